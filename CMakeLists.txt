@@ -1,0 +1,82 @@
+cmake_minimum_required(VERSION 3.21)
+project(eigenscape VERSION 0.1.0 LANGUAGES CXX)
+
+option(EIGENSCAPE_TESTS "Build the C++ tests (needs GoogleTest)" OFF)
+option(EIGENSCAPE_PYTHON "Build the Python module instead of installing the library" OFF)
+option(EIGENSCAPE_WARNINGS "Turn compiler warnings on, as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(EIGENSCAPE_WARNINGS)
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror)
+endif()
+
+# Eigen's own CMake package is not used, because pip's copy installs it under another prefix.
+find_path(EIGENSCAPE_EIGEN_DIR Eigen/Eigenvalues REQUIRED
+  PATH_SUFFIXES eigen3 include/eigen3 cmeel.prefix/include/eigen3)
+find_package(OpenMP COMPONENTS CXX)
+
+add_library(eigenscape
+  src/backend/cpu/cpu.cpp
+  src/backend/cpu/cpu_backend.cpp
+  src/backend/cpu/dense_matrix.cpp
+  src/backend/cpu/sparse_matrix.cpp
+  src/backend/host_memory.cpp
+  src/backend/small.cpp
+  src/backend/space.cpp
+  src/certificate/bounds.cpp
+  src/certificate/evidence.cpp
+  src/certificate/judge.cpp
+  src/certificate/probes.cpp
+  src/certificate/tridiagonal.cpp
+  src/decompose/certify.cpp
+  src/decompose/eigenpairs.cpp
+  src/decompose/input.cpp
+  src/decompose/result.cpp
+  src/decompose/search.cpp
+  src/io/matrix_market_parser.cpp
+  src/operators/linear_map.cpp
+  src/operators/operator.cpp
+  src/solvers/direct.cpp
+  src/solvers/krylov.cpp
+  src/solvers/lanczos.cpp
+  src/solvers/lanczos_plan.cpp
+  src/solvers/monitor.cpp
+  src/solvers/orthonormalise.cpp
+  src/solvers/ritz_pairs.cpp)
+add_library(eigenscape::eigenscape ALIAS eigenscape)
+target_compile_features(eigenscape PUBLIC cxx_std_20)
+target_include_directories(eigenscape
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE src)
+target_include_directories(eigenscape SYSTEM PRIVATE ${EIGENSCAPE_EIGEN_DIR})
+# Renaming Eigen stops the linker from merging ours with a program's own, built with other flags.
+set_source_files_properties(src/backend/small.cpp PROPERTIES
+  COMPILE_DEFINITIONS "Eigen=es_eigen;EIGEN_DONT_PARALLELIZE")
+
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(eigenscape PRIVATE OpenMP::OpenMP_CXX)
+else()
+  message(WARNING "OpenMP was not found: eigenscape will use one thread.")
+endif()
+
+include(cmake/Kernels.cmake)
+
+if(EIGENSCAPE_PYTHON)
+  add_subdirectory(python/binding)
+else()
+  # Python opens files itself, so only the C++ library needs zlib.
+  find_package(ZLIB REQUIRED)
+  target_sources(eigenscape PRIVATE src/io/matrix_market_file.cpp)
+  target_link_libraries(eigenscape PRIVATE ZLIB::ZLIB)
+  include(cmake/Install.cmake)
+endif()
+
+if(EIGENSCAPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "eigenscape/certificate.hpp"
+
+namespace eigenscape {
+
+enum class Method { automatic, lanczos, direct };
+
+template <Scalar T>
+struct EigenpairOptions {
+  Which which = Which::largest;
+  /// A pair has converged once ‖Ax − λx‖ ≤ tol · |λ|, or once rounding allows no better.
+  /// Default: 1e-8, or 1e-4 in single precision.
+  std::optional<double> tol = {};
+  MatrixRef<T> start = {};  ///< Any number of guesses, as columns.
+  bool certify = true;
+  Method method = Method::automatic;
+  std::uint64_t seed = 0;
+  double failure_probability = 1e-6;
+  /// Budget of products, counted per vector. Default: 100,000 + 20n + 200k.
+  std::optional<Index> max_products = {};
+  std::optional<double> time_limit = {};               ///< Seconds.
+  std::function<bool(const Progress&)> callback = {};  ///< Return true to stop.
+  std::function<void()> poll = {};  ///< Called before each pass; throw to abandon the run.
+};
+
+template <Scalar T>
+struct Eigenpairs {
+  std::vector<Real<T>> values;     ///< Most wanted first.
+  Matrix<T> vectors;               ///< n × k, orthonormal; each one's largest entry is positive.
+  std::vector<Real<T>> residuals;  ///< ‖Ax − λx‖, measured.
+  std::vector<bool> resolved;      ///< Whether each value exceeds its error bound in size.
+  std::optional<Certificate<T>> certificate;  ///< Absent if `certify` is off.
+  Report report;
+
+  /// Converged and, unless that was switched off, certified.
+  [[nodiscard]] bool ok() const {
+    return report.status == Status::converged && (!certificate || certificate->ok());
+  }
+};
+
+/// The k extreme eigenpairs of a Hermitian operator, in O(n · k) memory.
+/// A spent budget is no error: the best pairs so far come back, and `ok()` is false.
+/// @throws InvalidArgument unless A is square, finite and Hermitian, and 1 ≤ k ≤ n.
+template <Scalar T>
+[[nodiscard]] Eigenpairs<T> eigenpairs(const Operator<T>& A, Index k,
+                                       const EigenpairOptions<T>& options = {});
+
+template <class M>
+[[nodiscard]] Eigenpairs<ScalarOf<M>> eigenpairs(
+    const M& A, Index k, const EigenpairOptions<ScalarOf<M>>& options = {}) {
+  return eigenpairs(as_operator(A), k, options);
+}
+
+}  // namespace eigenscape

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "eigenscape/certificate.hpp"
+#include "eigenscape/eigenpairs.hpp"
+#include "eigenscape/matrix_market.hpp"
+#include "eigenscape/operator.hpp"
+#include "eigenscape/runtime.hpp"

@@ -1,0 +1,77 @@
+// NumPy arrays to and from the library's types.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/complex.h>
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "eigenscape/matrix.hpp"
+
+namespace eigenscape::binding {
+
+namespace nb = nanobind;
+
+using AnyMatrix = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
+using AnyVector = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+template <class T, class Array>
+const T* elements(const Array& array) {
+  if (array.dtype() != nb::dtype<T>()) {
+    throw nb::type_error("an array has the wrong element type");
+  }
+  return static_cast<const T*>(array.data());
+}
+
+template <class T>
+MatrixRef<T> view_of(const AnyMatrix& array) {
+  return {elements<T>(array), static_cast<Index>(array.shape(0)), static_cast<Index>(array.shape(1)),
+          array.stride(0), array.stride(1)};
+}
+
+template <class T>
+std::span<const T> span_of(const AnyVector& array) {
+  return {elements<T>(array), array.size()};
+}
+
+/// Calls visit(T{}) with the scalar type that `dtype` names.
+template <class Visit>
+auto with_scalar(nb::dlpack::dtype dtype, Visit visit) {
+  if (dtype == nb::dtype<float>()) {
+    return visit(float{});
+  }
+  if (dtype == nb::dtype<std::complex<float>>()) {
+    return visit(std::complex<float>{});
+  }
+  if (dtype == nb::dtype<std::complex<double>>()) {
+    return visit(std::complex<double>{});
+  }
+  return visit(double{});
+}
+
+/// Hands a container's memory to a column-major array, without a copy.
+template <class Container>
+nb::object give_to_numpy(Container container, std::initializer_list<std::size_t> shape) {
+  auto owned = std::make_unique<Container>(std::move(container));
+  auto* data = owned->data();
+  const nb::capsule owner(owned.release(), [](void* kept) noexcept { delete static_cast<Container*>(kept); });
+  return nb::ndarray<nb::numpy, std::remove_pointer_t<decltype(data)>, nb::f_contig>(data, shape, owner).cast();
+}
+
+template <class T>
+nb::object to_numpy(std::vector<T> values) {
+  const std::size_t size = values.size();
+  return give_to_numpy(std::move(values), {size});
+}
+
+template <class T>
+nb::object to_numpy(Matrix<T> matrix) {
+  const auto rows = static_cast<std::size_t>(matrix.rows());
+  const auto cols = static_cast<std::size_t>(matrix.cols());
+  return give_to_numpy(std::move(matrix), {rows, cols});
+}
+
+}  // namespace eigenscape::binding

@@ -1,0 +1,89 @@
+#include <nanobind/stl/optional.h>
+
+#include "module.hpp"
+
+namespace eigenscape::binding {
+namespace {
+
+template <class T>
+void copy_entries(View<T> to, MatrixRef<T> from) {
+  if (from.rows != to.rows || from.cols != to.cols) {
+    throw nb::value_error("a product has the wrong shape");
+  }
+  for (Index j = 0; j < to.cols; ++j) {
+    for (Index i = 0; i < to.rows; ++i) {
+      to(i, j) = from(i, j);
+    }
+  }
+}
+
+AnyOperator dense(const AnyMatrix& A) {
+  return with_scalar(A.dtype(), [&]<class T>(T) { return AnyOperator{Operator<T>(view_of<T>(A)), {A}}; });
+}
+
+AnyOperator sparse(Index rows, Index cols, const AnyVector& offsets, const AnyVector& indices,
+                   const AnyVector& values, bool by_rows) {
+  const auto wrap = [&]<class T, class I>(T, I) {
+    const SparseRef<T, I> A{rows, cols, span_of<I>(offsets), span_of<I>(indices), span_of<T>(values),
+                            by_rows ? Order::row_major : Order::column_major};
+    return AnyOperator{without_gil([&] { return Operator<T>(A); }), {}, {offsets, indices, values}};
+  };
+  return with_scalar(values.dtype(), [&](auto scalar) {
+    return offsets.itemsize() == 4 ? wrap(scalar, std::int32_t{}) : wrap(scalar, std::int64_t{});
+  });
+}
+
+/// Python gets a copy of x, since it may keep or change what it is given.
+template <class T>
+std::function<void(const Product<T>&)> calling(nb::handle function) {
+  return [function](const Product<T>& product) {
+    Matrix<T> x(product.x.rows, product.x.cols);
+    copy_entries<T>(x.view(), product.x);
+    const nb::gil_scoped_acquire acquired;
+    const auto y = nb::cast<AnyMatrix>(function(to_numpy(std::move(x))));
+    copy_entries(product.y, view_of<T>(y));
+  };
+}
+
+AnyOperator callback(Index rows, Index cols, const AnyVector& like, const nb::callable& apply,
+                     const nb::callable& apply_adjoint, bool takes_blocks) {
+  return with_scalar(like.dtype(), [&]<class T>(T) {
+    // NumPy's BLAS has a thread pool, and most callbacks use it.
+    const Callback<T> wrapped{rows, cols, calling<T>(apply), calling<T>(apply_adjoint), takes_blocks, true};
+    return AnyOperator{Operator<T>(wrapped), {}, {}, nb::make_tuple(apply, apply_adjoint)};
+  });
+}
+
+AnyOperator gram(const AnyOperator& A, const std::optional<AnyVector>& weights) {
+  AnyOperator result = A;
+  std::visit(
+      [&]<class T>(const Operator<T>& typed) {
+        result.typed = weights ? weighted_gram(typed, span_of<Real<T>>(*weights)) : weighted_gram(typed);
+      },
+      A.typed);
+  if (weights) {
+    result.vectors.push_back(*weights);
+  }
+  return result;
+}
+
+nb::object multiply(const AnyOperator& A, const AnyMatrix& X) {
+  return std::visit(
+      [&]<class T>(const Operator<T>& typed) {
+        const MatrixRef<T> x = view_of<T>(X);
+        return to_numpy(without_gil([&] { return typed * x; }));
+      },
+      A.typed);
+}
+
+}  // namespace
+
+void bind_operators(nb::module_& module) {
+  nb::class_<AnyOperator>(module, "Operator").def("multiply", multiply);
+  module.def("dense", dense);
+  module.def("sparse", sparse);
+  module.def("callback", callback);
+  module.def("gram", gram, nb::arg("A"), nb::arg("weights").none());
+}
+
+}  // namespace eigenscape::binding

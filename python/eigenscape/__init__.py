@@ -1,0 +1,29 @@
+"""Leading eigenpairs of large Hermitian matrices, with a certificate that none is missed."""
+
+from importlib.metadata import version as _version
+
+from . import plot
+from ._core import instruction_set, thread_count
+from ._files.matrix_file import MatrixFile
+from ._files.read import read
+from ._operators import weighted_gram
+from ._results import Certificate, ConvergenceWarning, Eigenpairs, Progress, Report
+from ._solve import certify, eigenpairs
+
+__version__ = _version("eigenscape")
+
+__all__ = [
+    "Certificate",
+    "ConvergenceWarning",
+    "Eigenpairs",
+    "MatrixFile",
+    "Progress",
+    "Report",
+    "certify",
+    "eigenpairs",
+    "instruction_set",
+    "plot",
+    "read",
+    "thread_count",
+    "weighted_gram",
+]

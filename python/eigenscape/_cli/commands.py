@@ -1,0 +1,119 @@
+"""The commands. Each returns whether its answer is converged and certified."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from .. import _solve, plot
+from .._files import saved
+from .._files.matrix_file import MatrixFile
+from .._files.read import read
+from .._results import Certificate, Eigenpairs
+from . import display
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def eig(arguments: Namespace) -> bool:
+    _check_outputs(arguments, saved.RESULT_SUFFIXES, [arguments.file])
+    found = _read(arguments)
+    start = arguments.start and saved.read_vectors(arguments.start, found.row_labels)
+    k = min(6, found.matrix.shape[0]) if arguments.k is None else arguments.k
+    with display.progress_bar(k) as callback:
+        result = _solve.eigenpairs(
+            found,
+            k,
+            start=start,
+            certify=arguments.certify,
+            method=arguments.method,
+            callback=callback,
+            **_solving(arguments),
+        )
+    return _deliver(result, found, arguments.which, arguments)
+
+
+def certify(arguments: Namespace) -> bool:
+    _check_outputs(arguments, (".npz",), [arguments.file, arguments.vectors])
+    found = _read(arguments)
+    vectors = saved.read_vectors(arguments.vectors, found.row_labels)
+    with display.progress_bar(None) as callback:
+        certificate = _solve.certify(found, vectors, callback=callback, **_solving(arguments))
+    return _deliver(certificate, found, arguments.which, arguments)
+
+
+def demo(arguments: Namespace) -> bool:
+    _check_outputs(arguments, saved.RESULT_SUFFIXES, [])
+    side, k = 40, 17
+    line = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
+    found = MatrixFile(
+        sp.csr_array(sp.kronsum(sp.kronsum(line, line), line)),
+        f"the Laplacian of a {side} x {side} x {side} grid, whose eigenvalues repeat up to six times",
+    )
+    display.say_input("Demo", found, arguments.json)
+    with display.progress_bar(k) as callback:
+        result = _solve.eigenpairs(found, k, callback=callback)
+    is_fine = _deliver(result, found, "largest", arguments)
+    if not arguments.json:
+        modes = 2 - 2 * np.cos(np.pi * np.arange(1, side + 1) / (side + 1))
+        exact = np.sort(sum(np.ix_(modes, modes, modes)), axis=None)[::-1][:k]
+        print(f"Largest distance from the closed form: {np.abs(result.values - exact).max():.1e}")
+        print("For your own matrix or graph: eigenscape eig FILE -k 10")
+    return is_fine
+
+
+def _read(arguments: Namespace) -> MatrixFile:
+    names = ("format", "graph", "largest_component", "key", "header")
+    found = read(arguments.file, **{name: getattr(arguments, name) for name in names})
+    display.say_input(f"Read {arguments.file}", found, arguments.json)
+    return found
+
+
+def _solving(arguments: Namespace) -> dict[str, Any]:
+    names = ("which", "tol", "seed", "max_products", "time_limit", "failure_probability")
+    return {name: getattr(arguments, name) for name in names}
+
+
+def _check_outputs(arguments: Namespace, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
+    """Finds a bad output path before the work is done."""
+    for path, allowed in ((arguments.output, suffixes), (arguments.plot, _PLOT_SUFFIXES)):
+        if path is None:
+            continue
+        if path.suffix.lower() not in allowed:
+            raise ValueError(f"cannot write {path}. End its name in {' or '.join(allowed)}.")
+        folder = path.resolve().parent
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise ValueError(f"cannot write {path}: its folder is missing or read-only. Choose another.")
+        if path.exists() and (not path.is_file() or any(map(path.samefile, inputs))):
+            raise ValueError(f"cannot write {path}: it is an input or a folder. Choose another name.")
+
+
+def _deliver(
+    result: Eigenpairs | Certificate, found: MatrixFile, which: str, arguments: Namespace
+) -> bool:
+    # Files come first, so that a closed pipe cannot lose them; a failed write still prints.
+    try:
+        if arguments.output and isinstance(result, Eigenpairs):
+            saved.save_eigenpairs(arguments.output, result, which)
+        elif arguments.output and isinstance(result, Certificate):
+            saved.save_certificate(arguments.output, result, which)
+        if arguments.plot:
+            _save_plot(arguments.plot, result)
+    finally:
+        print(display.as_json(result, found) if arguments.json else display.as_table(result))
+    return result.ok
+
+
+def _save_plot(path: Path, result: Eigenpairs | Certificate) -> None:
+    from matplotlib.figure import Figure
+
+    panels = 2 if isinstance(result, Eigenpairs) else 1
+    figure = Figure(figsize=(5.5 * panels, 4), layout="constrained")
+    plot.spectrum(result, figure.add_subplot(1, panels, 1))
+    if isinstance(result, Eigenpairs):
+        plot.convergence(result, figure.add_subplot(1, panels, 2))
+    with saved.replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)

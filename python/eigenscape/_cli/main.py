@@ -1,0 +1,41 @@
+"""The command line's entry point."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from .._results import ConvergenceWarning
+from . import commands
+from .arguments import parser
+from .display import printable
+
+BAD_INPUT = 2
+NOT_CERTIFIED = 3
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    command = {"eig": commands.eig, "certify": commands.certify, "demo": commands.demo}
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # The output says it.
+            is_fine = command[arguments.command](arguments)
+        sys.stdout.flush()
+        return 0 if is_fine else NOT_CERTIFIED
+    except KeyboardInterrupt:
+        print("eigenscape: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except MemoryError:
+        complaint = "out of memory. Ask for fewer eigenpairs, or use a larger machine."
+    except OSError as error:
+        complaint = f"{error.filename or 'output'}: {error.strerror or error}. Check the path."
+    except ValueError as error:
+        complaint = str(error)
+    print(f"eigenscape: {printable(complaint)}", file=sys.stderr)
+    return BAD_INPUT

@@ -1,0 +1,101 @@
+"""NumPy's and MATLAB's files."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from .. import _core
+from .._types import Array, Sparse
+from .matrix_file import MatrixFile
+
+
+@contextmanager
+def decoding(kind: str) -> Iterator[None]:
+    """Damaged bytes surface as almost any exception in the decoders."""
+    try:
+        yield
+    except (FileNotFoundError, IsADirectoryError, PermissionError):
+        raise
+    except MemoryError:
+        raise ValueError(
+            "its header promises more than memory holds. Check the file, or use a larger machine."
+        ) from None
+    except Exception as error:
+        cause = "it holds pickled objects, or is no such file" if "pickle" in str(error) else error
+        raise ValueError(
+            f"cannot read it as {kind} ({cause}). It may be truncated or damaged: "
+            "save the numbers again."
+        ) from None
+
+
+def read_npy(path: Path) -> MatrixFile:
+    with decoding("a .npy file"):
+        # Mapping first checks the header against the file's length, before any allocation.
+        mapped = np.lib.format.open_memmap(path, mode="r")
+    _core.require_memory(mapped.nbytes, "the array", "Pass numpy.load(path, mmap_mode='r').")
+    return _described(np.array(mapped), "NumPy array")
+
+
+def read_npz(path: Path, key: str | None) -> MatrixFile:
+    with decoding("an .npz file"), path.open("rb") as file, np.load(file) as archive:
+        if {"format", "data", "shape"} <= set(archive) and key is None:
+            arrays = {"": sp.load_npz(path)}
+        else:
+            arrays = {name: archive[name] if key in (None, name) else None for name in archive}
+    return _chosen(arrays, key, "NumPy archive")
+
+
+def read_mat(path: Path, key: str | None) -> MatrixFile:
+    from scipy.io import matlab
+
+    with decoding("a .mat file"), path.open("rb") as file:
+        is_hdf5 = matlab.matfile_version(file)[0] == 2
+        variables = {} if is_hdf5 else matlab.loadmat(file, simplify_cells=True)
+    if is_hdf5:
+        raise ValueError("MAT v7.3 files are not read. In MATLAB, save it again with '-v7'.")
+    return _chosen(dict(_flattened(variables)), key, "MATLAB file")
+
+
+def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in variables.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif not name.startswith("__") and not isinstance(value, list):
+            yield prefix + name, value if sp.issparse(value) else np.asarray(value)
+
+
+def _chosen(arrays: Mapping[str, Any], key: str | None, kind: str) -> MatrixFile:
+    if key is None:
+        numeric = [name for name, array in arrays.items() if array.dtype.kind in "biufc"]
+        candidates = [name for name in numeric if arrays[name].ndim == 2] or numeric
+        if not candidates:
+            raise ValueError("it holds no array of numbers. Save the matrix again.")
+        if len(candidates) > 1:
+            raise ValueError(
+                f"it holds several arrays: {', '.join(candidates)}. "
+                "Pick one with --key (in Python, key=)."
+            )
+        key = candidates[0]
+    if key not in arrays:
+        raise ValueError(f"it has no array {key!r}. Its keys are: {', '.join(arrays)}.")
+    return _described(arrays[key], f"{kind}, array {key!r}" if key else kind)
+
+
+def _described(matrix: Array | Sparse, kind: str) -> MatrixFile:
+    if matrix.dtype.kind not in "biufc" or matrix.ndim > 2:
+        raise ValueError(
+            f"the array has shape {matrix.shape} and type {matrix.dtype}. Save a matrix of numbers."
+        )
+    if sp.issparse(matrix):
+        with decoding("a sparse matrix"):
+            # SciPy's conversions trust the index arrays.
+            getattr(matrix, "check_format", lambda: None)()
+            matrix = sp.csr_array(matrix)
+    elif matrix.ndim < 2:
+        matrix = matrix.reshape(-1, 1)
+    storage = f"{matrix.size:,} entries" if sp.issparse(matrix) else "dense"
+    return MatrixFile(matrix, f"{kind}, {matrix.shape[0]:,} x {matrix.shape[1]:,}, {storage}")

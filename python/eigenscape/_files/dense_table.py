@@ -1,0 +1,62 @@
+"""A text table that is a matrix, with or without labels."""
+
+from .matrix_file import MatrixFile
+from .table import Table, is_number
+
+
+def is_labelled_square(table: Table) -> bool:
+    """Whether the last rows carry the names that the row above them gives the columns."""
+    size = table.width - 1
+    if not 0 < size < len(table):
+        return False
+    names = table.row(-size - 1)[-size:]
+    rows = range(-size, 0)
+    return (
+        names[0] in (table.row(index)[0] for index in rows)
+        and sorted(names) == sorted(table.row(index)[0] for index in rows)
+        and not all(map(is_number, table.row(-size - 1)))
+        and not any(all(map(is_number, row[1:])) for row in table.head()[: len(table) - size - 1] if row[1:])
+        and all(map(is_number, table.row(-1)[1:]))
+    )
+
+
+def _is_data(row: list[str], width: int) -> bool:
+    if len(row) != width:
+        return all(map(is_number, row))
+    return row[0] != "" and any(map(is_number, row[1:] or row))
+
+
+def read_dense(table: Table, header: bool | None) -> MatrixFile:
+    head = table.head()
+    is_square = header is not False and is_labelled_square(table)
+    if is_square:
+        first = len(table) - table.width + 1
+    elif header is None:
+        first = next((i for i, row in enumerate(head) if _is_data(row, table.width)), 0)
+        # pandas numbers the columns when they have no names.
+        counts_columns = head[first] == [str(j) for j in range(table.width)]
+        first += counts_columns and len(table) - first == table.width + 1
+    else:
+        first = table.title_rows() + header
+    names = table.row(first - 1) if first > 0 and header is not False else []
+    has_header = bool(names) and len(names) in (table.width, table.width - 1)
+    body = table.below(first, has_header)
+
+    has_labels = table.width > 1 and (
+        is_square
+        or (has_header and names[0] == "")
+        or not any(is_number(row[0]) for row in body.head())
+    )
+    columns = range(int(has_labels), table.width)
+    matrix = body.numbers(columns)
+    rows = tuple(body.words([0])) if has_labels else None
+    cols = tuple(names[-len(columns) :]) if has_header and len(names) >= len(columns) else None
+    notices = body.notices
+    if rows and cols and rows != cols and len(set(rows)) == len(cols) and set(rows) == set(cols):
+        place = {name: j for j, name in enumerate(cols)}
+        matrix, cols = matrix[:, [place[name] for name in rows]], rows
+        notices += ("put the columns in the order of the rows",)
+    if rows is None and len(matrix) == len(columns):
+        rows = cols
+    description = f"dense table, {len(matrix):,} x {len(columns):,}"
+    return MatrixFile(matrix, description, notices, rows, cols)

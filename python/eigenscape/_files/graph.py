@@ -1,0 +1,51 @@
+"""The matrices of a graph, from its edge weights."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._arrays import working_dtype
+from .._types import Sparse
+from .matrix_file import MatrixFile, counted
+
+Graph = Literal["adjacency", "normalised", "normalized", "laplacian"]
+
+
+def _weights(found: MatrixFile) -> Sparse:
+    rows, cols = found.matrix.shape
+    if rows != cols or np.iscomplexobj(found.matrix):
+        raise ValueError("a graph needs a real, square matrix of edge weights, and this is none.")
+    return sp.csr_array(found.matrix, dtype=working_dtype(found.matrix.dtype))
+
+
+def as_graph(found: MatrixFile, graph: Graph) -> MatrixFile:
+    weights = _weights(found)
+    degrees = weights.sum(axis=1)
+    if graph == "laplacian":
+        matrix, kind = sp.diags_array(degrees) - weights, "Laplacian"
+    else:
+        for node in np.flatnonzero(degrees < 0)[:1]:
+            name = found.row_labels[node] if found.row_labels else int(node)
+            raise ValueError(
+                f"node {name!r} has the negative degree {degrees[node]:g}, so the graph cannot be "
+                "normalised. Use the adjacency matrix or the Laplacian."
+            )
+        scaling = sp.diags_array(np.where(degrees == 0, np.inf, degrees) ** -0.5)
+        matrix, kind = scaling @ weights @ scaling, "normalised adjacency"
+    return replace(found, matrix=sp.csr_array(matrix), description=f"{found.description}; {kind}")
+
+
+def keep_largest_component(found: MatrixFile) -> MatrixFile:
+    from scipy.sparse.csgraph import connected_components
+
+    weights = _weights(found)
+    _, component = connected_components(weights != 0, directed=False)
+    kept = np.flatnonzero(component == np.bincount(component).argmax())
+    names = found.row_labels or range(len(component))
+    labels = tuple(str(names[node]) for node in kept)
+    notice = f"kept the largest component, {counted(len(kept), 'node')} of {len(component):,}"
+    return MatrixFile(
+        weights[kept][:, kept], found.description, (*found.notices, notice), labels, labels
+    )

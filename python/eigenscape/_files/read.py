@@ -1,0 +1,120 @@
+"""`read`: picks a reader by the file's name."""
+
+import gzip
+import os
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, get_args
+
+import scipy.sparse as sp
+
+from .. import _core
+from .binary import read_mat, read_npy, read_npz
+from .dense_table import is_labelled_square, read_dense
+from .edges import names_endpoints, read_edges, read_triplets
+from .graph import Graph, as_graph, keep_largest_component
+from .matrix_file import MatrixFile
+from .table import Table, is_number
+
+Format = Literal["dense", "edges", "triplets"]
+
+_UNSUPPORTED = {".gml", ".graphml", ".h5", ".json", ".parquet", ".xls", ".xlsx", ".zip", ".tar"}
+_FORMATS = "Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    format: Format | None = None,
+    graph: Graph = "adjacency",
+    largest_component: bool = False,
+    key: str | None = None,
+    header: bool | None = None,
+) -> MatrixFile:
+    """Reads Matrix Market, .npy, .npz, .mat, a CSV or TSV table, or an edge list.
+
+    Args:
+        path: Text files may be gzipped.
+        format: What a text table holds. By default two or three columns are edges.
+        graph: Take the matrix as a graph's edge weights, and return this matrix of that graph.
+        largest_component: Keep only the graph's largest connected component.
+        key: Which array of an .npz or .mat file, if it has several.
+        header: Whether a text table's first row names its columns, if that is unclear.
+
+    Raises:
+        ValueError: The file is malformed or ambiguous.
+        OSError: It cannot be opened.
+    """
+    for name, value, choices in (("format", format, Format), ("graph", graph, Graph)):
+        if value is not None and value not in get_args(choices):
+            raise ValueError(f"{name} is {value!r}. Choose one of: {', '.join(get_args(choices))}.")
+    try:
+        found = _read_matrix(Path(path), format, key, header)
+        if largest_component:
+            found = keep_largest_component(found)
+        return found if graph == "adjacency" else as_graph(found, graph)
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from None
+
+
+def _read_matrix(
+    path: Path, format: Format | None, key: str | None, header: bool | None
+) -> MatrixFile:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _UNSUPPORTED:
+        raise ValueError(f"{suffix} files are not read. Save the matrix as {_FORMATS}.")
+    if key is not None and suffix not in (".npz", ".mat"):
+        raise ValueError("only .npz and .mat files have keys. Leave the key out.")
+    if suffix == ".npy":
+        return _without_table_options(read_npy(path), format)
+    if suffix in (".npz", ".mat"):
+        return _without_table_options((read_npz if suffix == ".npz" else read_mat)(path, key), format)
+    contents = _contents(path)
+    if suffix in (".mtx", ".mm") or b"%matrixmarket" in contents[:200].lower():
+        return _without_table_options(_read_matrix_market(contents), format)
+    table = Table.parse(contents)
+    reader = {"dense": read_dense, "edges": read_edges, "triplets": read_triplets}
+    found = reader[format or _format_of(table)](table, header)
+    return replace(found, description=f"{found.description}; {table.dialect}")
+
+
+def _without_table_options(found: MatrixFile, format: Format | None) -> MatrixFile:
+    if format not in (None, "dense"):
+        raise ValueError(f"the format {format!r} applies only to text tables. Leave it out.")
+    return found
+
+
+def _contents(path: Path) -> bytes:
+    contents = path.read_bytes()
+    try:
+        return gzip.decompress(contents) if contents.startswith(b"\x1f\x8b") else contents
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise ValueError(
+            "the compressed data is truncated or damaged. Fetch or write the file again."
+        ) from None
+
+
+def _read_matrix_market(contents: bytes) -> MatrixFile:
+    values, indices, offsets, shape, is_dense = _core.parse_matrix_market(contents)
+    matrix = sp.csr_array((values, indices, offsets), shape=shape)
+    size = f"Matrix Market, {shape[0]:,} x {shape[1]:,}"
+    if is_dense:
+        return MatrixFile(matrix.toarray(), f"{size}, dense")
+    matrix.sum_duplicates()
+    return MatrixFile(matrix, f"{size}, {matrix.nnz:,} entries")
+
+
+def _format_of(table: Table) -> Format:
+    head = table.head()
+    if any(names_endpoints(row) for row in head):
+        return "edges"
+    if table.width not in (2, 3) or is_labelled_square(table):
+        return "dense"
+    numeric_rows = sum(all(map(is_number, row)) for row in head)
+    if numeric_rows == table.width and len(table) <= table.width + 1:
+        raise ValueError(
+            f"{table.width} rows of {table.width} numbers may be a matrix or a list of edges. "
+            "Say which, with --format dense or --format edges (in Python, format=)."
+        )
+    return "edges"

@@ -1,0 +1,204 @@
+"""A text table: its rows, its separator, and its cells as numbers or words."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._types import Array
+from .matrix_file import counted
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", None: "spaces"}
+_HEAD = 20
+"""Titles and headers are looked for in this many rows."""
+_WORDS_THEN_DECIMAL_COMMA = re.compile(r"(?:[^\s,]+ +){2}[-+]?\d+(?:,\d+)?|(?:[-+]?\d+(?:,[-+\deE]+)?(?: +|$)){2,}")
+_TRAILING_COMMENT = re.compile(r'\s+#(?: [^"]*)?$', re.MULTILINE)
+_NETWORKX_DATA = re.compile(r"\{(?:'weight': ([^,}]+))?\}$", re.MULTILINE)
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def _number(cell: str) -> complex:
+    plain = cell.replace(",", ".").replace("−", "-")
+    return complex(re.sub(r"(?<=\d)i$", "j", plain) if re.search(r"\d|nan|inf", plain, re.I) else "")
+
+
+def is_number(cell: str) -> bool:
+    try:
+        _number(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def _split(line: str, separator: str | None) -> list[str]:
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(separator)]
+    spaced = line if separator else line.replace("\t", " ").strip()
+    try:
+        cells = next(csv.reader([spaced], delimiter=separator or " ", skipinitialspace=True))
+    except csv.Error:
+        return [line]
+    return [cell.strip() for cell in cells]
+
+
+def _separator_of(lines: Sequence[str]) -> str | None:
+    """The separator that gives the most lines the same number of cells."""
+    # The end of a file shows its body, even under a long title.
+    sample = lines[-_HEAD:]
+    decimal_commas = sum(bool(_WORDS_THEN_DECIMAL_COMMA.fullmatch(line.strip())) for line in sample)
+
+    def agreement(separator: str | None) -> int:
+        if separator == "," and 2 * decimal_commas > len(sample):
+            return 0
+        widths = Counter(len(_split(line.rstrip(separator), separator)) for line in sample)
+        agreeing = max((count for width, count in widths.items() if width > 1), default=0)
+        # Spaces are also found in names and titles, so other separators get the benefit of doubt.
+        is_usual = separator in (",", ";", "|") and 2 * agreeing >= len(sample)
+        return len(sample) if is_usual else agreeing
+
+    best = max(_SEPARATORS, key=agreement)
+    return best if agreement(best) > 0 else None
+
+
+@dataclass(frozen=True)
+class Table:
+    lines: list[str]
+    line_numbers: list[int]
+    separator: str | None
+    width: int
+    notices: tuple[str, ...]
+
+    @staticmethod
+    def parse(contents: bytes) -> "Table":
+        """Leaves out comments, empty rows, and empty columns at either side."""
+        from charset_normalizer import from_bytes
+
+        decoded = from_bytes(contents, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        text = str(decoded).lstrip("\ufeff")
+        if decoded is None or "\0" in text:
+            raise ValueError("it is not text. Save it as UTF-8, or give it its format's extension.")
+        text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+        if "}" in text:
+            text = _NETWORKX_DATA.sub(r"\1", text)
+        every = text.split("\n")
+        starts = [line.lstrip(' \t,;|"')[:1] and line.lstrip()[0] for line in every]
+        numbers = [n for n, start in enumerate(starts, 1) if start not in "#%"]
+        lines = [every[n - 1] for n in numbers]
+        lines = [_TRAILING_COMMENT.sub("", line) if "#" in line else line for line in lines]
+        if not lines:
+            raise ValueError("it has no data. Check that it is the right file.")
+
+        separator = _separator_of(lines)
+        lines = [line.rstrip(f" \t{separator or ''}") for line in lines]
+        while separator and all(line.startswith(separator) for line in lines):
+            lines = [line[1:] for line in lines]
+        widths = Counter(len(_split(line, separator)) for line in reversed(lines[-_HEAD:]))
+        comments = starts.count("#") + starts.count("%")
+        notices = (f"skipped {counted(comments, 'comment line')}",) if comments else ()
+        return Table(lines, numbers, separator, widths.most_common(1)[0][0], notices)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def dialect(self) -> str:
+        return f"separated by {_SEPARATORS[self.separator]}"
+
+    def row(self, index: int) -> list[str]:
+        return _split(self.lines[index], self.separator)
+
+    def head(self) -> list[list[str]]:
+        return [self.row(index) for index in range(min(_HEAD, len(self)))]
+
+    def title_rows(self) -> int:
+        """How many leading rows are text that does not fit the table."""
+        for index, row in enumerate(self.head()):
+            if len(row) == self.width or all(map(is_number, row)):
+                return index
+        return 0
+
+    def below(self, count: int, has_header: bool) -> "Table":
+        """The rows after the first `count`, of which the last may be a header."""
+        titles = count - has_header
+        notices = (f"skipped {counted(titles, 'title line')}",) if titles else ()
+        if has_header:
+            notices += (f"line {self.line_numbers[titles]} is the header",)
+        if count >= len(self):
+            raise ValueError("it has a header but no data. Check that it is the right file.")
+        body = replace(
+            self,
+            lines=self.lines[count:],
+            line_numbers=self.line_numbers[count:],
+            notices=self.notices + notices,
+        )
+        body._require_equal_rows()
+        return body
+
+    def words(self, columns: Sequence[int]) -> list[str]:
+        """The cells of these columns, row after row."""
+        if any('"' in line for line in self.lines):
+            return [row[c] for row in map(self.row, range(len(self))) for c in columns]
+        return [cell.strip() for cell in self._load(object, columns).flat]
+
+    def integers(self, columns: Sequence[int]) -> Array | None:
+        try:
+            return self._load(np.int64, columns)
+        except ValueError:
+            return None
+
+    def numbers(self, columns: Sequence[int]) -> Array:
+        try:
+            values = self._load(np.float64, columns)
+        except ValueError:
+            values = self._spelled_numbers(columns)
+        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+            raise self.fault(row, columns[column], "is NaN or infinite. Replace it with a number.")
+        return values
+
+    def fault(self, row: int, column: int, complaint: str) -> ValueError:
+        cell = self.row(row)[column][:40]
+        return ValueError(f"line {self.line_numbers[row]}, column {column + 1}: {cell!r} {complaint}")
+
+    def _load(self, dtype: Any, columns: Sequence[int] | None) -> Array:
+        return np.loadtxt(
+            self.lines, dtype, comments=None, delimiter=self.separator, usecols=columns, ndmin=2
+        )
+
+    def _require_equal_rows(self) -> None:
+        for index, line in enumerate(self.lines):
+            cells = len(self.row(index) if '"' in line else line.split(self.separator))
+            if cells != self.width:
+                raise ValueError(
+                    f"line {self.line_numbers[index]} has {counted(cells, 'cell')} where the others "
+                    f"have {self.width} ({self.dialect}): {line[:60]!r}. Complete it or start it "
+                    "with #; if it is the last, the file may be truncated."
+                )
+
+    def _spelled_numbers(self, columns: Sequence[int]) -> Array:
+        """The slow path: quotes, decimal commas, complex numbers, and faults."""
+        cells = self.words(columns)
+
+        def fault(at: int, complaint: str) -> ValueError:
+            return self.fault(at // len(columns), columns[at % len(columns)], complaint)
+
+        values = np.empty(len(cells), complex)
+        for at, cell in enumerate(cells):
+            try:
+                values[at] = _number(cell)
+            except ValueError:
+                raise fault(at, "is not a number. Write a plain number there.") from None
+        with_comma = [at for at, cell in enumerate(cells) if "," in cell]
+        if with_comma and (
+            any("." in cell for cell in cells)
+            or all(_MAYBE_THOUSANDS.fullmatch(cells[at]) for at in with_comma)
+        ):
+            raise fault(
+                with_comma[0],
+                "may have a decimal comma or a thousands separator. Write it with a decimal point.",
+            )
+        values = values.reshape(-1, len(columns))
+        return values if values.imag.any() else values.real.copy()

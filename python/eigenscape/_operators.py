@@ -1,0 +1,151 @@
+"""Users' matrices as the core's operators."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.linalg import LinearOperator
+
+from . import _core
+from ._arrays import as_array, as_columns, cast, working_dtype
+from ._files.matrix_file import MatrixFile
+from ._types import Array, MatrixLike, Sparse
+
+
+class Wrapped(NamedTuple):
+    core: _core.Operator
+    dtype: np.dtype[Any]
+    shape: tuple[int, int]
+
+
+class _WeightedGram(LinearOperator):  # type: ignore[misc]
+    def __init__(self, A: MatrixLike, weights: Any) -> None:
+        self._factor = A
+        self._weights = weights
+        wrapped = self.wrap()
+        super().__init__(wrapped.dtype, wrapped.shape)
+
+    def wrap(self) -> Wrapped:
+        core, dtype, (rows, cols) = wrap(self._factor)
+        weights = self._weights
+        if weights is not None:
+            weights = np.ascontiguousarray(cast(weights, np.finfo(dtype).dtype, "weights"))
+            if weights.ndim != 1 or weights.size == 0:
+                raise ValueError(f"weights has shape {weights.shape}. Pass {rows} in one list.")
+        return Wrapped(_core.gram(core, weights), dtype, (cols, cols))
+
+    def _matmat(self, X: Array) -> Array:
+        return self.wrap().core.multiply(as_columns(X, self.dtype, "the vector"))
+
+    def _adjoint(self) -> LinearOperator:
+        return self
+
+
+def weighted_gram(A: MatrixLike, weights: Any = None) -> LinearOperator:
+    """Aᴴ diag(weights) A, never formed, and applied in one pass over A.
+
+    `weights` has one real number for each row of A, or is None for all ones.
+    """
+    return _WeightedGram(A, weights)
+
+
+def wrap(A: MatrixLike) -> Wrapped:
+    if isinstance(A, MatrixFile):
+        return wrap(A.matrix)
+    if isinstance(A, _WeightedGram):
+        return A.wrap()
+    if sp.issparse(A):
+        return _wrap_sparse(A)
+    if hasattr(A, "matvec") and hasattr(A, "shape"):
+        return _wrap_linear_operator(A)
+    if callable(A):
+        raise ValueError(
+            "a function has no size. Pass "
+            "scipy.sparse.linalg.LinearOperator((n, n), matvec=function, dtype=float)."
+        )
+    return _wrap_dense(A)
+
+
+def _require_two_axes(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"the matrix has shape {shape}. Pass a 2-D array, a sparse matrix or a LinearOperator."
+        )
+
+
+def _wrap_dense(A: Any) -> Wrapped:
+    array = as_array(A, "the matrix")
+    _require_two_axes(array.shape)
+    array = cast(array, working_dtype(array.dtype), "the matrix")
+    if array.itemsize not in array.strides:
+        array = np.ascontiguousarray(array)
+    return Wrapped(_core.dense(array), array.dtype, (array.shape[0], array.shape[1]))
+
+
+def _wrap_sparse(A: Sparse) -> Wrapped:
+    _require_two_axes(A.shape)
+    dtype = working_dtype(A.dtype)
+    if A.format not in ("csr", "csc"):
+        A = A.tocsr()
+    is_narrow = A.indptr.dtype == A.indices.dtype == np.int32
+    index = np.int32 if is_narrow else np.int64
+    core = _core.sparse(
+        A.shape[0],
+        A.shape[1],
+        np.require(A.indptr, index, "CA"),
+        np.require(A.indices, index, "CA"),
+        np.require(A.data, dtype, "CA"),
+        A.format == "csr",
+    )
+    return Wrapped(core, dtype, A.shape)
+
+
+def _takes_blocks(A: Any, adjoint: bool = False) -> bool:
+    """Whether the user supplied `matmat`. SciPy's stand-in for it passes `matvec` columns of shape
+    (n, 1), on which many functions are silently wrong."""
+    if not isinstance(A, LinearOperator):
+        return hasattr(A, "rmatmat" if adjoint else "matmat")
+    if hasattr(A, "_CustomLinearOperator__matmat_impl"):
+        return getattr(A, f"_CustomLinearOperator__{'r' * adjoint}matmat_impl") is not None
+    if type(A).__module__ == LinearOperator.__module__:
+        flips = type(A).__name__ in ("_AdjointLinearOperator", "_TransposedLinearOperator")
+        parts = [part for part in getattr(A, "args", ()) if isinstance(part, LinearOperator)]
+        return all(_takes_blocks(part, adjoint != flips) for part in parts)
+    method = "_rmatmat" if adjoint else "_matmat"
+    return getattr(type(A), method) is not getattr(LinearOperator, method)
+
+
+def _wrap_linear_operator(A: Any) -> Wrapped:
+    _require_two_axes(A.shape)
+    rows, cols = map(int, A.shape)
+    dtype = working_dtype(getattr(A, "dtype", None))
+
+    def product(length: int, adjoint: bool) -> Callable[[Array], Array]:
+        prefix = "r" if adjoint else ""
+        takes_blocks = _takes_blocks(A, adjoint)
+
+        def checked(result: Any, width: int) -> Array:
+            Y = as_columns(result, dtype, "the operator's result")
+            if Y.shape != (length, width):
+                raise ValueError(
+                    f"the operator returned shape {np.shape(result)} for {width} vector(s). "
+                    f"It must return {length} rows for each."
+                )
+            return Y
+
+        def apply(X: Array) -> Array:
+            if takes_blocks:
+                return checked(getattr(A, f"{prefix}matmat")(X), X.shape[1])
+            Y = np.empty((length, X.shape[1]), dtype, order="F")
+            for j, x in enumerate(X.T):
+                Y[:, j : j + 1] = checked(getattr(A, f"{prefix}matvec")(x), 1)
+            return Y
+
+        return apply
+
+    like = np.zeros(1, dtype)
+    core = _core.callback(
+        rows, cols, like, product(rows, False), product(cols, True), _takes_blocks(A)
+    )
+    return Wrapped(core, dtype, (rows, cols))

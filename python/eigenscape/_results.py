@@ -1,0 +1,97 @@
+"""What the solvers return."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ._types import Array
+
+
+class ConvergenceWarning(UserWarning):
+    """The result is not converged or not certified."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The state of a run after one of its steps."""
+
+    products: int
+    seconds: float
+    converged: int
+    """How many of the wanted pairs pass the convergence test."""
+    excess: float
+    """The worst estimated residual as a multiple of what the test allows: done at 1 or less."""
+    certifying: bool
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a run ended and what it cost."""
+
+    status: Literal["converged", "product_limit", "time_limit", "stopped", "stagnated"]
+    message: str
+    method: str
+    products: int
+    """Counted per vector, input checks and certificate included."""
+    passes: int
+    """Products counted per block."""
+    seconds: float
+    history: tuple[Progress, ...] = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.message}"
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """Whether k vectors span the k wanted eigenvectors. A bound that is not known is infinite."""
+
+    verdict: Literal["optimal", "tie", "saddle", "unconverged", "undecided"]
+    message: str
+    which: str
+    values: Array
+    """The Rayleigh–Ritz values of the vectors, most wanted first."""
+    residuals: Array
+    next_estimate: float
+    """The most wanted value outside the vectors' span lies between this and `next_bound`."""
+    next_bound: float
+    value_errors: Array
+    """Bounds on each value's error."""
+    vector_errors: Array
+    """Bounds on the sine of each vector's angle to the truth."""
+    subspace_error: float
+    """The same for the whole span."""
+    failure_probability: float
+    escape: Array | None = field(repr=False)
+    """At a saddle: a unit column that beats the last vector."""
+    products: int
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing is missed."""
+        return self.verdict in ("optimal", "tie")
+
+    def __str__(self) -> str:
+        return f"{self.verdict}: {self.message}"
+
+
+@dataclass(frozen=True, eq=False)
+class Eigenpairs:
+    """Eigenpairs, most wanted first."""
+
+    values: Array
+    vectors: Array = field(repr=False)
+    """Orthonormal columns. Each one's largest entry is positive."""
+    residuals: Array
+    """‖Ax − λx‖, measured."""
+    resolved: Array
+    """Whether each value exceeds its error bound in size."""
+    certificate: Certificate | None
+    report: Report
+    labels: tuple[str, ...] | None = field(repr=False)
+    """The name of each row of `vectors`, if the matrix came from a file with names."""
+
+    @property
+    def ok(self) -> bool:
+        """Converged and, unless that was switched off, certified."""
+        certified = self.certificate is None or self.certificate.ok
+        return self.report.status == "converged" and certified

@@ -1,0 +1,7 @@
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Sparse: TypeAlias = Any  # SciPy ships no types.
+MatrixLike: TypeAlias = Any  # An array, a sparse matrix, a LinearOperator or a MatrixFile.

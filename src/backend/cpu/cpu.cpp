@@ -1,0 +1,76 @@
+#include "backend/cpu/cpu.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include "eigenscape/runtime.hpp"
+
+namespace eigenscape {
+namespace {
+
+// A forked child would wait for ever on its parent's OpenMP threads, so it runs alone.
+std::atomic<bool> forked{false};
+[[maybe_unused]] const int watching_forks = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+
+}  // namespace
+
+std::string_view instruction_set() { return detail::supported_kernels().front()->name; }
+
+int thread_count() {
+#ifdef _OPENMP
+  return forked || omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+namespace detail {
+
+const std::vector<const KernelTable*>& supported_kernels() {
+  static const std::vector<const KernelTable*> tables = [] {
+    std::vector<const KernelTable*> found;
+#ifdef EIGENSCAPE_X86_KERNELS
+    __builtin_cpu_init();
+    const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi2");
+    if (v3 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) {
+      found.push_back(&kernels_v4);
+    }
+    if (v3) {
+      found.push_back(&kernels_v3);
+    }
+#endif
+    found.push_back(&kernels_baseline);
+    return found;
+  }();
+  return tables;
+}
+
+int Cpu::parts_for(Index work) const {
+  const double most = threads > 0 ? threads : thread_count();
+  return static_cast<int>(std::clamp(static_cast<double>(work) / work_per_thread, 1.0, most));
+}
+
+void run_parts(int parts, const std::function<void(int)>& task) {
+#ifdef _OPENMP
+  if (parts > 1 && !forked) {
+#pragma omp parallel for schedule(static, 1)
+    for (int part = 0; part < parts; ++part) {
+      task(part);
+    }
+    return;
+  }
+#endif
+  for (int part = 0; part < parts; ++part) {
+    task(part);
+  }
+}
+
+}  // namespace detail
+}  // namespace eigenscape

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "backend/cpu/kernel_table.hpp"
+
+namespace eigenscape::detail {
+
+/// The kernel tables that this processor can run, fastest first.
+const std::vector<const KernelTable*>& supported_kernels();
+
+struct Range {
+  Index first = 0;
+  Index last = 0;
+
+  [[nodiscard]] Index size() const { return last - first; }
+};
+
+/// Which kernels run, on how many threads.
+struct Cpu {
+  const KernelTable* table = supported_kernels().front();
+  int threads = 0;  ///< 0 follows OpenMP's setting.
+  double work_per_thread = 2e4;  ///< In scalars streamed; less does not repay waking a thread.
+
+  template <class T>
+  [[nodiscard]] const Kernels<T>& kernels() const {
+    if constexpr (std::same_as<T, float>) {
+      return table->real32;
+    } else if constexpr (std::same_as<T, double>) {
+      return table->real64;
+    } else if constexpr (std::same_as<T, std::complex<float>>) {
+      return table->complex32;
+    } else {
+      return table->complex64;
+    }
+  }
+
+  /// Into how many parts to split a job. Results depend on this, never on scheduling.
+  [[nodiscard]] int parts_for(Index work) const;
+};
+
+/// Runs task(0) … task(parts − 1) in parallel. The task must not throw.
+void run_parts(int parts, const std::function<void(int)>& task);
+
+/// One of `parts` even shares of [0, n), cut at cache lines.
+inline Range share(Index n, int part, int parts) {
+  const auto cut = [&](int at) { return at == parts ? n : n * at / parts / 16 * 16; };
+  return {cut(part), cut(part + 1)};
+}
+
+template <class Visit>
+void for_each_chunk(Range range, Index size, Visit visit) {
+  for (Index first = range.first; first < range.last; first += size) {
+    visit(Range{first, std::min(first + size, range.last)});
+  }
+}
+
+/// Calls visit(rows) in parallel, for chunks that cover [0, n) and stay in cache.
+template <class Visit>
+void for_rows(const Cpu& cpu, Index n, Index cols, Visit visit) {
+  const int parts = cpu.parts_for(n * cols);
+  run_parts(parts, [&](int part) { for_each_chunk(share(n, part, parts), 512, visit); });
+}
+
+/// A column stride of an odd number of cache lines, so that columns fall in different cache sets.
+template <class T>
+Index padded_stride(Index rows) {
+  constexpr Index line = 64 / sizeof(T);
+  return ((rows + line - 1) / line / 2 * 2 + 1) * line;
+}
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,213 @@
+#include "backend/cpu/cpu_backend.hpp"
+
+#include "backend/cpu/row_copy.hpp"
+#include "backend/cpu/scratch.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+template <class T>
+Columns<T> from_row(View<T> X, Index row, Index col = 0) {
+  return {X.data + row + col * X.col_stride, X.col_stride};
+}
+
+template <class T>
+Matrix<T> narrowed(const Small<T>& C, double factor) {
+  Matrix<T> narrow(C.rows(), C.cols());
+  std::transform(C.data(), C.data() + C.rows() * C.cols(), narrow.data(),
+                 [&](Wide<T> entry) { return static_cast<T>(factor * entry); });
+  return narrow;
+}
+
+template <Scalar T>
+class CpuBackend final : public Backend<T> {
+ public:
+  explicit CpuBackend(Cpu cpu) : cpu_(cpu), kernels_(cpu.kernels<T>()) {}
+
+  [[nodiscard]] Tall<T> allocate(Index rows, Index cols, Order order) const override {
+    const Index stride = padded_stride<T>(rows);
+    require_memory(static_cast<double>(stride) * static_cast<double>(cols) * sizeof(T),
+                   "the solver's workspace", "Ask for fewer eigenpairs.");
+    auto memory = allocate_host(static_cast<std::size_t>(stride * cols) * sizeof(T));
+    T* data = static_cast<T*>(memory.get());
+    const bool by_rows = order == Order::row_major;
+    return {{data, rows, cols, by_rows ? cols : 1, by_rows ? 1 : stride}, std::move(memory)};
+  }
+
+  void copy(Block<T> to, ConstBlock<T> from) const override {
+    for_rows(cpu_, to.rows, to.cols,
+             [&](Range rows) { copy_rows<T>(row_range(to, rows), row_range(from, rows)); });
+  }
+
+  void upload(Block<T> to, MatrixRef<T> from) const override { copy(to, from); }
+  void download(View<T> to, ConstBlock<T> from) const override { copy(to, from); }
+
+  void fill_random(Block<T> X, RandomColumns source, Index first_row) const override {
+    for_each_piece(X, [&](Index j, Range rows, T* x) {
+      const RandomColumn column(source, j);
+      for (Index i = rows.first; i < rows.last; ++i) {
+        x[i] = column.at<T>(first_row + i);
+      }
+    });
+  }
+
+  void fill_identity(Block<T> X, Index shift) const override {
+    for_each_piece(X, [&](Index j, Range rows, T* x) {
+      for (Index i = rows.first; i < rows.last; ++i) {
+        x[i] = i == j + shift ? 1 : 0;
+      }
+    });
+  }
+
+  [[nodiscard]] Small<T> inner(ConstBlock<T> A, ConstBlock<T> B) const override {
+    return sum_over_rows(A, B.cols, [&](Range rows, Small<T>& sum) {
+      kernels_.dots({from_row(A, rows.first), A.cols, rows.size(), B.cols, from_row(B, rows.first), {}},
+                    {sum.data(), A.cols});
+    });
+  }
+
+  [[nodiscard]] std::vector<double> column_inner(ConstBlock<T> A, ConstBlock<T> B) const override {
+    const Small<T> sums = sum_over_rows(A, 1, [&](Range rows, Small<T>& sum) {
+      for (Index j = 0; j < A.cols; ++j) {
+        kernels_.dots({from_row(A, rows.first, j), 1, rows.size(), 1, from_row(B, rows.first, j), {}},
+                      {&sum(j, 0), 1});
+      }
+    });
+    std::vector<double> real_parts(A.cols);
+    for (Index j = 0; j < A.cols; ++j) {
+      real_parts[j] = std::real(sums(j, 0));
+    }
+    return real_parts;
+  }
+
+  [[nodiscard]] std::vector<Entry<T>> largest_entries(ConstBlock<T> X) const override {
+    std::vector<Entry<T>> largest(X.cols);
+    const int parts = cpu_.parts_for(X.rows * X.cols);
+    run_parts(parts, [&](int part) {
+      for (Index j = part; j < X.cols; j += parts) {
+        largest[j] = largest_entry(X.data + j * X.col_stride, X.rows);
+      }
+    });
+    return largest;
+  }
+
+  void assign_product(Block<T> Y, ConstBlock<T> A, const Small<T>& C) const override {
+    const Matrix<T> c = narrowed<T>(C, 1);
+    const Index chunk = Y.cols <= 8 ? 512 : 256;
+    const Index stride = padded_stride<T>(chunk);
+    const int parts = cpu_.parts_for(A.rows * (A.cols + Y.cols));
+    const auto buffers = scratch_.borrow<T>(parts * stride * Y.cols);
+    run_parts(parts, [&](int part) {
+      T* buffer = buffers.data() + part * stride * Y.cols;
+      for_each_chunk(share(Y.rows, part, parts), chunk, [&](Range rows) {
+        std::fill_n(buffer, stride * Y.cols, T{});
+        kernels_.updates({from_row(A, rows.first), A.cols, rows.size(), Y.cols, {}, {buffer, stride}},
+                         {c.data(), c.rows()});
+        copy_rows<T>(row_range(Y, rows), {buffer, rows.size(), Y.cols, 1, stride});
+      });
+    });
+  }
+
+  void subtract_product(Block<T> Y, ConstBlock<T> A, const Small<T>& C) const override {
+    const Matrix<T> c = narrowed<T>(C, -1);
+    const int parts = cpu_.parts_for(A.rows * (A.cols + Y.cols));
+    run_parts(parts, [&](int part) {
+      for_each_chunk(share(Y.rows, part, parts), streaming_chunk, [&](Range rows) {
+        kernels_.updates({from_row(A, rows.first), A.cols, rows.size(), Y.cols, {}, from_row(Y, rows.first)},
+                         {c.data(), c.rows()});
+      });
+    });
+  }
+
+  void add_scaled(Block<T> Y, ConstBlock<T> X, std::span<const double> a,
+                  std::span<const double> b) const override {
+    for_rows(cpu_, Y.rows, 2 * Y.cols, [&](Range rows) {
+      for (Index j = 0; j < Y.cols; ++j) {
+        const auto of_x = static_cast<Real<T>>(a[j]);
+        const auto of_y = static_cast<Real<T>>(b[j]);
+        for (Index i = rows.first; i < rows.last; ++i) {
+          Y(i, j) = of_y == 0 ? of_x * X(i, j) : of_x * X(i, j) + of_y * Y(i, j);
+        }
+      }
+    });
+  }
+
+  void scale_columns(Block<T> X, std::span<const Wide<T>> factors) const override {
+    for_each_piece(X, [&](Index j, Range rows, T* x) {
+      const Wide<T> factor = factors[j];
+      for (Index i = rows.first; i < rows.last; ++i) {
+        x[i] = static_cast<T>(factor * Wide<T>(x[i]));
+      }
+    });
+  }
+
+  void scale_rows(Block<T> X, std::span<const Real<T>> factors) const override {
+    for_each_piece(X, [&](Index /*j*/, Range rows, T* x) {
+      for (Index i = rows.first; i < rows.last; ++i) {
+        x[i] *= factors[i];
+      }
+    });
+  }
+
+ private:
+  /// Long enough for the hardware prefetcher, short enough to keep float sums accurate.
+  static constexpr Index streaming_chunk = 2048;
+
+  static Entry<T> largest_entry(const T* x, Index n) {
+    Entry<T> best;
+    Real<T> size = 0;
+    for (Index i = 0; i < n; ++i) {
+      // The sum is a cheap upper bound on the modulus, and also lets NaN through.
+      if (!(std::abs(std::real(x[i])) + std::abs(std::imag(x[i])) <= size)) {
+        if (!is_finite(x[i])) {
+          return {i, x[i]};
+        }
+        if (std::abs(x[i]) > size) {
+          best = {i, x[i]};
+          size = std::abs(x[i]);
+        }
+      }
+    }
+    return best;
+  }
+
+  template <class Visit>
+  void for_each_piece(Block<T> X, Visit visit) const {
+    for_rows(cpu_, X.rows, X.cols, [&](Range rows) {
+      for (Index j = 0; j < X.cols; ++j) {
+        visit(j, rows, X.data + j * X.col_stride);
+      }
+    });
+  }
+
+  template <class Add>
+  Small<T> sum_over_rows(ConstBlock<T> A, Index cols, Add add) const {
+    const int parts = cpu_.parts_for(A.rows * (A.cols + cols));
+    std::vector<Small<T>> sums(parts, Small<T>(A.cols, cols));
+    run_parts(parts, [&](int part) {
+      for_each_chunk(share(A.rows, part, parts), streaming_chunk,
+                     [&](Range rows) { add(rows, sums[part]); });
+    });
+    for (int part = 1; part < parts; ++part) {
+      std::transform(sums[0].data(), sums[0].data() + A.cols * cols, sums[part].data(),
+                     sums[0].data(), std::plus{});
+    }
+    return std::move(sums[0]);
+  }
+
+  Cpu cpu_;
+  const Kernels<T>& kernels_;
+  Scratch scratch_;
+};
+
+}  // namespace
+
+template <Scalar T>
+std::shared_ptr<const Backend<T>> cpu_backend(Cpu cpu) {
+  return std::make_shared<CpuBackend<T>>(cpu);
+}
+
+#define INSTANTIATE(T) template std::shared_ptr<const Backend<T>> cpu_backend<T>(Cpu);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

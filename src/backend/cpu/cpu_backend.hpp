@@ -1,0 +1,20 @@
+#pragma once
+
+#include "backend/cpu/cpu.hpp"
+#include "backend/stored_matrix.hpp"
+#include "eigenscape/sparse.hpp"
+
+namespace eigenscape::detail {
+
+template <Scalar T>
+std::shared_ptr<const Backend<T>> cpu_backend(Cpu cpu = {});
+
+/// The rows or the columns of A must be contiguous.
+template <Scalar T>
+std::shared_ptr<const StoredMatrix<T>> cpu_matrix(MatrixRef<T> A, Cpu cpu = {});
+
+/// @throws InvalidArgument if the arrays are inconsistent.
+template <Scalar T, SparseIndex I>
+std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, I> A, Cpu cpu = {});
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,187 @@
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/cpu/row_copy.hpp"
+#include "backend/cpu/scratch.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// The kernels see memory as a column-major matrix S. A row-major A is Sᵀ, so its products are
+/// those of Sᴴ with the blocks conjugated on the way in and out.
+template <Scalar T>
+class DenseMatrix final : public StoredMatrix<T> {
+ public:
+  DenseMatrix(MatrixRef<T> A, Cpu cpu)
+      : by_rows_(A.row_stride != 1),
+        S_(by_rows_ ? A.transposed() : A),
+        cpu_(cpu),
+        kernels_(cpu.kernels<T>()) {}
+
+  void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
+    if (hermitian) {
+      times_half(X, Y, fusion);
+    } else if (by_rows_) {
+      times_adjoint_of_storage(X, Y, fusion);
+    } else {
+      times_storage(X, Y, fusion);
+    }
+  }
+
+  void multiply_adjoint(ConstBlock<T> X, Block<T> Y) const override {
+    if (by_rows_) {
+      times_storage(X, Y, {});
+    } else {
+      times_adjoint_of_storage(X, Y, {});
+    }
+  }
+
+  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
+    if (by_rows_) {
+      accumulate(X, Y, {}, [&](int part, int parts) { return share(S_.cols, part, parts); },
+                 [&](Range band, const Worker& worker) {
+                   kernels_.gram(job(band, worker),
+                                 weights.empty() ? nullptr : weights.data() + band.first);
+                 });
+    } else {
+      gram_by_panels(X, Y, weights);
+    }
+    return true;
+  }
+
+  [[nodiscard]] Hints hints() const override {
+    return {.cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols)};
+  }
+
+  [[nodiscard]] std::optional<Position> find_non_finite() const override {
+    for (Index j = 0; j < S_.cols; ++j) {
+      for (Index i = 0; i < S_.rows; ++i) {
+        if (!is_finite(S_(i, j))) {
+          return by_rows_ ? Position{j, i} : Position{i, j};
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// Terms that are summed in the matrix's own precision before they join a double-precision sum.
+  static constexpr Index band_size = 256;
+
+  /// One thread's packed input and private outputs.
+  struct Worker {
+    int part;
+    Index width;
+    Columns<const T> x;
+    Columns<T> y;
+    Columns<Wide<T>> sums;  ///< The same memory as y in double precision.
+  };
+
+  [[nodiscard]] DenseJob<T> job(Range band, const Worker& worker) const {
+    return {{S_.data + band.first * S_.col_stride, S_.col_stride},
+            band.size(), S_.rows, worker.width, worker.x, worker.y};
+  }
+
+  /// Runs add(band, worker) over the bands of each thread's range, then sums the threads' outputs.
+  template <class Split, class Add>
+  void accumulate(ConstBlock<T> X, Block<T> Y, Fusion fusion, Split split, Add add) const {
+    constexpr bool narrow = !std::same_as<T, Wide<T>>;
+    const int parts = cpu_.parts_for(S_.rows * S_.cols);
+    const Index ldx = padded_stride<T>(X.rows);
+    const Index ldy = padded_stride<T>(Y.rows);
+    const Index each = ldy * Y.cols;
+    const auto input = input_.borrow<T>(ldx * X.cols + (narrow ? parts * each : 0));
+    const auto output = output_.borrow<Wide<T>>(parts * each);
+    for (Index j = 0; j < X.cols; ++j) {
+      for (Index i = 0; i < X.rows; ++i) {
+        input.data()[i + j * ldx] = by_rows_ ? conjugate(X(i, j)) : X(i, j);
+      }
+    }
+    run_parts(parts, [&](int part) {
+      Wide<T>* sums = output.data() + part * each;
+      T* y = narrow ? input.data() + ldx * X.cols + part * each : reinterpret_cast<T*>(sums);
+      std::fill_n(sums, each, Wide<T>{});
+      for_each_chunk(split(part, parts), band_size, [&](Range band) {
+        if constexpr (narrow) {
+          std::fill_n(y, each, T{});
+        }
+        add(band, Worker{part, Y.cols, {input.data(), ldx}, {y, ldy}, {sums, ldy}});
+        if constexpr (narrow) {
+          std::transform(y, y + each, sums, sums, [](T term, Wide<T> sum) { return sum + Wide<T>(term); });
+        }
+      });
+    });
+    store_fused<T>(cpu_, X, Y, fusion, [&](Index i, Index j) {
+      Wide<T> sum = 0;
+      for (int part = 0; part < parts; ++part) {
+        sum += output.data()[part * each + i + j * ldy];
+      }
+      return by_rows_ ? conjugate(sum) : sum;
+    });
+  }
+
+  void times_half(ConstBlock<T> X, Block<T> Y, Fusion fusion) const {
+    const auto equal_areas = [&](int part, int parts) {
+      const auto cut = [&](int at) {
+        const double fraction = std::sqrt(static_cast<double>(at) / parts);
+        return at == parts ? S_.cols : static_cast<Index>(fraction * static_cast<double>(S_.cols)) / 8 * 8;
+      };
+      return Range{cut(part), cut(part + 1)};
+    };
+    accumulate(X, Y, fusion, equal_areas, [&](Range band, const Worker& worker) {
+      kernels_.hermitian(job({0, band.last}, worker), band.first);
+    });
+  }
+
+  void times_storage(ConstBlock<T> X, Block<T> Y, Fusion fusion) const {
+    accumulate(X, Y, fusion, [&](int part, int parts) { return share(S_.cols, part, parts); },
+               [&](Range band, const Worker& worker) {
+                 kernels_.updates(job(band, worker), {worker.x.data + band.first, worker.x.stride});
+               });
+  }
+
+  void times_adjoint_of_storage(ConstBlock<T> X, Block<T> Y, Fusion fusion) const {
+    accumulate(X, Y, fusion, [&](int part, int parts) { return share(S_.cols, part, parts); },
+               [&](Range band, const Worker& worker) {
+                 kernels_.dots(job(band, worker), {worker.sums.data + band.first, worker.sums.stride});
+               });
+  }
+
+  /// A column-major matrix has no contiguous rows, so each panel of rows is used twice, the second
+  /// time from cache.
+  void gram_by_panels(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const {
+    const Index each = band_size * X.cols;
+    std::vector<T> images(cpu_.parts_for(S_.rows * S_.cols) * each);
+    accumulate(X, Y, {}, [&](int part, int parts) { return share(S_.rows, part, parts); },
+               [&](Range band, const Worker& worker) {
+                 T* image = images.data() + worker.part * each;
+                 const DenseJob<T> panel{{S_.data + band.first, S_.col_stride}, S_.cols, band.size(),
+                                         X.cols, {image, band_size}, {image, band_size}};
+                 std::fill_n(image, each, T{});
+                 kernels_.updates(panel, worker.x);
+                 for (Index j = 0; j < X.cols && !weights.empty(); ++j) {
+                   for (Index i = 0; i < band.size(); ++i) {
+                     image[i + j * band_size] *= weights[band.first + i];
+                   }
+                 }
+                 kernels_.dots(panel, worker.sums);
+               });
+  }
+
+  bool by_rows_;
+  MatrixRef<T> S_;
+  Cpu cpu_;
+  const Kernels<T>& kernels_;
+  Scratch input_;
+  Scratch output_;
+};
+
+}  // namespace
+
+template <Scalar T>
+std::shared_ptr<const StoredMatrix<T>> cpu_matrix(MatrixRef<T> A, Cpu cpu) {
+  return std::make_shared<DenseMatrix<T>>(A, cpu);
+}
+
+#define INSTANTIATE(T) template std::shared_ptr<const StoredMatrix<T>> cpu_matrix(MatrixRef<T>, Cpu);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,78 @@
+// The single-threaded kernels, once for each instruction set.
+// Nothing here may have code: the linker would merge copies built for different processors.
+#pragma once
+
+#include "backend/scalars.hpp"
+
+namespace eigenscape::detail {
+
+/// Contiguous vectors, `stride` scalars apart.
+template <class T>
+struct Columns {
+  T* data;
+  Index stride;
+};
+
+/// `count` vectors aᵢ of a matrix, and `width` vectors xⱼ and yⱼ, all of one length.
+template <class T>
+struct DenseJob {
+  Columns<const T> a;
+  Index count;
+  Index length;
+  Index width;
+  Columns<const T> x;
+  Columns<T> y;
+};
+
+/// Lines [first, last) of a compressed matrix, and row-major blocks of width 1, 2, 4 or 8.
+template <class T, class I>
+struct SparseJob {
+  const I* offsets;
+  const I* indices;
+  const T* values;
+  bool conjugate;
+  Index first;
+  Index last;
+  Index width;
+  const T* x;
+  Index prefetch_end;  ///< Rows of x are fetched early for the entries before this one.
+};
+
+template <class T, class I>
+struct SparseKernels {
+  /// y[i − first] ← α (line i)·x + β x[i] + γ y[i − first].
+  void (*gather)(const SparseJob<T, I>&, T* y, double alpha, double beta, double gamma);
+  /// y += (line i)ᴴ x[i].
+  void (*scatter)(const SparseJob<T, I>&, Wide<T>* y);
+  /// y += (line i)ᴴ weights[i] (line i)·x. Null weights are ones.
+  void (*gram)(const SparseJob<T, I>&, const Real<T>* weights, Wide<T>* y);
+};
+
+template <class T>
+struct Kernels {
+  /// out(i, j) += aᵢᴴxⱼ.
+  void (*dots)(const DenseJob<T>&, Columns<Wide<T>> out);
+  /// yⱼ += Σᵢ aᵢ c(i, j).
+  void (*updates)(const DenseJob<T>&, Columns<const T> c);
+  /// y += Hx, where H is Hermitian and holds what columns [first, count) of a have on and above
+  /// the diagonal.
+  void (*hermitian)(const DenseJob<T>&, Index first);
+  /// yⱼ += Σᵢ aᵢ weights[i] aᵢᴴxⱼ. Null weights are ones.
+  void (*gram)(const DenseJob<T>&, const Real<T>* weights);
+  SparseKernels<T, std::int32_t> sparse32;
+  SparseKernels<T, std::int64_t> sparse64;
+};
+
+struct KernelTable {
+  const char* name;
+  Kernels<float> real32;
+  Kernels<double> real64;
+  Kernels<std::complex<float>> complex32;
+  Kernels<std::complex<double>> complex64;
+};
+
+extern const KernelTable kernels_baseline;
+extern const KernelTable kernels_v3;
+extern const KernelTable kernels_v4;
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,253 @@
+// Every dense kernel is one register tile, swept along a few vectors of the matrix.
+#pragma once
+
+#include "backend/cpu/kernels/lanes.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+enum class Sweep {
+  dots,
+  updates,
+  both,       ///< Each loaded entry feeds a dot product and an update.
+  pipelined,  ///< Dot products with these vectors, updates with the previous ones, still in cache.
+};
+
+/// One scalar for each pair of a matrix vector and a block vector.
+template <class T, class R, int count, int width>
+struct Tile {
+  R at[count][width][parts<T>];
+};
+
+/// As many matrix vectors as leave half the registers to the accumulators.
+template <class T, int width>
+inline constexpr int tile_count = [] {
+  const int fit = register_count / 2 / (width * parts<T>);
+  return fit >= 8 ? 8 : fit >= 4 ? 4 : fit >= 2 ? 2 : 1;
+}();
+
+/// Sweeps reals [from, to) of vectors i… of the matrix and j… of the blocks, V at a time.
+template <Sweep sweep, class V, class T, int count, int width>
+EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T>& job, Index i, Index j, Index from, Index to,
+                                   const Tile<T, Real<T>, count, width>& c,
+                                   Tile<T, double, count, width>& dots) {
+  constexpr bool takes_dots = sweep != Sweep::updates;
+  constexpr bool updates = sweep != Sweep::dots;
+  constexpr Index step = sizeof(V) / sizeof(Real<T>);
+  constexpr Index prefetch_distance = 512 / sizeof(Real<T>);
+  const Index lda = job.a.stride * parts<T>;
+  const Index ldx = job.x.stride * parts<T>;
+  const Index ldy = job.y.stride * parts<T>;
+  const auto* a = reals(job.a.data) + i * lda;
+  const auto* x = takes_dots ? reals(job.x.data) + j * ldx : nullptr;
+  auto* y = updates ? reals(job.y.data) + j * ldy : nullptr;
+
+  Tile<T, V, count, width> sums{};
+  for (Index p = from; p < to; p += step) {
+    V entries[count];
+    EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
+      entries[r] = load<V>(a + r * lda + p);
+      __builtin_prefetch(a + r * lda + p + prefetch_distance);
+    }
+    if constexpr (takes_dots) {
+      EIGENSCAPE_UNROLL for (int w = 0; w < width; ++w) {
+        const V xw = load<V>(x + w * ldx + p);
+        EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
+          sums.at[r][w][0] += entries[r] * xw;
+          if constexpr (is_complex<T>) {
+            sums.at[r][w][1] += times_i(entries[r]) * xw;
+          }
+        }
+      }
+    }
+    if constexpr (sweep == Sweep::pipelined) {
+      EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
+        entries[r] = load<V>(a + (r - count) * lda + p);
+      }
+    }
+    if constexpr (updates) {
+      EIGENSCAPE_UNROLL for (int w = 0; w < width; ++w) {
+        V yw = load<V>(y + w * ldy + p);
+        EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
+          yw += entries[r] * c.at[r][w][0];
+          if constexpr (is_complex<T>) {
+            yw += times_i(entries[r]) * c.at[r][w][1];
+          }
+        }
+        store(y + w * ldy + p, yw);
+      }
+    }
+  }
+  if constexpr (takes_dots) {
+    EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
+      EIGENSCAPE_UNROLL for (int w = 0; w < width * parts<T>; ++w) {
+        dots.at[r][w / parts<T>][w % parts<T>] += sum_lanes(sums.at[r][w / parts<T>][w % parts<T>]);
+      }
+    }
+  }
+}
+
+/// Sweeps the first `length` scalars. Returns the dot products, and updates with coefficients c.
+template <Sweep sweep, class T, int count, int width>
+Tile<T, double, count, width> sweep_tile(const DenseJob<T>& job, Index i, Index j, Index length,
+                                         const Tile<T, Real<T>, count, width> c) {
+  using R = Real<T>;
+  constexpr int lanes = register_bytes / sizeof(R);
+  const Index end = length * parts<T>;
+  const Index whole = end - end % lanes;
+  Tile<T, double, count, width> dots{};
+  sweep_lanes<sweep, Lanes<R, lanes>>(job, i, j, 0, whole, c, dots);
+  if (whole < end) {
+    sweep_lanes<sweep, Lanes<R, parts<T>>>(job, i, j, whole, end, c, dots);
+  }
+  return dots;
+}
+
+template <int count, int width, class T>
+EIGENSCAPE_INLINE auto load_tile(Columns<const T> from, Index i, Index j) {
+  Tile<T, Real<T>, count, width> tile;
+  for (int r = 0; r < count; ++r) {
+    for (int w = 0; w < width; ++w) {
+      __builtin_memcpy(tile.at[r][w], from.data + i + r + (j + w) * from.stride, sizeof(T));
+    }
+  }
+  return tile;
+}
+
+template <class Out, class T, int count, int width>
+EIGENSCAPE_INLINE void add_tile(Columns<Out> to, Index i, Index j,
+                                const Tile<T, double, count, width>& tile) {
+  for (int r = 0; r < count; ++r) {
+    for (int w = 0; w < width; ++w) {
+      auto* target = reals(to.data + i + r + (j + w) * to.stride);
+      for (int part = 0; part < parts<T>; ++part) {
+        target[part] += static_cast<Real<Out>>(tile.at[r][w][part]);
+      }
+    }
+  }
+}
+
+/// Calls visit(j, Constant<width>) for groups of up to four block vectors.
+template <class Visit>
+EIGENSCAPE_INLINE void for_each_group(Index width, Visit visit) {
+  Index j = 0;
+  for (; j + 4 <= width; j += 4) {
+    visit(j, Constant<4>{});
+  }
+  if (j + 2 <= width) {
+    visit(j, Constant<2>{});
+    j += 2;
+  }
+  if (j < width) {
+    visit(j, Constant<1>{});
+  }
+}
+
+/// Calls visit(i, Constant<count>) for runs that cover [first, last).
+template <int count, class Visit>
+EIGENSCAPE_INLINE void for_each_run(Index first, Index last, Visit visit) {
+  for (; first + count <= last; first += count) {
+    visit(first, Constant<count>{});
+  }
+  if constexpr (count > 1) {
+    for_each_run<(count > 4 ? 4 : 1)>(first, last, visit);
+  }
+}
+
+/// Calls visit(i, j, Constant<count>, Constant<width>) for tiles that cover the job. A run of the
+/// matrix meets every group before the next run, so the matrix leaves memory once.
+template <class T, class Visit>
+EIGENSCAPE_INLINE void for_each_tile(const DenseJob<T>& job, Index first, Visit visit) {
+  for (Index band = first; band < job.count; band += 8) {
+    const Index last = band + 8 < job.count ? band + 8 : job.count;
+    for_each_group(job.width, [&](Index j, auto width) {
+      for_each_run<tile_count<T, decltype(width)::is>>(
+          band, last, [&](Index i, auto count) { visit(i, j, count, width); });
+    });
+  }
+}
+
+template <class T>
+void dense_dots(const DenseJob<T>& job, Columns<Wide<T>> out) {
+  for_each_tile(job, 0, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
+    add_tile(out, i, j, sweep_tile<Sweep::dots, T, count, width>(job, i, j, job.length, {}));
+  });
+}
+
+template <class T>
+void dense_updates(const DenseJob<T>& job, Columns<const T> c) {
+  for_each_tile(job, 0, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
+    sweep_tile<Sweep::updates>(job, i, j, job.length, load_tile<count, width>(c, i, j));
+  });
+}
+
+/// Adds the product of the diagonal block at i with the tile x.
+template <class T, int count, int width>
+EIGENSCAPE_INLINE void add_diagonal_block(Columns<const T> a, Index i,
+                                          const Tile<T, Real<T>, count, width>& x,
+                                          Tile<T, double, count, width>& y) {
+  for (int r = 0; r < count; ++r) {
+    for (int s = 0; s < count; ++s) {
+      const auto* entry = reals(a.data + i + (r < s ? r : s) + (i + (r < s ? s : r)) * a.stride);
+      for (int w = 0; w < width; ++w) {
+        y.at[r][w][0] += entry[0] * x.at[s][w][0];
+        if constexpr (is_complex<T>) {
+          const auto imaginary = r == s ? 0 : r < s ? entry[1] : -entry[1];
+          y.at[r][w][0] -= imaginary * x.at[s][w][1];
+          y.at[r][w][1] += entry[0] * x.at[s][w][1] + imaginary * x.at[s][w][0];
+        }
+      }
+    }
+  }
+}
+
+template <class T>
+void dense_hermitian(const DenseJob<T>& job, Index first) {
+  for_each_tile(job, first, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
+    const auto x = load_tile<count, width>(job.x, i, j);
+    auto dots = sweep_tile<Sweep::both>(job, i, j, i, x);
+    add_diagonal_block(job.a, i, x, dots);
+    add_tile(job.y, i, j, dots);
+  });
+}
+
+template <class T, int count, int width>
+EIGENSCAPE_INLINE auto weighted(const Tile<T, double, count, width>& dots, const Real<T>* weights,
+                                Index i) {
+  Tile<T, Real<T>, count, width> c;
+  for (int r = 0; r < count; ++r) {
+    const double weight = weights != nullptr ? weights[i + r] : 1;
+    for (int w = 0; w < width; ++w) {
+      for (int part = 0; part < parts<T>; ++part) {
+        c.at[r][w][part] = static_cast<Real<T>>(weight * dots.at[r][w][part]);
+      }
+    }
+  }
+  return c;
+}
+
+/// Handles as many whole runs of `count` vectors as fit from `first`, and returns their end.
+template <int count, int width, class T>
+Index gram_runs(const DenseJob<T>& job, const Real<T>* weights, Index first, Index j) {
+  if (first + count > job.count) {
+    return first;
+  }
+  auto dots = sweep_tile<Sweep::dots, T, count, width>(job, first, j, job.length, {});
+  Index i = first;
+  for (; i + 2 * count <= job.count; i += count) {
+    dots = sweep_tile<Sweep::pipelined>(job, i + count, j, job.length, weighted(dots, weights, i));
+  }
+  sweep_tile<Sweep::updates>(job, i, j, job.length, weighted(dots, weights, i));
+  return i + count;
+}
+
+template <class T>
+void dense_gram(const DenseJob<T>& job, const Real<T>* weights) {
+  for_each_group(job.width, [&]<int width>(Index j, Constant<width>) {
+    const Index done = gram_runs<tile_count<T, width>, width>(job, weights, 0, j);
+    gram_runs<1, width>(job, weights, done, j);
+  });
+}
+
+}  // namespace
+}  // namespace eigenscape::detail

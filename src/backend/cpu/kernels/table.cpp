@@ -1,0 +1,20 @@
+// Compiled once for each instruction set.
+#include "backend/cpu/kernels/dense.hpp"
+#include "backend/cpu/kernels/sparse.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+template <class T, class I>
+constexpr SparseKernels<T, I> sparse{sparse_gather<T, I>, sparse_scatter<T, I>, sparse_gram<T, I>};
+
+template <class T>
+constexpr Kernels<T> all{dense_dots<T>, dense_updates<T>,        dense_hermitian<T>,
+                         dense_gram<T>, sparse<T, std::int32_t>, sparse<T, std::int64_t>};
+
+}  // namespace
+
+constinit const KernelTable EIGENSCAPE_TABLE{EIGENSCAPE_TABLE_NAME, all<float>, all<double>,
+                                             all<std::complex<float>>, all<std::complex<double>>};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,202 @@
+#include <array>
+#include <bit>
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/cpu/row_copy.hpp"
+#include "backend/cpu/scratch.hpp"
+#include "backend/cpu/sparse_check.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+constexpr Index widest = 8;
+
+Index packed_width(Index cols) {
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(cols)));
+}
+
+template <class T>
+bool is_packed(View<T> X) {
+  return X.row_stride == packed_width(X.cols) && X.row_stride == X.cols &&
+         (X.col_stride == 1 || X.cols == 1);
+}
+
+/// The kernels see the arrays as the rows of a matrix S. A CSC matrix is Sᵀ.
+template <Scalar T, SparseIndex I>
+class CompressedMatrix final : public StoredMatrix<T> {
+ public:
+  CompressedMatrix(SparseRef<T, I> A, Cpu cpu)
+      : A_(A), by_rows_(A.order == Order::row_major), lines_(by_rows_ ? A.rows : A.cols), cpu_(cpu) {}
+
+  void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
+    in_packed_groups(X, Y, [&](SparseJob<T, I> job, ConstBlock<T> x, Block<T> y) {
+      if (by_rows_ || hermitian) {
+        gather(job, y, fusion);
+      } else {
+        scatter(job, x, y, fusion, kernels().scatter);
+      }
+    });
+  }
+
+  void multiply_adjoint(ConstBlock<T> X, Block<T> Y) const override {
+    in_packed_groups(X, Y, [&](SparseJob<T, I> job, ConstBlock<T> x, Block<T> y) {
+      if (by_rows_) {
+        scatter(job, x, y, {}, kernels().scatter);
+      } else {
+        gather(job, y, {});
+      }
+    });
+  }
+
+  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
+    if (!by_rows_) {
+      return false;
+    }
+    in_packed_groups(X, Y, [&](SparseJob<T, I> job, ConstBlock<T> x, Block<T> y) {
+      scatter(job, x, y, {}, [&](const SparseJob<T, I>& part, Wide<T>* sums) {
+        kernels().gram(part, weights.empty() ? nullptr : weights.data(), sums);
+      });
+    });
+    return true;
+  }
+
+  [[nodiscard]] Hints hints() const override {
+    return {.order = Order::row_major, .cost = static_cast<double>(work_before(lines_))};
+  }
+
+  [[nodiscard]] std::optional<Position> find_non_finite() const override {
+    for (Index line = 0; line < lines_; ++line) {
+      for (Index p = A_.offsets[line]; p < A_.offsets[line + 1]; ++p) {
+        if (!is_finite(A_.values[p])) {
+          return by_rows_ ? Position{line, A_.indices[p]} : Position{A_.indices[p], line};
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] const SparseKernels<T, I>& kernels() const {
+    if constexpr (sizeof(I) == 4) {
+      return cpu_.kernels<T>().sparse32;
+    } else {
+      return cpu_.kernels<T>().sparse64;
+    }
+  }
+
+  /// In scalars streamed: an entry costs about three, and a line as much as four entries.
+  [[nodiscard]] Index work_before(Index line) const {
+    return 3 * (Index{A_.offsets[line]} - A_.offsets[0] + 4 * line);
+  }
+
+  /// The lines of one of `parts` shares of equal work.
+  [[nodiscard]] Range lines_of(int part, int parts) const {
+    const auto cut = [&](int at) {
+      const Index target = work_before(lines_) * at / parts;
+      const auto lines = A_.offsets.first(lines_);
+      return std::partition_point(lines.begin(), lines.end(), [&](const I& offset) {
+               return work_before(&offset - lines.data()) < target;
+             }) - lines.begin();
+    };
+    return {cut(part), cut(part + 1)};
+  }
+
+  /// Calls run(job, x, y) for groups of columns, with x laid out row by row in the job.
+  template <class Run>
+  void in_packed_groups(ConstBlock<T> X, Block<T> Y, Run run) const {
+    const Index group = is_packed(X) ? widest : 4;
+    for_each_chunk({0, X.cols}, X.cols == widest ? widest : group, [&](Range cols) {
+      const ConstBlock<T> x = X.columns(cols.first, cols.size());
+      const Index width = packed_width(x.cols);
+      const auto packed = input_.borrow<T>(is_packed(x) ? 0 : x.rows * width);
+      if (!is_packed(x)) {
+        for_rows(cpu_, x.rows, 2 * width, [&](Range rows) {
+          const View<T> to{packed.data() + rows.first * width, rows.size(), x.cols, width, 1};
+          if (width > x.cols) {
+            std::fill_n(to.data, to.rows * width, T{});
+          }
+          copy_rows<T>(to, row_range(x, rows));
+        });
+      }
+      // Prefetching pays only where long rows jump about in a block that outgrows the cache.
+      const bool prefetch = x.rows * width * Index{sizeof(T)} > (2 << 20) && A_.offsets.back() > 12 * lines_;
+      run({A_.offsets.data(), A_.indices.data(), A_.values.data(), !by_rows_, 0, 0, width,
+           is_packed(x) ? x.data : packed.data(), prefetch ? A_.offsets.back() : 0},
+          x, Y.columns(cols.first, cols.size()));
+    });
+  }
+
+  void gather(const SparseJob<T, I>& whole, Block<T> Y, Fusion fusion) const {
+    const int parts = cpu_.parts_for(work_before(lines_));
+    run_parts(parts, [&](int part) {
+      const auto compute = [&](Range lines, T* y) {
+        SparseJob<T, I> job = whole;
+        job.first = lines.first;
+        job.last = lines.last;
+        kernels().gather(job, y, fusion.alpha, fusion.beta, fusion.gamma);
+      };
+      const Range mine = lines_of(part, parts);
+      if (is_packed(Y)) {
+        compute(mine, row_range(Y, mine).data);
+        return;
+      }
+      constexpr Index chunk = 256;
+      alignas(64) std::array<T, chunk * widest> buffer{};
+      for_each_chunk(mine, chunk, [&](Range lines) {
+        const View<T> y{buffer.data(), lines.size(), Y.cols, whole.width, 1};
+        if (fusion.gamma != 0) {
+          copy_rows<T>(y, row_range(Y, lines));
+        }
+        compute(lines, y.data);
+        copy_rows<T>(row_range(Y, lines), y);
+      });
+    });
+  }
+
+  /// Each thread adds into an output of its own, so there are only as many as the entries repay.
+  template <class Kernel>
+  void scatter(const SparseJob<T, I>& whole, ConstBlock<T> X, Block<T> Y, Fusion fusion,
+               Kernel kernel) const {
+    const Index each = Y.rows * whole.width;
+    const Index repaid = std::max<Index>(1, A_.offsets.back() / std::max<Index>(1, 2 * each));
+    const int parts = static_cast<int>(std::min<Index>(cpu_.parts_for(work_before(lines_)), repaid));
+    const auto sums = output_.borrow<Wide<T>>(parts * each);
+    run_parts(parts, [&](int part) {
+      SparseJob<T, I> job = whole;
+      const Range mine = lines_of(part, parts);
+      job.first = mine.first;
+      job.last = mine.last;
+      std::fill_n(sums.data() + part * each, each, Wide<T>{});
+      kernel(job, sums.data() + part * each);
+    });
+    store_fused<T>(cpu_, X, Y, fusion, [&](Index i, Index j) {
+      Wide<T> sum = 0;
+      for (int part = 0; part < parts; ++part) {
+        sum += sums.data()[part * each + i * whole.width + j];
+      }
+      return sum;
+    });
+  }
+
+  SparseRef<T, I> A_;
+  bool by_rows_;
+  Index lines_;
+  Cpu cpu_;
+  Scratch input_;
+  Scratch output_;
+};
+
+}  // namespace
+
+template <Scalar T, SparseIndex I>
+std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, I> A, Cpu cpu) {
+  check_arrays(A, cpu);
+  return std::make_shared<CompressedMatrix<T, I>>(A, cpu);
+}
+
+#define INSTANTIATE(T)                                                                         \
+  template std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, std::int32_t>, Cpu); \
+  template std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, std::int64_t>, Cpu);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

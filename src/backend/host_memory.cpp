@@ -1,0 +1,50 @@
+#include "backend/host_memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <new>
+
+#include "backend/text.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+double installed_bytes() {
+  const double physical =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  double container_limit = 0;
+  std::ifstream("/sys/fs/cgroup/memory.max") >> container_limit;
+  return container_limit > 0 ? std::min(physical, container_limit) : physical;
+}
+
+}  // namespace
+
+void require_memory(double bytes, std::string_view job, std::string_view remedy) {
+  static const double installed = installed_bytes();
+  if (bytes > installed) {
+    refuse(job, " needs ", digits(bytes / 1e9, 3), " GB of memory, but this machine has ",
+           digits(installed / 1e9, 3), " GB. ", remedy);
+  }
+}
+
+std::shared_ptr<void> allocate_host(std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  const std::size_t alignment = bytes >= huge_page ? huge_page : 64;
+  const std::size_t rounded = (bytes / alignment + 1) * alignment;
+  void* memory = std::aligned_alloc(alignment, rounded);
+  if (memory == nullptr) {
+    throw std::bad_alloc();
+  }
+#ifdef MADV_HUGEPAGE
+  if (alignment == huge_page) {
+    madvise(memory, rounded, MADV_HUGEPAGE);
+  }
+#endif
+  return {memory, [](void* owned) { std::free(owned); }};
+}
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+namespace eigenscape::detail {
+
+/// Refuses a job that cannot fit, before the system kills the process for it.
+void require_memory(double bytes, std::string_view job, std::string_view remedy);
+
+/// Uninitialised memory on a cache line, and on huge pages if large.
+std::shared_ptr<void> allocate_host(std::size_t bytes);
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,96 @@
+// Dense algebra on small host matrices, in double precision.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "backend/scalars.hpp"
+#include "eigenscape/matrix.hpp"
+
+namespace eigenscape::detail {
+
+template <class T>
+using Small = Matrix<Wide<T>>;
+
+template <class W>
+struct Eigensystem {
+  std::vector<double> values;  ///< Ascending.
+  Matrix<W> vectors;
+};
+
+/// Reads the lower triangle.
+template <class W>
+Eigensystem<W> eigensystem(Matrix<W> A);
+
+/// Whether `eigensystem` runs at LAPACK's speed on large matrices.
+bool has_lapack();
+
+/// The upper triangular R with RᴴR = G, if G is positive definite.
+template <class W>
+std::optional<Matrix<W>> cholesky(const Matrix<W>& G);
+
+template <class W>
+Matrix<W> upper_inverse(const Matrix<W>& R);
+
+template <class W>
+Matrix<W> product(const Matrix<W>& A, const Matrix<W>& B);
+
+template <class W>
+Matrix<W> identity(Index n) {
+  Matrix<W> I(n, n);
+  for (Index i = 0; i < n; ++i) {
+    I(i, i) = 1;
+  }
+  return I;
+}
+
+template <class W>
+Matrix<W> submatrix(const Matrix<W>& A, Index row, Index col, Index rows, Index cols) {
+  Matrix<W> part(rows, cols);
+  for (Index j = 0; j < cols; ++j) {
+    for (Index i = 0; i < rows; ++i) {
+      part(i, j) = A(row + i, col + j);
+    }
+  }
+  return part;
+}
+
+template <class W>
+void set_submatrix(Matrix<W>& A, Index row, Index col, const Matrix<W>& part) {
+  for (Index j = 0; j < part.cols(); ++j) {
+    for (Index i = 0; i < part.rows(); ++i) {
+      A(row + i, col + j) = part(i, j);
+    }
+  }
+}
+
+template <class W>
+Matrix<W> select_columns(const Matrix<W>& A, const std::vector<Index>& chosen) {
+  Matrix<W> part(A.rows(), std::ssize(chosen));
+  for (Index j = 0; j < part.cols(); ++j) {
+    set_submatrix(part, 0, j, submatrix(A, 0, chosen[j], A.rows(), 1));
+  }
+  return part;
+}
+
+template <class W>
+Matrix<W> hermitian_part(Matrix<W> A) {
+  for (Index j = 0; j < A.cols(); ++j) {
+    for (Index i = j; i < A.rows(); ++i) {
+      A(i, j) = (A(i, j) + conjugate(A(j, i))) / 2.0;
+      A(j, i) = conjugate(A(i, j));
+    }
+  }
+  return A;
+}
+
+template <class W>
+double column_norm(const Matrix<W>& A, Index j) {
+  double sum = 0;
+  for (Index i = 0; i < A.rows(); ++i) {
+    sum += std::norm(A(i, j));
+  }
+  return std::sqrt(sum);
+}
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+
+#include "backend/backend.hpp"
+
+namespace eigenscape::detail {
+
+/// Joins the processes that share the rows of a vector.
+class Communicator {
+ public:
+  virtual ~Communicator() = default;
+
+  /// Replaces the values by their sums over all processes.
+  virtual void sum(std::span<double> values) const = 0;
+  /// Sends message i to process i, and returns the message from each.
+  [[nodiscard]] virtual std::vector<std::vector<std::byte>> exchange(
+      const std::vector<std::vector<std::byte>>& messages) const = 0;
+  [[nodiscard]] virtual int processes() const = 0;
+};
+
+/// Where vectors live. It owns every inner product, so solvers need not know about processes or a
+/// mass matrix.
+template <Scalar T>
+struct Space {
+  std::shared_ptr<const Backend<T>> backend;
+  Index size = 0;
+  Index local_rows = size;
+  Index first_row = 0;
+  std::shared_ptr<const Communicator> communicator = {};      ///< Null for one process.
+  std::function<void(ConstBlock<T>, Block<T>)> mass = {};  ///< Y ← MX; empty for M = I.
+
+  [[nodiscard]] Tall<T> allocate(Index cols, Order order = Order::column_major) const {
+    return backend->allocate(local_rows, cols, order);
+  }
+
+  void fill_random(Block<T> X, RandomColumns& source) const {
+    backend->fill_random(X, source.take(X.cols), first_row);
+  }
+
+  /// AᴴMB.
+  [[nodiscard]] Small<T> inner(ConstBlock<T> A, ConstBlock<T> B) const;
+  /// The real part of the diagonal of AᴴMB.
+  [[nodiscard]] std::vector<double> column_inner(ConstBlock<T> A, ConstBlock<T> B) const;
+  [[nodiscard]] std::vector<double> norms(ConstBlock<T> X) const;
+  /// As `Backend::largest_entries`, over all processes and with global rows.
+  [[nodiscard]] std::vector<Entry<T>> largest_entries(ConstBlock<T> X) const;
+};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "backend/backend.hpp"
+
+namespace eigenscape::detail {
+
+/// What makes an operator cheap to apply.
+struct Hints {
+  Index width = 4;  ///< The block that costs least per vector; 1 if blocks gain nothing.
+  Order order = Order::column_major;  ///< The layout that it multiplies without repacking.
+  /// The time of one pass, as the number of scalars that could be streamed in it. Infinite if
+  /// unknown.
+  double cost = infinity;
+};
+
+struct Position {
+  Index row = 0;
+  Index col = 0;
+};
+
+/// A back end's kernels for one matrix. X and Y never overlap.
+template <Scalar T>
+class StoredMatrix {
+ public:
+  virtual ~StoredMatrix() = default;
+
+  /// Y ← αAX + βX + γY. With `hermitian` the caller vouches for A = Aᴴ, so half may be read.
+  virtual void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const = 0;
+  /// Y ← AᴴX.
+  virtual void multiply_adjoint(ConstBlock<T> X, Block<T> Y) const = 0;
+  /// Y ← Aᴴ diag(weights) AX in one pass over A. Returns false if the storage does not allow that.
+  virtual bool multiply_gram(ConstBlock<T> X, Block<T> Y,
+                             std::span<const Real<T>> weights) const = 0;
+
+  [[nodiscard]] virtual Hints hints() const = 0;
+  [[nodiscard]] virtual std::optional<Position> find_non_finite() const = 0;
+};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "eigenscape/certificate.hpp"
+#include "solvers/ritz_pairs.hpp"
+
+namespace eigenscape::detail {
+
+/// Where the best rank outside the wanted vectors lies, in working units.
+template <Scalar T>
+struct Judgement {
+  Verdict verdict = Verdict::undecided;
+  double estimate = -infinity;
+  double bound = infinity;
+  double failure_probability = 0;
+  Tall<T> escapes = {};  ///< At a saddle: directions that beat the last vector, the best first.
+};
+
+enum class Question {
+  verdict,
+  verdict_or_near_tie,  ///< Answers "tie" at the first sign of one, without proof.
+  anything_missed,      ///< Answers "optimal" for a tie too, which takes fewer steps.
+};
+
+/// Ranks that differ by less than this cannot be told apart.
+template <Scalar T>
+double slack(const Problem<T>& problem, const RitzPairs<T>& pairs) {
+  return pairs.block_residual + problem.accuracy.floor();
+}
+
+/// Judges the answers of one run. Each judgement draws fresh probes, and together they are wrong
+/// with at most the given probability.
+template <Scalar T>
+class Judge {
+ public:
+  Judge(Problem<T>& problem, std::uint64_t seed, double failure_probability)
+      : problem_(problem),
+        draws_{seed, Stream::certificate, Distribution::gaussian},
+        failure_probability_(failure_probability) {}
+
+  /// Probes for at most `passes` passes. The residual test is the caller's.
+  Judgement<T> examine(const RitzPairs<T>& pairs, Question question, Index passes);
+
+ private:
+  Problem<T>& problem_;
+  RandomColumns draws_;
+  double failure_probability_;
+  int drawn_ = 0;
+};
+
+/// The judgement where the next eigenvalue is known.
+template <Scalar T>
+Judgement<T> judge_against(const Problem<T>& problem, const RitzPairs<T>& pairs, double next_rank) {
+  const double gap = problem.rank(pairs.values[problem.k - 1]) - next_rank;
+  return {gap > slack(problem, pairs) ? Verdict::optimal : Verdict::tie, next_rank,
+          next_rank + problem.accuracy.floor()};
+}
+
+}  // namespace eigenscape::detail

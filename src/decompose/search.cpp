@@ -1,0 +1,196 @@
+#include "decompose/search.hpp"
+
+#include "decompose/input.hpp"
+#include "solvers/extent.hpp"
+#include "solvers/lanczos.hpp"
+#include "solvers/lanczos_plan.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// Without a certificate, probes only screen for missed copies, and need less confidence.
+constexpr double screening_probability = 1e-3;
+
+template <class T>
+bool has_room(const Problem<T>& problem, Index width) {
+  return plan_lanczos(problem.space().size, problem.k, problem.k, width, problem.A.hints()).capacity > 0;
+}
+
+template <class T>
+class Search {
+ public:
+  Search(Problem<T>& problem, const EigenpairOptions<T>& options)
+      : problem_(problem),
+        monitor_(problem.monitor),
+        options_(options),
+        k_(problem.k),
+        width_(default_width(k_, problem.A.hints())),
+        judge_(problem, options.seed, options.certify ? options.failure_probability : screening_probability) {}
+
+  Outcome<T> run() {
+    if (is_warm()) {
+      outcome_.pairs = pairs_in_span(problem_, options_.start).pairs;
+      if (monitor_.affords(survey_steps + k_)) {
+        survey_spectrum(problem_);
+      }
+    }
+    while (converge() && (options_.certify || may_miss_values())) {
+      examine();
+      const Verdict verdict = outcome_.judgement.verdict;
+      if (verdict == Verdict::tie && may_sharpen()) {
+        sharpen();
+      } else if (verdict != Verdict::saddle || !escape()) {
+        break;
+      }
+    }
+    return std::move(outcome_);
+  }
+
+ private:
+  [[nodiscard]] bool is_warm() const { return options_.start.data != nullptr; }
+  [[nodiscard]] const RitzPairs<T>& pairs() const { return outcome_.pairs; }
+  [[nodiscard]] double excess() const { return pairs().excess(k_, problem_.accuracy); }
+  [[nodiscard]] double rank(Index i) const { return problem_.rank(pairs().values[i]); }
+
+  RitzPairs<T> next_round(Index width, Tall<T> escapes = {}) {
+    // Spares fill the closing products up to whole blocks.
+    const Index spares = options_.certify ? 4 + (4 - k_ % 4) % 4 : 0;
+    const Index room = problem_.space().size - 2 * k_ - 1;
+    return lanczos<T>(problem_, {width, std::min(spares, room), margin_,
+                                 pairs().count() > 0 ? &pairs() : nullptr, std::move(escapes)});
+  }
+
+  void adopt(RitzPairs<T> better) {
+    outcome_.pairs = std::move(better);
+    outcome_.judgement = {};
+  }
+
+  /// Estimated residuals can be too hopeful, so rounds go on until the measured ones pass.
+  bool converge() {
+    for (int futile = 0; excess() > 1;) {
+      if (futile == 3) {
+        monitor_.give_up();
+      }
+      if (monitor_.has_ended() && pairs().count() >= k_) {
+        return false;
+      }
+      const double before = excess();
+      RitzPairs<T> next = next_round(width_);
+      // A round that was cut short may have less to show than it started with.
+      if (!monitor_.has_ended() || next.excess(k_, problem_.accuracy) <= before) {
+        adopt(std::move(next));
+      }
+      if (excess() > 1) {
+        futile += excess() > before / 2 ? 1 : 0;
+        margin_ = std::max(margin_ / 2, 0.05);
+      }
+    }
+    return true;
+  }
+
+  /// A block of b vectors sees only b copies of an eigenvalue, and a warm start may see none.
+  [[nodiscard]] bool may_miss_values() const {
+    if (is_warm()) {
+      return true;
+    }
+    for (Index i = 0; i + width_ < k_; ++i) {
+      const double resolution = problem_.accuracy.allowed(pairs().values[i]);
+      const auto copies = std::count_if(pairs().values.begin() + i, pairs().values.begin() + k_, [&](double value) {
+        return std::abs(value - pairs().values[i]) <= 100 * resolution;
+      });
+      if (copies >= width_ && rank(i) - rank(k_ - 1) > resolution) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void examine() {
+    Index passes = std::max<Index>(2 * monitor_.passes(), is_warm() ? 2500 : 100);
+    if (options_.max_products) {
+      passes = std::numeric_limits<std::int32_t>::max();
+    }
+    const Question question = !options_.certify ? Question::anything_missed
+                              : may_sharpen()   ? Question::verdict_or_near_tie
+                                                : Question::verdict;
+    const Index before = monitor_.products();
+    outcome_.judgement = judge_.examine(pairs(), question, passes);
+    outcome_.probe_products += monitor_.products() - before;
+  }
+
+  /// Returns whether the pairs have improved.
+  bool escape() {
+    if (monitor_.has_ended()) {
+      return false;
+    }
+    // A wider block finds more of the missed copies at once.
+    const Index wider = std::clamp<Index>(k_ / 4 * 2 / 4 * 4, 4, std::max<Index>(8, k_ / 16 * 4));
+    const Index width = problem_.A.hints().width > 1 && has_room(problem_, wider) ? wider : width_;
+    RitzPairs<T> next = next_round(width, std::move(outcome_.judgement.escapes));
+    outcome_.judgement.escapes = {};
+    double gain = 0;
+    for (Index i = 0; i < k_; ++i) {
+      gain += problem_.rank(next.values[i]) - rank(i);
+    }
+    if (gain <= slack(problem_, pairs()) / 2) {
+      if (!monitor_.has_ended()) {
+        monitor_.give_up();
+      }
+      return false;
+    }
+    adopt(std::move(next));
+    ++outcome_.escapes;
+    return true;
+  }
+
+  [[nodiscard]] Accuracy sharper_accuracy() const {
+    Accuracy sharper = problem_.accuracy;
+    sharper.ceiling = 1e-4 * sharper.allowed(pairs().values[k_ - 1]);
+    return sharper;
+  }
+
+  [[nodiscard]] bool may_sharpen() const {
+    return !has_sharpened_ && pairs().excess(k_, sharper_accuracy()) > 10;
+  }
+
+  /// Smaller residuals may show an apparent tie to be a gap. Failing to get them is no fault.
+  void sharpen() {
+    has_sharpened_ = true;
+    const Accuracy usual = std::exchange(problem_.accuracy, sharper_accuracy());
+    RitzPairs<T> next = next_round(width_);
+    problem_.accuracy.ceiling = usual.ceiling;
+    outcome_.judgement = {};
+    if (next.excess(k_, problem_.accuracy) <= 1) {
+      adopt(std::move(next));
+    }
+  }
+
+  Problem<T>& problem_;
+  Monitor& monitor_;
+  const EigenpairOptions<T>& options_;
+  Index k_;
+  Index width_;
+  Judge<T> judge_;
+  Outcome<T> outcome_;
+  double margin_ = 0.5;
+  bool has_sharpened_ = false;
+};
+
+}  // namespace
+
+template <Scalar T>
+bool lanczos_fits(const Problem<T>& problem) {
+  return has_room(problem, default_width(problem.k, problem.A.hints()));
+}
+
+template <Scalar T>
+Outcome<T> search(Problem<T>& problem, const EigenpairOptions<T>& options) {
+  return Search<T>(problem, options).run();
+}
+
+#define INSTANTIATE(T)                           \
+  template bool lanczos_fits(const Problem<T>&); \
+  template Outcome<T> search(Problem<T>&, const EigenpairOptions<T>&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <string_view>
+
+#include "backend/text.hpp"
+
+namespace eigenscape::detail {
+
+/// Walks text line by line and word by word, and says where a fault lies.
+class Lines {
+ public:
+  explicit Lines(std::string_view contents) : rest_(contents) {}
+
+  /// Moves to the next line that is not blank. Lines end in LF, CR LF or CR.
+  bool advance() {
+    while (!rest_.empty()) {
+      const auto length = static_cast<std::size_t>(
+          std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) - rest_.begin());
+      line_ = rest_.substr(0, length);
+      rest_.remove_prefix(length);
+      rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
+      ++number_;
+      skip_blanks();
+      if (!line_.empty()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// As `advance`, but past comments too.
+  bool advance_to_data(char comment) {
+    while (advance()) {
+      if (line_.front() != comment) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Empty at the end of the line.
+  std::string_view word() {
+    const std::string_view found(line_.begin(), std::ranges::find_if(line_, is_blank));
+    line_.remove_prefix(found.size());
+    skip_blanks();
+    return found;
+  }
+
+  template <class Number>
+  Number number(std::string_view meaning) {
+    const std::string_view found = word();
+    const char* end = found.data() + found.size();
+    Number value{};
+    const auto parsed = std::from_chars(found.data() + (found.starts_with('+') ? 1 : 0), end, value);
+    if (parsed.ec != std::errc{} || parsed.ptr != end) {
+      fail("expected ", meaning, " but found ", found.empty() ? "the end of the line" : quoted(found),
+           rest_.empty() ? ". The file may be truncated: fetch or write it again." : ". Correct that line.");
+    }
+    return value;
+  }
+
+  void expect_end() {
+    if (!line_.empty() && line_.front() != '%') {
+      fail("unexpected ", quoted(word()), ". Check that the first line describes the entries.");
+    }
+  }
+
+  template <class... Parts>
+  [[noreturn]] void fail(const Parts&... parts) const {
+    refuse("line ", number_, ": ", parts...);
+  }
+
+  [[nodiscard]] std::size_t bytes_left() const { return rest_.size(); }
+
+  /// Short and printable, whatever the file holds.
+  static std::string quoted(std::string_view found) {
+    std::string shown(found.substr(0, 40));
+    std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
+    return "'" + shown + "'";
+  }
+
+ private:
+  static bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+  void skip_blanks() { line_ = {std::ranges::find_if_not(line_, is_blank), line_.end()}; }
+
+  std::string_view rest_;
+  std::string_view line_;
+  std::size_t number_ = 0;
+};
+
+}  // namespace eigenscape::detail

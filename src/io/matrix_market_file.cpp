@@ -1,0 +1,64 @@
+#include <cerrno>
+#include <memory>
+#include <system_error>
+
+#include <zlib.h>
+
+#include "backend/scalars.hpp"
+#include "backend/text.hpp"
+#include "io/matrix_market_parser.hpp"
+
+namespace eigenscape {
+namespace {
+
+using detail::refuse;
+
+/// zlib passes a file that is not compressed through unchanged.
+std::string contents_of(const std::filesystem::path& path, std::size_t enough) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
+  if (!file) {
+    refuse(std::generic_category().message(errno), ". Check the path.");
+  }
+  constexpr unsigned chunk = 1U << 18U;
+  std::string contents;
+  for (int count = 1; count > 0 && contents.size() < enough;) {
+    const std::size_t size = contents.size();
+    contents.resize(size + chunk);
+    count = gzread(file.get(), contents.data() + size, chunk);
+    contents.resize(size + std::max(count, 0));
+  }
+  int status = Z_OK;
+  gzerror(file.get(), &status);
+  if (status == Z_ERRNO) {
+    refuse(std::generic_category().message(errno), ". Check the path.");
+  }
+  if (status != Z_OK) {
+    refuse("the compressed data is truncated or damaged. Fetch or write the file again.");
+  }
+  return contents;
+}
+
+template <class Parse>
+auto parse_file(const std::filesystem::path& path, std::size_t enough, Parse parse) {
+  try {
+    return parse(contents_of(path, enough));
+  } catch (const InvalidArgument& error) {
+    refuse(path.string(), ": ", error.what());
+  }
+}
+
+}  // namespace
+
+MatrixMarketHeader read_matrix_market_header(const std::filesystem::path& path) {
+  return parse_file(path, std::size_t{1} << 24U, detail::parse_matrix_market_header);
+}
+
+template <Scalar T>
+SparseMatrix<T> read_matrix_market(const std::filesystem::path& path) {
+  return parse_file(path, std::string::npos, detail::parse_matrix_market<T>);
+}
+
+#define INSTANTIATE(T) template SparseMatrix<T> read_matrix_market<T>(const std::filesystem::path&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "operators/linear_map.hpp"
+
+namespace eigenscape::detail {
+
+/// Aᴴ diag(weights) A.
+template <Scalar T>
+class GramMap final : public LinearMap<T> {
+ public:
+  GramMap(MapPointer<T> A, std::span<const Real<T>> weights)
+      : LinearMap<T>(A->domain(), A->domain()), A_(std::move(A)), weights_(weights) {}
+
+  void apply(ConstBlock<T> X, Block<T> Y) const override { A_->apply_gram(X, Y, weights_); }
+
+  [[nodiscard]] Hints hints() const override {
+    return {.width = A_->hints().width, .cost = 2 * A_->hints().cost};
+  }
+
+  [[nodiscard]] std::string locate_non_finite() const override { return A_->locate_non_finite(); }
+
+ private:
+  MapPointer<T> A_;
+  std::span<const Real<T>> weights_;
+};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <utility>
+
+#include "backend/space.hpp"
+#include "backend/stored_matrix.hpp"
+
+namespace eigenscape::detail {
+
+/// What the solvers know of a matrix. Blocks are column-major or in the order of `hints`, and X and
+/// Y never overlap. Products may run in several threads at once.
+template <Scalar T>
+class LinearMap {
+ public:
+  LinearMap(Space<T> domain, Space<T> range) : domain_(std::move(domain)), range_(std::move(range)) {}
+  virtual ~LinearMap() = default;
+
+  [[nodiscard]] const Space<T>& domain() const { return domain_; }
+  [[nodiscard]] const Space<T>& range() const { return range_; }
+  [[nodiscard]] const Backend<T>& backend() const { return *domain_.backend; }
+
+  /// Y ← AX.
+  virtual void apply(ConstBlock<T> X, Block<T> Y) const = 0;
+  /// Y ← αAX + βX + γY.
+  virtual void apply_fused(ConstBlock<T> X, Block<T> Y, Fusion fusion) const;
+  /// Y ← AᴴX. The default suits a Hermitian map.
+  virtual void apply_adjoint(ConstBlock<T> X, Block<T> Y) const { apply(X, Y); }
+  /// Y ← Aᴴ diag(weights) AX. Empty weights are ones.
+  virtual void apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const;
+
+  [[nodiscard]] virtual Hints hints() const = 0;
+  /// The stored entries, if the map is a plain matrix.
+  [[nodiscard]] virtual const StoredMatrix<T>* entries() const { return nullptr; }
+  /// A cheaper equal of this map, valid once it is known to be Hermitian, or null.
+  [[nodiscard]] virtual std::shared_ptr<const LinearMap> hermitian_form() const { return nullptr; }
+  /// The place of a NaN or infinity in the data behind the map, in words, or nothing.
+  [[nodiscard]] virtual std::string locate_non_finite() const { return {}; }
+
+ private:
+  Space<T> domain_;
+  Space<T> range_;
+};
+
+template <Scalar T>
+using MapPointer = std::shared_ptr<const LinearMap<T>>;
+
+}  // namespace eigenscape::detail

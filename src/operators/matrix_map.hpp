@@ -1,0 +1,49 @@
+#pragma once
+
+#include "backend/text.hpp"
+#include "operators/linear_map.hpp"
+
+namespace eigenscape::detail {
+
+/// A dense or sparse matrix that a back end stores.
+template <Scalar T>
+class MatrixMap final : public LinearMap<T> {
+ public:
+  MatrixMap(Space<T> domain, Space<T> range, std::shared_ptr<const StoredMatrix<T>> matrix,
+            bool hermitian = false)
+      : LinearMap<T>(std::move(domain), std::move(range)),
+        matrix_(std::move(matrix)),
+        hermitian_(hermitian) {}
+
+  void apply(ConstBlock<T> X, Block<T> Y) const override { apply_fused(X, Y, {}); }
+
+  void apply_fused(ConstBlock<T> X, Block<T> Y, Fusion fusion) const override {
+    matrix_->multiply(X, Y, fusion, hermitian_);
+  }
+
+  void apply_adjoint(ConstBlock<T> X, Block<T> Y) const override { matrix_->multiply_adjoint(X, Y); }
+
+  void apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
+    if (!matrix_->multiply_gram(X, Y, weights)) {
+      LinearMap<T>::apply_gram(X, Y, weights);
+    }
+  }
+
+  [[nodiscard]] Hints hints() const override { return matrix_->hints(); }
+  [[nodiscard]] const StoredMatrix<T>* entries() const override { return matrix_.get(); }
+
+  [[nodiscard]] MapPointer<T> hermitian_form() const override {
+    return std::make_shared<MatrixMap>(this->domain(), this->range(), matrix_, true);
+  }
+
+  [[nodiscard]] std::string locate_non_finite() const override {
+    const auto place = matrix_->find_non_finite();
+    return place ? text("A[", place->row, ", ", place->col, "]") : "";
+  }
+
+ private:
+  std::shared_ptr<const StoredMatrix<T>> matrix_;
+  bool hermitian_;
+};
+
+}  // namespace eigenscape::detail

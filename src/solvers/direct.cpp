@@ -1,0 +1,63 @@
+#include "solvers/direct.hpp"
+
+#include "backend/host_memory.hpp"
+#include "backend/text.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+template <class T>
+Small<T> form_matrix(const Problem<T>& problem) {
+  const Space<T>& space = problem.space();
+  const Index n = space.size;
+  const Index group = std::min<Index>(n, 16);
+  const Tall<T> units = space.allocate(group);
+  const Tall<T> columns = space.allocate(group);
+  Matrix<T> on_host(n, group);
+  Small<T> A(n, n);
+  for (Index j = 0; j < n; j += group) {
+    const Index width = std::min(group, n - j);
+    problem.backend().fill_identity(units, j);
+    apply_in_groups<T>(problem, units.columns(0, width), columns.columns(0, width));
+    problem.backend().download(on_host.view().columns(0, width), columns.columns(0, width));
+    std::copy_n(on_host.data(), n * width, &A(0, j));
+  }
+  return hermitian_part(std::move(A));
+}
+
+}  // namespace
+
+template <Scalar T>
+DirectSolution<T> solve_directly(Problem<T>& problem) {
+  const Index n = problem.space().size;
+  const Index k = problem.k;
+  require_memory(4 * std::pow(static_cast<double>(n), 2) * sizeof(Wide<T>),
+                 text("the direct method at size ", n),
+                 "Ask for fewer eigenpairs, and leave the method on auto.");
+  const auto all = eigensystem(form_matrix(problem));
+  problem.observe(all.values.front());
+  problem.observe(all.values.back());
+  const std::vector<Index> order = problem.most_wanted_first(all.values);
+
+  DirectSolution<T> solution;
+  Matrix<T> wanted(n, k);
+  for (Index j = 0; j < k; ++j) {
+    solution.pairs.values.push_back(all.values[order[j]]);
+    std::transform(&all.vectors(0, order[j]), &all.vectors(0, order[j]) + n, &wanted(0, j),
+                   [](Wide<T> entry) { return static_cast<T>(entry); });
+  }
+  if (k < n) {
+    solution.next_rank = problem.rank(all.values[order[k]]);
+  }
+  solution.pairs.vectors = problem.space().allocate(k);
+  problem.backend().upload(solution.pairs.vectors, wanted);
+  const Tall<T> products = problem.space().allocate(k);
+  apply_in_groups<T>(problem, solution.pairs.vectors, products);
+  measure_residuals<T>(problem, solution.pairs, products);
+  return solution;
+}
+
+#define INSTANTIATE(T) template DirectSolution<T> solve_directly(Problem<T>&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "operators/linear_map.hpp"
+
+namespace eigenscape::detail {
+
+template <Scalar T>
+struct RitzSystem : Eigensystem<Wide<T>> {
+  std::vector<double> residuals;
+};
+
+/// The decomposition AV = VH + QB, with [V Q] orthonormal and orthogonal to some locked vectors.
+/// Q is the next block. All share one workspace: [locked | V | Q].
+template <Scalar T>
+class Krylov {
+ public:
+  /// The locked vectors are already in the workspace. V may grow to `capacity` columns.
+  Krylov(const Space<T>& space, Block<T> workspace, Index locked, Index width, Index capacity,
+         RandomColumns& random)
+      : space_(space),
+        workspace_(workspace),
+        locked_(locked),
+        width_(width),
+        random_(random),
+        H_(capacity + width, capacity + width) {}
+
+  /// Empties V. Q takes the seeds, mixed at random if they are too many, and else random vectors.
+  /// The seeds may be columns of V.
+  void start(ConstBlock<T> seeds);
+  /// One block Lanczos step.
+  void expand(const LinearMap<T>& A);
+  [[nodiscard]] RitzSystem<T> ritz_system() const;
+  /// Thick restart (Wu and Simon 2000): V becomes the chosen Ritz vectors.
+  void shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chosen);
+
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] bool is_full() const { return size_ + 2 * width_ > H_.rows(); }
+  [[nodiscard]] Block<T> basis() const { return workspace_.columns(locked_, size_); }
+
+ private:
+  [[nodiscard]] Block<T> block_at(Index column) const {
+    return workspace_.columns(locked_ + column, width_);
+  }
+
+  const Space<T>& space_;
+  Block<T> workspace_;
+  Index locked_;
+  Index width_;
+  RandomColumns& random_;
+  Small<T> H_;  ///< The lower triangle of H, with B in the rows beneath it.
+  Index size_ = 0;
+  Index first_coupled_ = 0;  ///< B is zero before this column.
+  double norm_ = 0;          ///< Of A, as far as seen.
+};
+
+}  // namespace eigenscape::detail

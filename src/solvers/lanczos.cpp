@@ -1,0 +1,215 @@
+#include "solvers/lanczos.hpp"
+
+#include "solvers/extent.hpp"
+#include "solvers/krylov.hpp"
+#include "solvers/lanczos_plan.hpp"
+#include "solvers/orthonormalise.hpp"
+#include <cstdio>
+namespace eigenscape::detail {
+double knob(const char* name, double otherwise);
+namespace {
+
+/// The Ritz pairs of a basis, as pairs of A rather than of its filter.
+template <class T>
+struct Assessment {
+  RitzSystem<T> ritz;
+  std::vector<double> values;
+  std::vector<Index> order;  ///< Most wanted first.
+  Index wanted = 0;          ///< How many are among the best k, the locked ones considered.
+  Index converged = 0;
+  double excess = 0;
+
+  [[nodiscard]] std::vector<Index> best(Index count) const {
+    return {order.begin(), order.begin() + std::min(count, std::ssize(order))};
+  }
+};
+
+template <class T>
+class BlockLanczos {
+ public:
+  BlockLanczos(Problem<T>& problem, LanczosRound<T> round)
+      : problem_(problem),
+        round_(std::move(round)),
+        locked_(count_locked()),
+        plan_(plan_lanczos(problem.space().size, problem.k, locked_, round_.width, problem.A.hints())),
+        // The closing Rayleigh–Ritz step needs room for its vectors and their products.
+        workspace_(problem.space().allocate(
+            std::max(locked_ + plan_.capacity + plan_.width, 2 * (locked_ + problem.k + round_.spares)))),
+        krylov_(problem.space(), workspace_, locked_, plan_.width, plan_.capacity, problem.random) {}
+
+  RitzPairs<T> run() {
+    start();
+    while (iterate()) {
+    }
+    return finish();
+  }
+
+ private:
+  [[nodiscard]] Index count_locked() const {
+    return round_.earlier != nullptr ? round_.earlier->converged(problem_.k, problem_.accuracy) : 0;
+  }
+
+  void start() {
+    Index seeds = 0;
+    for (Index i = 0; round_.earlier != nullptr && i < std::min(problem_.k, round_.earlier->count()); ++i) {
+      const bool lock = round_.earlier->passes(i, problem_.accuracy);
+      const Index place = lock ? std::ssize(locked_ranks_) : locked_ + seeds++;
+      problem_.backend().copy(workspace_.columns(place, 1), round_.earlier->vectors.columns(i, 1));
+      if (lock) {
+        locked_ranks_.push_back(problem_.rank(round_.earlier->values[i]));
+      }
+    }
+    krylov_.start(round_.escapes.cols > 0 ? Block<T>(round_.escapes) : workspace_.columns(locked_, seeds));
+    round_.escapes = {};
+  }
+
+  /// Iterates on the current filter. Returns true if it has restarted for a better one.
+  bool iterate() {
+    const FilteredMap<T> B(problem_.A, problem_.filter);
+    const Index step_products = plan_.width * problem_.filter.degree;
+    const Index closing_products = locked_ + std::max<Index>(1, problem_.k - locked_) + round_.spares;
+    Forecast forecast;
+    Index next_test = std::max<Index>(2, (problem_.k - locked_) / plan_.width + 1);
+    for (Index step = 1; problem_.monitor.affords(step_products + closing_products); ++step) {
+      krylov_.expand(B);
+      if (step >= next_test || krylov_.is_full()) {
+        latest_ = assess();
+        converged_ = latest_->converged;
+        excess_ = latest_->excess;
+        forecast.note(step, excess_ / round_.margin);
+        next_test = step + forecast.steps_to_next_test(test_cost());
+        if (knob("TRACE",0)) std::printf("step %ld size %ld passes %ld wanted %ld conv %ld excess %.2g remaining %.0f deg %ld cut %.8g last %.8g\n", step, krylov_.size(), problem_.monitor.passes(), latest_->wanted, converged_, excess_, forecast.remaining_steps(), problem_.filter.degree, problem_.filter.upper, latest_->values[latest_->order[latest_->wanted-1]]);
+      } else {
+        latest_.reset();
+      }
+      problem_.monitor.note_step(converged_, excess_, false);
+      if (!latest_) {
+        continue;
+      }
+      if (excess_ <= round_.margin) {
+        return false;
+      }
+      if (improve_filter(*latest_, step, forecast.remaining_steps())) {
+        latest_.reset();
+        return true;
+      }
+      if (krylov_.is_full()) {
+        krylov_.shrink(latest_->ritz, latest_->best(kept_at_restart(latest_->wanted)));
+        latest_.reset();
+      }
+    }
+    return false;
+  }
+
+  [[nodiscard]] double test_cost() const {
+    const double cost = knob("TEST", 10) * std::pow(static_cast<double>(krylov_.size()), 3);
+    const auto extra_passes = static_cast<double>(problem_.filter.degree - 1);
+    return cost / (plan_.step_cost * (1 + extra_passes / (1 + plan_.overhead)));
+  }
+
+  [[nodiscard]] Index kept_at_restart(Index wanted) const {
+    const Index steps = std::max<Index>(1, Index(knob("NEW", 0.6) * (plan_.capacity - wanted)) / plan_.width);
+    return plan_.capacity - steps * plan_.width;
+  }
+
+  Assessment<T> assess() {
+    const Chebyshev& filter = problem_.filter;
+    Assessment<T> now{krylov_.ritz_system(), {}, {}};
+    for (const double value : now.ritz.values) {
+      now.values.push_back(filter.inverse(value));
+    }
+    now.order = problem_.most_wanted_first(now.values);
+    problem_.observe(now.values.front());
+    problem_.observe(now.values.back());
+
+    // A new value must beat a locked one by more than rounding to displace it.
+    now.wanted = std::max<Index>(1, problem_.k - locked_);
+    while (now.wanted < std::min(problem_.k, krylov_.size()) &&
+           problem_.rank(now.values[now.order[now.wanted]]) >
+               locked_ranks_[problem_.k - now.wanted - 1] + problem_.accuracy.floor()) {
+      ++now.wanted;
+    }
+    now.excess = now.wanted > krylov_.size() ? infinity : 0;
+    now.converged = problem_.k - now.wanted;
+    for (const Index i : now.best(now.wanted)) {
+      const double excess = filter.residual_bound(now.ritz.values[i], now.ritz.residuals[i]) /
+                            problem_.accuracy.allowed(now.values[i]);
+      now.excess = std::max(now.excess, excess);
+      now.converged += excess <= 1 ? 1 : 0;
+    }
+    return now;
+  }
+
+  void widen_extent(const Assessment<T>& now) {
+    Extent seen = extent_of(now.ritz);
+    if (problem_.filter.is_active()) {
+      // Here residuals say little about the far end, so only a value beyond the interval counts.
+      seen = {now.values.front(), now.values.back()};
+    }
+    const Extent known = problem_.extent.value_or(seen);
+    problem_.extent = {std::min(known.lowest, seen.lowest), std::max(known.highest, seen.highest)};
+  }
+
+  bool improve_filter(const Assessment<T>& now, Index step, double remaining_steps) {
+    const Index enough = problem_.filter.is_active() ? knob("MINF", 6) : knob("MINP", 12);
+    if (plan_.overhead < knob("OV", 1) || (step < enough && !krylov_.is_full()) || krylov_.size() < 2 * now.wanted) {
+      return false;
+    }
+    if (problem_.extent || round_.earlier == nullptr) {
+      widen_extent(now);
+    } else {
+      return false;
+    }
+    const double last = now.values[now.order[now.wanted - 1]];
+    const FilterGoal goal{*problem_.extent, problem_.both_ends, problem_.rank(last),
+                          problem_.accuracy.allowed(last) / (epsilon<T> * problem_.accuracy.norm)};
+    const Chebyshev proposed = design_filter(goal, plan_.overhead);
+    const Index refilling = 2 * (problem_.k + plan_.width) * proposed.degree;
+    if (!repays_restart(problem_.filter, proposed, goal, remaining_steps) ||
+        refilling > problem_.monitor.max_products() - problem_.monitor.products()) {
+      return false;
+    }
+    krylov_.shrink(now.ritz, now.best(std::max(now.wanted, plan_.width)));
+    krylov_.start(krylov_.basis());
+    problem_.filter = proposed;
+    return true;
+  }
+
+  RitzPairs<T> finish() {
+    if (krylov_.size() > 0) {
+      const Assessment<T> last = latest_ ? *std::move(latest_) : assess();
+      krylov_.shrink(last.ritz, last.best(last.wanted + round_.spares));
+    }
+    const Index found = locked_ + krylov_.size();
+    const Index count = std::max(found, problem_.k);
+    // A run that ends at once has only its seeds, and then random vectors, to offer.
+    const Index seeded = std::min(count, found + plan_.width);
+    problem_.space().fill_random(workspace_.columns(seeded, count - seeded), problem_.random);
+    const Block<T> V = workspace_.columns(0, count);
+    orthonormalise<T>(problem_.space(), V.columns(0, 0), V, epsilon<T>, problem_.random);
+    return rayleigh_ritz<T>(problem_, V, workspace_.columns(count, count), problem_.k + round_.spares);
+  }
+
+  Problem<T>& problem_;
+  LanczosRound<T> round_;
+  Index locked_;
+  LanczosPlan plan_;
+  Tall<T> workspace_;
+  Krylov<T> krylov_;
+  std::vector<double> locked_ranks_;
+  std::optional<Assessment<T>> latest_;  ///< Of the basis as it is now.
+  Index converged_ = 0;
+  double excess_ = infinity;
+};
+
+}  // namespace
+
+template <Scalar T>
+RitzPairs<T> lanczos(Problem<T>& problem, LanczosRound<T> round) {
+  return BlockLanczos<T>(problem, std::move(round)).run();
+}
+
+#define INSTANTIATE(T) template RitzPairs<T> lanczos(Problem<T>&, LanczosRound<T>);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

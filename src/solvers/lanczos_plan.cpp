@@ -1,0 +1,115 @@
+#include "solvers/lanczos_plan.hpp"
+#include <cstdlib>
+namespace eigenscape::detail {
+double knob(const char* name, double otherwise) { const char* v = std::getenv(name); return v ? std::atof(v) : otherwise; }
+namespace {
+
+double highest_rank(const FilterGoal& goal) {
+  return goal.both_ends ? std::max(goal.extent.highest, -goal.extent.lowest) : goal.extent.highest;
+}
+
+/// The greatest growth for each degree anywhere in the spectrum.
+double peak_growth(const Chebyshev& filter, const FilterGoal& goal) {
+  return std::max(filter.growth(goal.extent.highest), filter.growth(goal.extent.lowest));
+}
+
+Chebyshev filter_of_degree(Index degree, const FilterGoal& goal) {
+  // The cut lies just far enough below the last wanted value for p to be about 2 there.
+  const double stretch = std::cosh(knob("LIFT", 1.3) / static_cast<double>(degree));
+  const auto cut_from = [&](double far_end) {
+    return far_end + 2 * (goal.last_wanted - far_end) / (1 + stretch);
+  };
+  if (!goal.both_ends || goal.extent.lowest > -goal.last_wanted / stretch) {
+    return {goal.extent.lowest, cut_from(goal.extent.lowest), degree};
+  }
+  if (goal.extent.highest < goal.last_wanted / stretch) {
+    return {-cut_from(-goal.extent.highest), goal.extent.highest, degree};
+  }
+  return {-goal.last_wanted / stretch, goal.last_wanted / stretch, degree};
+}
+
+}  // namespace
+
+Index default_width(Index k, const Hints& hints) {
+  if (hints.width == 1) {
+    return 1;
+  }
+  return knob("WIDTH", k <= 2 ? 2 : k < 48 ? hints.width : 2 * hints.width);
+}
+
+LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints) {
+  const auto rows = static_cast<double>(n);
+  const bool operator_dominates = std::isfinite(hints.cost) && hints.cost > 500 * rows;
+  // The pairs so far, the filter and the kernels take the rest of the 6k + 48 vectors promised.
+  const Index affordable = 5 * k + 36 - 4 * width - locked;
+  const Index wanted = operator_dominates ? std::max<Index>(knob("BIG", 128), 4 * k + 32)
+                                          : std::min<Index>(knob("CAP", 4 * k + 24), affordable);
+  const Index capacity = std::min(wanted, n - locked - width);
+  if (capacity < k + 3 * width) {
+    return {.width = width};
+  }
+  const double orthogonalising = rows * static_cast<double>(2 * locked + 3 * capacity / 2 + 12 * width);
+  // An operator of unknown cost is taken to be dear, so its products are spent sparingly.
+  const double pass = std::isfinite(hints.cost) ? hints.cost : 4 * orthogonalising;
+  return {width, capacity, orthogonalising / pass, orthogonalising + pass};
+}
+
+void Forecast::note(Index step, double excess) {
+  if (std::isfinite(excess)) {
+    points_.push_back({step, std::log(std::max(excess, 1.0))});
+  }
+}
+
+double Forecast::remaining_steps() const {
+  if (points_.size() < 2) {
+    return infinity;
+  }
+  // Single steps are erratic, so the rate is taken over at least a quarter of the run.
+  const Point& last = points_.back();
+  auto earlier = points_.end() - 2;
+  while (earlier != points_.begin() && 4 * (last.step - earlier->step) < last.step) {
+    --earlier;
+  }
+  const double rate = (earlier->log_excess - last.log_excess) / static_cast<double>(last.step - earlier->step);
+  return rate > 0 ? last.log_excess / rate : infinity;
+}
+
+Index Forecast::steps_to_next_test(double test_cost) const {
+  const double done = points_.empty() ? 1 : static_cast<double>(points_.back().step);
+  // Convergence speeds up as it goes, so the forecast is an overestimate.
+  const double safe = std::min(remaining_steps() / 2, done / 3);
+  const double balanced = std::sqrt(2 * test_cost * std::min(done, remaining_steps()));
+  return std::lround(std::max({1.0, safe, balanced}));
+}
+
+Chebyshev design_filter(const FilterGoal& goal, double overhead) {
+  const double highest = highest_rank(goal);
+  if (!(goal.last_wanted <= highest)) {
+    return {};
+  }
+  const double range = std::clamp(goal.headroom / 100, knob("RMIN", 100), knob("RMAX", 1e6));
+  const auto useful = static_cast<Index>(std::min(knob("DEG", 4) * overhead, 63.0));
+  for (Index degree = useful - 1 + useful % 2; degree >= 3; degree -= 2) {
+    const Chebyshev filter = filter_of_degree(degree, goal);
+    const bool is_resolved = filter.radius() > 1e-3 * std::abs(filter.centre());
+    if (is_resolved && static_cast<double>(degree) * peak_growth(filter, goal) <= std::log(2 * range)) {
+      return filter;
+    }
+  }
+  return {};
+}
+
+bool repays_restart(const Chebyshev& current, const Chebyshev& proposed, const FilterGoal& goal,
+                    double remaining_steps) {
+  if (!proposed.is_active()) {
+    return false;
+  }
+  if (!current.is_active()) {
+    return remaining_steps > knob("SWITCH", 60);
+  }
+  const bool is_sharper = proposed.degree >= 2 * current.degree ||
+                          knob("SHARP", 2.5) * peak_growth(proposed, goal) < peak_growth(current, goal);
+  return is_sharper && remaining_steps > knob("RETUNE", 20);
+}
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,47 @@
+#include "solvers/monitor.hpp"
+
+namespace eigenscape::detail {
+
+void Monitor::count_pass(Index width) {
+  if (limits_.poll) {
+    limits_.poll();
+  }
+  report_.products += width;
+  ++report_.passes;
+}
+
+bool Monitor::affords(Index products) {
+  if (!has_ended() && products > limits_.max_products - report_.products) {
+    report_.status = Status::product_limit;
+  }
+  if (!has_ended() && limits_.time_limit && seconds() >= *limits_.time_limit) {
+    report_.status = Status::time_limit;
+  }
+  return !has_ended();
+}
+
+void Monitor::note_step(Index converged, double excess, bool certifying) {
+  report_.history.push_back({report_.products, seconds(), converged, excess, certifying});
+  if (limits_.callback && limits_.callback(report_.history.back())) {
+    report_.status = Status::stopped;
+  }
+}
+
+void Monitor::set_max_products(Index products) {
+  limits_.max_products = products;
+  if (report_.status == Status::product_limit) {
+    report_.status = Status::converged;
+  }
+}
+
+Report Monitor::report() const {
+  Report finished = report_;
+  finished.seconds = seconds();
+  return finished;
+}
+
+double Monitor::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
+}
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+
+#include "eigenscape/report.hpp"
+
+namespace eigenscape::detail {
+
+/// Counts the work of one run, keeps its history, and knows when it must end.
+class Monitor {
+ public:
+  struct Limits {
+    Index max_products = 0;
+    std::optional<double> time_limit = {};
+    std::function<bool(const Progress&)> callback = {};
+    std::function<void()> poll = {};
+  };
+
+  explicit Monitor(Limits limits) : limits_(std::move(limits)) {}
+
+  void count_pass(Index width);
+  /// Whether the run may spend this many more products. The first refusal sets the status.
+  [[nodiscard]] bool affords(Index products);
+  void note_step(Index converged, double excess, bool certifying);
+  void give_up() { report_.status = Status::stagnated; }
+
+  /// Replaces the budget, and forgets that an earlier one was spent.
+  void set_max_products(Index products);
+  [[nodiscard]] Index max_products() const { return limits_.max_products; }
+
+  [[nodiscard]] Index products() const { return report_.products; }
+  [[nodiscard]] Index passes() const { return report_.passes; }
+  [[nodiscard]] Status status() const { return report_.status; }
+  [[nodiscard]] bool has_ended() const { return report_.status != Status::converged; }
+  [[nodiscard]] Report report() const;
+
+ private:
+  [[nodiscard]] double seconds() const;
+
+  Limits limits_;
+  Report report_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace eigenscape::detail

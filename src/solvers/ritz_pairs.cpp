@@ -1,0 +1,56 @@
+#include "solvers/ritz_pairs.hpp"
+
+namespace eigenscape::detail {
+
+template <Scalar T>
+void apply_in_groups(const Problem<T>& problem, ConstBlock<T> X, Block<T> Y) {
+  // An operator that costs far more than its blocks is best read once for many columns.
+  const Hints hints = problem.A.hints();
+  const bool dear = hints.width > 1 && hints.order == Order::column_major;
+  const Index group = dear ? 16 : hints.width;
+  for (Index j = 0; j < X.cols; j += group) {
+    const Index width = std::min(group, X.cols - j);
+    problem.A.apply(X.columns(j, width), Y.columns(j, width));
+  }
+}
+
+template <Scalar T>
+RitzPairs<T> rayleigh_ritz(Problem<T>& problem, ConstBlock<T> V, Block<T> scratch, Index keep) {
+  apply_in_groups(problem, V, scratch);
+  const auto projected = eigensystem(hermitian_part(problem.space().inner(V, scratch)));
+  problem.observe(projected.values.front());
+  problem.observe(projected.values.back());
+  std::vector<Index> chosen = problem.most_wanted_first(projected.values);
+  chosen.resize(std::min(keep, V.cols));
+
+  RitzPairs<T> pairs;
+  for (const Index i : chosen) {
+    pairs.values.push_back(projected.values[i]);
+  }
+  const Small<T> rotation = select_columns(projected.vectors, chosen);
+  const Block<T> products = scratch.columns(0, pairs.count());
+  pairs.vectors = problem.space().allocate(pairs.count());
+  problem.backend().assign_product(pairs.vectors, V, rotation);
+  problem.backend().assign_product(products, scratch, rotation);
+  measure_residuals(problem, pairs, products);
+  return pairs;
+}
+
+template <Scalar T>
+void measure_residuals(const Problem<T>& problem, RitzPairs<T>& pairs, Block<T> products) {
+  // The sign of a residual does not matter.
+  problem.backend().add_scaled(products, pairs.vectors, pairs.values,
+                               std::vector<double>(pairs.count(), -1));
+  pairs.residuals = problem.space().norms(products);
+  const Block<T> wanted = products.columns(0, std::min(problem.k, pairs.count()));
+  const double largest = eigensystem(problem.space().inner(wanted, wanted)).values.back();
+  pairs.block_residual = std::sqrt(std::max(largest, 0.0));
+}
+
+#define INSTANTIATE(T)                                                                 \
+  template void apply_in_groups<T>(const Problem<T>&, ConstBlock<T>, Block<T>);        \
+  template RitzPairs<T> rayleigh_ritz<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index); \
+  template void measure_residuals<T>(const Problem<T>&, RitzPairs<T>&, Block<T>);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "solvers/problem.hpp"
+
+namespace eigenscape::detail {
+
+/// Orthonormal vectors with measured residuals, most wanted first. Any beyond the first k are
+/// spares, which make the certificate cheaper.
+template <Scalar T>
+struct RitzPairs {
+  Tall<T> vectors;
+  std::vector<double> values;
+  std::vector<double> residuals;
+  double block_residual = 0;  ///< The spectral norm of the first k residuals together.
+
+  [[nodiscard]] Index count() const { return std::ssize(values); }
+
+  [[nodiscard]] bool passes(Index i, const Accuracy& accuracy) const {
+    return residuals[i] <= accuracy.allowed(values[i]);
+  }
+
+  /// How many of the first k pass the convergence test.
+  [[nodiscard]] Index converged(Index k, const Accuracy& accuracy) const {
+    Index passing = 0;
+    for (Index i = 0; i < std::min(k, count()); ++i) {
+      passing += passes(i, accuracy) ? 1 : 0;
+    }
+    return passing;
+  }
+
+  /// The worst of the first k residuals, as a multiple of what the test allows.
+  [[nodiscard]] double excess(Index k, const Accuracy& accuracy) const {
+    double worst = count() < k ? infinity : 0;
+    for (Index i = 0; i < std::min(k, count()); ++i) {
+      worst = std::max(worst, residuals[i] / accuracy.allowed(values[i]));
+    }
+    return worst;
+  }
+};
+
+/// Y ← AX, a few columns at a time.
+template <Scalar T>
+void apply_in_groups(const Problem<T>& problem, ConstBlock<T> X, Block<T> Y);
+
+/// The best `keep` pairs in the span of the orthonormal V. `scratch` is as wide as V.
+template <Scalar T>
+RitzPairs<T> rayleigh_ritz(Problem<T>& problem, ConstBlock<T> V, Block<T> scratch, Index keep);
+
+/// Sets the residuals from the products of the vectors, which it overwrites.
+template <Scalar T>
+void measure_residuals(const Problem<T>& problem, RitzPairs<T>& pairs, Block<T> products);
+
+}  // namespace eigenscape::detail
