@@ -1,0 +1,124 @@
+"""Times eigenscape and its tuned peers in turn, on answers that are checked."""
+
+import argparse
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+
+import eigenscape as es
+
+from . import report
+from .case import Case, compact
+from .scaling import print_scaling
+from .solvers import BUILD, PEERS, SOLVERS, candidates
+from .worker import Measurement
+from .workloads import WORKLOADS
+
+
+def _environment(threads: int) -> dict[str, str]:
+    """Lets every BLAS use the processor's best kernels, which older ones fail to detect."""
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    if es.instruction_set() == "x86-64-v4":
+        environment["OPENBLAS_CORETYPE"] = "SkylakeX"
+    return environment | {
+        "OMP_NUM_THREADS": str(threads),
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_btl": "self,sm",  # Shared memory only.
+    }
+
+
+def _in_worker(path: Path, solver: str, setting: str, threads: int) -> Measurement:
+    command, environment = [sys.executable], _environment(threads)
+    if solver == "SLEPc":
+        tools = BUILD / "slepc" / "bin"
+        command = [str(tools / "mpiexec"), "-n", str(threads), str(tools / "python")]
+        environment = _environment(1)
+    elif solver == "ARPACK":
+        environment["OPENBLAS_THREAD_TIMEOUT"] = "20"  # Or SciPy's pool spins against OpenMP's.
+    command += ["-m", "bench.worker", str(path), solver, setting]
+    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
+    result: Measurement = json.loads(done.stdout.splitlines()[-1])
+    return result
+
+
+def _case_file(name: str, k: int) -> Path:
+    """Cases are kept between runs, since their reference values are dear."""
+    source = Path(__file__).with_name("workloads.py") if name in WORKLOADS else Path(name)
+    digest = hashlib.sha256(source.read_bytes()).hexdigest()[:8]
+    path = BUILD / "cases" / f"{Path(name).name}-{k}-{digest}.npz"
+    if not path.exists():
+        if name in WORKLOADS:
+            case = WORKLOADS[name]()
+        else:
+            A = es.read(name).matrix
+            A = A.astype(np.result_type(A.dtype, float))
+            case = Case(compact(A) if sp.issparse(A) else np.ascontiguousarray(A), k)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        case.with_reference().save(path.with_suffix(".draft.npz"))
+        path.with_suffix(".draft.npz").replace(path)
+    return path
+
+
+def _compare(path: Path, arguments: argparse.Namespace) -> dict[str, Measurement]:
+    case = Case.load(path)
+    settings = {solver: "{}" for solver in SOLVERS if solver not in PEERS}
+    results: dict[str, Measurement] = {}
+    for peer in PEERS:
+        if not candidates(peer, case) or (peer == "SLEPc" and not (BUILD / "slepc").exists()):
+            continue
+        tuning = path.with_suffix(f".{peer}-{arguments.threads}.json")
+        if arguments.retune or not tuning.exists():
+            tuning.write_text(json.dumps(_in_worker(path, peer, "tune", arguments.threads)))
+        tuned = json.loads(tuning.read_text())
+        if tuned["fault"]:
+            results[peer] = tuned
+        else:
+            settings[peer] = json.dumps(tuned["setting"])
+    for _ in range(arguments.rounds):
+        for solver, setting in settings.items():
+            new = _in_worker(path, solver, setting, arguments.threads)
+            both = (new, results.get(solver, new))
+            results[solver] = min(both, key=lambda m: (m["fault"] is not None, m["seconds"]))
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("files", nargs="*", help="matrices or edge lists to add to the workloads")
+    parser.add_argument("--workloads", default=",".join(WORKLOADS), help="default: %(default)s; or none")
+    parser.add_argument("-k", type=int, default=10, help="for the files (default: 10)")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3, help="of every solver in turn")
+    parser.add_argument("--retune", action="store_true", help="forget the peers' kept settings")
+    parser.add_argument("--scaling", action="store_true", help="measure only growth in time and memory")
+    parser.add_argument("-o", "--output", type=Path, default=BUILD, help="folder for the results")
+    arguments = parser.parse_args()
+    if arguments.scaling:
+        print_scaling()
+        return
+    workloads = [name for name in arguments.workloads.split(",") if name != "none"]
+    if unknown := set(workloads) - set(WORKLOADS):
+        parser.error(f"no such workload: {', '.join(unknown)}")
+    results = {}
+    for name in workloads + arguments.files:
+        print(f"Timing {name}", file=sys.stderr)
+        try:
+            path = _case_file(name, arguments.k)
+        except (OSError, ValueError) as error:
+            print(f"Left out: {error}", file=sys.stderr)
+            continue
+        results[Path(name).name] = _compare(path, arguments)
+    if not results:
+        parser.error("nothing to time")
+    report.publish(results, arguments.output)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""The seeded synthetic workloads."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import scipy.fft
+import scipy.sparse as sp
+
+from .case import Array, Case, compact
+
+
+def spiked(n: int = 5000, k: int = 10) -> Case:
+    """Spikes of strength 5 to 2 on Wigner noise that fills [−2, 2]."""
+    rng = np.random.default_rng(1)
+    directions, _ = np.linalg.qr(rng.standard_normal((n, k)))
+    noise = np.sqrt(2 / n) * rng.standard_normal((n, n))
+    A = noise + (directions * np.linspace(5, 2, k)) @ directions.T
+    return Case((A + A.T) / 2, k)
+
+
+def slow_decay(n: int = 5000, k: int = 10) -> Case:
+    """Eigenvalues i^−0.1, mixed by two cosine transforms with random signs."""
+    rng = np.random.default_rng(2)
+    spectrum = np.arange(1, n + 1) ** -0.1
+    A = np.diag(rng.permutation(spectrum))
+    for _ in range(2):
+        signs = rng.choice([-1.0, 1.0], n)
+        A = scipy.fft.dctn(np.outer(signs, signs) * A, norm="ortho")
+    return Case((A + A.T) / 2, k, expected=spectrum[:k])
+
+
+def communities(n: int = 200_000, edges: int = 3_100_000, groups: int = 50) -> Case:
+    """The normalised adjacency of a block model with heavy-tailed degrees and shuffled nodes."""
+    rng = np.random.default_rng(3)
+    shares = np.arange(1, groups + 1) ** -0.5
+    group_of = np.sort(rng.choice(groups, n, p=shares / shares.sum()))
+    # Each node owns a stretch of the line as long as its expected degree.
+    marks = np.append(0, np.minimum(rng.pareto(1.5, n) + 1, 300).cumsum())
+    borders = marks[np.searchsorted(group_of, np.arange(groups + 1))]
+
+    def nodes_between(low: Array | float, high: Array | float) -> Array:
+        return np.searchsorted(marks, low + (high - low) * rng.random(edges), side="right") - 1
+
+    tails = nodes_between(0, marks[-1])
+    home = group_of[tails]
+    stays = rng.random(edges) >= rng.uniform(0.15, 0.35, groups)[home]
+    heads = nodes_between(stays * borders[home], np.where(stays, borders[home + 1], marks[-1]))
+    ends = rng.permutation(n)[np.stack([tails, heads])[:, tails != heads]]
+    directed = sp.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(n, n))
+    A = compact(directed + directed.T)
+    degrees = np.diff(A.indptr)
+    scaling = 1 / np.sqrt(degrees.clip(1))
+    A.data = scaling.repeat(degrees) * scaling[A.indices]
+    return Case(A, 16)
+
+
+def grid(side: int = 60, k: int = 10) -> Case:
+    """The stiffness matrix of a cubic mesh. Its top eigenvalues have multiplicities 1, 3, 3, 3."""
+    line = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
+    A = compact(sp.kronsum(sp.kronsum(line, line), line) / (side + 1))
+    A.eliminate_zeros()
+    modes = (2 - 2 * np.cos(np.pi * np.arange(1, side + 1) / (side + 1))) / (side + 1)
+    return Case(A, k, expected=np.sort(sum(np.ix_(modes, modes, modes)), axis=None)[::-1][:k])
+
+
+def sensing(rank: int, m: int = 16_000, n: int = 2000) -> Case:
+    """The spectral start of phase retrieval or quadratic sensing: AᵀDA with a Gaussian A."""
+    rng = np.random.default_rng(5)
+    A = rng.standard_normal((m, n))
+    signal, _ = np.linalg.qr(rng.standard_normal((n, rank)))
+    return Case(A, rank, weights=np.square(A @ signal).sum(axis=1) / m)
+
+
+WORKLOADS: dict[str, Callable[[], Case]] = {
+    "W1a": spiked,
+    "W1b": slow_decay,
+    "W2": communities,
+    "W3": grid,
+    "W5r1": partial(sensing, 1),
+    "W5r4": partial(sensing, 4),
+}

@@ -1,0 +1,66 @@
+# Set-up shared by ./run, ./test and bench/run. Source it from the repository's root. Bash 3.2.
+# shellcheck shell=bash
+
+missing_packages=""
+
+say() { printf '%s\n' "$*" >&2; }
+
+# need PACKAGE PROBE...: notes the Debian package as missing if the probe fails.
+need() {
+  local package=$1
+  shift
+  "$@" >/dev/null 2>&1 || missing_packages="$missing_packages $package"
+}
+
+has_header() { printf '#include <%s>\n' "$1" | "${CXX:-c++}" -std=c++20 -E -x c++ -; }
+
+has_python_headers() {
+  python3 -c 'import os, sysconfig as s; assert os.path.exists(s.get_path("include") + "/Python.h")'
+}
+
+can_install() { [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; }
+
+install_missing() {
+  [ -n "$missing_packages" ] || return 0
+  if ! can_install; then
+    say "Some tools are missing. On Debian or Ubuntu, run this; elsewhere, install the equivalents:"
+    say "  sudo apt-get install$missing_packages"
+    exit 1
+  fi
+  say "Installing$missing_packages"
+  apt-get update -qq >&2
+  # shellcheck disable=SC2086
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing_packages >/dev/null
+  missing_packages=""
+}
+
+prepare_python() {
+  need g++ command -v "${CXX:-c++}"
+  need python3-venv python3 -c 'import ensurepip, venv'
+  need python3-dev has_python_headers
+  install_missing
+  [ -x .venv/bin/pip ] || python3 -m venv .venv
+}
+
+# install_requirements FILE: skipped while the file is unchanged.
+install_requirements() {
+  local stamp
+  stamp=.venv/$(printf %s "$1" | tr / -).installed
+  cmp -s "$1" "$stamp" && return 0
+  .venv/bin/pip install --quiet --disable-pip-version-check -r "$1" >&2
+  cp "$1" "$stamp"
+}
+
+# Builds and installs the package if its sources have changed. The build tools live in .venv, since
+# their paths must stay the same for the kept build folder to be reused.
+install_eigenscape() {
+  local sources
+  sources=$(find CMakeLists.txt pyproject.toml cmake include python src -type f ! -name '*.pyc' \
+    -exec cksum {} + | LC_ALL=C sort | cksum)
+  [ "$sources" = "$(cat .venv/sources.installed 2>/dev/null)" ] && return 0
+  say "Building eigenscape. The first time takes a few minutes."
+  install_requirements scripts/requirements-build.txt
+  PATH="$PWD/.venv/bin:$PATH" .venv/bin/pip install --quiet --disable-pip-version-check \
+    --no-build-isolation --config-settings=build-dir=build/python . >&2
+  printf '%s\n' "$sources" >.venv/sources.installed
+}
