@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.21)
+project(eigenscape_examples LANGUAGES CXX)
+
+find_package(eigenscape REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
+add_executable(solve_file solve_file.cpp)
+target_link_libraries(solve_file PRIVATE eigenscape::eigenscape)
+
+add_executable(with_eigen with_eigen.cpp)
+target_link_libraries(with_eigen PRIVATE eigenscape::eigenscape Eigen3::Eigen)
+target_compile_options(with_eigen PRIVATE -march=native)
+
+enable_testing()
+add_test(NAME solve_file COMMAND solve_file ${PROJECT_SOURCE_DIR}/ring.mtx 3)
+set_tests_properties(solve_file PROPERTIES PASS_REGULAR_EXPRESSION "1.41421356.*optimal")
+add_test(NAME with_eigen COMMAND with_eigen)

@@ -1,0 +1,131 @@
+#include "support/cpus.hpp"
+#include "support/reference.hpp"
+
+namespace eigenscape::test {
+namespace {
+
+/// Calls check(matrix) for A in every storage, on every instruction set.
+template <class T, class Check>
+void in_every_storage(const Matrix<T>& A, Check check) {
+  const auto transpose = tabulate<T>(A.cols(), A.rows(), A.view().transposed());
+  const auto csr = compressed<std::int32_t>(A.view());
+  const auto of_transpose = compressed<std::int64_t>(transpose.view());
+  const SparseRef<T, std::int64_t> csc{A.rows(), A.cols(), of_transpose.offsets, of_transpose.indices,
+                                       of_transpose.values, Order::column_major};
+  on_every_cpu([&](detail::Cpu cpu) {
+    check(*detail::cpu_matrix<T>(A.view(), cpu));
+    check(*detail::cpu_matrix<T>(transpose.view().transposed(), cpu));
+    check(*detail::cpu_matrix<T>(csr.view(), cpu));
+    check(*detail::cpu_matrix<T>(csc, cpu));
+  });
+}
+
+/// Random entries, with zeros and empty rows among them.
+template <class T>
+Matrix<T> patchy(Index rows, Index cols) {
+  const auto A = random_matrix<T>(rows, cols, 1);
+  return tabulate<T>(rows, cols, [&](Index i, Index j) {
+    return (i + j) % 3 == 1 || i % 11 == 5 || j % 11 == 5 ? T{} : A(i, j);
+  });
+}
+
+template <class T>
+Matrix<T> unset(Index rows, Index cols) {
+  return tabulate<T>(rows, cols, [](Index, Index) { return std::numeric_limits<Real<T>>::quiet_NaN(); });
+}
+
+template <class T>
+class StoredMatrixTest : public testing::Test {};
+TYPED_TEST_SUITE(StoredMatrixTest, Scalars, );
+
+TYPED_TEST(StoredMatrixTest, FusedHermitianProductsMatchPlainLoops) {
+  using T = TypeParam;
+  for (const auto& [n, width] : {std::array{1, 1}, {13, 3}, {45, 8}, {67, 11}, {29, 4}, {283, 2}}) {
+    const auto B = patchy<T>(n, n);
+    const auto A = tabulate<T>(n, n, [&](Index i, Index j) { return B(i, j) + conjugate(B(j, i)); });
+    const auto X = random_matrix<T>(n, width, 2);
+    const auto Z = random_matrix<T>(n, width, 3);
+    const auto AX = times(wide(A), wide(X));
+    const auto expected = tabulate<Wide<T>>(n, width, [&](Index i, Index j) {
+      return 2.0 * AX(i, j) + 0.5 * Wide<T>(X(i, j)) - Wide<T>(Z(i, j));
+    });
+    const auto X_by_rows = tabulate<T>(width, n, X.view().transposed());
+    in_every_storage(A, [&](const detail::StoredMatrix<T>& matrix) {
+      for (const bool hermitian : {false, true}) {
+        auto Y = Z;
+        matrix.multiply(X, Y.view(), {2, 0.5, -1}, hermitian);
+        EXPECT_LT(distance(wide(Y), expected), 30 * epsilon<T>);
+      }
+      auto Y = tabulate<T>(Z.cols(), Z.rows(), Z.view().transposed());
+      matrix.multiply(X_by_rows.view().transposed(), Y.view().transposed(), {2, 0.5, -1}, true);
+      EXPECT_LT(distance(wide(Y.view().transposed()), expected), 30 * epsilon<T>);
+    });
+  }
+}
+
+TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
+  using T = TypeParam;
+  for (const auto& [m, n, width] : {std::array{1, 3, 1}, {41, 19, 7}, {23, 37, 4}, {811, 21, 3}}) {
+    const auto A = patchy<T>(m, n);
+    const auto X = random_matrix<T>(n, width, 2);
+    const auto U = random_matrix<T>(m, width, 3);
+    const auto weights = random_matrix<Real<T>>(m, 1, 4);
+    const auto AX = times(wide(A), wide(X));
+    const auto AhU = times(adjoint(wide(A)), wide(U));
+    const auto gram = times(adjoint(wide(A)), tabulate<Wide<T>>(m, width, [&](Index i, Index j) {
+                              return double{weights(i, 0)} * AX(i, j);
+                            }));
+    in_every_storage(A, [&](const detail::StoredMatrix<T>& matrix) {
+      auto Y = unset<T>(A.rows(), X.cols());
+      matrix.multiply(X, Y.view(), {}, false);
+      EXPECT_LT(distance(wide(Y), AX), 30 * epsilon<T>);
+
+      Y = unset<T>(A.cols(), X.cols());
+      matrix.multiply_adjoint(U, Y.view());
+      EXPECT_LT(distance(wide(Y), AhU), 30 * epsilon<T>);
+
+      Y = unset<T>(A.cols(), X.cols());
+      if (matrix.multiply_gram(X, Y.view(), {weights.data(), static_cast<std::size_t>(A.rows())})) {
+        EXPECT_LT(distance(wide(Y), gram), 50 * epsilon<T>);
+      }
+    });
+  }
+}
+
+TEST(StoredMatrix, HermitianProductReadsOneTriangle) {
+  const auto A = tabulate<double>(21, 21, [](Index i, Index j) { return i <= j ? 1 : std::nan(""); });
+  const auto ones = tabulate<double>(21, 1, [](Index, Index) { return 1; });
+  Matrix<double> y(21, 1);
+  detail::cpu_matrix<double>(A.view())->multiply(ones, y.view(), {}, true);
+  EXPECT_EQ(distance(y, tabulate<double>(21, 1, [](Index, Index) { return 21; })), 0);
+}
+
+TEST(StoredMatrix, PrefetchingStaysWithinTheArrays) {
+  constexpr int n = 70'001;
+  constexpr int per_row = 13;
+  SparseMatrix<double> A{n, n, {0}};
+  for (int i = 0; i < n; ++i) {
+    for (int p = 1; p <= per_row; ++p) {
+      A.indices.push_back((i * p + p) % n);
+      A.values.push_back(p);
+    }
+    A.offsets.push_back((i + 1) * per_row);
+  }
+  A.indices.shrink_to_fit();
+  const auto X = random_matrix<double>(n, 4, 1);
+  const auto expected = tabulate<double>(n, 4, [&](Index i, Index j) {
+    double sum = 0;
+    for (int p = 1; p <= per_row; ++p) {
+      sum += p * X((i * p + p) % n, j);
+    }
+    return sum;
+  });
+  on_every_cpu([&](detail::Cpu cpu) {
+    Matrix<double> Y(n, 4);
+    detail::cpu_matrix<double>(A.view(), cpu)->multiply(X, Y.view(), {}, false);
+    EXPECT_LT(distance(Y, expected), 1e-14);
+  });
+}
+
+}  // namespace
+}  // namespace eigenscape::test

@@ -1,0 +1,40 @@
+"""Matrices whose spectra are known."""
+
+import numpy as np
+import scipy.sparse as sp
+
+
+def planted(values, seed=0, dtype=np.float64):
+    """A sparse matrix with these eigenvalues, and its eigenvectors: layers of plane rotations."""
+    rng = np.random.default_rng(seed)
+    n = len(values)
+    Q = sp.eye_array(n, format="csr")
+    for _ in range(2):
+        order = rng.permutation(n)
+        i, j, idle = order[: n // 2], order[n // 2 : n // 2 * 2], order[n // 2 * 2 :]
+        angle = rng.uniform(0.3, 1.2, n // 2)
+        phase = np.exp(1j * rng.uniform(0, 6, n // 2)) if np.dtype(dtype).kind == "c" else 1
+        c, s = np.cos(angle), np.sin(angle) * phase
+        entries = np.r_[c, c, s, -np.conj(s), np.ones(len(idle))]
+        Q = sp.csr_array((entries, (np.r_[i, j, i, j, idle], np.r_[i, j, j, i, idle]))) @ Q
+    A = Q @ sp.diags_array(np.asarray(values, float)) @ Q.conj().T
+    return sp.csr_array((A + A.conj().T) / 2).astype(dtype), Q.tocsc()
+
+
+def on_bulk(top, n=1500):
+    return np.r_[top, np.linspace(1, -1, n - len(top))]
+
+
+def grid(side, dimensions):
+    """The Dirichlet Laplacian and its eigenvalues, descending."""
+    line = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
+    modes = 2 - 2 * np.cos(np.pi * np.arange(1, side + 1) / (side + 1))
+    A = line
+    for _ in range(dimensions - 1):
+        A = sp.kronsum(A, line)
+    return sp.csr_array(A), np.sort(sum(np.ix_(*[modes] * dimensions)), axis=None)[::-1]
+
+
+def most_wanted(values, k, which):
+    rank = {"largest": values, "smallest": -values, "magnitude": np.abs(values)}[which]
+    return values[np.argsort(-rank, kind="stable")[:k]]

@@ -1,0 +1,42 @@
+"""Rules about the repository itself."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+LAYERS = ["backend", "io", "operators", "solvers", "certificate", "decompose"]
+
+
+def includes(path):
+    return re.findall(r'#include ["<](.+)[">]', path.read_text())
+
+
+def test_a_folder_uses_only_those_above_it():
+    for path in (ROOT / "src").rglob("*.?pp"):
+        layer = path.relative_to(ROOT / "src").parts[0]
+        used = {name.split("/")[0] for name in includes(path)} & set(LAYERS)
+        assert used <= set(LAYERS[: LAYERS.index(layer) + 1]), path
+
+
+@pytest.mark.parametrize("layer", ["solvers", "certificate", "decompose"])
+def test_algorithms_name_no_hardware(layer):
+    for path in (ROOT / "src" / layer).iterdir():
+        assert not re.search(r"backend/cpu|\bomp\b|Eigen/|#if|getenv", path.read_text()), path
+
+
+def test_public_headers_include_no_dependency():
+    for path in (ROOT / "include" / "eigenscape").iterdir():
+        foreign = [name for name in includes(path) if "/" in name or "." in name]
+        allowed = ("eigenscape/", "Eigen/") if path.name == "eigen.hpp" else "eigenscape/"
+        assert all(name.startswith(allowed) for name in foreign), path
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_python_examples_in_the_docs_run(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    names = {}
+    exec("\n".join(examples), names)
+    assert names["top"].ok

@@ -1,0 +1,171 @@
+import gzip
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sp
+
+import eigenscape as es
+
+M = np.array([[2, 1.5, 0, 0], [1.5, 3, 1, 0], [0, 1, 4, -2.25], [0, 0, -2.25, 5]])
+PATH = [[0, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 1], [0, 0, 1, 0]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def written(contents, name="table.csv", **options):
+        (tmp_path / name).write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return es.read(tmp_path / name, **options)
+
+    return written
+
+
+def dense(found):
+    return found.matrix.toarray() if sp.issparse(found.matrix) else found.matrix
+
+
+def table(separator=",", before=("",) * 4):
+    return "".join(f"{lead}{separator.join(map(str, row))}\n" for lead, row in zip(before, M, strict=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table(),
+        table("\t"),
+        table("   "),
+        table(", "),
+        table(";").replace(".", ","),
+        table(" ").replace(".", ","),
+        table().replace("\n", ",\r\n\r\n"),
+        table().replace("\n", "\r"),
+        "\ufeff" + table(),
+        table().encode("utf-16"),
+        gzip.compress(table().encode()),
+        "Stiffness, in N/m\n,,,\n# a note\n" + table(),
+        "0,1,2,3\n" + table(),
+        ",0,1,2,3\n" + table(before=["0,", "1,", "2,", "3,"]),
+    ],
+)
+def test_a_dense_table_however_saved(read, text):
+    np.testing.assert_array_equal(dense(read(text)), M)
+
+
+@pytest.mark.parametrize("header", [",a,b,c,é", "name,a,b,c,é", '"a","b","c","é"', "Title\n,a,b,c,é"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_labels_stay_with_the_vectors(read, header, encoding):
+    found = read(f"{header}\n{table(before=['a,', 'b,', 'c,', 'é,'])}".encode(encoding))
+    np.testing.assert_array_equal(found.matrix, M)
+    assert es.eigenpairs(found, 1).labels == ("a", "b", "c", "é")
+
+
+def test_labelled_columns_take_the_order_of_the_rows(read):
+    np.testing.assert_array_equal(read(",b,a\na,1,2\nb,3,1\n").matrix, [[2, 1], [1, 3]])
+
+
+def test_complex_cells(read):
+    found = read("1,2+1i\n(2-1j),3\n", format="dense")
+    np.testing.assert_array_equal(found.matrix, [[1, 2 + 1j], [2 - 1j, 3]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 2\n2 3\n3 4\n",
+        "# comment\n1\t2\n2 3 # why\n\n3\t4\n4\t3\n2\t2",
+        "My graph\nFrom To\n10 20\n20 30\n30 400\n",
+        "u;v\n1;2\n2;3\n3;4\n",
+        "1.0e+00 2.0e+00\n2.0e+00 3.0e+00\n3.0e+00 4.0e+00\n",
+        "1 2 {}\n2 3 {}\n3 4 {}\n",
+        "a,b\nb,c\nc,d\n",
+        'Source,Target\nAnn Lee,"Bo, Jr"\n"Bo, Jr",NA\nNA,null\n',
+        ",source,target\n0,a,b\n1,b,c\n2,c,d\n",
+        "Source,Target,Type,Weight\na,b,Undirected,1\nb,c,Undirected,1\nc,d,Undirected,1\n",
+        "007 07\n07 7\n7 x\n",
+        "9007199254740992 9007199254740993\n9007199254740993 9007199254740994\n"
+        "9007199254740994 9007199254740995\n",
+    ],
+)
+def test_an_edge_list_however_saved(read, text):
+    np.testing.assert_array_equal(dense(read(text)), PATH)
+
+
+def test_weighted_repeats_add_up_and_loops_are_dropped_with_notices(read):
+    found = read("who,whom,strength\na,b,1.5\nb,a,2\nc,c,9\n")
+    np.testing.assert_array_equal(dense(found), [[0, 3.5, 0], [3.5, 0, 0], [0, 0, 0]])
+    assert {"dropped 1 self-loop", "1 repeated edge added up"} < set(found.notices)
+
+
+def test_graph_matrices_match_closed_forms(read):
+    text = "a b\nb c\nc d\nx y\n"
+    laplacian = read(text, graph="laplacian", largest_component=True)
+    assert laplacian.row_labels == ("a", "b", "c", "d")
+    np.testing.assert_allclose(np.linalg.eigvalsh(dense(laplacian)), 2 - 2 * np.cos(np.pi * np.arange(4) / 4), atol=1e-14)
+    normalised = np.linalg.eigvalsh(dense(read(text + "z z\n", graph="normalised")))
+    np.testing.assert_allclose(normalised, [-1, -1, -0.5, 0, 0.5, 1, 1], atol=1e-14)
+
+
+@pytest.mark.parametrize("base", [0, 1])
+def test_triplets(read, base):
+    text = "".join(f"{i + base},{j + base},{M[i, j]}\n" for i, j in np.argwhere(M))
+    np.testing.assert_array_equal(dense(read(text, format="triplets")), M)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "no data"),
+        ("1,2\n2,1\n", "--format dense or --format edges"),
+        ("1 2 3\n2 1 3\n3 3 1\n", "--format dense or --format edges"),
+        ("1 2\n2 3\n3 4\n4", "line 4 has 1 cell"),
+        (table().replace("3.0", "x"), "line 2, column 2: 'x' is not a number"),
+        (table().replace("3.0", ""), "line 2, column 2: '' is not a number"),
+        (table().replace("3.0", "NaN"), "line 2, column 2: 'NaN' is NaN"),
+        ("a;b;1,250\nb;c;2\n", "decimal comma or a thousands separator"),
+        ("gene1 gene2\na b\nb c\n", "--header or --no-header"),
+        (gzip.compress(table().encode())[:-12], "truncated"),
+        (bytes(range(256)), "not text"),
+    ],
+)
+def test_a_bad_table_is_refused_by_cause(read, text, words):
+    with pytest.raises(ValueError, match=words):
+        read(text)
+
+
+SAVERS = {
+    "a.npy": lambda path: np.save(path, M),
+    "a.npz": lambda path: np.savez(path, A=M, note="text", size=4),
+    "sparse.npz": lambda path: sp.save_npz(path, sp.coo_array(M)),
+    "a.mat": lambda path: scipy.io.savemat(path, {"A": M}),
+    "struct.mat": lambda path: scipy.io.savemat(path, {"Problem": {"A": sp.csc_array(M), "id": 7}}),
+    "a.mtx": lambda path: scipy.io.mmwrite(path, sp.coo_array(M)),
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_saved_matrices_read_whole_and_are_refused_truncated(tmp_path, name):
+    path = tmp_path / name
+    SAVERS[name](path)
+    np.testing.assert_array_equal(dense(es.read(path)), M)
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(ValueError, match="truncated"):
+        es.read(path)
+
+
+def test_key_picks_among_several_arrays(tmp_path):
+    np.savez(tmp_path / "two.npz", K=M, mass=np.eye(4))
+    with pytest.raises(ValueError, match="several arrays: K, mass"):
+        es.read(tmp_path / "two.npz")
+    np.testing.assert_array_equal(es.read(tmp_path / "two.npz", key="K").matrix, M)
+
+
+def test_mat_7_3_is_refused_by_name(read):
+    with pytest.raises(ValueError, match=r"v7\.3"):
+        read(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(400), "a.mat")
+
+
+def test_headers_that_promise_too_much_are_refused(read):
+    with pytest.raises(ValueError, match="memory"):
+        read("%%MatrixMarket matrix coordinate real general\n2000000000 2000000000 1\n1 1 1\n")
+    with pytest.raises(ValueError, match="memory"):
+        read("1 99999999999999 1\n", format="triplets")
