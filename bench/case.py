@@ -77,7 +77,9 @@ class Case:
 
             operator = LinearOperator(self.matrix.shape, deflated, dtype=self.matrix.dtype)
             start = rng.standard_normal(self.size)
-            new, found = eigsh(operator, self.k, which="LA", v0=start, ncv=5 * self.k + 20, tol=1e-12)
+            new, found = eigsh(
+                operator, self.k, which="LA", v0=start, ncv=5 * self.k + 20, tol=1e-12
+            )
             best = np.sort(values)[::-1][: self.k]
             if len(best) and new.max() <= best[-1] + 1e-11 * abs(best[-1]):
                 return best

@@ -92,12 +92,16 @@ def _compare(path: Path, arguments: argparse.Namespace) -> dict[str, Measurement
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("files", nargs="*", help="matrices or edge lists to add to the workloads")
-    parser.add_argument("--workloads", default=",".join(WORKLOADS), help="default: %(default)s; or none")
+    parser.add_argument(
+        "--workloads", default=",".join(WORKLOADS), help="default: %(default)s; or none"
+    )
     parser.add_argument("-k", type=int, default=10, help="for the files (default: 10)")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3, help="of every solver in turn")
     parser.add_argument("--retune", action="store_true", help="forget the peers' kept settings")
-    parser.add_argument("--scaling", action="store_true", help="measure only growth in time and memory")
+    parser.add_argument(
+        "--scaling", action="store_true", help="measure only growth in time and memory"
+    )
     parser.add_argument("-o", "--output", type=Path, default=BUILD, help="folder for the results")
     arguments = parser.parse_args()
     if arguments.scaling:

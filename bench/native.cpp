@@ -41,9 +41,11 @@ void multiply(Problem* A, const double* x, double* y) {
     }
   } else if (A->weights != nullptr) {
     std::vector<double> image(A->rows);
-    cblas_dgemv(CblasRowMajor, CblasNoTrans, A->rows, A->size, 1, A->values, A->size, x, 1, 0, image.data(), 1);
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, A->rows, A->size, 1, A->values, A->size, x, 1, 0,
+                image.data(), 1);
     std::transform(image.begin(), image.end(), A->weights, image.begin(), std::multiplies{});
-    cblas_dgemv(CblasRowMajor, CblasTrans, A->rows, A->size, 1, A->values, A->size, image.data(), 1, 0, y, 1);
+    cblas_dgemv(CblasRowMajor, CblasTrans, A->rows, A->size, 1, A->values, A->size, image.data(), 1,
+                0, y, 1);
   } else {
     cblas_dsymv(CblasColMajor, CblasLower, A->size, 1, A->values, A->size, x, 1, 0, y, 1);
   }

@@ -23,7 +23,9 @@ def _seconds(row: Row, *solvers: str) -> float:
 
 RATIOS: dict[str, Callable[[Row], float]] = {
     "fastest peer / eigenscape": lambda row: _seconds(row, *PEERS) / _seconds(row, "eigenscape"),
-    "SciPy default / eigenscape": lambda row: _seconds(row, "SciPy default") / _seconds(row, "eigenscape"),
+    "SciPy default / eigenscape": lambda row: (
+        _seconds(row, "SciPy default") / _seconds(row, "eigenscape")
+    ),
     "certified / eigenscape": lambda row: _seconds(row, "certified") / _seconds(row, "eigenscape"),
 }
 
@@ -47,7 +49,10 @@ def _ratios(results: dict[str, Row]) -> str:
         statistics.geometric_mean([x for x in column if math.isfinite(x)] or [math.nan])
         for column in zip(*table.values(), strict=True)
     ]
-    rows = ([name, *(f"{x:.2f}" if math.isfinite(x) else "-" for x in row)] for name, row in table.items())
+    rows = (
+        [name, *(f"{x:.2f}" if math.isfinite(x) else "-" for x in row)]
+        for name, row in table.items()
+    )
     return markdown(["", *RATIOS], rows)
 
 
@@ -55,8 +60,13 @@ def _chart(results: dict[str, Row]) -> Figure:
     figure = Figure(figsize=(8, 1.5 + 0.36 * len(results)), layout="constrained")
     axes = figure.add_subplot()
     places = np.arange(len(results))
-    for offset, solver, label in ((-0.2, "eigenscape", "uncertified"), (0.2, "certified", "certified")):
-        speedups = np.array([_seconds(row, *PEERS) / _seconds(row, solver) for row in results.values()])
+    for offset, solver, label in (
+        (-0.2, "eigenscape", "uncertified"),
+        (0.2, "certified", "certified"),
+    ):
+        speedups = np.array(
+            [_seconds(row, *PEERS) / _seconds(row, solver) for row in results.values()]
+        )
         bars = axes.barh(places + offset, speedups, height=0.4, label=label)
         axes.bar_label(bars, fmt="%.1f", padding=2, fontsize=8)
     axes.axvline(1, color="black", linewidth=1)
@@ -69,7 +79,9 @@ def _chart(results: dict[str, Row]) -> Figure:
 
 def publish(results: dict[str, Row], folder: Path) -> None:
     sections = {
-        "Milliseconds": _by_solver(results, lambda m: f"{1e3 * m['seconds']:.{1 if m['seconds'] < 0.1 else 0}f}"),
+        "Milliseconds": _by_solver(
+            results, lambda m: f"{1e3 * m['seconds']:.{1 if m['seconds'] < 0.1 else 0}f}"
+        ),
         "Products with a vector": _by_solver(results, lambda m: str(m["products"] or "-")),
         "Peak extra memory, MB": _by_solver(results, lambda m: f"{m['megabytes']:.0f}"),
         "Ratios of time": _ratios(results),

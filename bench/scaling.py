@@ -32,5 +32,13 @@ def _row(name: str, case: Case) -> list[str]:
 
 
 def print_scaling() -> None:
-    header = ("", "million entries", "k", "seconds", "ns per product and entry", "extra vectors", "6k + 48")
+    header = (
+        "",
+        "million entries",
+        "k",
+        "seconds",
+        "ns per product and entry",
+        "extra vectors",
+        "6k + 48",
+    )
     print(markdown(header, (_row(name, case) for name, case in _cases())))

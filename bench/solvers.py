@@ -39,7 +39,9 @@ class NativeProblem(ctypes.Structure):
 
     def __init__(self, case: Case) -> None:
         A = case.matrix
-        arrays = (A.data, A.indptr, A.indices, None) if case.is_sparse else (A, None, None, case.weights)
+        arrays = (
+            (A.data, A.indptr, A.indices, None) if case.is_sparse else (A, None, None, case.weights)
+        )
         super().__init__(*A.shape, *(None if a is None else a.ctypes.data for a in arrays), 0)
         self.case = case
         self.library = ctypes.CDLL(str(BUILD / "native.so"))
@@ -94,7 +96,9 @@ def _spectra(case: Case, setting: Setting) -> Run:
         A = NativeProblem(_as_set(case, setting))
         values, vectors = np.empty(case.k), np.empty((case.size, case.k), order="F")
         tol = ctypes.c_double(setting["tol"])
-        found = A.library.spectra(ctypes.byref(A), case.k, setting["basis"], tol, values.ctypes, vectors.ctypes)
+        found = A.library.spectra(
+            ctypes.byref(A), case.k, setting["basis"], tol, values.ctypes, vectors.ctypes
+        )
         return Answer(values[:found], vectors, A.products)
 
     return run
@@ -110,10 +114,18 @@ def _primme(case: Case, setting: Setting) -> Run:
     def run() -> Answer:
         A = case.matrix
         if A.dtype == float:
-            A = LinearOperator((case.size,) * 2, NativeProblem(_as_set(case, setting)).times, dtype=float)
+            A = LinearOperator(
+                (case.size,) * 2, NativeProblem(_as_set(case, setting)).times, dtype=float
+            )
         values, vectors, stats = primme.eigsh(
-            A, case.k, which="LA", tol=tol, method=setting["method"], maxBlockSize=setting["block"],
-            return_stats=True, raise_for_unconverged=False,
+            A,
+            case.k,
+            which="LA",
+            tol=tol,
+            method=setting["method"],
+            maxBlockSize=setting["block"],
+            return_stats=True,
+            raise_for_unconverged=False,
         )
         return Answer(values, vectors, stats["numMatvecs"])
 
@@ -142,7 +154,9 @@ def candidates(peer: str, case: Case) -> list[Setting]:
     """What to try besides the tolerance. Empty if the peer cannot take the case."""
     is_real = case.matrix.dtype == float
     sizes = {max(2 * case.k + 1, 20), max(3 * case.k, 30), max(5 * case.k, 45), 8 * case.k}
-    settings: list[Setting] = [{"basis": min(size, case.size)} for size in sorted(sizes) if size >= 20]
+    settings: list[Setting] = [
+        {"basis": min(size, case.size)} for size in sorted(sizes) if size >= 20
+    ]
     if peer == "PRIMME":
         methods = ("PRIMME_DEFAULT_MIN_TIME", "PRIMME_DEFAULT_MIN_MATVECS")
         settings = [{"method": method, "block": block} for block in (1, 4) for method in methods]

@@ -61,7 +61,9 @@ def measure(case: Case, solver: str, setting: Setting, patience: float) -> Measu
     values, vectors, products = answers[0]
     fault = case.fault(values, vectors)
     time.sleep(0.2 * (patience > 0.1))  # The check's BLAS threads spin for a moment.
-    return Measurement(setting=setting, seconds=min(times), products=products, megabytes=megabytes, fault=fault)
+    return Measurement(
+        setting=setting, seconds=min(times), products=products, megabytes=megabytes, fault=fault
+    )
 
 
 def tune(case: Case, solver: str) -> Measurement | None:
@@ -89,7 +91,9 @@ def tune(case: Case, solver: str) -> Measurement | None:
 def main() -> None:
     path, solver, setting = sys.argv[1:]
     case = Case.load(Path(path))
-    result = tune(case, solver) if setting == "tune" else measure(case, solver, json.loads(setting), 0.7)
+    result = (
+        tune(case, solver) if setting == "tune" else measure(case, solver, json.loads(setting), 0.7)
+    )
     mpi: Any = sys.modules.get("mpi4py.MPI")
     if mpi is None or mpi.COMM_WORLD.rank == 0:
         print(json.dumps(result))

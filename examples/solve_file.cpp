@@ -27,7 +27,8 @@ int main(int argc, char** argv) try {
     return 2;
   }
   const auto header = es::read_matrix_market_header(argv[1]);
-  const es::Index k = argc == 3 ? std::strtoll(argv[2], nullptr, 10) : std::min<es::Index>(10, header.rows);
+  const es::Index k =
+      argc == 3 ? std::strtoll(argv[2], nullptr, 10) : std::min<es::Index>(10, header.rows);
   return header.is_complex ? solve<std::complex<double>>(argv[1], k) : solve<double>(argv[1], k);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

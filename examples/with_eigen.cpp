@@ -20,7 +20,8 @@ int main() try {
 
   std::cout << "fifth eigenvalue " << again.values[4] << ", off by " << error << '\n'
             << "Eigen's own vectors are " << name(theirs.verdict) << '\n';
-  return top.ok() && again.ok() && theirs.ok() && error < 1e-10 && std::abs(overlap) > 0.999999 ? 0 : 1;
+  return top.ok() && again.ok() && theirs.ok() && error < 1e-10 && std::abs(overlap) > 0.999999 ? 0
+                                                                                                : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

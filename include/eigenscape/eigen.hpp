@@ -24,13 +24,13 @@ template <Scalar T>
 }
 
 template <class M>
-  requires std::derived_from<M, Eigen::DenseBase<M>>
+requires std::derived_from<M, Eigen::DenseBase<M>>
 struct Adapter<M> {
   static auto wrap(const M& A) { return Operator<typename M::Scalar>(view(A)); }
 };
 
 template <class M>
-  requires std::derived_from<M, Eigen::SparseCompressedBase<M>>
+requires std::derived_from<M, Eigen::SparseCompressedBase<M>>
 struct Adapter<M> {
   static auto wrap(const M& A) {
     if (!A.isCompressed()) {

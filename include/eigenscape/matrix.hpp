@@ -27,9 +27,7 @@ struct View {
 
   [[nodiscard]] View transposed() const { return {data, cols, rows, col_stride, row_stride}; }
 
-  operator View<const T>() const
-    requires(!std::is_const_v<T>)
-  {
+  operator View<const T>() const requires(!std::is_const_v<T>) {
     return {data, rows, cols, row_stride, col_stride};
   }
 };

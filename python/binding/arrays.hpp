@@ -28,8 +28,8 @@ const T* elements(const Array& array) {
 
 template <class T>
 MatrixRef<T> view_of(const AnyMatrix& array) {
-  return {elements<T>(array), static_cast<Index>(array.shape(0)), static_cast<Index>(array.shape(1)),
-          array.stride(0), array.stride(1)};
+  return {elements<T>(array), static_cast<Index>(array.shape(0)),
+          static_cast<Index>(array.shape(1)), array.stride(0), array.stride(1)};
 }
 
 template <class T>
@@ -57,8 +57,11 @@ template <class Container>
 nb::object give_to_numpy(Container container, std::initializer_list<std::size_t> shape) {
   auto owned = std::make_unique<Container>(std::move(container));
   auto* data = owned->data();
-  const nb::capsule owner(owned.release(), [](void* kept) noexcept { delete static_cast<Container*>(kept); });
-  return nb::ndarray<nb::numpy, std::remove_pointer_t<decltype(data)>, nb::f_contig>(data, shape, owner).cast();
+  const nb::capsule owner(owned.release(),
+                          [](void* kept) noexcept { delete static_cast<Container*>(kept); });
+  return nb::ndarray<nb::numpy, std::remove_pointer_t<decltype(data)>, nb::f_contig>(data, shape,
+                                                                                     owner)
+      .cast();
 }
 
 template <class T>

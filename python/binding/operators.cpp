@@ -18,13 +18,19 @@ void copy_entries(View<T> to, MatrixRef<T> from) {
 }
 
 AnyOperator dense(const AnyMatrix& A) {
-  return with_scalar(A.dtype(), [&]<class T>(T) { return AnyOperator{Operator<T>(view_of<T>(A)), {A}}; });
+  return with_scalar(A.dtype(), [&]<class T>(T) {
+    return AnyOperator{Operator<T>(view_of<T>(A)), {A}};
+  });
 }
 
 AnyOperator sparse(Index rows, Index cols, const AnyVector& offsets, const AnyVector& indices,
                    const AnyVector& values, bool by_rows) {
   const auto wrap = [&]<class T, class I>(T, I) {
-    const SparseRef<T, I> A{rows, cols, span_of<I>(offsets), span_of<I>(indices), span_of<T>(values),
+    const SparseRef<T, I> A{rows,
+                            cols,
+                            span_of<I>(offsets),
+                            span_of<I>(indices),
+                            span_of<T>(values),
                             by_rows ? Order::row_major : Order::column_major};
     return AnyOperator{without_gil([&] { return Operator<T>(A); }), {}, {offsets, indices, values}};
   };
@@ -49,7 +55,8 @@ AnyOperator callback(Index rows, Index cols, const AnyVector& like, const nb::ca
                      const nb::callable& apply_adjoint, bool takes_blocks) {
   return with_scalar(like.dtype(), [&]<class T>(T) {
     // NumPy's BLAS has a thread pool, and most callbacks use it.
-    const Callback<T> wrapped{rows, cols, calling<T>(apply), calling<T>(apply_adjoint), takes_blocks, true};
+    const Callback<T> wrapped{rows,         cols, calling<T>(apply), calling<T>(apply_adjoint),
+                              takes_blocks, true};
     return AnyOperator{Operator<T>(wrapped), {}, {}, nb::make_tuple(apply, apply_adjoint)};
   });
 }
@@ -58,7 +65,8 @@ AnyOperator gram(const AnyOperator& A, const std::optional<AnyVector>& weights) 
   AnyOperator result = A;
   std::visit(
       [&]<class T>(const Operator<T>& typed) {
-        result.typed = weights ? weighted_gram(typed, span_of<Real<T>>(*weights)) : weighted_gram(typed);
+        result.typed =
+            weights ? weighted_gram(typed, span_of<Real<T>>(*weights)) : weighted_gram(typed);
       },
       A.typed);
   if (weights) {

@@ -45,7 +45,8 @@ nb::dict to_python(Certificate<T> certificate) {
   fields["vector_errors"] = to_numpy(std::move(certificate.vector_errors));
   fields["subspace_error"] = certificate.subspace_error;
   fields["failure_probability"] = certificate.failure_probability;
-  fields["escape"] = certificate.escape.cols() > 0 ? to_numpy(std::move(certificate.escape)) : nb::none();
+  fields["escape"] =
+      certificate.escape.cols() > 0 ? to_numpy(std::move(certificate.escape)) : nb::none();
   fields["products"] = certificate.products;
   return fields;
 }
@@ -57,7 +58,8 @@ nb::dict to_python(Eigenpairs<T> pairs) {
   fields["vectors"] = to_numpy(std::move(pairs.vectors));
   fields["residuals"] = to_numpy(std::move(pairs.residuals));
   fields["resolved"] = pairs.resolved;
-  fields["certificate"] = pairs.certificate ? nb::object(to_python(*std::move(pairs.certificate))) : nb::none();
+  fields["certificate"] =
+      pairs.certificate ? nb::object(to_python(*std::move(pairs.certificate))) : nb::none();
   fields["report"] = to_python(pairs.report);
   return fields;
 }

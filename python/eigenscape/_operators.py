@@ -36,6 +36,8 @@ class _WeightedGram(LinearOperator):  # type: ignore[misc]
         return Wrapped(_core.gram(core, weights), dtype, (cols, cols))
 
     def _matmat(self, X: Array) -> Array:
+        if np.iscomplexobj(X) and self.dtype.kind != "c":
+            return self._matmat(X.real) + 1j * self._matmat(X.imag)
         return self.wrap().core.multiply(as_columns(X, self.dtype, "the vector"))
 
     def _adjoint(self) -> LinearOperator:

@@ -35,7 +35,9 @@ def spectrum(result: Eigenpairs | Certificate, axes: Axes | None = None) -> Axes
         if by_magnitude and (result.values < 0).any():
             axes.axhline(-bound, color="C3", linestyle="--")
     if certificate is not None and np.isfinite(certificate.next_estimate):
-        axes.plot(ranks[-1] + 1, certificate.next_estimate, "x", color="C1", label="next, estimated")
+        axes.plot(
+            ranks[-1] + 1, certificate.next_estimate, "x", color="C1", label="next, estimated"
+        )
     verdict = certificate.verdict if certificate else "not certified"
     axes.set(title=f"Spectrum: {verdict}", xlabel="rank", ylabel="eigenvalue")
     axes.locator_params(axis="x", integer=True)
@@ -48,7 +50,9 @@ def convergence(result: Eigenpairs, axes: Axes | None = None) -> Axes:
     axes = _axes(axes)
     history = result.report.history
     for certifying, style, label in ((False, ".-", "solving"), (True, "s", "certifying")):
-        excess = [max(step.excess, 1e-8) if step.certifying == certifying else np.nan for step in history]
+        excess = [
+            max(step.excess, 1e-8) if step.certifying == certifying else np.nan for step in history
+        ]
         if np.isfinite(excess).any():
             axes.plot([step.products for step in history], excess, style, markersize=3, label=label)
     axes.axhline(1, color="grey", linestyle=":", label="tolerance")

@@ -27,7 +27,7 @@ struct Space {
   Index size = 0;
   Index local_rows = size;
   Index first_row = 0;
-  std::shared_ptr<const Communicator> communicator = {};      ///< Null for one process.
+  std::shared_ptr<const Communicator> communicator = {};   ///< Null for one process.
   std::function<void(ConstBlock<T>, Block<T>)> mass = {};  ///< Y ← MX; empty for M = I.
 
   [[nodiscard]] Tall<T> allocate(Index cols, Order order = Order::column_major) const {

@@ -25,7 +25,8 @@ namespace {
 
 /// The quadratic residual bound of Li and Li (2005), for a value `gap` above all that is left out.
 double value_error(double residual, double gap) {
-  return gap > 0 ? 2 * residual * (residual / (gap + std::hypot(gap, 2 * residual))) : residual - gap;
+  return gap > 0 ? 2 * residual * (residual / (gap + std::hypot(gap, 2 * residual)))
+                 : residual - gap;
 }
 
 /// Davis and Kahan's bound on a sine.
@@ -46,7 +47,8 @@ std::string explain(const Certificate<T>& certificate, Index failing) {
                   std::isfinite(certificate.next_bound) ? "; the next does not pass " + bound : "");
     case Verdict::tie:
       return text("no eigenvalue is missed", chance, ", but value ", k,
-                  " is not separated from the next, so the vectors are not unique; another k may avoid that");
+                  " is not separated from the next, so the vectors are not unique; another k may "
+                  "avoid that");
     case Verdict::saddle:
       return text("an eigenvalue is missed: a vector outside these reaches ", estimate,
                   ", and value ", k, " is ", digits(certificate.values.back(), 7));
@@ -87,7 +89,9 @@ Certificate<T> write_certificate(const Problem<T>& problem, const RitzPairs<T>& 
   for (Index s = 0; s < k; ++s) {
     double isolation = gap(s);
     for (Index t = 0; t < k; ++t) {
-      isolation = t == s ? isolation : std::min(isolation, std::abs(pairs.values[s] - pairs.values[t]) - errors[t]);
+      isolation =
+          t == s ? isolation
+                 : std::min(isolation, std::abs(pairs.values[s] - pairs.values[t]) - errors[t]);
     }
     certificate.values.push_back(pairs.values[s] / problem.A.factor());
     certificate.residuals.push_back(pairs.residuals[s] * unit);
@@ -102,8 +106,9 @@ Certificate<T> write_certificate(const Problem<T>& problem, const RitzPairs<T>& 
   return certificate;
 }
 
-#define INSTANTIATE(T) \
-  template Certificate<T> write_certificate(const Problem<T>&, const RitzPairs<T>&, const Judgement<T>&);
+#define INSTANTIATE(T)                                                              \
+  template Certificate<T> write_certificate(const Problem<T>&, const RitzPairs<T>&, \
+                                            const Judgement<T>&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace detail

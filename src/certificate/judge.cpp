@@ -17,7 +17,8 @@ class Examination {
         question_(question),
         last_(problem.rank(pairs.values[problem.k - 1])),
         slack_(slack(problem, pairs)),
-        next_(std::max(seen, pairs.count() > problem.k ? problem.rank(pairs.values[problem.k]) : -infinity)),
+        next_(std::max(
+            seen, pairs.count() > problem.k ? problem.rank(pairs.values[problem.k]) : -infinity)),
         B_(problem.A, problem.filter) {
     choose_spares(seen);
   }
@@ -25,13 +26,15 @@ class Examination {
   [[nodiscard]] bool shows_tie() const { return next_ >= last_ - slack_; }
 
   /// Returns nothing if the spares turn out to hinder; `seen` then says what the probes found.
-  std::optional<Judgement<T>> run(RandomColumns draw, double probability, Index last_pass, double& seen) {
+  std::optional<Judgement<T>> run(RandomColumns draw, double probability, Index last_pass,
+                                  double& seen) {
     const Index hidden = problem_.k + std::ssize(spares_);
     const double level = exclusion_level(probability / (problem_.both_ends ? 2 : 1), width(),
                                          problem_.space().size - hidden, is_complex<T>);
     const double excess = pairs_.excess(problem_.k, problem_.accuracy);
     const Index converged = pairs_.converged(problem_.k, problem_.accuracy);
-    std::optional<Probes<T>> probes(std::in_place, B_, pairs_.vectors.columns(0, hidden), width(), draw);
+    std::optional<Probes<T>> probes(std::in_place, B_, pairs_.vectors.columns(0, hidden), width(),
+                                    draw);
     Monitor& monitor = problem_.monitor;
     const auto may_step = [&] {
       return monitor.passes() < last_pass && monitor.affords(width() * problem_.filter.degree);
@@ -46,7 +49,8 @@ class Examination {
         continue;
       }
       next_test = steps + 1 + steps / 24;
-      const Evidence evidence(probes->records(), problem_.filter, problem_.both_ends, spares_, level);
+      const Evidence evidence(probes->records(), problem_.filter, problem_.both_ends, spares_,
+                              level);
       const Verdict verdict = decide(evidence, is_last);
       if (verdict != Verdict::undecided || is_last) {
         Judgement<T> judgement{verdict, std::max(next_, evidence.estimate()), evidence.bound()};
@@ -126,12 +130,14 @@ class Examination {
                              [&](Index probe) { return evidence.best_end(probe).estimate; });
 
     Tall<T> sums = problem_.space().allocate(width());
-    Probes<T> probes(B_, pairs_.vectors.columns(0, problem_.k + std::ssize(spares_)), width(), draw);
+    Probes<T> probes(B_, pairs_.vectors.columns(0, problem_.k + std::ssize(spares_)), width(),
+                     draw);
     for (Index j = 0; j < steps; ++j) {
       if (j > 0) {
         probes.step();
       }
-      problem_.backend().add_scaled(sums, probes.current(), {&weights(0, j), static_cast<std::size_t>(width())},
+      problem_.backend().add_scaled(sums, probes.current(),
+                                    {&weights(0, j), static_cast<std::size_t>(width())},
                                     std::vector<double>(width(), j > 0 ? 1 : 0));
     }
     Small<T> arrangement = select_columns(identity<Wide<T>>(width()), finders);
@@ -146,9 +152,9 @@ class Examination {
   Problem<T>& problem_;
   const RitzPairs<T>& pairs_;
   Question question_;
-  double last_;   ///< The rank of the last wanted value.
+  double last_;  ///< The rank of the last wanted value.
   double slack_;
-  double next_;   ///< The best rank known beyond it.
+  double next_;  ///< The best rank known beyond it.
   FilteredMap<T> B_;
   std::vector<Spare> spares_;
 };
@@ -169,7 +175,8 @@ Judgement<T> Judge<T>::examine(const RitzPairs<T>& pairs, Question question, Ind
     // The shares 1/2, 1/6, 1/12, … of the failure probability sum to one.
     ++drawn_;
     const double share = failure_probability_ / (drawn_ * (drawn_ + 1.0));
-    if (auto judgement = examination.run(draws_.take(examination.width()), share, last_pass, seen)) {
+    if (auto judgement =
+            examination.run(draws_.take(examination.width()), share, last_pass, seen)) {
       judgement->failure_probability = failure_probability_;
       return *std::move(judgement);
     }

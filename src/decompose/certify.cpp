@@ -28,7 +28,8 @@ Certificate<T> certify(const Operator<T>& A, std::type_identity_t<MatrixRef<T>> 
   const bool has_converged = pairs.converged(k, problem.accuracy) == k;
   const Index passes = has_converged ? std::numeric_limits<std::int32_t>::max() : 100;
   Judge<T> judge(problem, options.seed, options.failure_probability);
-  Certificate<T> certificate = write_certificate(problem, pairs, judge.examine(pairs, Question::verdict, passes));
+  Certificate<T> certificate =
+      write_certificate(problem, pairs, judge.examine(pairs, Question::verdict, passes));
   certificate.products = monitor.products();
   return certificate;
 }

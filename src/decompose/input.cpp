@@ -20,7 +20,8 @@ template <class T>
     refuse("the matrix is so large that its products are not finite. Scale it down.");
   }
   refuse("the matrix is not finite: ", place,
-         " (indices from 0) is NaN or infinite. Replace such entries, or drop their rows and columns.");
+         " (indices from 0) is NaN or infinite. Replace such entries, or drop their rows and "
+         "columns.");
 }
 
 /// Names a pair of entries that disagree: (A − Aᴴ)x shows their row, and that row their column.
@@ -30,7 +31,8 @@ template <class T>
   const char* adjoint = is_complex<T> ? "A^H" : "A^T";
   if (A.entries() == nullptr) {
     refuse("the operator is not ", property, ": x.(Ay) and (Ax).y differ for random x and y. ",
-           "Check that it is linear and equals ", adjoint, ", or loosen tol if its products are inexact.");
+           "Check that it is linear and equals ", adjoint,
+           ", or loosen tol if its products are inexact.");
   }
   const Space<T>& space = A.domain();
   const Tall<T> work = space.allocate(4);
@@ -63,7 +65,8 @@ template <class T>
 void check_request(Index rows, Index cols, const Request& request) {
   if (rows != cols) {
     refuse("the matrix is ", rows, " x ", cols,
-           ", not square. Eigenpairs need a square matrix; those of A^H A give the singular values of A.");
+           ", not square. Eigenpairs need a square matrix; those of A^H A give the singular values "
+           "of A.");
   }
   if (request.k < 1 || request.k > rows) {
     refuse("k is ", request.k, ". For a matrix of size ", rows, ", choose k from 1 to ", rows, ".");
@@ -72,7 +75,8 @@ void check_request(Index rows, Index cols, const Request& request) {
     refuse("tol is ", *request.tol, ". Choose it below 1, or 0 for all that rounding allows.");
   }
   if (!(request.failure_probability >= 1e-100 && request.failure_probability < 1)) {
-    refuse("failure_probability is ", request.failure_probability, ". Choose it from 1e-100 to below 1.");
+    refuse("failure_probability is ", request.failure_probability,
+           ". Choose it from 1e-100 to below 1.");
   }
   if (request.max_products && *request.max_products < 1) {
     refuse("max_products is ", *request.max_products, ". Choose a positive count.");
@@ -136,7 +140,8 @@ void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role) {
   for (Index j = 0; j < vectors.cols; ++j) {
     for (Index i = 0; i < n; ++i) {
       if (!is_finite(vectors(i, j))) {
-        refuse(role, "[", i, ", ", j, "] (indices from 0) is NaN or infinite. Pass finite vectors.");
+        refuse(role, "[", i, ", ", j,
+               "] (indices from 0) is NaN or infinite. Pass finite vectors.");
       }
     }
   }

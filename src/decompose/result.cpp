@@ -29,7 +29,8 @@ std::string_view why_it_ended(Status status) {
     case Status::converged:
       return "";
     case Status::product_limit:
-      return "; the budget of products is spent: raise max_products, or pass these vectors as start";
+      return "; the budget of products is spent: raise max_products, or pass these vectors as "
+             "start";
     case Status::time_limit:
       return "; the time limit is reached: raise it, or pass these vectors as start";
     case Status::stopped:
@@ -41,15 +42,18 @@ std::string_view why_it_ended(Status status) {
 }
 
 template <class T>
-std::string describe(const Problem<T>& problem, const Outcome<T>& outcome, const Eigenpairs<T>& result) {
+std::string describe(const Problem<T>& problem, const Outcome<T>& outcome,
+                     const Eigenpairs<T>& result) {
   const Index k = problem.k;
   const Accuracy& accuracy = problem.accuracy;
-  const auto at_floor = std::count_if(outcome.pairs.values.begin(), outcome.pairs.values.begin() + k,
-                                      [&](double value) { return accuracy.tol * std::abs(value) < accuracy.floor(); });
+  const auto at_floor = std::count_if(
+      outcome.pairs.values.begin(), outcome.pairs.values.begin() + k,
+      [&](double value) { return accuracy.tol * std::abs(value) < accuracy.floor(); });
   const auto unresolved = std::ranges::count(result.resolved, false);
   const Index converged = outcome.pairs.converged(k, accuracy);
 
-  std::string message = text(converged, " of ", k, " pairs converged after ", result.report.products, " products");
+  std::string message =
+      text(converged, " of ", k, " pairs converged after ", result.report.products, " products");
   if (at_floor > 0) {
     message += text("; for ", at_floor, " the limit is the rounding floor ",
                     digits(accuracy.floor() / std::abs(problem.A.factor()), 2), " and not tol");
@@ -58,10 +62,15 @@ std::string describe(const Problem<T>& problem, const Outcome<T>& outcome, const
     message += text("; escaped ", outcome.escapes, outcome.escapes == 1 ? " saddle" : " saddles");
   }
   if (unresolved > 0 && result.report.status == Status::converged) {
-    message += text("; ", unresolved, unresolved == 1 ? " value is" : " values are", " not resolved from zero");
+    message += text("; ", unresolved, unresolved == 1 ? " value is" : " values are",
+                    " not resolved from zero");
   }
   if (outcome.judgement.verdict == Verdict::saddle) {
     message += "; an eigenvalue is missed";
+  }
+  if (!result.certificate && outcome.probe_products > 0 &&
+      outcome.judgement.verdict == Verdict::undecided) {
+    message += "; a screen for missed copies was inconclusive";
   }
   return text(message, why_it_ended(result.report.status));
 }
@@ -102,7 +111,8 @@ Eigenpairs<T> make_result(const Problem<T>& problem, const Outcome<T>& outcome, 
 
   result.report = problem.monitor.report();
   const Verdict verdict = outcome.judgement.verdict;
-  if (pairs.converged(k, problem.accuracy) == k && (verdict == Verdict::optimal || verdict == Verdict::tie)) {
+  if (pairs.converged(k, problem.accuracy) == k &&
+      (verdict == Verdict::optimal || verdict == Verdict::tie)) {
     result.report.status = Status::converged;  // A limit that came with the last step cost nothing.
   }
   result.report.method = outcome.method;
@@ -110,7 +120,8 @@ Eigenpairs<T> make_result(const Problem<T>& problem, const Outcome<T>& outcome, 
   return result;
 }
 
-#define INSTANTIATE(T) template Eigenpairs<T> make_result(const Problem<T>&, const Outcome<T>&, bool);
+#define INSTANTIATE(T) \
+  template Eigenpairs<T> make_result(const Problem<T>&, const Outcome<T>&, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace detail

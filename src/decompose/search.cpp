@@ -13,7 +13,8 @@ constexpr double screening_probability = 1e-3;
 
 template <class T>
 bool has_room(const Problem<T>& problem, Index width) {
-  return plan_lanczos(problem.space().size, problem.k, problem.k, width, problem.A.hints()).capacity > 0;
+  return plan_lanczos(problem.space().size, problem.k, problem.k, width, problem.A.hints())
+             .capacity > 0;
 }
 
 template <class T>
@@ -25,7 +26,8 @@ class Search {
         options_(options),
         k_(problem.k),
         width_(default_width(k_, problem.A.hints())),
-        judge_(problem, options.seed, options.certify ? options.failure_probability : screening_probability) {}
+        judge_(problem, options.seed,
+               options.certify ? options.failure_probability : screening_probability) {}
 
   Outcome<T> run() {
     if (is_warm()) {
@@ -95,9 +97,9 @@ class Search {
     }
     for (Index i = 0; i + width_ < k_; ++i) {
       const double resolution = problem_.accuracy.allowed(pairs().values[i]);
-      const auto copies = std::count_if(pairs().values.begin() + i, pairs().values.begin() + k_, [&](double value) {
-        return std::abs(value - pairs().values[i]) <= 100 * resolution;
-      });
+      const auto copies = std::count_if(
+          pairs().values.begin() + i, pairs().values.begin() + k_,
+          [&](double value) { return std::abs(value - pairs().values[i]) <= 100 * resolution; });
       if (copies >= width_ && rank(i) - rank(k_ - 1) > resolution) {
         return true;
       }
@@ -110,9 +112,9 @@ class Search {
     if (options_.max_products) {
       passes = std::numeric_limits<std::int32_t>::max();
     }
-    const Question question = !options_.certify ? Question::anything_missed
-                              : may_sharpen()   ? Question::verdict_or_near_tie
-                                                : Question::verdict;
+    const Question question = !options_.certify                     ? Question::anything_missed
+                              : may_sharpen() && !may_miss_values() ? Question::verdict_or_near_tie
+                                                                    : Question::verdict;
     const Index before = monitor_.products();
     outcome_.judgement = judge_.examine(pairs(), question, passes);
     outcome_.probe_products += monitor_.products() - before;
@@ -150,12 +152,13 @@ class Search {
   }
 
   [[nodiscard]] bool may_sharpen() const {
-    return !has_sharpened_ && pairs().excess(k_, sharper_accuracy()) > 10;
+    // Twice, as the first tie may turn out to hide a missed value.
+    return sharpenings_ < 2 && pairs().excess(k_, sharper_accuracy()) > 10;
   }
 
   /// Smaller residuals may show an apparent tie to be a gap. Failing to get them is no fault.
   void sharpen() {
-    has_sharpened_ = true;
+    ++sharpenings_;
     const Accuracy usual = std::exchange(problem_.accuracy, sharper_accuracy());
     RitzPairs<T> next = next_round(width_);
     problem_.accuracy.ceiling = usual.ceiling;
@@ -173,7 +176,7 @@ class Search {
   Judge<T> judge_;
   Outcome<T> outcome_;
   double margin_ = 0.5;
-  bool has_sharpened_ = false;
+  int sharpenings_ = 0;
 };
 
 }  // namespace

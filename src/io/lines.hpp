@@ -17,7 +17,8 @@ class Lines {
   bool advance() {
     while (!rest_.empty()) {
       const auto length = static_cast<std::size_t>(
-          std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) - rest_.begin());
+          std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) -
+          rest_.begin());
       line_ = rest_.substr(0, length);
       rest_.remove_prefix(length);
       rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
@@ -51,12 +52,12 @@ class Lines {
   template <class Number>
   Number number(std::string_view meaning) {
     const std::string_view found = word();
-    const char* end = found.data() + found.size();
     Number value{};
-    const auto parsed = std::from_chars(found.data() + (found.starts_with('+') ? 1 : 0), end, value);
-    if (parsed.ec != std::errc{} || parsed.ptr != end) {
-      fail("expected ", meaning, " but found ", found.empty() ? "the end of the line" : quoted(found),
-           rest_.empty() ? ". The file may be truncated: fetch or write it again." : ". Correct that line.");
+    if (!parse(found, value) && !parse(with_c_exponent(found), value)) {
+      fail("expected ", meaning, " but found ",
+           found.empty() ? "the end of the line" : quoted(found),
+           rest_.empty() ? ". The file may be truncated: fetch or write it again."
+                         : ". Correct that line.");
     }
     return value;
   }
@@ -77,11 +78,28 @@ class Lines {
   /// Short and printable, whatever the file holds.
   static std::string quoted(std::string_view found) {
     std::string shown(found.substr(0, 40));
-    std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
+    std::ranges::replace_if(
+        shown, [](char c) { return c < ' ' || c > '~'; }, '?');
     return "'" + shown + "'";
   }
 
  private:
+  template <class Number>
+  static bool parse(std::string_view digits, Number& value) {
+    const char* end = digits.data() + digits.size();
+    const auto parsed =
+        std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), end, value);
+    return parsed.ec == std::errc{} && parsed.ptr == end;
+  }
+
+  /// Fortran writes 1.5D+03.
+  static std::string with_c_exponent(std::string_view digits) {
+    std::string changed(digits);
+    std::ranges::replace_if(
+        changed, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+    return changed;
+  }
+
   static bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
   void skip_blanks() { line_ = {std::ranges::find_if_not(line_, is_blank), line_.end()}; }

@@ -1,8 +1,8 @@
+#include <zlib.h>
+
 #include <cerrno>
 #include <memory>
 #include <system_error>
-
-#include <zlib.h>
 
 #include "backend/scalars.hpp"
 #include "backend/text.hpp"

@@ -51,16 +51,19 @@ std::ptrdiff_t choose(Lines& lines, std::initializer_list<std::string_view> choi
 Layout parse_banner(Lines& lines) {
   // Matching only the ending admits a byte order mark and a single percent sign.
   if (!lines.advance() || !lower_case(lines.word()).ends_with("%matrixmarket")) {
-    refuse("this is no Matrix Market file. Its first line must be a banner such as "
-           "'%%MatrixMarket matrix coordinate real symmetric'.");
+    refuse(
+        "this is no Matrix Market file. Its first line must be a banner such as "
+        "'%%MatrixMarket matrix coordinate real symmetric'.");
   }
   Layout layout;
   choose(lines, {"matrix"});
   layout.is_dense = choose(lines, {"array", "coordinate"}) == 0;
-  const auto field = choose(lines, {"complex", "pattern", "real", "integer", "double", "unsigned-integer"});
+  const auto field =
+      choose(lines, {"complex", "pattern", "real", "integer", "double", "unsigned-integer"});
   layout.is_complex = field == 0;
   layout.is_pattern = field == 1;
-  layout.symmetry = static_cast<Symmetry>(choose(lines, {"general", "symmetric", "skew-symmetric", "hermitian"}));
+  layout.symmetry =
+      static_cast<Symmetry>(choose(lines, {"general", "symmetric", "skew-symmetric", "hermitian"}));
   if (layout.is_dense && layout.is_pattern) {
     lines.fail("an array cannot be a pattern. Correct the banner.");
   }
@@ -80,7 +83,8 @@ Layout parse_layout(Lines& lines) {
     lines.fail("a size is negative. Correct that line.");
   }
   if (layout.symmetry != Symmetry::general && layout.rows != layout.cols) {
-    lines.fail("a ", layout.rows, " x ", layout.cols, " matrix has no symmetry. Write 'general' in the banner.");
+    lines.fail("a ", layout.rows, " x ", layout.cols,
+               " matrix has no symmetry. Write 'general' in the banner.");
   }
   if (layout.is_dense && std::max(layout.rows, layout.cols) <= most) {
     const Index n = layout.rows;
@@ -99,7 +103,8 @@ Layout parse_layout(Lines& lines) {
 Coordinate parse_coordinate(Lines& lines, std::string_view axis, Index size) {
   const auto index = lines.number<Index>(axis);
   if (index < 1 || index > size) {
-    lines.fail(axis, " is ", index, ", outside 1 to ", size, ". Indices count from 1; check the size line.");
+    lines.fail(axis, " is ", index, ", outside 1 to ", size,
+               ". Indices count from 1; check the size line.");
   }
   return static_cast<Coordinate>(index - 1);
 }
@@ -122,13 +127,15 @@ std::vector<Triplet<T>> parse_entries(Lines& lines, const Layout& layout) {
   // The header is trusted only as far as the file is long enough to bear it out.
   triplets.reserve(std::min<std::size_t>(layout.entries, lines.bytes_left() / 2 + 1));
   const auto first_row = [&](Coordinate col) {
-    return layout.symmetry == Symmetry::general ? 0 : col + (layout.symmetry == Symmetry::skew ? 1 : 0);
+    return layout.symmetry == Symmetry::general ? 0
+                                                : col + (layout.symmetry == Symmetry::skew ? 1 : 0);
   };
   Coordinate col = 0;
   Coordinate row = first_row(col);
   while (lines.advance_to_data('%')) {
     if (std::ssize(triplets) == layout.entries) {
-      lines.fail("more than the ", layout.entries, " entries that the header promises. Correct the size line.");
+      lines.fail("more than the ", layout.entries,
+                 " entries that the header promises. Correct the size line.");
     }
     if (!layout.is_dense) {
       row = parse_coordinate(lines, "the row index", layout.rows);
@@ -163,8 +170,9 @@ void refuse_both_triangles(const std::vector<Triplet<T>>& triplets) {
   std::ranges::sort(lower);
   for (const Triplet<T>& t : triplets) {
     if (is_upper(t) && std::ranges::binary_search(lower, std::pair(t.col, t.row))) {
-      refuse("the banner declares a symmetry, yet both (", t.row + 1, ", ", t.col + 1, ") and (", t.col + 1,
-             ", ", t.row + 1, ") are listed. Keep one triangle, or write 'general' in the banner.");
+      refuse("the banner declares a symmetry, yet both (", t.row + 1, ", ", t.col + 1, ") and (",
+             t.col + 1, ", ", t.row + 1,
+             ") are listed. Keep one triangle, or write 'general' in the banner.");
     }
   }
 }
@@ -175,9 +183,10 @@ SparseMatrix<T> compress(const std::vector<Triplet<T>>& triplets, const Layout& 
     for (const auto& [row, col, value] : triplets) {
       visit(row, col, value);
       if (layout.symmetry != Symmetry::general && row != col) {
-        visit(col, row, layout.symmetry == Symmetry::hermitian ? conjugate(value)
-                        : layout.symmetry == Symmetry::skew    ? -value
-                                                               : value);
+        visit(col, row,
+              layout.symmetry == Symmetry::hermitian ? conjugate(value)
+              : layout.symmetry == Symmetry::skew    ? -value
+                                                     : value);
       }
     }
   };
@@ -185,7 +194,8 @@ SparseMatrix<T> compress(const std::vector<Triplet<T>>& triplets, const Layout& 
   Index total = 0;
   for_each_entry([&](Coordinate row, Coordinate /*col*/, T /*value*/) {
     if (++total > most) {
-      refuse("with both triangles the matrix has more than the ", most, " entries that can be read.");
+      refuse("with both triangles the matrix has more than the ", most,
+             " entries that can be read.");
     }
     ++A.offsets[row];
   });
@@ -215,10 +225,11 @@ SparseMatrix<T> parse_matrix_market(std::string_view contents) {
     refuse("the matrix is complex. Read it with read_matrix_market<std::complex<double>>.");
   }
   // A few dozen vectors count too: without room for them, nothing can be done with the matrix.
-  require_memory(static_cast<double>(layout.entries) * (sizeof(Triplet<T>) + sizeof(T) + 4) +
-                     static_cast<double>(std::max(layout.rows, layout.cols)) * 32 * sizeof(T),
-                 text("a ", layout.rows, " x ", layout.cols, " matrix with ", layout.entries, " entries"),
-                 "Check the size line, or use a larger machine.");
+  require_memory(
+      static_cast<double>(layout.entries) * (sizeof(Triplet<T>) + sizeof(T) + 4) +
+          static_cast<double>(std::max(layout.rows, layout.cols)) * 32 * sizeof(T),
+      text("a ", layout.rows, " x ", layout.cols, " matrix with ", layout.entries, " entries"),
+      "Check the size line, or use a larger machine.");
   const std::vector<Triplet<T>> triplets = parse_entries<T>(lines, layout);
   if (layout.symmetry != Symmetry::general) {
     refuse_both_triangles(triplets);

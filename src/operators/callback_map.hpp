@@ -35,9 +35,10 @@ class CallbackMap final : public LinearMap<T> {
     }
     for (const Entry<T>& entry : target.largest_entries(Y)) {
       if (!is_finite(entry.value)) {
-        refuse("the operator returned NaN or infinity in row ", entry.row,
-               " (from 0) of a product. Its results must be finite: check it for overflow, division "
-               "by zero and missing data.");
+        refuse(
+            "the operator returned NaN or infinity in row ", entry.row,
+            " (from 0) of a product. Its results must be finite: check it for overflow, division "
+            "by zero and missing data.");
       }
     }
   }

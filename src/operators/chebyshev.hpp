@@ -32,7 +32,8 @@ struct Chebyshev {
   }
 
   [[nodiscard]] double inverse(double value) const {
-    return centre() + radius() * (is_active() ? raise(value, 1 / static_cast<double>(degree)) : value);
+    return centre() +
+           radius() * (is_active() ? raise(value, 1 / static_cast<double>(degree)) : value);
   }
 
   /// Bounds ‖Ax − θx‖ from the residual of the pair (value, x) of p(A). Since p is convex beyond
@@ -79,7 +80,8 @@ class FilteredMap final : public LinearMap<T> {
   }
 
   [[nodiscard]] Hints hints() const override {
-    return {.width = A_.hints().width, .cost = static_cast<double>(filter_.degree) * A_.hints().cost};
+    return {.width = A_.hints().width,
+            .cost = static_cast<double>(filter_.degree) * A_.hints().cost};
   }
 
  private:

@@ -8,7 +8,8 @@ void LinearMap<T>::apply_fused(ConstBlock<T> X, Block<T> Y, Fusion fusion) const
   if (fusion.gamma == 0) {
     apply(X, Y);
     const bool shifted = fusion.beta != 0;
-    backend().add_scaled(Y, shifted ? X : ConstBlock<T>(Y), each(shifted ? fusion.beta : fusion.alpha),
+    backend().add_scaled(Y, shifted ? X : ConstBlock<T>(Y),
+                         each(shifted ? fusion.beta : fusion.alpha),
                          each(shifted ? fusion.alpha : 0));
     return;
   }

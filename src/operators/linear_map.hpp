@@ -12,7 +12,8 @@ namespace eigenscape::detail {
 template <Scalar T>
 class LinearMap {
  public:
-  LinearMap(Space<T> domain, Space<T> range) : domain_(std::move(domain)), range_(std::move(range)) {}
+  LinearMap(Space<T> domain, Space<T> range)
+      : domain_(std::move(domain)), range_(std::move(range)) {}
   virtual ~LinearMap() = default;
 
   [[nodiscard]] const Space<T>& domain() const { return domain_; }

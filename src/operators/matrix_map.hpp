@@ -21,7 +21,9 @@ class MatrixMap final : public LinearMap<T> {
     matrix_->multiply(X, Y, fusion, hermitian_);
   }
 
-  void apply_adjoint(ConstBlock<T> X, Block<T> Y) const override { matrix_->multiply_adjoint(X, Y); }
+  void apply_adjoint(ConstBlock<T> X, Block<T> Y) const override {
+    matrix_->multiply_adjoint(X, Y);
+  }
 
   void apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
     if (!matrix_->multiply_gram(X, Y, weights)) {

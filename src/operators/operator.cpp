@@ -75,7 +75,8 @@ Index Operator<T>::cols() const {
 template <Scalar T>
 Matrix<T> Operator<T>::operator*(MatrixRef<T> X) const {
   if (X.rows != cols()) {
-    refuse("a ", rows(), " x ", cols(), " operator needs vectors of length ", cols(), ", not ", X.rows, ".");
+    refuse("a ", rows(), " x ", cols(), " operator needs vectors of length ", cols(), ", not ",
+           X.rows, ".");
   }
   Matrix<T> result(rows(), X.cols);
   if (X.cols > 0) {
@@ -96,7 +97,8 @@ Operator<T> weighted_gram(const Operator<T>& A, std::span<const Real<T>> weights
   }
   const auto fault = std::ranges::find_if_not(weights, detail::is_finite<Real<T>>);
   if (fault != weights.end()) {
-    refuse("weight ", fault - weights.begin(), " (from 0) is NaN or infinite. Weights must be finite.");
+    refuse("weight ", fault - weights.begin(),
+           " (from 0) is NaN or infinite. Weights must be finite.");
   }
   return Operator<T>(std::make_shared<detail::GramMap<T>>(A.map(), weights));
 }

@@ -39,7 +39,8 @@ void Krylov<T>::expand(const LinearMap<T>& A) {
   const Small<T> B = orthonormalise<T>(space_, workspace_.columns(0, locked_ + next), W,
                                        epsilon<T> * norm_, random_);
 
-  set_submatrix(H_, size_, size_, hermitian_part(submatrix(C, size_ - first_coupled_, 0, width_, width_)));
+  set_submatrix(H_, size_, size_,
+                hermitian_part(submatrix(C, size_ - first_coupled_, 0, width_, width_)));
   set_submatrix(H_, next, size_, B);
   first_coupled_ = size_;
   size_ = next;

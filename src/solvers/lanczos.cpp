@@ -1,10 +1,11 @@
 #include "solvers/lanczos.hpp"
 
+#include <cstdio>
+
 #include "solvers/extent.hpp"
 #include "solvers/krylov.hpp"
 #include "solvers/lanczos_plan.hpp"
 #include "solvers/orthonormalise.hpp"
-#include <cstdio>
 namespace eigenscape::detail {
 double knob(const char* name, double otherwise);
 namespace {
@@ -31,11 +32,13 @@ class BlockLanczos {
       : problem_(problem),
         round_(std::move(round)),
         locked_(count_locked()),
-        plan_(plan_lanczos(problem.space().size, problem.k, locked_, round_.width, problem.A.hints())),
+        plan_(plan_lanczos(problem.space().size, problem.k, locked_, round_.width,
+                           problem.A.hints())),
         // The closing Rayleigh–Ritz step needs room for its vectors and their products.
-        workspace_(problem.space().allocate(
-            std::max(locked_ + plan_.capacity + plan_.width, 2 * (locked_ + problem.k + round_.spares)))),
-        krylov_(problem.space(), workspace_, locked_, plan_.width, plan_.capacity, problem.random) {}
+        workspace_(problem.space().allocate(std::max(locked_ + plan_.capacity + plan_.width,
+                                                     2 * (locked_ + problem.k + round_.spares)))),
+        krylov_(problem.space(), workspace_, locked_, plan_.width, plan_.capacity, problem.random) {
+  }
 
   RitzPairs<T> run() {
     start();
@@ -51,7 +54,8 @@ class BlockLanczos {
 
   void start() {
     Index seeds = 0;
-    for (Index i = 0; round_.earlier != nullptr && i < std::min(problem_.k, round_.earlier->count()); ++i) {
+    for (Index i = 0;
+         round_.earlier != nullptr && i < std::min(problem_.k, round_.earlier->count()); ++i) {
       const bool lock = round_.earlier->passes(i, problem_.accuracy);
       const Index place = lock ? std::ssize(locked_ranks_) : locked_ + seeds++;
       problem_.backend().copy(workspace_.columns(place, 1), round_.earlier->vectors.columns(i, 1));
@@ -59,7 +63,8 @@ class BlockLanczos {
         locked_ranks_.push_back(problem_.rank(round_.earlier->values[i]));
       }
     }
-    krylov_.start(round_.escapes.cols > 0 ? Block<T>(round_.escapes) : workspace_.columns(locked_, seeds));
+    krylov_.start(round_.escapes.cols > 0 ? Block<T>(round_.escapes)
+                                          : workspace_.columns(locked_, seeds));
     round_.escapes = {};
   }
 
@@ -67,7 +72,8 @@ class BlockLanczos {
   bool iterate() {
     const FilteredMap<T> B(problem_.A, problem_.filter);
     const Index step_products = plan_.width * problem_.filter.degree;
-    const Index closing_products = locked_ + std::max<Index>(1, problem_.k - locked_) + round_.spares;
+    const Index closing_products =
+        locked_ + std::max<Index>(1, problem_.k - locked_) + round_.spares;
     Forecast forecast;
     Index next_test = std::max<Index>(2, (problem_.k - locked_) / plan_.width + 1);
     for (Index step = 1; problem_.monitor.affords(step_products + closing_products); ++step) {
@@ -78,7 +84,13 @@ class BlockLanczos {
         excess_ = latest_->excess;
         forecast.note(step, excess_ / round_.margin);
         next_test = step + forecast.steps_to_next_test(test_cost());
-        if (knob("TRACE",0)) std::printf("step %ld size %ld passes %ld wanted %ld conv %ld excess %.2g remaining %.0f deg %ld cut %.8g last %.8g\n", step, krylov_.size(), problem_.monitor.passes(), latest_->wanted, converged_, excess_, forecast.remaining_steps(), problem_.filter.degree, problem_.filter.upper, latest_->values[latest_->order[latest_->wanted-1]]);
+        if (knob("TRACE", 0))
+          std::printf(
+              "step %ld size %ld passes %ld wanted %ld conv %ld excess %.2g remaining %.0f deg %ld "
+              "cut %.8g last %.8g\n",
+              step, krylov_.size(), problem_.monitor.passes(), latest_->wanted, converged_, excess_,
+              forecast.remaining_steps(), problem_.filter.degree, problem_.filter.upper,
+              latest_->values[latest_->order[latest_->wanted - 1]]);
       } else {
         latest_.reset();
       }
@@ -108,7 +120,8 @@ class BlockLanczos {
   }
 
   [[nodiscard]] Index kept_at_restart(Index wanted) const {
-    const Index steps = std::max<Index>(1, Index(knob("NEW", 0.6) * (plan_.capacity - wanted)) / plan_.width);
+    const Index steps =
+        std::max<Index>(1, Index(knob("NEW", 0.6) * (plan_.capacity - wanted)) / plan_.width);
     return plan_.capacity - steps * plan_.width;
   }
 
@@ -152,7 +165,8 @@ class BlockLanczos {
 
   bool improve_filter(const Assessment<T>& now, Index step, double remaining_steps) {
     const Index enough = problem_.filter.is_active() ? knob("MINF", 6) : knob("MINP", 12);
-    if (plan_.overhead < knob("OV", 1) || (step < enough && !krylov_.is_full()) || krylov_.size() < 2 * now.wanted) {
+    if (plan_.overhead < knob("OV", 1) || (step < enough && !krylov_.is_full()) ||
+        krylov_.size() < 2 * now.wanted) {
       return false;
     }
     if (problem_.extent || round_.earlier == nullptr) {
@@ -187,7 +201,8 @@ class BlockLanczos {
     problem_.space().fill_random(workspace_.columns(seeded, count - seeded), problem_.random);
     const Block<T> V = workspace_.columns(0, count);
     orthonormalise<T>(problem_.space(), V.columns(0, 0), V, epsilon<T>, problem_.random);
-    return rayleigh_ritz<T>(problem_, V, workspace_.columns(count, count), problem_.k + round_.spares);
+    return rayleigh_ritz<T>(problem_, V, workspace_.columns(count, count),
+                            problem_.k + round_.spares);
   }
 
   Problem<T>& problem_;

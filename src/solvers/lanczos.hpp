@@ -12,7 +12,7 @@ struct LanczosRound {
   /// Residuals are driven to this fraction of what the test allows, since they are only estimated.
   double margin = 0.5;
   const RitzPairs<T>* earlier = nullptr;  ///< Those that pass the test are locked; the rest seed.
-  Tall<T> escapes = {};  ///< Seeds that beat an earlier pair. Freed once used.
+  Tall<T> escapes = {};                   ///< Seeds that beat an earlier pair. Freed once used.
 };
 
 /// Block thick-restart Lanczos, on a Chebyshev polynomial of A when that is faster.

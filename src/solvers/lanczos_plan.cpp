@@ -1,7 +1,11 @@
 #include "solvers/lanczos_plan.hpp"
+
 #include <cstdlib>
 namespace eigenscape::detail {
-double knob(const char* name, double otherwise) { const char* v = std::getenv(name); return v ? std::atof(v) : otherwise; }
+double knob(const char* name, double otherwise) {
+  const char* v = std::getenv(name);
+  return v ? std::atof(v) : otherwise;
+}
 namespace {
 
 double highest_rank(const FilterGoal& goal) {
@@ -48,7 +52,8 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
   if (capacity < k + 3 * width) {
     return {.width = width};
   }
-  const double orthogonalising = rows * static_cast<double>(2 * locked + 3 * capacity / 2 + 12 * width);
+  const double orthogonalising =
+      rows * static_cast<double>(2 * locked + 3 * capacity / 2 + 12 * width);
   // An operator of unknown cost is taken to be dear, so its products are spent sparingly.
   const double pass = std::isfinite(hints.cost) ? hints.cost : 4 * orthogonalising;
   return {width, capacity, orthogonalising / pass, orthogonalising + pass};
@@ -70,7 +75,8 @@ double Forecast::remaining_steps() const {
   while (earlier != points_.begin() && 4 * (last.step - earlier->step) < last.step) {
     --earlier;
   }
-  const double rate = (earlier->log_excess - last.log_excess) / static_cast<double>(last.step - earlier->step);
+  const double rate =
+      (earlier->log_excess - last.log_excess) / static_cast<double>(last.step - earlier->step);
   return rate > 0 ? last.log_excess / rate : infinity;
 }
 
@@ -92,7 +98,8 @@ Chebyshev design_filter(const FilterGoal& goal, double overhead) {
   for (Index degree = useful - 1 + useful % 2; degree >= 3; degree -= 2) {
     const Chebyshev filter = filter_of_degree(degree, goal);
     const bool is_resolved = filter.radius() > 1e-3 * std::abs(filter.centre());
-    if (is_resolved && static_cast<double>(degree) * peak_growth(filter, goal) <= std::log(2 * range)) {
+    if (is_resolved &&
+        static_cast<double>(degree) * peak_growth(filter, goal) <= std::log(2 * range)) {
       return filter;
     }
   }
@@ -107,8 +114,9 @@ bool repays_restart(const Chebyshev& current, const Chebyshev& proposed, const F
   if (!current.is_active()) {
     return remaining_steps > knob("SWITCH", 60);
   }
-  const bool is_sharper = proposed.degree >= 2 * current.degree ||
-                          knob("SHARP", 2.5) * peak_growth(proposed, goal) < peak_growth(current, goal);
+  const bool is_sharper =
+      proposed.degree >= 2 * current.degree ||
+      knob("SHARP", 2.5) * peak_growth(proposed, goal) < peak_growth(current, goal);
   return is_sharper && remaining_steps > knob("RETUNE", 20);
 }
 

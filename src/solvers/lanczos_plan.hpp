@@ -8,8 +8,8 @@ namespace eigenscape::detail {
 
 struct LanczosPlan {
   Index width = 1;
-  Index capacity = 0;   ///< Of the basis. Zero if no useful basis fits in the space.
-  double overhead = 0;  ///< The cost of orthogonalising a block, in passes over the operator.
+  Index capacity = 0;    ///< Of the basis. Zero if no useful basis fits in the space.
+  double overhead = 0;   ///< The cost of orthogonalising a block, in passes over the operator.
   double step_cost = 0;  ///< Of an unfiltered step, in the units of `Hints::cost`.
 };
 

@@ -83,7 +83,7 @@ Small<T> orthonormalise(const Space<T>& space, ConstBlock<T> V, Block<T> W, doub
     }
     const Small<T> inverse = upper_inverse(*factor);
     const double loss = amplification(inverse, squared_sizes);
-    if (least_pivot <= negligible || loss * loss * epsilon<T> > 1e-3) {
+    if (least_pivot <= negligible || loss * loss * epsilon < T >> 1e-3) {
       break;
     }
     space.backend->assign_product(W, W, inverse);
@@ -98,9 +98,10 @@ Small<T> orthonormalise(const Space<T>& space, ConstBlock<T> V, Block<T> W, doub
   return product(column_by_column(space, V, W, negligible, random), R);
 }
 
-#define INSTANTIATE(T)                                                        \
-  template Small<T> project_out<T>(const Space<T>&, ConstBlock<T>, Block<T>); \
-  template Small<T> orthonormalise<T>(const Space<T>&, ConstBlock<T>, Block<T>, double, RandomColumns&);
+#define INSTANTIATE(T)                                                                  \
+  template Small<T> project_out<T>(const Space<T>&, ConstBlock<T>, Block<T>);           \
+  template Small<T> orthonormalise<T>(const Space<T>&, ConstBlock<T>, Block<T>, double, \
+                                      RandomColumns&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -15,7 +15,10 @@ template <Scalar T>
 class WorkingMap final : public LinearMap<T> {
  public:
   WorkingMap(MapPointer<T> A, double factor, Monitor& monitor)
-      : LinearMap<T>(A->domain(), A->range()), A_(std::move(A)), factor_(factor), monitor_(monitor) {}
+      : LinearMap<T>(A->domain(), A->range()),
+        A_(std::move(A)),
+        factor_(factor),
+        monitor_(monitor) {}
 
   void apply(ConstBlock<T> X, Block<T> Y) const override { apply_fused(X, Y, {}); }
 

@@ -17,7 +17,8 @@ TYPED_TEST(BackendTest, BlockProductsMatchPlainLoops) {
     const auto C = wide(random_matrix<T>(count, width, 3));
     const auto AhB = times(adjoint(wide(A)), wide(B));
     const auto AC = times(wide(A), C);
-    const auto difference = tabulate<Wide<T>>(rows, width, [&](Index i, Index j) { return Wide<T>(B(i, j)) - AC(i, j); });
+    const auto difference = tabulate<Wide<T>>(
+        rows, width, [&](Index i, Index j) { return Wide<T>(B(i, j)) - AC(i, j); });
     on_every_cpu([&](detail::Cpu cpu) {
       const auto backend = detail::cpu_backend<T>(cpu);
       EXPECT_LT(distance(backend->inner(A, B), AhB), 50 * epsilon<T>);
@@ -52,10 +53,12 @@ TYPED_TEST(BackendTest, CopiesBetweenLayouts) {
 
 TYPED_TEST(BackendTest, RandomEntriesDependOnlyOnTheirPosition) {
   using T = TypeParam;
-  const detail::RandomColumns source{7, detail::Stream::certificate, detail::Distribution::gaussian};
+  const detail::RandomColumns source{7, detail::Stream::certificate,
+                                     detail::Distribution::gaussian};
   Matrix<T> whole(20'001, 3);
   Matrix<T> part(1000, 1);
-  detail::cpu_backend<T>({.threads = 3, .work_per_thread = 1})->fill_random(whole.view(), source, 0);
+  detail::cpu_backend<T>({.threads = 3, .work_per_thread = 1})
+      ->fill_random(whole.view(), source, 0);
   detail::RandomColumns later = source;
   later.take(2);
   detail::cpu_backend<T>({.threads = 1})->fill_random(part.view(), later, 555);

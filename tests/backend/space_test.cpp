@@ -24,16 +24,16 @@ class Twins final : public detail::Communicator {
 TEST(Space, InnerProductsUseTheMassMatrixAndEveryProcess) {
   const std::vector<double> masses{1, 2, 3, 4, 5};
   const auto backend = detail::cpu_backend<Complex>();
-  const detail::Space<Complex> space{backend, 10, 5, 5, std::make_shared<Twins>(),
-                                     [&](MatrixRef<Complex> X, View<Complex> Y) {
-                                       backend->copy(Y, X);
-                                       backend->scale_rows(Y, masses);
-                                     }};
+  const detail::Space<Complex> space{
+      backend, 10, 5, 5, std::make_shared<Twins>(), [&](MatrixRef<Complex> X, View<Complex> Y) {
+        backend->copy(Y, X);
+        backend->scale_rows(Y, masses);
+      }};
   auto X = random_matrix<Complex>(5, 2, 1);
   X(3, 1) = {0, -9};
-  const auto expected = times(adjoint(X), tabulate<Complex>(5, 2, [&](Index i, Index j) {
-                                return 2 * masses[i] * X(i, j);
-                              }));
+  const auto expected =
+      times(adjoint(X),
+            tabulate<Complex>(5, 2, [&](Index i, Index j) { return 2 * masses[i] * X(i, j); }));
 
   EXPECT_LT(distance(space.inner(X, X), expected), 1e-15);
   EXPECT_NEAR(space.norms(X)[1], std::sqrt(expected(1, 1).real()), 1e-13);

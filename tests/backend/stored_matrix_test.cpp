@@ -10,8 +10,9 @@ void in_every_storage(const Matrix<T>& A, Check check) {
   const auto transpose = tabulate<T>(A.cols(), A.rows(), A.view().transposed());
   const auto csr = compressed<std::int32_t>(A.view());
   const auto of_transpose = compressed<std::int64_t>(transpose.view());
-  const SparseRef<T, std::int64_t> csc{A.rows(), A.cols(), of_transpose.offsets, of_transpose.indices,
-                                       of_transpose.values, Order::column_major};
+  const SparseRef<T, std::int64_t> csc{
+      A.rows(),           A.cols(), of_transpose.offsets, of_transpose.indices, of_transpose.values,
+      Order::column_major};
   on_every_cpu([&](detail::Cpu cpu) {
     check(*detail::cpu_matrix<T>(A.view(), cpu));
     check(*detail::cpu_matrix<T>(transpose.view().transposed(), cpu));
@@ -31,7 +32,8 @@ Matrix<T> patchy(Index rows, Index cols) {
 
 template <class T>
 Matrix<T> unset(Index rows, Index cols) {
-  return tabulate<T>(rows, cols, [](Index, Index) { return std::numeric_limits<Real<T>>::quiet_NaN(); });
+  return tabulate<T>(rows, cols,
+                     [](Index, Index) { return std::numeric_limits<Real<T>>::quiet_NaN(); });
 }
 
 template <class T>
@@ -42,7 +44,8 @@ TYPED_TEST(StoredMatrixTest, FusedHermitianProductsMatchPlainLoops) {
   using T = TypeParam;
   for (const auto& [n, width] : {std::array{1, 1}, {13, 3}, {45, 8}, {67, 11}, {29, 4}, {283, 2}}) {
     const auto B = patchy<T>(n, n);
-    const auto A = tabulate<T>(n, n, [&](Index i, Index j) { return B(i, j) + conjugate(B(j, i)); });
+    const auto A =
+        tabulate<T>(n, n, [&](Index i, Index j) { return B(i, j) + conjugate(B(j, i)); });
     const auto X = random_matrix<T>(n, width, 2);
     const auto Z = random_matrix<T>(n, width, 3);
     const auto AX = times(wide(A), wide(X));
@@ -93,7 +96,8 @@ TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
 }
 
 TEST(StoredMatrix, HermitianProductReadsOneTriangle) {
-  const auto A = tabulate<double>(21, 21, [](Index i, Index j) { return i <= j ? 1 : std::nan(""); });
+  const auto A =
+      tabulate<double>(21, 21, [](Index i, Index j) { return i <= j ? 1 : std::nan(""); });
   const auto ones = tabulate<double>(21, 1, [](Index, Index) { return 1; });
   Matrix<double> y(21, 1);
   detail::cpu_matrix<double>(A.view())->multiply(ones, y.view(), {}, true);

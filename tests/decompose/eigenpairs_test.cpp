@@ -22,8 +22,11 @@ struct Planted {
     for (Index i = 0; i < n; ++i) {
       mean += value(i) * std::norm(u(i, 0)) / squared_norm;
     }
-    const auto outer = [&](Index i, Index j) { return 2.0 * u(i, 0) * conjugate(u(j, 0)) / squared_norm; };
-    vectors = tabulate<T>(n, n, [&](Index i, Index j) { return (i == j ? 1.0 : 0.0) - outer(i, j); });
+    const auto outer = [&](Index i, Index j) {
+      return 2.0 * u(i, 0) * conjugate(u(j, 0)) / squared_norm;
+    };
+    vectors =
+        tabulate<T>(n, n, [&](Index i, Index j) { return (i == j ? 1.0 : 0.0) - outer(i, j); });
     A = tabulate<T>(n, n, [&](Index i, Index j) {
       return (i == j ? value(i) : 0.0) + (2 * mean - value(i) - value(j)) * outer(i, j);
     });
@@ -75,8 +78,10 @@ TYPED_TEST(EigenpairsTest, BothMethodsFindEachEnd) {
   const Planted<TypeParam> planted({3, 2, -2.5, -4});
   for (const Method method : {Method::lanczos, Method::direct}) {
     expect_values(eigenpairs(planted.A, 2, {.method = method}), {3, 2});
-    expect_values(eigenpairs(planted.A, 2, {.which = Which::smallest, .method = method}), {-4, -2.5});
-    expect_values(eigenpairs(planted.A, 3, {.which = Which::magnitude, .method = method}), {-4, 3, -2.5});
+    expect_values(eigenpairs(planted.A, 2, {.which = Which::smallest, .method = method}),
+                  {-4, -2.5});
+    expect_values(eigenpairs(planted.A, 3, {.which = Which::magnitude, .method = method}),
+                  {-4, 3, -2.5});
   }
 }
 
@@ -95,7 +100,8 @@ TYPED_TEST(EigenpairsTest, EscapesFromAStartOnASaddle) {
   const auto certificate = certify(planted.A, saddle);
   ASSERT_EQ(certificate.verdict, Verdict::saddle);
   const auto z = wide(certificate.escape);
-  EXPECT_NEAR(std::real(times(adjoint(z), times(wide(planted.A), z))(0, 0)), certificate.next_estimate, 1e-3);
+  EXPECT_NEAR(std::real(times(adjoint(z), times(wide(planted.A), z))(0, 0)),
+              certificate.next_estimate, 1e-3);
   EXPECT_GT(certificate.next_estimate, 1.5);
 
   expect_values(eigenpairs(planted.A, 3, {.start = saddle}), {4, 3, 2});
@@ -150,7 +156,8 @@ TEST(Eigenpairs, RefusesBadInputByCauseAndPlace) {
 }
 
 TEST(Eigenpairs, PassesOnACallbacksException) {
-  const Callback<double> failing{.rows = 300, .apply = [](const Product<double>&) { throw std::range_error("mine"); }};
+  const Callback<double> failing{
+      .rows = 300, .apply = [](const Product<double>&) { throw std::range_error("mine"); }};
   EXPECT_THROW(static_cast<void>(eigenpairs(failing, 2)), std::range_error);
 }
 

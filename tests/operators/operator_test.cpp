@@ -22,9 +22,11 @@ TYPED_TEST(OperatorTest, GramOfACallbackMatchesPlainLoops) {
       }
     };
   };
-  const Operator<T> callback(Callback<T>{17, 9, multiplying(wide(A)), multiplying(adjoint(wide(A)))});
+  const Operator<T> callback(
+      Callback<T>{17, 9, multiplying(wide(A)), multiplying(adjoint(wide(A)))});
   const auto plain = times(adjoint(wide(A)), times(wide(A), wide(X)));
-  const auto expected = tabulate<Wide<T>>(9, 3, [&](Index i, Index j) { return -2.0 * plain(i, j); });
+  const auto expected =
+      tabulate<Wide<T>>(9, 3, [&](Index i, Index j) { return -2.0 * plain(i, j); });
 
   EXPECT_LT(distance(wide(weighted_gram(callback, weights) * X), expected), 20 * epsilon<T>);
   EXPECT_LT(distance(wide(weighted_gram(as_operator(A)) * X), plain), 20 * epsilon<T>);
@@ -57,7 +59,9 @@ TEST(Chebyshev, FilterAppliesTheClosedFormPolynomial) {
 }
 
 TEST(Operator, RefusesBrokenSparseArrays) {
-  const auto wrapping = [](const SparseMatrix<double>& A) { return [A] { return as_operator(A); }; };
+  const auto wrapping = [](const SparseMatrix<double>& A) {
+    return [A] { return as_operator(A); };
+  };
   EXPECT_TRUE(is_refused(wrapping({2, 2, {0, 1}, {0}, {1}}), "needs 3 offsets"));
   EXPECT_TRUE(is_refused(wrapping({2, 2, {-1, 0, 1}, {0}, {1}}), "first offset"));
   EXPECT_TRUE(is_refused(wrapping({2, 2, {0, 2, 1}, {0, 1}, {1, 1}}), "fall from 2 to 1"));

@@ -60,11 +60,15 @@ def test_every_storage_and_scalar_matches_lapack(storage, dtype):
 
 @pytest.mark.parametrize("method", ["auto", "lanczos", "direct"])
 @pytest.mark.parametrize("which", ["largest", "smallest", "magnitude"])
-@pytest.mark.parametrize(("n", "k"), [(1, 1), (2, 2), (9, 1), (31, 6), (60, 20), (250, 50), (250, 249)])
+@pytest.mark.parametrize(
+    ("n", "k"), [(1, 1), (2, 2), (9, 1), (31, 6), (60, 20), (250, 50), (250, 249)]
+)
 def test_any_k_of_any_size(n, k, which, method):
     A = hermitian(n)
     result = es.eigenpairs(A, k, which, method=method)
-    np.testing.assert_allclose(result.values, most_wanted(np.linalg.eigvalsh(A), k, which), atol=1e-11)
+    np.testing.assert_allclose(
+        result.values, most_wanted(np.linalg.eigvalsh(A), k, which), atol=1e-11
+    )
     assert result.certificate.verdict == "optimal"
 
 
@@ -78,19 +82,27 @@ def test_grid_laplacian_keeps_every_copy(k, which, certify):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex128])
-@pytest.mark.parametrize("storage", [np.ascontiguousarray, np.asfortranarray, sp.csr_array, sp.csc_array, aslinearoperator])
+@pytest.mark.parametrize(
+    "storage",
+    [np.ascontiguousarray, np.asfortranarray, sp.csr_array, sp.csc_array, aslinearoperator],
+)
 def test_weighted_gram_matches_the_formed_matrix(storage, dtype):
     A = hermitian(401, dtype)[:, :133]
     weights = np.linspace(-1, 2, 401)
     gram = es.weighted_gram(storage(A), weights)
     formed = A.conj().T @ (weights[:, None] * A)
     rtol = 1e3 * np.finfo(dtype).eps
-    np.testing.assert_allclose(es.eigenpairs(gram, 3).values, np.linalg.eigvalsh(formed)[:-4:-1], rtol)
+    np.testing.assert_allclose(
+        es.eigenpairs(gram, 3).values, np.linalg.eigvalsh(formed)[:-4:-1], rtol
+    )
     x = np.exp(1j * np.arange(133))
     np.testing.assert_allclose(gram @ x, formed @ x, atol=rtol * abs(formed).max())
 
 
-@pytest.mark.parametrize(("dtype", "scale"), [(float, 1e-150), (float, 1e150), (float, 1e-290), (np.float32, 1e-25), (np.float32, 1e25)])
+@pytest.mark.parametrize(
+    ("dtype", "scale"),
+    [(float, 1e-150), (float, 1e150), (float, 1e-290), (np.float32, 1e-25), (np.float32, 1e25)],
+)
 @pytest.mark.parametrize("storage", [np.array, sp.csr_array, aslinearoperator])
 def test_units_do_not_matter(storage, dtype, scale):
     values = on_bulk([3, 2, 2], 301)

@@ -95,7 +95,9 @@ def test_random_vectors_are_never_certified(k, which, seed):
     vectors = np.random.default_rng(seed).standard_normal((A.shape[0], k))
     certificate = es.certify(A, vectors, which, seed=seed)
     assert certificate.verdict == "unconverged"
-    assert (abs(certificate.values - most_wanted(on_bulk([]), k, which)) <= certificate.value_errors).all()
+    assert (
+        abs(certificate.values - most_wanted(on_bulk([]), k, which)) <= certificate.value_errors
+    ).all()
 
 
 @given(st.integers(1, 6), st.sampled_from([1e-10, 1e-6, 1e-3]), doubles, seeds)

@@ -25,7 +25,9 @@ def dense(found):
 
 
 def table(separator=",", before=("",) * 4):
-    return "".join(f"{lead}{separator.join(map(str, row))}\n" for lead, row in zip(before, M, strict=True))
+    return "".join(
+        f"{lead}{separator.join(map(str, row))}\n" for lead, row in zip(before, M, strict=True)
+    )
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,9 @@ def test_a_dense_table_however_saved(read, text):
     np.testing.assert_array_equal(dense(read(text)), M)
 
 
-@pytest.mark.parametrize("header", [",a,b,c,é", "name,a,b,c,é", '"a","b","c","é"', "Title\n,a,b,c,é"])
+@pytest.mark.parametrize(
+    "header", [",a,b,c,é", "name,a,b,c,é", '"a","b","c","é"', "Title\n,a,b,c,é"]
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_labels_stay_with_the_vectors(read, header, encoding):
     found = read(f"{header}\n{table(before=['a,', 'b,', 'c,', 'é,'])}".encode(encoding))
@@ -100,7 +104,9 @@ def test_graph_matrices_match_closed_forms(read):
     text = "a b\nb c\nc d\nx y\n"
     laplacian = read(text, graph="laplacian", largest_component=True)
     assert laplacian.row_labels == ("a", "b", "c", "d")
-    np.testing.assert_allclose(np.linalg.eigvalsh(dense(laplacian)), 2 - 2 * np.cos(np.pi * np.arange(4) / 4), atol=1e-14)
+    np.testing.assert_allclose(
+        np.linalg.eigvalsh(dense(laplacian)), 2 - 2 * np.cos(np.pi * np.arange(4) / 4), atol=1e-14
+    )
     normalised = np.linalg.eigvalsh(dense(read(text + "z z\n", graph="normalised")))
     np.testing.assert_allclose(normalised, [-1, -1, -0.5, 0, 0.5, 1, 1], atol=1e-14)
 

@@ -47,7 +47,9 @@ def test_values_and_verdict_match_the_reference(data, reference, name, capsys):
     assert document["certificate"]["verdict"] == ("tie" if is_tie else "optimal")
 
 
-@pytest.mark.parametrize(("k", "verdict"), [(1, "optimal"), (5, "tie"), (10, "tie"), (13, "optimal")])
+@pytest.mark.parametrize(
+    ("k", "verdict"), [(1, "optimal"), (5, "tie"), (10, "tie"), (13, "optimal")]
+)
 def test_the_butterfly_has_twelve_copies_of_its_second_value(data, k, verdict):
     # The wrapped butterfly of dimension 12 has 4 cos(π/13) once for each of its 12 levels.
     A = es.read(data / "matrices/bfly.mtx.gz").matrix

@@ -31,7 +31,8 @@ TYPED_TEST(OrthonormaliseTest, FactorsBlocksOfAnyConditionAndRank) {
     const auto R = detail::orthonormalise<T>(space, V, W, epsilon<T>, random);
 
     const auto QR = times(wide(W), R);
-    const auto sum = tabulate<Wide<T>>(n, 4, [&](Index i, Index j) { return along_V(i, j) + QR(i, j); });
+    const auto sum =
+        tabulate<Wide<T>>(n, 4, [&](Index i, Index j) { return along_V(i, j) + QR(i, j); });
     EXPECT_LT(departure_from_orthonormal(wide(both)), 20 * epsilon<T>);
     EXPECT_LT(distance(sum, given), 20 * epsilon<T>);
   }

@@ -28,15 +28,21 @@ def parser() -> ArgumentParser:
     eig = command("eig", "find and certify the extreme eigenpairs of a matrix or graph")
     _add_input(eig)
     eig.add_argument("-k", type=int, help="how many eigenpairs (default: 6, or all if fewer)")
-    eig.add_argument("--start", type=Path, metavar="FILE", help="a saved result, or guesses as columns")
-    eig.add_argument("--certify", action=BooleanOptionalAction, default=True, help="prove that nothing is missed")
+    eig.add_argument(
+        "--start", type=Path, metavar="FILE", help="a saved result, or guesses as columns"
+    )
+    eig.add_argument(
+        "--certify", action=BooleanOptionalAction, default=True, help="prove that nothing is missed"
+    )
     eig.add_argument("--method", choices=get_args(Method), type=str.lower, default="auto")
     _add_solving(eig)
     _add_output(eig, "everything as .npz, or the vectors as .csv")
 
     certify = command("certify", "judge whether any solver's vectors are the wanted eigenvectors")
     _add_input(certify)
-    certify.add_argument("vectors", type=Path, help="a saved result, or a file with vectors as columns")
+    certify.add_argument(
+        "vectors", type=Path, help="a saved result, or a file with vectors as columns"
+    )
     _add_solving(certify)
     _add_output(certify, "the certificate as .npz")
 
@@ -46,31 +52,63 @@ def parser() -> ArgumentParser:
 
 
 def _add_input(command: ArgumentParser) -> None:
-    command.add_argument("file", type=Path, help="Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list")
+    command.add_argument(
+        "file", type=Path, help="Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
+    )
     group = command.add_argument_group("reading the file")
-    group.add_argument("--format", choices=get_args(Format), type=str.lower,
-                       help="what a text table holds (default: edges for two or three columns)")
-    group.add_argument("--graph", choices=get_args(Graph), type=str.lower, default="adjacency",
-                       help="which matrix of the graph (default: adjacency)")
-    group.add_argument("--largest-component", action="store_true", help="keep only that part of the graph")
+    group.add_argument(
+        "--format",
+        choices=get_args(Format),
+        type=str.lower,
+        help="what a text table holds (default: edges for two or three columns)",
+    )
+    group.add_argument(
+        "--graph",
+        choices=get_args(Graph),
+        type=str.lower,
+        default="adjacency",
+        help="which matrix of the graph (default: adjacency)",
+    )
+    group.add_argument(
+        "--largest-component", action="store_true", help="keep only that part of the graph"
+    )
     group.add_argument("--key", help="which array of an .npz or .mat file")
-    group.add_argument("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    group.add_argument(
+        "--header", action=BooleanOptionalAction, help="whether the first row names the columns"
+    )
 
 
 def _add_solving(command: ArgumentParser) -> None:
-    command.add_argument("--which", choices=get_args(Which), type=str.lower, default="largest",
-                         help="the wanted end of the spectrum (default: largest)")
-    command.add_argument("--tol", type=float,
-                         help="residual allowed, relative to each value (default: 1e-8; 1e-4 in single precision)")
+    command.add_argument(
+        "--which",
+        choices=get_args(Which),
+        type=str.lower,
+        default="largest",
+        help="the wanted end of the spectrum (default: largest)",
+    )
+    command.add_argument(
+        "--tol",
+        type=float,
+        help="residual allowed, relative to each value (default: 1e-8; 1e-4 in single precision)",
+    )
     command.add_argument("--seed", type=int, default=0)
-    command.add_argument("--max-products", type=int, metavar="N", help="budget of matrix-vector products")
+    command.add_argument(
+        "--max-products", type=int, metavar="N", help="budget of matrix-vector products"
+    )
     command.add_argument("--time-limit", type=float, metavar="SECONDS")
-    command.add_argument("--failure-probability", type=float, default=1e-6, metavar="P",
-                         help="of the certificate (default: 1e-6)")
+    command.add_argument(
+        "--failure-probability",
+        type=float,
+        default=1e-6,
+        metavar="P",
+        help="of the certificate (default: 1e-6)",
+    )
 
 
 def _add_output(command: ArgumentParser, saved: str) -> None:
     group = command.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print JSON instead of a table")
     group.add_argument("-o", "--output", type=Path, metavar="FILE", help=f"save {saved}")
-    group.add_argument("--plot", type=Path, metavar="FILE", help="draw the result as .png, .svg or .pdf")
+    group.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the result as .png, .svg or .pdf"
+    )

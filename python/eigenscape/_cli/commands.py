@@ -86,9 +86,13 @@ def _check_outputs(arguments: Namespace, suffixes: tuple[str, ...], inputs: list
             raise ValueError(f"cannot write {path}. End its name in {' or '.join(allowed)}.")
         folder = path.resolve().parent
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise ValueError(f"cannot write {path}: its folder is missing or read-only. Choose another.")
+            raise ValueError(
+                f"cannot write {path}: its folder is missing or read-only. Choose another."
+            )
         if path.exists() and (not path.is_file() or any(map(path.samefile, inputs))):
-            raise ValueError(f"cannot write {path}: it is an input or a folder. Choose another name.")
+            raise ValueError(
+                f"cannot write {path}: it is an input or a folder. Choose another name."
+            )
 
 
 def _deliver(

@@ -37,14 +37,18 @@ def progress_bar(k: int | None) -> Iterator[Callable[[Progress], None] | None]:
 
         def update(step: Progress) -> None:
             phase = "Certifying" if step.certifying else "Solving"
-            bar.update(task, completed=step.converged, description=f"{phase}: {step.products:,} products")
+            bar.update(
+                task, completed=step.converged, description=f"{phase}: {step.products:,} products"
+            )
 
         yield update
 
 
 def as_table(result: Eigenpairs | Certificate) -> str:
     certificate = result if isinstance(result, Certificate) else result.certificate
-    lines = [f"{'':>4} {'eigenvalue':>20} {'residual':>9}" + (" error bound" if certificate else "")]
+    lines = [
+        f"{'':>4} {'eigenvalue':>20} {'residual':>9}" + (" error bound" if certificate else "")
+    ]
     for i, (value, residual) in enumerate(zip(result.values, result.residuals, strict=True)):
         digits = np.finfo(result.values.dtype).precision
         line = f"{i + 1:>4} {value:>20.{min(digits + 1, 13)}g} {residual:>9.1e}"

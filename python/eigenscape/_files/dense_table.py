@@ -15,7 +15,9 @@ def is_labelled_square(table: Table) -> bool:
         names[0] in (table.row(index)[0] for index in rows)
         and sorted(names) == sorted(table.row(index)[0] for index in rows)
         and not all(map(is_number, table.row(-size - 1)))
-        and not any(all(map(is_number, row[1:])) for row in table.head()[: len(table) - size - 1] if row[1:])
+        and not any(
+            all(map(is_number, row[1:])) for row in table.head()[: len(table) - size - 1] if row[1:]
+        )
         and all(map(is_number, table.row(-1)[1:]))
     )
 

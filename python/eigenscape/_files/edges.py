@@ -14,7 +14,9 @@ from .table import Table, is_number
 _SUFFIX = r"[ _.-]?(?:node)?[ _.-]?(?:id|name)?"
 _NODE = r"(?:node|vertex|id)[ _.-]?"
 _SOURCE = re.compile(rf"(?:source|src|from|row){_SUFFIX}|{_NODE}(?:1|a|from)", re.I)
-_TARGET = re.compile(rf"(?:target|tgt|dst|dest|destination|to|col|column){_SUFFIX}|{_NODE}(?:2|b|to)", re.I)
+_TARGET = re.compile(
+    rf"(?:target|tgt|dst|dest|destination|to|col|column){_SUFFIX}|{_NODE}(?:2|b|to)", re.I
+)
 _WEIGHT = re.compile("weights?|values?", re.I)
 _ASK_HEADER = "Say which, with --header or --no-header (in Python, header=)."
 

@@ -69,7 +69,9 @@ def _read_matrix(
     if suffix == ".npy":
         return _without_table_options(read_npy(path), format)
     if suffix in (".npz", ".mat"):
-        return _without_table_options((read_npz if suffix == ".npz" else read_mat)(path, key), format)
+        return _without_table_options(
+            (read_npz if suffix == ".npz" else read_mat)(path, key), format
+        )
     contents = _contents(path)
     if suffix in (".mtx", ".mm") or b"%matrixmarket" in contents[:200].lower():
         return _without_table_options(_read_matrix_market(contents), format)

@@ -15,7 +15,9 @@ from .matrix_file import counted
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", None: "spaces"}
 _HEAD = 20
 """Titles and headers are looked for in this many rows."""
-_WORDS_THEN_DECIMAL_COMMA = re.compile(r"(?:[^\s,]+ +){2}[-+]?\d+(?:,\d+)?|(?:[-+]?\d+(?:,[-+\deE]+)?(?: +|$)){2,}")
+_WORDS_THEN_DECIMAL_COMMA = re.compile(
+    r"(?:[^\s,]+ +){2}[-+]?\d+(?:,\d+)?|(?:[-+]?\d+(?:,[-+\deE]+)?(?: +|$)){2,}"
+)
 _TRAILING_COMMENT = re.compile(r'\s+#(?: [^"]*)?$', re.MULTILINE)
 _NETWORKX_DATA = re.compile(r"\{(?:'weight': ([^,}]+))?\}$", re.MULTILINE)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -23,7 +25,9 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 def _number(cell: str) -> complex:
     plain = cell.replace(",", ".").replace("−", "-")
-    return complex(re.sub(r"(?<=\d)i$", "j", plain) if re.search(r"\d|nan|inf", plain, re.I) else "")
+    return complex(
+        re.sub(r"(?<=\d)i$", "j", plain) if re.search(r"\d|nan|inf", plain, re.I) else ""
+    )
 
 
 def is_number(cell: str) -> bool:
@@ -77,7 +81,9 @@ class Table:
         """Leaves out comments, empty rows, and empty columns at either side."""
         from charset_normalizer import from_bytes
 
-        decoded = from_bytes(contents, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        decoded = from_bytes(
+            contents, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        ).best()
         text = str(decoded).lstrip("\ufeff")
         if decoded is None or "\0" in text:
             raise ValueError("it is not text. Save it as UTF-8, or give it its format's extension.")
@@ -161,7 +167,9 @@ class Table:
 
     def fault(self, row: int, column: int, complaint: str) -> ValueError:
         cell = self.row(row)[column][:40]
-        return ValueError(f"line {self.line_numbers[row]}, column {column + 1}: {cell!r} {complaint}")
+        return ValueError(
+            f"line {self.line_numbers[row]}, column {column + 1}: {cell!r} {complaint}"
+        )
 
     def _load(self, dtype: Any, columns: Sequence[int] | None) -> Array:
         return np.loadtxt(

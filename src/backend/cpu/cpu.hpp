@@ -21,7 +21,7 @@ struct Range {
 /// Which kernels run, on how many threads.
 struct Cpu {
   const KernelTable* table = supported_kernels().front();
-  int threads = 0;  ///< 0 follows OpenMP's setting.
+  int threads = 0;               ///< 0 follows OpenMP's setting.
   double work_per_thread = 2e4;  ///< In scalars streamed; less does not repay waking a thread.
 
   template <class T>

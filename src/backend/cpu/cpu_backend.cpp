@@ -61,16 +61,18 @@ class CpuBackend final : public Backend<T> {
 
   [[nodiscard]] Small<T> inner(ConstBlock<T> A, ConstBlock<T> B) const override {
     return sum_over_rows(A, B.cols, [&](Range rows, Small<T>& sum) {
-      kernels_.dots({from_row(A, rows.first), A.cols, rows.size(), B.cols, from_row(B, rows.first), {}},
-                    {sum.data(), A.cols});
+      kernels_.dots(
+          {from_row(A, rows.first), A.cols, rows.size(), B.cols, from_row(B, rows.first), {}},
+          {sum.data(), A.cols});
     });
   }
 
   [[nodiscard]] std::vector<double> column_inner(ConstBlock<T> A, ConstBlock<T> B) const override {
     const Small<T> sums = sum_over_rows(A, 1, [&](Range rows, Small<T>& sum) {
       for (Index j = 0; j < A.cols; ++j) {
-        kernels_.dots({from_row(A, rows.first, j), 1, rows.size(), 1, from_row(B, rows.first, j), {}},
-                      {&sum(j, 0), 1});
+        kernels_.dots(
+            {from_row(A, rows.first, j), 1, rows.size(), 1, from_row(B, rows.first, j), {}},
+            {&sum(j, 0), 1});
       }
     });
     std::vector<double> real_parts(A.cols);
@@ -101,8 +103,9 @@ class CpuBackend final : public Backend<T> {
       T* buffer = buffers.data() + part * stride * Y.cols;
       for_each_chunk(share(Y.rows, part, parts), chunk, [&](Range rows) {
         std::fill_n(buffer, stride * Y.cols, T{});
-        kernels_.updates({from_row(A, rows.first), A.cols, rows.size(), Y.cols, {}, {buffer, stride}},
-                         {c.data(), c.rows()});
+        kernels_.updates(
+            {from_row(A, rows.first), A.cols, rows.size(), Y.cols, {}, {buffer, stride}},
+            {c.data(), c.rows()});
         copy_rows<T>(row_range(Y, rows), {buffer, rows.size(), Y.cols, 1, stride});
       });
     });
@@ -113,8 +116,9 @@ class CpuBackend final : public Backend<T> {
     const int parts = cpu_.parts_for(A.rows * (A.cols + Y.cols));
     run_parts(parts, [&](int part) {
       for_each_chunk(share(Y.rows, part, parts), streaming_chunk, [&](Range rows) {
-        kernels_.updates({from_row(A, rows.first), A.cols, rows.size(), Y.cols, {}, from_row(Y, rows.first)},
-                         {c.data(), c.rows()});
+        kernels_.updates(
+            {from_row(A, rows.first), A.cols, rows.size(), Y.cols, {}, from_row(Y, rows.first)},
+            {c.data(), c.rows()});
       });
     });
   }

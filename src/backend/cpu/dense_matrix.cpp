@@ -36,11 +36,12 @@ class DenseMatrix final : public StoredMatrix<T> {
 
   bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
     if (by_rows_) {
-      accumulate(X, Y, {}, [&](int part, int parts) { return share(S_.cols, part, parts); },
-                 [&](Range band, const Worker& worker) {
-                   kernels_.gram(job(band, worker),
-                                 weights.empty() ? nullptr : weights.data() + band.first);
-                 });
+      accumulate(
+          X, Y, {}, [&](int part, int parts) { return share(S_.cols, part, parts); },
+          [&](Range band, const Worker& worker) {
+            kernels_.gram(job(band, worker),
+                          weights.empty() ? nullptr : weights.data() + band.first);
+          });
     } else {
       gram_by_panels(X, Y, weights);
     }
@@ -77,7 +78,11 @@ class DenseMatrix final : public StoredMatrix<T> {
 
   [[nodiscard]] DenseJob<T> job(Range band, const Worker& worker) const {
     return {{S_.data + band.first * S_.col_stride, S_.col_stride},
-            band.size(), S_.rows, worker.width, worker.x, worker.y};
+            band.size(),
+            S_.rows,
+            worker.width,
+            worker.x,
+            worker.y};
   }
 
   /// Runs add(band, worker) over the bands of each thread's range, then sums the threads' outputs.
@@ -105,7 +110,8 @@ class DenseMatrix final : public StoredMatrix<T> {
         }
         add(band, Worker{part, Y.cols, {input.data(), ldx}, {y, ldy}, {sums, ldy}});
         if constexpr (narrow) {
-          std::transform(y, y + each, sums, sums, [](T term, Wide<T> sum) { return sum + Wide<T>(term); });
+          std::transform(y, y + each, sums, sums,
+                         [](T term, Wide<T> sum) { return sum + Wide<T>(term); });
         }
       });
     });
@@ -122,7 +128,8 @@ class DenseMatrix final : public StoredMatrix<T> {
     const auto equal_areas = [&](int part, int parts) {
       const auto cut = [&](int at) {
         const double fraction = std::sqrt(static_cast<double>(at) / parts);
-        return at == parts ? S_.cols : static_cast<Index>(fraction * static_cast<double>(S_.cols)) / 8 * 8;
+        return at == parts ? S_.cols
+                           : static_cast<Index>(fraction * static_cast<double>(S_.cols)) / 8 * 8;
       };
       return Range{cut(part), cut(part + 1)};
     };
@@ -132,17 +139,19 @@ class DenseMatrix final : public StoredMatrix<T> {
   }
 
   void times_storage(ConstBlock<T> X, Block<T> Y, Fusion fusion) const {
-    accumulate(X, Y, fusion, [&](int part, int parts) { return share(S_.cols, part, parts); },
-               [&](Range band, const Worker& worker) {
-                 kernels_.updates(job(band, worker), {worker.x.data + band.first, worker.x.stride});
-               });
+    accumulate(
+        X, Y, fusion, [&](int part, int parts) { return share(S_.cols, part, parts); },
+        [&](Range band, const Worker& worker) {
+          kernels_.updates(job(band, worker), {worker.x.data + band.first, worker.x.stride});
+        });
   }
 
   void times_adjoint_of_storage(ConstBlock<T> X, Block<T> Y, Fusion fusion) const {
-    accumulate(X, Y, fusion, [&](int part, int parts) { return share(S_.cols, part, parts); },
-               [&](Range band, const Worker& worker) {
-                 kernels_.dots(job(band, worker), {worker.sums.data + band.first, worker.sums.stride});
-               });
+    accumulate(
+        X, Y, fusion, [&](int part, int parts) { return share(S_.cols, part, parts); },
+        [&](Range band, const Worker& worker) {
+          kernels_.dots(job(band, worker), {worker.sums.data + band.first, worker.sums.stride});
+        });
   }
 
   /// A column-major matrix has no contiguous rows, so each panel of rows is used twice, the second
@@ -150,20 +159,25 @@ class DenseMatrix final : public StoredMatrix<T> {
   void gram_by_panels(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const {
     const Index each = band_size * X.cols;
     std::vector<T> images(cpu_.parts_for(S_.rows * S_.cols) * each);
-    accumulate(X, Y, {}, [&](int part, int parts) { return share(S_.rows, part, parts); },
-               [&](Range band, const Worker& worker) {
-                 T* image = images.data() + worker.part * each;
-                 const DenseJob<T> panel{{S_.data + band.first, S_.col_stride}, S_.cols, band.size(),
-                                         X.cols, {image, band_size}, {image, band_size}};
-                 std::fill_n(image, each, T{});
-                 kernels_.updates(panel, worker.x);
-                 for (Index j = 0; j < X.cols && !weights.empty(); ++j) {
-                   for (Index i = 0; i < band.size(); ++i) {
-                     image[i + j * band_size] *= weights[band.first + i];
-                   }
-                 }
-                 kernels_.dots(panel, worker.sums);
-               });
+    accumulate(
+        X, Y, {}, [&](int part, int parts) { return share(S_.rows, part, parts); },
+        [&](Range band, const Worker& worker) {
+          T* image = images.data() + worker.part * each;
+          const DenseJob<T> panel{{S_.data + band.first, S_.col_stride},
+                                  S_.cols,
+                                  band.size(),
+                                  X.cols,
+                                  {image, band_size},
+                                  {image, band_size}};
+          std::fill_n(image, each, T{});
+          kernels_.updates(panel, worker.x);
+          for (Index j = 0; j < X.cols && !weights.empty(); ++j) {
+            for (Index i = 0; i < band.size(); ++i) {
+              image[i + j * band_size] *= weights[band.first + i];
+            }
+          }
+          kernels_.dots(panel, worker.sums);
+        });
   }
 
   bool by_rows_;
@@ -181,7 +195,8 @@ std::shared_ptr<const StoredMatrix<T>> cpu_matrix(MatrixRef<T> A, Cpu cpu) {
   return std::make_shared<DenseMatrix<T>>(A, cpu);
 }
 
-#define INSTANTIATE(T) template std::shared_ptr<const StoredMatrix<T>> cpu_matrix(MatrixRef<T>, Cpu);
+#define INSTANTIATE(T) \
+  template std::shared_ptr<const StoredMatrix<T>> cpu_matrix(MatrixRef<T>, Cpu);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

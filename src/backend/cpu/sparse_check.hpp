@@ -17,8 +17,8 @@ void check_arrays(const SparseRef<T, I>& A, const Cpu& cpu) {
            ". Rebuild the matrix from its entries.");
   };
   if (lines < 0 || length < 0 || std::ssize(A.offsets) != lines + 1) {
-    broken("a ", A.rows, " x ", A.cols, " matrix needs ", lines + 1, " offsets (indptr), but there are ",
-           A.offsets.size());
+    broken("a ", A.rows, " x ", A.cols, " matrix needs ", lines + 1,
+           " offsets (indptr), but there are ", A.offsets.size());
   }
   if (A.offsets[0] < 0) {
     broken("the first offset (indptr) is ", A.offsets[0]);

@@ -26,7 +26,10 @@ template <Scalar T, SparseIndex I>
 class CompressedMatrix final : public StoredMatrix<T> {
  public:
   CompressedMatrix(SparseRef<T, I> A, Cpu cpu)
-      : A_(A), by_rows_(A.order == Order::row_major), lines_(by_rows_ ? A.rows : A.cols), cpu_(cpu) {}
+      : A_(A),
+        by_rows_(A.order == Order::row_major),
+        lines_(by_rows_ ? A.rows : A.cols),
+        cpu_(cpu) {}
 
   void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
     in_packed_groups(X, Y, [&](SparseJob<T, I> job, ConstBlock<T> x, Block<T> y) {
@@ -94,9 +97,10 @@ class CompressedMatrix final : public StoredMatrix<T> {
     const auto cut = [&](int at) {
       const Index target = work_before(lines_) * at / parts;
       const auto lines = A_.offsets.first(lines_);
-      return std::partition_point(lines.begin(), lines.end(), [&](const I& offset) {
-               return work_before(&offset - lines.data()) < target;
-             }) - lines.begin();
+      return std::partition_point(
+                 lines.begin(), lines.end(),
+                 [&](const I& offset) { return work_before(&offset - lines.data()) < target; }) -
+             lines.begin();
     };
     return {cut(part), cut(part + 1)};
   }
@@ -119,7 +123,8 @@ class CompressedMatrix final : public StoredMatrix<T> {
         });
       }
       // Prefetching pays only where long rows jump about in a block that outgrows the cache.
-      const bool prefetch = x.rows * width * Index{sizeof(T)} > (2 << 20) && A_.offsets.back() > 12 * lines_;
+      const bool prefetch =
+          x.rows * width * Index{sizeof(T)} > (2 << 20) && A_.offsets.back() > 12 * lines_;
       run({A_.offsets.data(), A_.indices.data(), A_.values.data(), !by_rows_, 0, 0, width,
            is_packed(x) ? x.data : packed.data(), prefetch ? A_.offsets.back() : 0},
           x, Y.columns(cols.first, cols.size()));
@@ -159,7 +164,8 @@ class CompressedMatrix final : public StoredMatrix<T> {
                Kernel kernel) const {
     const Index each = Y.rows * whole.width;
     const Index repaid = std::max<Index>(1, A_.offsets.back() / std::max<Index>(1, 2 * each));
-    const int parts = static_cast<int>(std::min<Index>(cpu_.parts_for(work_before(lines_)), repaid));
+    const int parts =
+        static_cast<int>(std::min<Index>(cpu_.parts_for(work_before(lines_)), repaid));
     const auto sums = output_.borrow<Wide<T>>(parts * each);
     run_parts(parts, [&](int part) {
       SparseJob<T, I> job = whole;

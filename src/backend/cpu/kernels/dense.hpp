@@ -169,16 +169,18 @@ EIGENSCAPE_INLINE void for_each_tile(const DenseJob<T>& job, Index first, Visit 
 
 template <class T>
 void dense_dots(const DenseJob<T>& job, Columns<Wide<T>> out) {
-  for_each_tile(job, 0, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
-    add_tile(out, i, j, sweep_tile<Sweep::dots, T, count, width>(job, i, j, job.length, {}));
-  });
+  for_each_tile(
+      job, 0, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
+        add_tile(out, i, j, sweep_tile<Sweep::dots, T, count, width>(job, i, j, job.length, {}));
+      });
 }
 
 template <class T>
 void dense_updates(const DenseJob<T>& job, Columns<const T> c) {
-  for_each_tile(job, 0, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
-    sweep_tile<Sweep::updates>(job, i, j, job.length, load_tile<count, width>(c, i, j));
-  });
+  for_each_tile(
+      job, 0, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
+        sweep_tile<Sweep::updates>(job, i, j, job.length, load_tile<count, width>(c, i, j));
+      });
 }
 
 /// Adds the product of the diagonal block at i with the tile x.
@@ -203,12 +205,13 @@ EIGENSCAPE_INLINE void add_diagonal_block(Columns<const T> a, Index i,
 
 template <class T>
 void dense_hermitian(const DenseJob<T>& job, Index first) {
-  for_each_tile(job, first, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
-    const auto x = load_tile<count, width>(job.x, i, j);
-    auto dots = sweep_tile<Sweep::both>(job, i, j, i, x);
-    add_diagonal_block(job.a, i, x, dots);
-    add_tile(job.y, i, j, dots);
-  });
+  for_each_tile(job, first,
+                [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
+                  const auto x = load_tile<count, width>(job.x, i, j);
+                  auto dots = sweep_tile<Sweep::both>(job, i, j, i, x);
+                  add_diagonal_block(job.a, i, x, dots);
+                  add_tile(job.y, i, j, dots);
+                });
 }
 
 template <class T, int count, int width>
