@@ -153,6 +153,8 @@ PEERS = ("ARPACK", "Spectra", "PRIMME", "SLEPc")
 def candidates(peer: str, case: Case) -> list[Setting]:
     """What to try besides the tolerance. Empty if the peer cannot take the case."""
     is_real = case.matrix.dtype == float
+    if not {"Spectra": is_real, "SLEPc": is_real and case.is_sparse}.get(peer, True):
+        return []
     sizes = {max(2 * case.k + 1, 20), max(3 * case.k, 30), max(5 * case.k, 45), 8 * case.k}
     settings: list[Setting] = [
         {"basis": min(size, case.size)} for size in sorted(sizes) if size >= 20
@@ -162,10 +164,6 @@ def candidates(peer: str, case: Case) -> list[Setting]:
         settings = [{"method": method, "block": block} for block in (1, 4) for method in methods]
     elif peer == "ARPACK" and case.is_sparse and is_real:
         settings += [{**setting, "threaded": True} for setting in settings[1:3]]
-    elif peer == "Spectra" and not is_real:
-        return []
-    elif peer == "SLEPc" and not (is_real and case.is_sparse):
-        return []
     if case.weights is not None:
         settings += [{**setting, "formed": True} for setting in settings]
     return settings

@@ -51,7 +51,7 @@ def demo(arguments: Namespace) -> bool:
     line = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
     found = MatrixFile(
         sp.csr_array(sp.kronsum(sp.kronsum(line, line), line)),
-        f"the Laplacian of a {side} x {side} x {side} grid, whose eigenvalues repeat up to six times",
+        f"the Laplacian of a {side} x {side} x {side} grid, with up to sixfold eigenvalues",
     )
     display.say_input("Demo", found, arguments.json)
     with display.progress_bar(k) as callback:

@@ -181,9 +181,9 @@ class Table:
             cells = len(self.row(index) if '"' in line else line.split(self.separator))
             if cells != self.width:
                 raise ValueError(
-                    f"line {self.line_numbers[index]} has {counted(cells, 'cell')} where the others "
-                    f"have {self.width} ({self.dialect}): {line[:60]!r}. Complete it or start it "
-                    "with #; if it is the last, the file may be truncated."
+                    f"line {self.line_numbers[index]} has {counted(cells, 'cell')} where the "
+                    f"others have {self.width} ({self.dialect}): {line[:60]!r}. Complete it or "
+                    "start it with #; if it is the last, the file may be truncated."
                 )
 
     def _spelled_numbers(self, columns: Sequence[int]) -> Array:
