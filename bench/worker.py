@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from .case import Case
-from .solvers import SOLVERS, Setting, candidates
+from .solvers import SOLVERS, Answer, Setting, candidates
 
 
 class Measurement(TypedDict):
@@ -48,7 +48,7 @@ def measure(case: Case, solver: str, setting: Setting, patience: float) -> Measu
     """The least time of as many runs as fit in `patience` seconds."""
     run = SOLVERS[solver](case, setting)
     times: list[float] = []
-    answers = []
+    answers: list[Answer] = []
 
     def timed() -> None:
         began = time.perf_counter()

@@ -95,9 +95,9 @@ def _wrap_sparse(A: Sparse) -> Wrapped:
     core = _core.sparse(
         A.shape[0],
         A.shape[1],
-        np.require(A.indptr, index, "CA"),
-        np.require(A.indices, index, "CA"),
-        np.require(A.data, dtype, "CA"),
+        np.require(A.indptr, index, ["C", "A"]),
+        np.require(A.indices, index, ["C", "A"]),
+        np.require(A.data, dtype, ["C", "A"]),
         A.format == "csr",
     )
     return Wrapped(core, dtype, A.shape)

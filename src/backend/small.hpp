@@ -84,6 +84,17 @@ Matrix<W> hermitian_part(Matrix<W> A) {
   return A;
 }
 
+/// The Hermitian matrix with the lower triangle of A.
+template <class W>
+Matrix<W> mirror_lower(Matrix<W> A) {
+  for (Index j = 0; j < A.cols(); ++j) {
+    for (Index i = j + 1; i < A.rows(); ++i) {
+      A(j, i) = conjugate(A(i, j));
+    }
+  }
+  return A;
+}
+
 template <class W>
 double column_norm(const Matrix<W>& A, Index j) {
   double sum = 0;

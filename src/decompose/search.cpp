@@ -92,19 +92,21 @@ class Search {
 
   /// A block of b vectors sees only b copies of an eigenvalue, and a warm start may see none.
   [[nodiscard]] bool may_miss_values() const {
-    if (is_warm()) {
-      return true;
-    }
+    return is_warm() || places_at_risk() > 0;
+  }
+
+  /// How many of the pairs rank below a value that fills a block with its copies.
+  [[nodiscard]] Index places_at_risk() const {
     for (Index i = 0; i + width_ < k_; ++i) {
       const double resolution = problem_.accuracy.allowed(pairs().values[i]);
       const auto copies = std::count_if(
           pairs().values.begin() + i, pairs().values.begin() + k_,
           [&](double value) { return std::abs(value - pairs().values[i]) <= 100 * resolution; });
       if (copies >= width_ && rank(i) - rank(k_ - 1) > resolution) {
-        return true;
+        return std::max<Index>(1, k_ - i - copies);
       }
     }
-    return false;
+    return 0;
   }
 
   void examine() {
@@ -126,7 +128,8 @@ class Search {
       return false;
     }
     // A wider block finds more of the missed copies at once.
-    const Index wider = std::clamp<Index>(k_ / 4 * 2 / 4 * 4, 4, std::max<Index>(8, k_ / 16 * 4));
+    const Index wider = 
+        std::clamp<Index>((places_at_risk() + 3) / 4 * 4, 4, std::max<Index>(8, k_ / 16 * 4));
     const Index width = problem_.A.hints().width > 1 && has_room(problem_, wider) ? wider : width_;
     RitzPairs<T> next = next_round(width, std::move(outcome_.judgement.escapes));
     outcome_.judgement.escapes = {};

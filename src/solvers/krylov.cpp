@@ -22,28 +22,54 @@ void Krylov<T>::start(ConstBlock<T> seeds) {
   H_ = Small<T>(H_.rows(), H_.cols());
   size_ = first_coupled_ = 0;
   norm_ = 0;
+  full_passes_due_ = 2;
 }
 
 template <Scalar T>
-void Krylov<T>::expand(const LinearMap<T>& A) {
+void Krylov<T>::expand(const LinearMap<T>& A, double tolerated) {
   const Index next = size_ + width_;
   const Block<T> W = block_at(next);
   A.apply(block_at(size_), W);
 
-  // The recurrence removes the large components, so one pass against the rest is enough.
   const Small<T> C = project_out<T>(
       space_, workspace_.columns(locked_ + first_coupled_, next - first_coupled_), W);
   for (Index j = 0; j < width_; ++j) {
     norm_ = std::max(norm_, column_norm(C, j));
   }
-  const Small<T> B = orthonormalise<T>(space_, workspace_.columns(0, locked_ + next), W,
-                                       epsilon<T> * norm_, random_);
+  const Small<T> B = orthonormalise_next(C, tolerated);
 
   set_submatrix(H_, size_, size_,
                 hermitian_part(submatrix(C, size_ - first_coupled_, 0, width_, width_)));
   set_submatrix(H_, next, size_, B);
   first_coupled_ = size_;
   size_ = next;
+}
+
+template <Scalar T>
+Small<T> Krylov<T>::orthonormalise_next(const Small<T>& C, double tolerated) {
+  const Index next = size_ + width_;
+  const double rounding = epsilon<T> * norm_;
+  const auto against = [&](Index columns, double negligible) {
+    return orthonormalise<T>(space_, workspace_.columns(0, columns), block_at(next), negligible,
+                             random_);
+  };
+  if (tolerated < 1000 * rounding) {
+    full_passes_due_ = 2;
+  }
+  if (full_passes_due_ > 0) {
+    --full_passes_due_;
+    drift_.note_orthogonal(next, width_);
+    return against(locked_ + next, rounding);
+  }
+  Small<T> B = against(locked_, rounding);
+  const double drift = drift_.note_step(mirror_lower(submatrix(H_, 0, 0, size_, size_)), C, B,
+                                        rounding, random_.take(width_));
+  if (drift <= std::min(tolerated / norm_, std::sqrt(epsilon<T>) / 10)) {
+    return B;
+  }
+  full_passes_due_ = 1;
+  drift_.note_orthogonal(next, width_);
+  return product(against(locked_ + next, epsilon<T>), B);
 }
 
 template <Scalar T>
@@ -74,6 +100,7 @@ void Krylov<T>::shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chos
   set_submatrix(H_, kept, 0, coupling);
   size_ = kept;
   first_coupled_ = 0;
+  full_passes_due_ = 2;
 }
 
 #define INSTANTIATE(T) template class Krylov<T>;

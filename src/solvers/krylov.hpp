@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operators/linear_map.hpp"
+#include "solvers/drift.hpp"
 
 namespace eigenscape::detail {
 
@@ -27,8 +28,9 @@ class Krylov {
   /// Empties V. Q takes the seeds, mixed at random if they are too many, and else random vectors.
   /// The seeds may be columns of V.
   void start(ConstBlock<T> seeds);
-  /// One block Lanczos step.
-  void expand(const LinearMap<T>& A);
+  /// One block Lanczos step. It skips the pass over the whole basis for as long as that leaves
+  /// errors below `tolerated` in the decomposition.
+  void expand(const LinearMap<T>& A, double tolerated = 0);
   [[nodiscard]] RitzSystem<T> ritz_system() const;
   /// Thick restart (Wu and Simon 2000): V becomes the chosen Ritz vectors.
   void shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chosen);
@@ -42,6 +44,9 @@ class Krylov {
     return workspace_.columns(locked_ + column, width_);
   }
 
+  /// Orthonormalises the next block, whose parts C along the coupled columns are gone. Returns B.
+  Small<T> orthonormalise_next(const Small<T>& C, double tolerated);
+
   const Space<T>& space_;
   Block<T> workspace_;
   Index locked_;
@@ -51,6 +56,8 @@ class Krylov {
   Index size_ = 0;
   Index first_coupled_ = 0;  ///< B is zero before this column.
   double norm_ = 0;          ///< Of A, as far as seen.
+  Drift<T> drift_;
+  int full_passes_due_ = 0;  ///< Drift is gone only once two blocks in a row are free of it.
 };
 
 }  // namespace eigenscape::detail

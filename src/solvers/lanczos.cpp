@@ -77,11 +77,12 @@ class BlockLanczos {
     Forecast forecast;
     Index next_test = std::max<Index>(2, (problem_.k - locked_) / plan_.width + 1);
     for (Index step = 1; problem_.monitor.affords(step_products + closing_products); ++step) {
-      krylov_.expand(B);
+      krylov_.expand(B, tolerated_);
       if (step >= next_test || krylov_.is_full()) {
         latest_ = assess();
         converged_ = latest_->converged;
         excess_ = latest_->excess;
+        tolerated_ = tolerated_error(*latest_);
         forecast.note(step, excess_ / round_.margin);
         next_test = step + forecast.steps_to_next_test(test_cost());
         if (knob("TRACE", 0))
@@ -111,6 +112,19 @@ class BlockLanczos {
       }
     }
     return false;
+  }
+
+  /// What lost orthogonality may add to the residuals. Nothing, unless keeping it is dear and the
+  /// products are exact to rounding.
+  [[nodiscard]] double tolerated_error(const Assessment<T>& now) const {
+    const Accuracy& accuracy = problem_.accuracy;
+    if (problem_.filter.is_active() || plan_.overhead < 0.3 ||
+        accuracy.noise > 100 * accuracy.epsilon * accuracy.norm || now.wanted > krylov_.size()) {
+      return 0;
+    }
+    // Ranks only rise, so a positive one bounds the size of the wanted values from below.
+    const double last = problem_.rank(now.values[now.order[now.wanted - 1]]);
+    return knob("DRIFT", 0.1) * round_.margin * accuracy.allowed(std::max(last, 0.0));
   }
 
   [[nodiscard]] double test_cost() const {
@@ -175,17 +189,24 @@ class BlockLanczos {
       return false;
     }
     const double last = now.values[now.order[now.wanted - 1]];
-    const FilterGoal goal{*problem_.extent, problem_.both_ends, problem_.rank(last),
+    // A sharper cut than a block's own reach would hide the gap that Lanczos could use.
+    const Index beyond = std::min<Index>(now.wanted + knob("BEYOND", 1) * plan_.width, krylov_.size() - 1);
+    const double unwanted =
+        problem_.filter.is_active() && knob("BEYOND", 1) ? problem_.rank(now.values[now.order[beyond]]) : infinity;
+    // While the residuals stall, the forecast is far too gloomy.
+    remaining_steps = std::min(remaining_steps, knob("GLOOM", 5) * static_cast<double>(step));
+    const FilterGoal goal{*problem_.extent, problem_.both_ends, problem_.rank(last), unwanted,
                           problem_.accuracy.allowed(last) / (epsilon<T> * problem_.accuracy.norm)};
     const Chebyshev proposed = design_filter(goal, plan_.overhead);
     const Index refilling = 2 * (problem_.k + plan_.width) * proposed.degree;
-    if (!repays_restart(problem_.filter, proposed, goal, remaining_steps) ||
+    if (!repays_restart(problem_.filter, proposed, goal, plan_, remaining_steps) ||
         refilling > problem_.monitor.max_products() - problem_.monitor.products()) {
       return false;
     }
     krylov_.shrink(now.ritz, now.best(std::max(now.wanted, plan_.width)));
     krylov_.start(krylov_.basis());
     problem_.filter = proposed;
+    tolerated_ = 0;
     return true;
   }
 
@@ -215,6 +236,7 @@ class BlockLanczos {
   std::optional<Assessment<T>> latest_;  ///< Of the basis as it is now.
   Index converged_ = 0;
   double excess_ = infinity;
+  double tolerated_ = 0;
 };
 
 }  // namespace

@@ -21,15 +21,16 @@ Chebyshev filter_of_degree(Index degree, const FilterGoal& goal) {
   // The cut lies just far enough below the last wanted value for p to be about 2 there.
   const double stretch = std::cosh(knob("LIFT", 1.3) / static_cast<double>(degree));
   const auto cut_from = [&](double far_end) {
-    return far_end + 2 * (goal.last_wanted - far_end) / (1 + stretch);
+    return std::min(goal.unwanted, far_end + 2 * (goal.last_wanted - far_end) / (1 + stretch));
   };
-  if (!goal.both_ends || goal.extent.lowest > -goal.last_wanted / stretch) {
+  const double two_sided_cut = std::min(goal.unwanted, goal.last_wanted / stretch);
+  if (!goal.both_ends || goal.extent.lowest > -two_sided_cut) {
     return {goal.extent.lowest, cut_from(goal.extent.lowest), degree};
   }
-  if (goal.extent.highest < goal.last_wanted / stretch) {
+  if (goal.extent.highest < two_sided_cut) {
     return {-cut_from(-goal.extent.highest), goal.extent.highest, degree};
   }
-  return {-goal.last_wanted / stretch, goal.last_wanted / stretch, degree};
+  return {-two_sided_cut, two_sided_cut, degree};
 }
 
 }  // namespace
@@ -56,7 +57,8 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
       rows * static_cast<double>(2 * locked + 3 * capacity / 2 + 12 * width);
   // An operator of unknown cost is taken to be dear, so its products are spent sparingly.
   const double pass = std::isfinite(hints.cost) ? hints.cost : 4 * orthogonalising;
-  return {width, capacity, orthogonalising / pass, orthogonalising + pass};
+  const double skipping = rows * static_cast<double>(2 * locked + capacity / 2 + 12 * width);
+  return {width, capacity, orthogonalising / pass, skipping / pass, orthogonalising + pass};
 }
 
 void Forecast::note(Index step, double excess) {
@@ -83,7 +85,7 @@ double Forecast::remaining_steps() const {
 Index Forecast::steps_to_next_test(double test_cost) const {
   const double done = points_.empty() ? 1 : static_cast<double>(points_.back().step);
   // Convergence speeds up as it goes, so the forecast is an overestimate.
-  const double safe = std::min(remaining_steps() / 2, done / 3);
+  const double safe = std::min(remaining_steps() / knob("SAFE", 5), done / 4);
   const double balanced = std::sqrt(2 * test_cost * std::min(done, remaining_steps()));
   return std::lround(std::max({1.0, safe, balanced}));
 }
@@ -107,12 +109,15 @@ Chebyshev design_filter(const FilterGoal& goal, double overhead) {
 }
 
 bool repays_restart(const Chebyshev& current, const Chebyshev& proposed, const FilterGoal& goal,
-                    double remaining_steps) {
+                    const LanczosPlan& plan, double remaining_steps) {
   if (!proposed.is_active()) {
     return false;
   }
   if (!current.is_active()) {
-    return remaining_steps > knob("SWITCH", 60);
+    // A filtered run starts afresh, and its polynomials are a little less than the best.
+    const double passes = knob("SLOWER", 1.2) * remaining_steps + knob("SWITCH", 80);
+    return passes * (1 + plan.overhead / static_cast<double>(proposed.degree)) <
+           remaining_steps * (1 + plan.least_overhead);
   }
   const bool is_sharper =
       proposed.degree >= 2 * current.degree ||

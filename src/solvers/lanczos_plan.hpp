@@ -10,6 +10,7 @@ struct LanczosPlan {
   Index width = 1;
   Index capacity = 0;    ///< Of the basis. Zero if no useful basis fits in the space.
   double overhead = 0;   ///< The cost of orthogonalising a block, in passes over the operator.
+  double least_overhead = 0;  ///< The same where most passes over the basis are skipped.
   double step_cost = 0;  ///< Of an unfiltered step, in the units of `Hints::cost`.
 };
 
@@ -37,6 +38,7 @@ struct FilterGoal {
   Extent extent;
   bool both_ends = false;
   double last_wanted = 0;  ///< A lower bound on the rank of the last wanted value.
+  double unwanted = 0;     ///< The cut should not lie above this rank.
   double headroom = 0;     ///< The residual allowed for it, in units of rounding.
 };
 
@@ -46,6 +48,6 @@ Chebyshev design_filter(const FilterGoal& goal, double overhead);
 
 /// Whether a new filter repays the restart that it needs.
 bool repays_restart(const Chebyshev& current, const Chebyshev& proposed, const FilterGoal& goal,
-                    double remaining_steps);
+                    const LanczosPlan& plan, double remaining_steps);
 
 }  // namespace eigenscape::detail

@@ -113,8 +113,8 @@ def _format_of(table: Table) -> Format:
         return "edges"
     if table.width not in (2, 3) or is_labelled_square(table):
         return "dense"
-    numeric_rows = sum(all(map(is_number, row)) for row in head)
-    if numeric_rows == table.width and len(table) <= table.width + 1:
+    is_numeric = [all(map(is_number, row)) for row in head]
+    if is_numeric in ([True] * table.width, [False] + [True] * table.width):
         raise ValueError(
             f"{table.width} rows of {table.width} numbers may be a matrix or a list of edges. "
             "Say which, with --format dense or --format edges (in Python, format=)."

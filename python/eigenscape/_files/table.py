@@ -130,7 +130,7 @@ class Table:
     def below(self, count: int, has_header: bool) -> "Table":
         """The rows after the first `count`, of which the last may be a header."""
         titles = count - has_header
-        notices = (f"skipped {counted(titles, 'title line')}",) if titles else ()
+        notices: tuple[str, ...] = (f"skipped {counted(titles, 'title line')}",) if titles else ()
         if has_header:
             notices += (f"line {self.line_numbers[titles]} is the header",)
         if count >= len(self):
@@ -208,5 +208,4 @@ class Table:
                 with_comma[0],
                 "may have a decimal comma or a thousands separator. Write it with a decimal point.",
             )
-        values = values.reshape(-1, len(columns))
-        return values if values.imag.any() else values.real.copy()
+        return (values if values.imag.any() else values.real.copy()).reshape(-1, len(columns))
