@@ -3,8 +3,6 @@
 import argparse
 import hashlib
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,36 +14,10 @@ import eigenscape as es
 from . import report
 from .case import Case, compact
 from .scaling import print_scaling
-from .solvers import BUILD, PEERS, SOLVERS, candidates
+from .solvers import BUILD, PEERS, SOLVERS, Setting, candidates
+from .trials import in_worker, tune
 from .worker import Measurement
 from .workloads import WORKLOADS
-
-
-def _environment(threads: int) -> dict[str, str]:
-    """Lets every BLAS use the processor's best kernels, which older ones fail to detect."""
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
-    if es.instruction_set() == "x86-64-v4":
-        environment["OPENBLAS_CORETYPE"] = "SkylakeX"
-    return environment | {
-        "OMP_NUM_THREADS": str(threads),
-        "OMPI_ALLOW_RUN_AS_ROOT": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        "OMPI_MCA_btl": "self,sm",  # Shared memory only.
-    }
-
-
-def _in_worker(path: Path, solver: str, setting: str, threads: int) -> Measurement:
-    command, environment = [sys.executable], _environment(threads)
-    if solver == "SLEPc":
-        tools = BUILD / "slepc" / "bin"
-        command = [str(tools / "mpiexec"), "-n", str(threads), str(tools / "python")]
-        environment = _environment(1)
-    elif solver == "ARPACK":
-        environment["OPENBLAS_THREAD_TIMEOUT"] = "20"  # Or SciPy's pool spins against OpenMP's.
-    command += ["-m", "bench.worker", str(path), solver, setting]
-    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
-    result: Measurement = json.loads(done.stdout.splitlines()[-1])
-    return result
 
 
 def _case_file(name: str, k: int) -> Path:
@@ -68,22 +40,22 @@ def _case_file(name: str, k: int) -> Path:
 
 def _compare(path: Path, arguments: argparse.Namespace) -> dict[str, Measurement]:
     case = Case.load(path)
-    settings = {solver: "{}" for solver in SOLVERS if solver not in PEERS}
+    settings: dict[str, Setting] = {solver: {} for solver in SOLVERS if solver not in PEERS}
     results: dict[str, Measurement] = {}
     for peer in PEERS:
         if not candidates(peer, case) or (peer == "SLEPc" and not (BUILD / "slepc").exists()):
             continue
         tuning = path.with_suffix(f".{peer}-{arguments.threads}.json")
         if arguments.retune or not tuning.exists():
-            tuning.write_text(json.dumps(_in_worker(path, peer, "tune", arguments.threads)))
+            tuning.write_text(json.dumps(tune(path, peer, arguments.threads)))
         tuned = json.loads(tuning.read_text())
         if tuned["fault"]:
             results[peer] = tuned
         else:
-            settings[peer] = json.dumps(tuned["setting"])
+            settings[peer] = tuned["setting"]
     for _ in range(arguments.rounds):
         for solver, setting in settings.items():
-            new = _in_worker(path, solver, setting, arguments.threads)
+            new = in_worker(path, solver, setting, arguments.threads, patience=0.7)
             both = (new, results.get(solver, new))
             results[solver] = min(both, key=lambda m: (m["fault"] is not None, m["seconds"]))
     return results

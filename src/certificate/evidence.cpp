@@ -13,6 +13,13 @@ double coupling(std::span<const Spare> spares, double t) {
   return sum;
 }
 
+double blind_below(const Chebyshev& filter, bool both_ends) {
+  if (!filter.is_active()) {
+    return -infinity;
+  }
+  return both_ends ? std::max(filter.upper, -filter.lower) : filter.upper;
+}
+
 double exclusion_level(double probability, Index probes, Index dimension, bool is_complex) {
   const double each = std::pow(probability, 1 / static_cast<double>(probes));
   const auto size = static_cast<double>(dimension);
@@ -21,7 +28,7 @@ double exclusion_level(double probability, Index probes, Index dimension, bool i
 
 Evidence::Evidence(const std::vector<Tridiagonal>& records, const Chebyshev& filter, bool both_ends,
                    std::span<const Spare> spares, double level)
-    : ends_per_probe_(both_ends ? 2 : 1), spares_(spares), level_(level) {
+    : ends_per_probe_(both_ends ? 2 : 1), spares_(spares), level_(level), blind_(blind_below(filter, both_ends)) {
   for (const Tridiagonal& record : records) {
     ends_.push_back({record, filter, false});
     if (both_ends) {
@@ -38,23 +45,15 @@ Evidence::Evidence(const std::vector<Tridiagonal>& records, const Chebyshev& fil
 
 double Evidence::estimate() const { return std::ranges::max(ends_, {}, &End::estimate).estimate; }
 
-double Evidence::blind_below() const {
-  double blind = -infinity;
-  for (const End& end : ends_) {
-    blind = end.filter.is_active() ? std::max(blind, end.filter.upper) : blind;
-  }
-  return blind;
-}
-
 bool Evidence::excludes(double t) const {
   const double rest = t - coupling(spares_, t);
-  return rest > blind_below() && std::ranges::all_of(ends_, [&](const End& end) {
+  return rest > blind_ && std::ranges::all_of(ends_, [&](const End& end) {
            return end.record.excludes(end.filter(rest), level_);
          });
 }
 
 double Evidence::bound() const {
-  const double low = std::max(estimate(), blind_below());
+  const double low = std::max(estimate(), blind_);
   for (int doubling = -60; doubling < 200; doubling += 4) {
     const double high = low + std::ldexp(1.0, doubling);
     if (excludes(high)) {

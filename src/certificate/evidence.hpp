@@ -17,6 +17,9 @@ struct Spare {
 /// reach t. This bounds the Schur complement by its trace.
 double coupling(std::span<const Spare> spares, double t);
 
+/// No bound below this rank can come from a filtered probe.
+double blind_below(const Chebyshev& filter, bool both_ends);
+
 /// What the probes so far say about the best rank outside the wanted vectors.
 class Evidence {
  public:
@@ -34,8 +37,6 @@ class Evidence {
 
   /// The probes have found a vector of this rank, for certain.
   [[nodiscard]] double estimate() const;
-  /// No bound below this can come from a filtered probe.
-  [[nodiscard]] double blind_below() const;
   /// Whether every rank outside the wanted vectors is below t, unless all probes were unlucky.
   [[nodiscard]] bool excludes(double t) const;
   /// The least t that is excluded.
@@ -48,6 +49,7 @@ class Evidence {
   Index ends_per_probe_;
   std::span<const Spare> spares_;
   double level_;
+  double blind_;
 };
 
 /// The level at which `probes` Gaussian starts in a space of this dimension all miss an eigenvector

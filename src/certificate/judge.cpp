@@ -3,7 +3,9 @@
 #include "certificate/evidence.hpp"
 #include "certificate/probes.hpp"
 
+#include <cstdio>
 namespace eigenscape::detail {
+double knob(const char* name, double otherwise);
 namespace {
 
 /// One draw of probes against one set of pairs.
@@ -19,6 +21,7 @@ class Examination {
         slack_(slack(problem, pairs)),
         next_(std::max(
             seen, pairs.count() > problem.k ? problem.rank(pairs.values[problem.k]) : -infinity)),
+        blind_(blind_below(problem.filter, problem.both_ends)),
         B_(problem.A, problem.filter) {
     choose_spares(seen);
   }
@@ -52,6 +55,7 @@ class Examination {
       const Evidence evidence(probes->records(), problem_.filter, problem_.both_ends, spares_,
                               level);
       const Verdict verdict = decide(evidence, is_last);
+      if (knob("TRACE", 0)) std::printf("probe %ld passes %ld/%ld spares %ld last %.10g slack %.2g next %.10g est %.10g blind %.10g bound %.10g v %d\n", steps, monitor.passes(), last_pass, spares_.size(), last_, slack_, next_, evidence.estimate(), blind_, evidence.bound(), int(verdict));
       if (verdict != Verdict::undecided || is_last) {
         Judgement<T> judgement{verdict, std::max(next_, evidence.estimate()), evidence.bound()};
         probes.reset();
@@ -76,7 +80,7 @@ class Examination {
   [[nodiscard]] double threshold(double estimate) const {
     const double next = std::max(next_, estimate);
     const bool is_separated = next < last_ - slack_ && question_ != Question::anything_missed;
-    return is_separated ? (next + last_) / 2 : last_ + slack_;
+    return is_separated ? (std::max(next, blind_) + last_) / 2 : last_ + slack_;
   }
 
   /// Hides as many spares as widen the gap that the probes must resolve. The next Ritz value
@@ -87,7 +91,7 @@ class Examination {
     for (Index i = problem_.k; i < pairs_.count(); ++i) {
       candidates.push_back({problem_.rank(pairs_.values[i]), pairs_.residuals[i]});
       const double beyond = problem_.rank(pairs_.values[std::min(i + 1, pairs_.count() - 1)]);
-      if (4 * coupling(candidates, t) <= t - std::max(beyond, seen)) {
+      if (4 * coupling(candidates, t) <= t - std::max({beyond, seen, blind_})) {
         spares_ = candidates;
       }
     }
@@ -106,7 +110,7 @@ class Examination {
       return suffices || evidence.excludes(last_ + slack_) ? Verdict::tie : Verdict::undecided;
     }
     // Excluding half the gap, and not just the slack, is what makes the angle bounds useful.
-    const double midpoint = (std::max(next, evidence.blind_below()) + last_) / 2;
+    const double midpoint = (std::max(next, blind_) + last_) / 2;
     const double t = is_last ? std::max(midpoint, last_ - slack_) : midpoint;
     return evidence.excludes(t) ? Verdict::optimal : Verdict::undecided;
   }
@@ -155,6 +159,7 @@ class Examination {
   double last_;  ///< The rank of the last wanted value.
   double slack_;
   double next_;  ///< The best rank known beyond it.
+  double blind_;
   FilteredMap<T> B_;
   std::vector<Spare> spares_;
 };

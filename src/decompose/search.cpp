@@ -110,7 +110,7 @@ class Search {
   }
 
   void examine() {
-    Index passes = std::max<Index>(2 * monitor_.passes(), is_warm() ? 2500 : 100);
+    Index passes = std::max<Index>(4 * monitor_.passes(), is_warm() ? 2500 : 500);
     if (options_.max_products) {
       passes = std::numeric_limits<std::int32_t>::max();
     }
@@ -155,8 +155,10 @@ class Search {
   }
 
   [[nodiscard]] bool may_sharpen() const {
+    const bool is_exact_tie =
+        pairs().count() > k_ && rank(k_ - 1) - rank(k_) <= problem_.accuracy.floor();
     // Twice, as the first tie may turn out to hide a missed value.
-    return sharpenings_ < 2 && pairs().excess(k_, sharper_accuracy()) > 10;
+    return !is_exact_tie && sharpenings_ < 2 && pairs().excess(k_, sharper_accuracy()) > 10;
   }
 
   /// Smaller residuals may show an apparent tie to be a gap. Failing to get them is no fault.

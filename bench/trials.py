@@ -1,0 +1,81 @@
+"""Runs solvers in worker processes, and searches for each peer's best setting."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import eigenscape as es
+
+from .case import Case
+from .solvers import BUILD, Setting, candidates
+from .worker import Measurement
+
+LONGEST_TRIAL = 30.0
+"""Seconds. Some settings never converge."""
+
+TOO_SLOW = f"over {LONGEST_TRIAL:.0f} s"
+
+
+def _environment(threads: int) -> dict[str, str]:
+    """Lets every BLAS use the processor's best kernels, which older ones fail to detect."""
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    if es.instruction_set() == "x86-64-v4":
+        environment["OPENBLAS_CORETYPE"] = "SkylakeX"
+    return environment | {
+        "OMP_NUM_THREADS": str(threads),
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_btl": "self,sm",  # Shared memory only.
+    }
+
+
+def in_worker(
+    path: Path, solver: str, setting: Setting, threads: int, patience: float, limit: float = 0
+) -> Measurement:
+    """Repeats the solver for `patience` seconds. A run that takes `limit` seconds is cut off."""
+    command, environment = [sys.executable], _environment(threads)
+    if solver == "SLEPc":
+        tools = BUILD / "slepc" / "bin"
+        command = [str(tools / "mpiexec"), "-n", str(threads), str(tools / "python")]
+        environment = _environment(1)
+    elif solver == "ARPACK":
+        environment["OPENBLAS_THREAD_TIMEOUT"] = "20"  # Or SciPy's pool spins against OpenMP's.
+    command += ["-m", "bench.worker", str(path), solver, *map(json.dumps, (setting, patience, limit))]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if abs(done.returncode) % 128 == signal.SIGALRM:
+        return Measurement(setting=setting, seconds=limit, products=0, megabytes=0, fault=TOO_SLOW)
+    if done.returncode != 0:
+        raise SystemExit(f"{solver} failed on {path.name} with {setting}:\n{done.stderr}")
+    result: Measurement = json.loads(done.stdout.splitlines()[-1])
+    return result
+
+
+def tune(path: Path, peer: str, threads: int) -> Measurement:
+    """Each candidate at the loosest tolerance that passes. Returns the fastest, or a failure."""
+    best: Measurement | None = None
+    failures: list[Measurement] = []
+
+    def attempt(setting: Setting, tol: float) -> Measurement:
+        limit = min(LONGEST_TRIAL, best["seconds"] + 0.5) if best else LONGEST_TRIAL
+        return in_worker(path, peer, {**setting, "tol": tol}, threads, 0.15, limit)
+
+    for candidate in candidates(peer, Case.load(path)):
+        for tol in (1e-8, 1e-10, 1e-12, 1e-14):
+            trial = attempt(candidate, tol)
+            if best and trial["seconds"] > best["seconds"]:
+                break
+            if trial["fault"] is None:
+                best = trial
+                break
+            failures.append(trial)
+            if trial["fault"] == TOO_SLOW:
+                break
+    while best and best["setting"]["tol"] < 1e-5:
+        trial = attempt(best["setting"], float(f"{10 * best['setting']['tol']:.0e}"))
+        if trial["fault"]:
+            break
+        best = trial
+    return best or min(failures, key=lambda trial: trial["setting"]["tol"])
