@@ -43,7 +43,13 @@ def in_worker(
         environment = _environment(1)
     elif solver == "ARPACK":
         environment["OPENBLAS_THREAD_TIMEOUT"] = "20"  # Or SciPy's pool spins against OpenMP's.
-    command += ["-m", "bench.worker", str(path), solver, *map(json.dumps, (setting, patience, limit))]
+    command += [
+        "-m",
+        "bench.worker",
+        str(path),
+        solver,
+        *map(json.dumps, (setting, patience, limit)),
+    ]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if abs(done.returncode) % 128 == signal.SIGALRM:
         return Measurement(setting=setting, seconds=limit, products=0, megabytes=0, fault=TOO_SLOW)

@@ -45,7 +45,9 @@ def _from_all_processes(value: float) -> list[float]:
     return list(mpi.COMM_WORLD.allgather(value)) if mpi else [value]
 
 
-def measure(case: Case, solver: str, setting: Setting, patience: float, limit: float) -> Measurement:
+def measure(
+    case: Case, solver: str, setting: Setting, patience: float, limit: float
+) -> Measurement:
     """The least time of as many runs as fit in `patience` seconds. A run that reaches a `limit`
     other than zero ends the process, since native code cannot be interrupted."""
     run = SOLVERS[solver](case, setting)

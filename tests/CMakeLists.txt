@@ -9,6 +9,7 @@ add_executable(eigenscape_tests
   decompose/eigenpairs_test.cpp
   io/matrix_market_test.cpp
   operators/operator_test.cpp
+  solvers/krylov_test.cpp
   solvers/orthonormalise_test.cpp)
 target_include_directories(eigenscape_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(eigenscape_tests PRIVATE eigenscape GTest::gtest_main ZLIB::ZLIB)

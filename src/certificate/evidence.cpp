@@ -28,7 +28,10 @@ double exclusion_level(double probability, Index probes, Index dimension, bool i
 
 Evidence::Evidence(const std::vector<Tridiagonal>& records, const Chebyshev& filter, bool both_ends,
                    std::span<const Spare> spares, double level)
-    : ends_per_probe_(both_ends ? 2 : 1), spares_(spares), level_(level), blind_(blind_below(filter, both_ends)) {
+    : ends_per_probe_(both_ends ? 2 : 1),
+      spares_(spares),
+      level_(level),
+      blind_(blind_below(filter, both_ends)) {
   for (const Tridiagonal& record : records) {
     ends_.push_back({record, filter, false});
     if (both_ends) {

@@ -3,9 +3,7 @@
 #include "certificate/evidence.hpp"
 #include "certificate/probes.hpp"
 
-#include <cstdio>
 namespace eigenscape::detail {
-double knob(const char* name, double otherwise);
 namespace {
 
 /// One draw of probes against one set of pairs.
@@ -55,7 +53,6 @@ class Examination {
       const Evidence evidence(probes->records(), problem_.filter, problem_.both_ends, spares_,
                               level);
       const Verdict verdict = decide(evidence, is_last);
-      if (knob("TRACE", 0)) std::printf("probe %ld passes %ld/%ld spares %ld last %.10g slack %.2g next %.10g est %.10g blind %.10g bound %.10g v %d\n", steps, monitor.passes(), last_pass, spares_.size(), last_, slack_, next_, evidence.estimate(), blind_, evidence.bound(), int(verdict));
       if (verdict != Verdict::undecided || is_last) {
         Judgement<T> judgement{verdict, std::max(next_, evidence.estimate()), evidence.bound()};
         probes.reset();

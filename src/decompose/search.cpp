@@ -91,9 +91,7 @@ class Search {
   }
 
   /// A block of b vectors sees only b copies of an eigenvalue, and a warm start may see none.
-  [[nodiscard]] bool may_miss_values() const {
-    return is_warm() || places_at_risk() > 0;
-  }
+  [[nodiscard]] bool may_miss_values() const { return is_warm() || places_at_risk() > 0; }
 
   /// How many of the pairs rank below a value that fills a block with its copies.
   [[nodiscard]] Index places_at_risk() const {
@@ -128,7 +126,7 @@ class Search {
       return false;
     }
     // A wider block finds more of the missed copies at once.
-    const Index wider = 
+    const Index wider =
         std::clamp<Index>((places_at_risk() + 3) / 4 * 4, 4, std::max<Index>(8, k_ / 16 * 4));
     const Index width = problem_.A.hints().width > 1 && has_room(problem_, wider) ? wider : width_;
     RitzPairs<T> next = next_round(width, std::move(outcome_.judgement.escapes));
@@ -180,7 +178,7 @@ class Search {
   Index width_;
   Judge<T> judge_;
   Outcome<T> outcome_;
-  double margin_ = 0.5;
+  double margin_ = 0.9;  ///< The share of the tolerance that estimated residuals may use.
   int sharpenings_ = 0;
 };
 

@@ -1,13 +1,11 @@
 #include "solvers/lanczos.hpp"
 
-#include <cstdio>
-
 #include "solvers/extent.hpp"
 #include "solvers/krylov.hpp"
 #include "solvers/lanczos_plan.hpp"
 #include "solvers/orthonormalise.hpp"
+
 namespace eigenscape::detail {
-double knob(const char* name, double otherwise);
 namespace {
 
 /// The Ritz pairs of a basis, as pairs of A rather than of its filter.
@@ -85,13 +83,6 @@ class BlockLanczos {
         tolerated_ = tolerated_error(*latest_);
         forecast.note(step, excess_ / round_.margin);
         next_test = step + forecast.steps_to_next_test(test_cost());
-        if (knob("TRACE", 0))
-          std::printf(
-              "step %ld size %ld passes %ld wanted %ld conv %ld excess %.2g remaining %.0f deg %ld "
-              "cut %.8g last %.8g\n",
-              step, krylov_.size(), problem_.monitor.passes(), latest_->wanted, converged_, excess_,
-              forecast.remaining_steps(), problem_.filter.degree, problem_.filter.upper,
-              latest_->values[latest_->order[latest_->wanted - 1]]);
       } else {
         latest_.reset();
       }
@@ -124,18 +115,18 @@ class BlockLanczos {
     }
     // Ranks only rise, so a positive one bounds the size of the wanted values from below.
     const double last = problem_.rank(now.values[now.order[now.wanted - 1]]);
-    return knob("DRIFT", 0.1) * round_.margin * accuracy.allowed(std::max(last, 0.0));
+    return 0.1 * round_.margin * accuracy.allowed(std::max(last, 0.0));
   }
 
   [[nodiscard]] double test_cost() const {
-    const double cost = knob("TEST", 10) * std::pow(static_cast<double>(krylov_.size()), 3);
+    const double cost = 10 * std::pow(static_cast<double>(krylov_.size()), 3);
     const auto extra_passes = static_cast<double>(problem_.filter.degree - 1);
     return cost / (plan_.step_cost * (1 + extra_passes / (1 + plan_.overhead)));
   }
 
   [[nodiscard]] Index kept_at_restart(Index wanted) const {
-    const Index steps =
-        std::max<Index>(1, Index(knob("NEW", 0.6) * (plan_.capacity - wanted)) / plan_.width);
+    // Two fifths of the unwanted Ritz vectors stay.
+    const Index steps = std::max<Index>(1, 3 * (plan_.capacity - wanted) / 5 / plan_.width);
     return plan_.capacity - steps * plan_.width;
   }
 
@@ -178,23 +169,22 @@ class BlockLanczos {
   }
 
   bool improve_filter(const Assessment<T>& now, Index step, double remaining_steps) {
-    const Index enough = problem_.filter.is_active() ? knob("MINF", 6) : knob("MINP", 12);
-    if (plan_.overhead < knob("OV", 1) || (step < enough && !krylov_.is_full()) ||
+    const Index enough = problem_.filter.is_active() ? survey_steps / 2 : survey_steps;
+    if (plan_.overhead < 1 || (step < enough && !krylov_.is_full()) ||
         krylov_.size() < 2 * now.wanted) {
       return false;
     }
-    if (problem_.extent || round_.earlier == nullptr) {
-      widen_extent(now);
-    } else {
+    if (!problem_.extent && round_.earlier != nullptr) {
       return false;
     }
+    widen_extent(now);
     const double last = now.values[now.order[now.wanted - 1]];
     // A sharper cut than a block's own reach would hide the gap that Lanczos could use.
-    const Index beyond = std::min<Index>(now.wanted + knob("BEYOND", 1) * plan_.width, krylov_.size() - 1);
+    const Index beyond = std::min(now.wanted + plan_.width, krylov_.size() - 1);
     const double unwanted =
-        problem_.filter.is_active() && knob("BEYOND", 1) ? problem_.rank(now.values[now.order[beyond]]) : infinity;
+        problem_.filter.is_active() ? problem_.rank(now.values[now.order[beyond]]) : infinity;
     // While the residuals stall, the forecast is far too gloomy.
-    remaining_steps = std::min(remaining_steps, knob("GLOOM", 5) * static_cast<double>(step));
+    remaining_steps = std::min(remaining_steps, 5 * static_cast<double>(step));
     const FilterGoal goal{*problem_.extent, problem_.both_ends, problem_.rank(last), unwanted,
                           problem_.accuracy.allowed(last) / (epsilon<T> * problem_.accuracy.norm)};
     const Chebyshev proposed = design_filter(goal, plan_.overhead);

@@ -1,12 +1,18 @@
 #include "solvers/lanczos_plan.hpp"
 
-#include <cstdlib>
 namespace eigenscape::detail {
-double knob(const char* name, double otherwise) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : otherwise;
-}
 namespace {
+
+/// The filter's greatest value on the spectrum lies between these, as the tolerance allows.
+constexpr double least_range = 100;
+constexpr double greatest_range = 1e6;
+/// At this many products for each product's worth of orthogonalising, the latter hardly counts.
+constexpr double degree_per_overhead = 4;
+constexpr double greatest_degree = 63;
+/// A filtered run starts afresh, and its polynomials are a little less than the best.
+constexpr double passes_lost_by_switching = 80;
+constexpr double filtered_passes_per_step = 1.2;
+constexpr double steps_worth_a_sharper_filter = 20;
 
 double highest_rank(const FilterGoal& goal) {
   return goal.both_ends ? std::max(goal.extent.highest, -goal.extent.lowest) : goal.extent.highest;
@@ -19,7 +25,7 @@ double peak_growth(const Chebyshev& filter, const FilterGoal& goal) {
 
 Chebyshev filter_of_degree(Index degree, const FilterGoal& goal) {
   // The cut lies just far enough below the last wanted value for p to be about 2 there.
-  const double stretch = std::cosh(knob("LIFT", 1.3) / static_cast<double>(degree));
+  const double stretch = std::cosh(1.3 / static_cast<double>(degree));
   const auto cut_from = [&](double far_end) {
     return std::min(goal.unwanted, far_end + 2 * (goal.last_wanted - far_end) / (1 + stretch));
   };
@@ -39,7 +45,7 @@ Index default_width(Index k, const Hints& hints) {
   if (hints.width == 1) {
     return 1;
   }
-  return knob("WIDTH", k <= 2 ? 2 : k < 48 ? hints.width : 2 * hints.width);
+  return k <= 2 ? 2 : k < 48 ? hints.width : 2 * hints.width;
 }
 
 LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints) {
@@ -47,8 +53,8 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
   const bool operator_dominates = std::isfinite(hints.cost) && hints.cost > 500 * rows;
   // The pairs so far, the filter and the kernels take the rest of the 6k + 48 vectors promised.
   const Index affordable = 5 * k + 36 - 4 * width - locked;
-  const Index wanted = operator_dominates ? std::max<Index>(knob("BIG", 128), 4 * k + 32)
-                                          : std::min<Index>(knob("CAP", 4 * k + 24), affordable);
+  const Index wanted = operator_dominates ? std::max<Index>(128, 4 * k + 32)
+                                          : std::min<Index>(4 * k + 24, affordable);
   const Index capacity = std::min(wanted, n - locked - width);
   if (capacity < k + 3 * width) {
     return {.width = width};
@@ -85,7 +91,7 @@ double Forecast::remaining_steps() const {
 Index Forecast::steps_to_next_test(double test_cost) const {
   const double done = points_.empty() ? 1 : static_cast<double>(points_.back().step);
   // Convergence speeds up as it goes, so the forecast is an overestimate.
-  const double safe = std::min(remaining_steps() / knob("SAFE", 5), done / 4);
+  const double safe = std::min(remaining_steps() / 5, done / 4);
   const double balanced = std::sqrt(2 * test_cost * std::min(done, remaining_steps()));
   return std::lround(std::max({1.0, safe, balanced}));
 }
@@ -95,8 +101,8 @@ Chebyshev design_filter(const FilterGoal& goal, double overhead) {
   if (!(goal.last_wanted <= highest)) {
     return {};
   }
-  const double range = std::clamp(goal.headroom / 100, knob("RMIN", 100), knob("RMAX", 1e6));
-  const auto useful = static_cast<Index>(std::min(knob("DEG", 4) * overhead, 63.0));
+  const double range = std::clamp(goal.headroom / 100, least_range, greatest_range);
+  const auto useful = static_cast<Index>(std::min(degree_per_overhead * overhead, greatest_degree));
   for (Index degree = useful - 1 + useful % 2; degree >= 3; degree -= 2) {
     const Chebyshev filter = filter_of_degree(degree, goal);
     const bool is_resolved = filter.radius() > 1e-3 * std::abs(filter.centre());
@@ -114,15 +120,13 @@ bool repays_restart(const Chebyshev& current, const Chebyshev& proposed, const F
     return false;
   }
   if (!current.is_active()) {
-    // A filtered run starts afresh, and its polynomials are a little less than the best.
-    const double passes = knob("SLOWER", 1.2) * remaining_steps + knob("SWITCH", 80);
+    const double passes = filtered_passes_per_step * remaining_steps + passes_lost_by_switching;
     return passes * (1 + plan.overhead / static_cast<double>(proposed.degree)) <
            remaining_steps * (1 + plan.least_overhead);
   }
-  const bool is_sharper =
-      proposed.degree >= 2 * current.degree ||
-      knob("SHARP", 2.5) * peak_growth(proposed, goal) < peak_growth(current, goal);
-  return is_sharper && remaining_steps > knob("RETUNE", 20);
+  const bool is_sharper = proposed.degree >= 2 * current.degree ||
+                          2.5 * peak_growth(proposed, goal) < peak_growth(current, goal);
+  return is_sharper && remaining_steps > steps_worth_a_sharper_filter;
 }
 
 }  // namespace eigenscape::detail

@@ -8,10 +8,10 @@ namespace eigenscape::detail {
 
 struct LanczosPlan {
   Index width = 1;
-  Index capacity = 0;    ///< Of the basis. Zero if no useful basis fits in the space.
-  double overhead = 0;   ///< The cost of orthogonalising a block, in passes over the operator.
+  Index capacity = 0;         ///< Of the basis. Zero if no useful basis fits in the space.
+  double overhead = 0;        ///< The cost of orthogonalising a block, in passes over the operator.
   double least_overhead = 0;  ///< The same where most passes over the basis are skipped.
-  double step_cost = 0;  ///< Of an unfiltered step, in the units of `Hints::cost`.
+  double step_cost = 0;       ///< Of an unfiltered step, in the units of `Hints::cost`.
 };
 
 Index default_width(Index k, const Hints& hints);

@@ -34,7 +34,7 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T>& job, Index i, Index j, Ind
   constexpr bool takes_dots = sweep != Sweep::updates;
   constexpr bool updates = sweep != Sweep::dots;
   constexpr Index step = sizeof(V) / sizeof(Real<T>);
-  constexpr Index prefetch_distance = 512 / sizeof(Real<T>);
+  constexpr Index prefetch_distance = (count > 4 ? 512 : 1024) / sizeof(Real<T>);
   const Index lda = job.a.stride * parts<T>;
   const Index ldx = job.x.stride * parts<T>;
   const Index ldy = job.y.stride * parts<T>;
