@@ -59,11 +59,10 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
   if (capacity < k + 3 * width) {
     return {.width = width};
   }
-  const double orthogonalising =
-      rows * static_cast<double>(2 * locked + 3 * capacity / 2 + 12 * width);
+  const double skipping = rows * static_cast<double>(4 * locked + capacity + 24 * width) / 2;
+  const double orthogonalising = skipping + rows * static_cast<double>(capacity);
   // An operator of unknown cost is taken to be dear, so its products are spent sparingly.
   const double pass = std::isfinite(hints.cost) ? hints.cost : 4 * orthogonalising;
-  const double skipping = rows * static_cast<double>(2 * locked + capacity / 2 + 12 * width);
   return {width, capacity, orthogonalising / pass, skipping / pass, orthogonalising + pass};
 }
 

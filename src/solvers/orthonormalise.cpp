@@ -83,7 +83,8 @@ Small<T> orthonormalise(const Space<T>& space, ConstBlock<T> V, Block<T> W, doub
     }
     const Small<T> inverse = upper_inverse(*factor);
     const double loss = amplification(inverse, squared_sizes);
-    if (least_pivot <= negligible || epsilon<T> * loss * loss > 1e-3) {
+    // Multiplying by an ill-conditioned inverse would leave W = QR inexact.
+    if (least_pivot <= negligible || loss > 300 || epsilon<T> * loss * loss > 1e-3) {
       break;
     }
     space.backend->assign_product(W, W, inverse);

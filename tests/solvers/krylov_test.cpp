@@ -14,7 +14,7 @@ double drift_after_run(Index width, double tolerated) {
     return i == j ? 1 / std::sqrt(1.0 + static_cast<double>(i)) : 0;
   });
   const auto entries = compressed<std::int32_t, T>(diagonal.view());
-  const Operator<T> A(entries);
+  const Operator<T> A(entries.view());
   const detail::Space<T>& space = A.map()->domain();
   const auto workspace = space.allocate(capacity + width);
   detail::RandomColumns random;

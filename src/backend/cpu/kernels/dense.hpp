@@ -33,7 +33,7 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T>& job, Index i, Index j, Ind
                                    Tile<T, double, count, width>& dots) {
   constexpr bool takes_dots = sweep != Sweep::updates;
   constexpr bool updates = sweep != Sweep::dots;
-  constexpr Index step = sizeof(V) / sizeof(Real<T>);
+  constexpr Index step = sizeof(V) / sizeof(Real<T>);  // NOLINT(bugprone-sizeof-expression)
   constexpr Index prefetch_distance = (count > 4 ? 512 : 1024) / sizeof(Real<T>);
   const Index lda = job.a.stride * parts<T>;
   const Index ldx = job.x.stride * parts<T>;
@@ -237,7 +237,7 @@ Index gram_runs(const DenseJob<T>& job, const Real<T>* weights, Index first, Ind
   }
   auto dots = sweep_tile<Sweep::dots, T, count, width>(job, first, j, job.length, {});
   Index i = first;
-  for (; i + 2 * count <= job.count; i += count) {
+  for (; i + count + count <= job.count; i += count) {
     dots = sweep_tile<Sweep::pipelined>(job, i + count, j, job.length, weighted(dots, weights, i));
   }
   sweep_tile<Sweep::updates>(job, i, j, job.length, weighted(dots, weights, i));
