@@ -40,6 +40,8 @@ def cast(values: Any, dtype: np.dtype[Any], role: str) -> Array:
 
 
 def as_columns(vectors: Any, dtype: np.dtype[Any], role: str) -> Array:
+    if hasattr(vectors, "vectors"):
+        raise ValueError(f"{role} is a whole result. Pass its .vectors.")
     array = cast(vectors, dtype, role)
     if array.ndim not in (1, 2) or array.size == 0:
         raise ValueError(f"{role} has shape {array.shape}. Pass one vector, or several as columns.")

@@ -1,5 +1,6 @@
 """Users' matrices as the core's operators."""
 
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -61,6 +62,8 @@ def wrap(A: MatrixLike) -> Wrapped:
         return _wrap_sparse(A)
     if hasattr(A, "matvec") and hasattr(A, "shape"):
         return _wrap_linear_operator(A)
+    if isinstance(A, str | os.PathLike):
+        raise ValueError("the matrix is a file name. Pass eigenscape.read(name).")
     if callable(A):
         raise ValueError(
             "a function has no size. Pass "

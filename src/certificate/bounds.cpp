@@ -33,7 +33,7 @@ double value_error(double residual, double gap) {
 double sine_bound(double residual, double gap) { return gap > 0 ? residual / gap : infinity; }
 
 template <class T>
-std::string explain(const Certificate<T>& certificate, Index failing) {
+std::string explain(const Certificate<T>& certificate, Index failing, double margin) {
   const std::size_t k = certificate.values.size();
   const std::string estimate = digits(certificate.next_estimate, 7);
   const std::string bound = digits(certificate.next_bound, 7);
@@ -46,14 +46,18 @@ std::string explain(const Certificate<T>& certificate, Index failing) {
       return text("no eigenvalue is missed", chance,
                   std::isfinite(certificate.next_bound) ? "; the next does not pass " + bound : "");
     case Verdict::tie:
-      return text("no eigenvalue is missed", chance, ", but value ", k,
-                  " is not separated from the next, so the vectors are not unique; another k may "
-                  "avoid that");
+      return text("no eigenvalue is missed by more than ", digits(margin, 2), chance,
+                  ", but value ", k, " is not separated from the next",
+                  std::abs(certificate.values.back()) > margin
+                      ? ", so the vectors are not unique; another k may avoid that"
+                  : std::same_as<Real<T>, float>
+                      ? " or from zero; if such small values matter, use double precision"
+                      : " or from zero; values this small are below the accuracy of the run");
     case Verdict::saddle:
       return text("an eigenvalue is missed: a vector outside these reaches ", estimate,
                   ", and value ", k, " is ", digits(certificate.values.back(), 7));
     case Verdict::unconverged:
-      return text(failing, " of ", k, " residuals exceed the tolerance");
+      return text(failing, " of ", k, " residuals exceed the tolerance; solve further or raise tol");
     case Verdict::undecided:
       break;
   }
@@ -102,7 +106,7 @@ Certificate<T> write_certificate(const Problem<T>& problem, const RitzPairs<T>& 
     certificate.escape = Matrix<T>(problem.space().local_rows, 1);
     problem.backend().download(certificate.escape.view(), judgement.escapes.columns(0, 1));
   }
-  certificate.message = explain(certificate, failing);
+  certificate.message = explain(certificate, failing, rho * unit);
   return certificate;
 }
 

@@ -94,9 +94,19 @@ class Examination {
     }
   }
 
+  /// The residuals of much larger values widen the slack, but hardly move the last value.
+  [[nodiscard]] bool beats_last_pair(double next) const {
+    const double lead = next - last_ - problem_.accuracy.floor();
+    double shift = 0;
+    for (Index i = 0; i < problem_.k; ++i) {
+      shift += std::pow(pairs_.residuals[i], 2) / (problem_.rank(pairs_.values[i]) - last_ + lead);
+    }
+    return lead > 0 && shift < lead;
+  }
+
   [[nodiscard]] Verdict decide(const Evidence& evidence, bool is_last) const {
     const double next = std::max(next_, evidence.estimate());
-    if (next > last_ + slack_) {
+    if (next > last_ + slack_ || beats_last_pair(next)) {
       return Verdict::saddle;
     }
     if (question_ == Question::anything_missed) {

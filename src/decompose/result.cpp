@@ -101,6 +101,9 @@ Eigenpairs<T> make_result(const Problem<T>& problem, const Outcome<T>& outcome, 
     const double error = certify ? result.certificate->value_errors[i] * std::abs(factor)
                                  : pairs.residuals[i] + problem.accuracy.floor();
     result.values.push_back(static_cast<Real<T>>(pairs.values[i] / factor + 0.0));
+    if (!is_finite(result.values.back())) {
+      refuse("eigenvalue ", i + 1, " overflows the matrix's number type. Scale the matrix down.");
+    }
     result.residuals.push_back(static_cast<Real<T>>(pairs.residuals[i] / std::abs(factor)));
     result.resolved.push_back(std::abs(pairs.values[i]) > error);
   }

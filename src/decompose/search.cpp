@@ -135,7 +135,8 @@ class Search {
     for (Index i = 0; i < k_; ++i) {
       gain += problem_.rank(next.values[i]) - rank(i);
     }
-    if (gain <= slack(problem_, pairs()) / 2) {
+    const double lead = outcome_.judgement.estimate - rank(k_ - 1);
+    if (gain <= std::min(lead, slack(problem_, pairs())) / 2) {
       if (!monitor_.has_ended()) {
         monitor_.give_up();
       }

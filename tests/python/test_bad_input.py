@@ -123,3 +123,16 @@ def test_noisy_products_end_with_a_warning():
     noisy = failing_midway(lambda x: A @ x + 1e-6 * rng.standard_normal(400))
     with pytest.warns(es.ConvergenceWarning, match="stagnated"):
         assert not es.eigenpairs(noisy, 2).ok
+
+
+@pytest.mark.parametrize("entry", [np.float32(3e36), np.float64(2e306)])
+def test_an_eigenvalue_that_overflows_is_refused(entry):
+    with pytest.raises(ValueError, match="overflow"):
+        es.eigenpairs(np.full((200, 200), entry), 1)
+
+
+def test_a_file_name_or_a_whole_result_names_what_to_pass():
+    with pytest.raises(ValueError, match=r"eigenscape\.read"):
+        es.eigenpairs("a.mtx", 2)
+    with pytest.raises(ValueError, match=r"\.vectors"):
+        es.certify(np.eye(3), es.eigenpairs(np.eye(3), 1))

@@ -100,3 +100,9 @@ def test_the_demo_matches_its_closed_form(run):
     status, out, _ = run("demo --json")
     assert status == 0
     np.testing.assert_allclose(json.loads(out)["values"], grid(40, 3)[1][:17], rtol=1e-12)
+
+
+def test_certify_judges_the_end_that_was_saved(run):
+    assert run("eig grid.npz -k 3 --which smallest -o low.npz")[0] == 0
+    assert run("certify grid.npz low.npz")[0] == 0
+    assert run("certify grid.npz low.npz --which largest")[0] == 3

@@ -224,3 +224,16 @@ def test_ctrl_c_from_another_thread_ends_a_long_solve():
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         es.eigenpairs(A, 4, time_limit=120)
+
+
+def test_the_residual_of_a_large_value_does_not_hide_a_saddle():
+    vectors = np.eye(5)[:, [0, 2]]
+    vectors[4, 0] = 9e-9
+    assert es.certify(np.diag([1e8, 2, 1.5, 1, 0]), vectors).verdict == "saddle"
+
+
+def test_a_tie_below_the_rounding_floor_names_the_remedy():
+    A = np.diag(np.r_[1e6, np.linspace(1, 4, 300)]).astype(np.float32)
+    top = es.eigenpairs(A, 3)
+    assert top.resolved.tolist() == [True, False, False]
+    assert "double precision" in top.certificate.message

@@ -175,3 +175,52 @@ def test_headers_that_promise_too_much_are_refused(read):
         read("%%MatrixMarket matrix coordinate real general\n2000000000 2000000000 1\n1 1 1\n")
     with pytest.raises(ValueError, match="memory"):
         read("1 99999999999999 1\n", format="triplets")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",gene1,gene2\n0,a,b\n1,b,c\n2,c,d\n",
+        "Unnamed: 0,u,v\n0,5,6\n1,6,7\n2,7,8\n",
+        ",0,1\n0,5,6\n1,6,7\n2,7,8\n",
+        '"","V1","V2"\n"1",5,6\n"2",6,7\n"3",7,8\n',
+        '"from" "to"\n"1" 5 6\n"2" 6 7\n"3" 7 8\n',
+        "0,1\na,b\nb,c\nc,d\n",
+        "Source,Target,Id\n5,6,0\n6,7,1\n7,8,2\n",
+        "Id,Source,Target\n0,5,6\n1,6,7\n2,7,8\n",
+        "source,target,year\n5,6,1999\n6,7,2003\n7,8,2010\n",
+    ],
+)
+def test_row_numbers_and_ids_are_neither_nodes_nor_weights(read, text):
+    np.testing.assert_array_equal(dense(read(text)), PATH)
+
+
+def test_the_weight_column_is_named_and_others_are_reported(read):
+    found = read("source,target,type,score,rank\na,b,x,2,1\nb,c,y,2,2\nc,d,x,2,3\n")
+    np.testing.assert_array_equal(dense(found), 2 * np.array(PATH))
+    assert "'score'" in found.description
+    assert any("ignored 'rank'" in notice for notice in found.notices)
+
+
+def test_a_header_of_row_and_column_means_triplets(read):
+    entries = "".join(f"{i},{j},{M[i, j]}\n" for i, j in np.argwhere(M))
+    np.testing.assert_array_equal(dense(read("row,col,value\n" + entries)), M)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0,1,2\n0,1,4\n1,2,5\n2,3,1\n", "header or an edge"),
+        ("0,1,2\n1.5,0.5,0\n0.5,2.5,0.5\n0,0.5,1\n", "matrix or a list of edges"),
+        ("from to\n1 5 6\n2 6 7\n3 7 8\n", "names 2 of 3 columns"),
+    ],
+)
+def test_doubtful_headers_are_refused(read, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(text)
+
+
+def test_matrix_market_cut_inside_its_last_number_gets_a_notice(read):
+    text = "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 9.5E-1\n"
+    assert read(text, "a.mtx").notices == ()
+    assert "cut short" in read(text[:-4], "a.mtx").notices[0]

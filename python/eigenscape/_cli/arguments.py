@@ -35,7 +35,7 @@ def parser() -> ArgumentParser:
         "--certify", action=BooleanOptionalAction, default=True, help="prove that nothing is missed"
     )
     eig.add_argument("--method", choices=get_args(Method), type=str.lower, default="auto")
-    _add_solving(eig)
+    _add_solving(eig, "largest")
     _add_output(eig, "everything as .npz, or the vectors as .csv")
 
     certify = command("certify", "judge whether any solver's vectors are the wanted eigenvectors")
@@ -43,7 +43,7 @@ def parser() -> ArgumentParser:
     certify.add_argument(
         "vectors", type=Path, help="a saved result, or a file with vectors as columns"
     )
-    _add_solving(certify)
+    _add_solving(certify, None)
     _add_output(certify, "the certificate as .npz")
 
     demo = command("demo", "solve a built-in problem whose eigenvalues repeat")
@@ -67,7 +67,7 @@ def _add_input(command: ArgumentParser) -> None:
         choices=get_args(Graph),
         type=str.lower,
         default="adjacency",
-        help="which matrix of the graph (default: adjacency)",
+        help="adjacency A (the default), normalised adjacency, or Laplacian D - A",
     )
     group.add_argument(
         "--largest-component", action="store_true", help="keep only that part of the graph"
@@ -78,13 +78,14 @@ def _add_input(command: ArgumentParser) -> None:
     )
 
 
-def _add_solving(command: ArgumentParser) -> None:
+def _add_solving(command: ArgumentParser, which: Which | None) -> None:
+    default = which or "that of a saved result, or else largest"
     command.add_argument(
         "--which",
         choices=get_args(Which),
         type=str.lower,
-        default="largest",
-        help="the wanted end of the spectrum (default: largest)",
+        default=which,
+        help=f"the wanted end of the spectrum (default: {default})",
     )
     command.add_argument(
         "--tol",

@@ -21,7 +21,7 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 def eig(arguments: Namespace) -> bool:
     _check_outputs(arguments, saved.RESULT_SUFFIXES, [arguments.file])
     found = _read(arguments)
-    start = arguments.start and saved.read_vectors(arguments.start, found.row_labels)
+    start = arguments.start and saved.read_vectors(arguments.start, found.row_labels).columns
     k = min(6, found.matrix.shape[0]) if arguments.k is None else arguments.k
     with display.progress_bar(k) as callback:
         result = _solve.eigenpairs(
@@ -39,7 +39,8 @@ def eig(arguments: Namespace) -> bool:
 def certify(arguments: Namespace) -> bool:
     _check_outputs(arguments, (".npz",), [arguments.file, arguments.vectors])
     found = _read(arguments)
-    vectors = saved.read_vectors(arguments.vectors, found.row_labels)
+    vectors, _, saved_which = saved.read_vectors(arguments.vectors, found.row_labels)
+    arguments.which = arguments.which or saved_which or "largest"
     with display.progress_bar(None) as callback:
         certificate = _solve.certify(found, vectors, callback=callback, **_solving(arguments))
     return _deliver(certificate, found, arguments.which, arguments)
@@ -69,6 +70,11 @@ def _read(arguments: Namespace) -> MatrixFile:
     names = ("format", "graph", "largest_component", "key", "header")
     found = read(arguments.file, **{name: getattr(arguments, name) for name in names})
     display.say_input(f"Read {arguments.file}", found, arguments.json)
+    rows, cols = found.matrix.shape
+    if rows > cols and found.description.startswith("dense table"):
+        raise ValueError(
+            f"the table is {rows} x {cols}, not square. If it lists edges, pass --format edges."
+        )
     return found
 
 

@@ -1,7 +1,7 @@
 """A text table that is a matrix, with or without labels."""
 
 from .matrix_file import MatrixFile
-from .table import Table, is_number
+from .table import Table, counts_columns, is_number
 
 
 def is_labelled_square(table: Table) -> bool:
@@ -35,9 +35,7 @@ def read_dense(table: Table, header: bool | None) -> MatrixFile:
         first = len(table) - table.width + 1
     elif header is None:
         first = next((i for i, row in enumerate(head) if _is_data(row, table.width)), 0)
-        # pandas numbers the columns when they have no names.
-        counts_columns = head[first] == [str(j) for j in range(table.width)]
-        first += counts_columns and len(table) - first == table.width + 1
+        first += counts_columns(head[first]) and len(table) - first == table.width + 1
     else:
         first = table.title_rows() + header
     names = table.row(first - 1) if first > 0 and header is not False else []

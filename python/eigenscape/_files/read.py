@@ -12,15 +12,17 @@ import scipy.sparse as sp
 from .. import _core
 from .binary import read_mat, read_npy, read_npz
 from .dense_table import is_labelled_square, read_dense
-from .edges import names_endpoints, read_edges, read_triplets
+from .edge_columns import names_endpoints, names_positions
+from .edges import read_edges, read_triplets
 from .graph import Graph, as_graph, keep_largest_component
 from .matrix_file import MatrixFile
-from .table import Table, is_number
+from .table import Table, is_fraction, is_number
 
 Format = Literal["dense", "edges", "triplets"]
 
 _UNSUPPORTED = {".gml", ".graphml", ".h5", ".json", ".parquet", ".xls", ".xlsx", ".zip", ".tar"}
 _FORMATS = "Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
+_NO_LINE_END = "the last line has no line end; if the file was cut short, its last number is wrong"
 
 
 def read(
@@ -66,6 +68,8 @@ def _read_matrix(
         raise ValueError(f"{suffix} files are not read. Save the matrix as {_FORMATS}.")
     if key is not None and suffix not in (".npz", ".mat"):
         raise ValueError("only .npz and .mat files have keys. Leave the key out.")
+    if suffix in (".npy", ".npz", ".mat") and path.suffix.lower() == ".gz":
+        raise ValueError(f"gzipped {suffix} files are not read. Unpack it first.")
     if suffix == ".npy":
         return _without_table_options(read_npy(path), format)
     if suffix in (".npz", ".mat"):
@@ -101,22 +105,26 @@ def _read_matrix_market(contents: bytes) -> MatrixFile:
     values, indices, offsets, shape, is_dense = _core.parse_matrix_market(contents)
     matrix = sp.csr_array((values, indices, offsets), shape=shape)
     size = f"Matrix Market, {shape[0]:,} x {shape[1]:,}"
+    notices = () if contents[-1:].isspace() else (_NO_LINE_END,)
     if is_dense:
-        return MatrixFile(matrix.toarray(), f"{size}, dense")
+        return MatrixFile(matrix.toarray(), f"{size}, dense", notices)
     matrix.sum_duplicates()
-    return MatrixFile(matrix, f"{size}, {matrix.nnz:,} entries")
+    return MatrixFile(matrix, f"{size}, {matrix.nnz:,} entries", notices)
 
 
 def _format_of(table: Table) -> Format:
     head = table.head()
+    if any(names_positions(row) for row in head):
+        return "triplets"
     if any(names_endpoints(row) for row in head):
         return "edges"
     if table.width not in (2, 3) or is_labelled_square(table):
         return "dense"
     is_numeric = [all(map(is_number, row)) for row in head]
-    if is_numeric in ([True] * table.width, [False] + [True] * table.width):
+    is_square = is_numeric in ([True] * table.width, [False] + [True] * table.width)
+    if is_square or (is_numeric[-1] and any(map(is_fraction, head[-1][:2]))):
         raise ValueError(
-            f"{table.width} rows of {table.width} numbers may be a matrix or a list of edges. "
+            f"these rows of {table.width} numbers may be a matrix or a list of edges. "
             "Say which, with --format dense or --format edges (in Python, format=)."
         )
     return "edges"

@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -94,19 +94,27 @@ def _save_vector_table(path: Path, result: Eigenpairs) -> None:
         text.detach()
 
 
-def _read_archive(path: Path) -> tuple[Array, tuple[str, ...] | None] | None:
+class Vectors(NamedTuple):
+    columns: Array
+    labels: tuple[str, ...] | None
+    which: str | None = None
+    """The end of the spectrum that a saved result was solved for."""
+
+
+def _read_archive(path: Path) -> Vectors | None:
     with decoding("an .npz file"), path.open("rb") as file, np.load(file) as archive:
         if "vectors" not in archive:
             return None
         version = int(archive.get("format_version", FORMAT_VERSION))
         labels = tuple(map(str, archive["labels"])) if "labels" in archive else None
-        vectors = archive["vectors"]
+        which = str(archive["which"]) if "which" in archive else None
+        saved = Vectors(archive["vectors"], labels, which)
     if version > FORMAT_VERSION:
         raise ValueError(f"its format version is {version}. Upgrade eigenscape to read it.")
-    return vectors, labels
+    return saved
 
 
-def read_vectors(path: Path, row_labels: tuple[str, ...] | None) -> Array:
+def read_vectors(path: Path, row_labels: tuple[str, ...] | None) -> Vectors:
     """A saved result or any matrix file. Rows that carry the matrix's labels take its order."""
     try:
         saved = _read_archive(path) if path.suffix.lower() == ".npz" else None
@@ -114,10 +122,10 @@ def read_vectors(path: Path, row_labels: tuple[str, ...] | None) -> Array:
         raise ValueError(f"{path}: {error}") from None
     if saved is None:
         found = read(path, format="dense")
-        saved = as_array(found.matrix, "vectors"), found.row_labels
-    vectors, labels = saved
+        saved = Vectors(as_array(found.matrix, "vectors"), found.row_labels)
+    vectors, labels, which = saved
     place = {_as_text(label): i for i, label in enumerate(labels or ())}
     wanted = [_as_text(label) for label in row_labels or ()]
     if wanted and len(place) == len(wanted) == len(vectors) and set(wanted) == set(place):
-        return vectors[[place[label] for label in wanted]]
-    return vectors
+        return Vectors(vectors[[place[label] for label in wanted]], row_labels, which)
+    return saved

@@ -38,6 +38,15 @@ def is_number(cell: str) -> bool:
     return True
 
 
+def is_fraction(cell: str) -> bool:
+    return is_number(cell) and not _number(cell).real.is_integer()
+
+
+def counts_columns(row: list[str]) -> bool:
+    """pandas numbers the columns when they have no names."""
+    return row == [str(j) for j in range(len(row))]
+
+
 def _split(line: str, separator: str | None) -> list[str]:
     if '"' not in line:
         return [cell.strip() for cell in line.split(separator)]
