@@ -72,5 +72,20 @@ void run_parts(int parts, const std::function<void(int)>& task) {
   }
 }
 
+void run_pieces(int parts, int each, const std::function<void(int)>& task) {
+  struct alignas(64) Counter {
+    std::atomic<int> begun{0};
+  };
+  std::vector<Counter> counters(parts);
+  run_parts(parts, [&](int part) {
+    for (int turn = 0; turn < parts; ++turn) {
+      const int owner = (part + turn) % parts;
+      for (int piece = 0; (piece = counters[owner].begun++) < each;) {
+        task(owner * each + piece);
+      }
+    }
+  });
+}
+
 }  // namespace detail
 }  // namespace eigenscape

@@ -44,6 +44,10 @@ struct Cpu {
 /// Runs task(0) … task(parts − 1) in parallel. The task must not throw.
 void run_parts(int parts, const std::function<void(int)>& task);
 
+/// Runs task(0) … task(parts · each − 1). A thread takes its own `each` pieces, and then any that
+/// the others have not begun.
+void run_pieces(int parts, int each, const std::function<void(int)>& task);
+
 /// One of `parts` even shares of [0, n), cut at cache lines.
 inline Range share(Index n, int part, int parts) {
   const auto cut = [&](int at) { return at == parts ? n : n * at / parts / 16 * 16; };

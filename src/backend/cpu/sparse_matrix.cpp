@@ -133,23 +133,26 @@ class CompressedMatrix final : public StoredMatrix<T> {
 
   void gather(const SparseJob<T, I>& whole, Block<T> Y, Fusion fusion) const {
     const int parts = cpu_.parts_for(work_before(lines_));
-    run_parts(parts, [&](int part) {
+    // No model foretells what irregular lines cost, so threads help each other out.
+    const int pieces_each = parts > 1 ? 8 : 1;
+    run_pieces(parts, pieces_each, [&](int piece) {
       const auto compute = [&](Range lines, T* y) {
         SparseJob<T, I> job = whole;
         job.first = lines.first;
         job.last = lines.last;
         kernels().gather(job, y, fusion.alpha, fusion.beta, fusion.gamma);
       };
-      const Range mine = lines_of(part, parts);
+      const Range mine = lines_of(piece, parts * pieces_each);
       if (is_packed(Y)) {
         compute(mine, row_range(Y, mine).data);
         return;
       }
       constexpr Index chunk = 256;
-      alignas(64) std::array<T, chunk * widest> buffer{};
+      alignas(64) std::array<T, chunk * widest> buffer;
       for_each_chunk(mine, chunk, [&](Range lines) {
         const View<T> y{buffer.data(), lines.size(), Y.cols, whole.width, 1};
         if (fusion.gamma != 0) {
+          std::fill_n(y.data, whole.width > y.cols ? y.rows * whole.width : 0, T{});
           copy_rows<T>(y, row_range(Y, lines));
         }
         compute(lines, y.data);

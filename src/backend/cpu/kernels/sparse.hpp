@@ -48,8 +48,14 @@ EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Ind
   };
   Index p = job.offsets[line];
   const Index end = job.offsets[line + 1];
+  if (p == end) {
+    return Row<T, width>{};
+  }
+  // The parity of a line's length is a coin toss, so it is multiplied in rather than branched on.
+  const Index parity = (end - p) & 1;
   Row<T, width> even{};
-  Row<T, width> odd{};
+  Row<T, width> odd = static_cast<double>(parity) * term(p);
+  p += parity;
   if (end + entries_prefetched < job.prefetch_end) {
     for (; p + 2 <= end; p += 2) {
       __builtin_prefetch(job.x + Index{job.indices[p + entries_prefetched]} * width);
@@ -61,9 +67,6 @@ EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Ind
   for (; p + 2 <= end; p += 2) {
     even += term(p);
     odd += term(p + 1);
-  }
-  if (p < end) {
-    even += term(p);
   }
   return even + odd;
 }
