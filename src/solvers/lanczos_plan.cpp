@@ -55,7 +55,10 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
   const Index affordable = 5 * k + 36 - 4 * width - locked;
   const Index wanted = operator_dominates ? std::max<Index>(128, 4 * k + 32)
                                           : std::min<Index>(4 * k + 24, affordable);
-  const Index capacity = std::min(wanted, n - locked - width);
+  // On a small matrix the basis's own eigenproblem, which is cubic in its size, costs the most.
+  const auto size = static_cast<double>(wanted);
+  const bool is_small = hints.cost + rows * size < 64 * size * size;
+  const Index capacity = std::min(is_small ? std::min(wanted, 2 * k + 24) : wanted, n - locked - width);
   if (capacity < k + 3 * width) {
     return {.width = width};
   }
