@@ -181,9 +181,9 @@ def test_headers_that_promise_too_much_are_refused(read):
     "text",
     [
         ",gene1,gene2\n0,a,b\n1,b,c\n2,c,d\n",
-        "Unnamed: 0,u,v\n0,5,6\n1,6,7\n2,7,8\n",
-        ",0,1\n0,5,6\n1,6,7\n2,7,8\n",
-        '"","V1","V2"\n"1",5,6\n"2",6,7\n"3",7,8\n',
+        "Unnamed: 0,u,v\n0,5,6\n1,6,7\n2,7,8\n3,8,7\n",
+        ",0,1\n0,5,6\n1,6,7\n2,7,8\n3,8,7\n",
+        '"","V1","V2"\n"1",5,6\n"2",6,7\n"3",7,8\n"4",8,7\n',
         '"from" "to"\n"1" 5 6\n"2" 6 7\n"3" 7 8\n',
         "0,1\na,b\nb,c\nc,d\n",
         "Source,Target,Id\n5,6,0\n6,7,1\n7,8,2\n",
