@@ -213,9 +213,12 @@ def test_a_header_of_row_and_column_means_triplets(read):
         ("0,1,2\n0,1,4\n1,2,5\n2,3,1\n", "header or an edge"),
         ("0,1,2\n1.5,0.5,0\n0.5,2.5,0.5\n0,0.5,1\n", "matrix or a list of edges"),
         ("from to\n1 5 6\n2 6 7\n3 7 8\n", "names 2 of 3 columns"),
+        ("n/a" + table()[3:], "may be a header, or a row"),
+        (table()[3:], "may be a header, or a row"),
+        (table().replace("-2.25", "(2.25)"), "in brackets"),
     ],
 )
-def test_doubtful_headers_are_refused(read, text, cause):
+def test_doubtful_tables_are_refused(read, text, cause):
     with pytest.raises(ValueError, match=cause):
         read(text)
 
@@ -224,3 +227,8 @@ def test_matrix_market_cut_inside_its_last_number_gets_a_notice(read):
     text = "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 9.5E-1\n"
     assert read(text, "a.mtx").notices == ()
     assert "cut short" in read(text[:-4], "a.mtx").notices[0]
+
+
+def test_names_that_look_alike_are_merged_or_reported(read):
+    assert read("Zo\u00eb,a\nZoe\u0308,b\n").row_labels == ("Zo\u00eb", "a", "b")
+    assert "'ANA' and 'Ana' are two nodes" in read("Ana,b\nANA,b\n").notices[0]

@@ -1,7 +1,7 @@
 """A text table that is a matrix, with or without labels."""
 
 from .matrix_file import MatrixFile
-from .table import Table, counts_columns, is_number
+from .table import ASK_HEADER, Table, counts_columns, is_fraction, is_number
 
 
 def is_labelled_square(table: Table) -> bool:
@@ -28,6 +28,12 @@ def _is_data(row: list[str], width: int) -> bool:
     return row[0] != "" and any(map(is_number, row[1:] or row))
 
 
+def _may_be_entries(names: list[str]) -> bool:
+    """In a symmetric matrix the first row equals the first column, just as labels would."""
+    is_odd = any(map(is_fraction, names)) or len(set(names)) < len(names)
+    return is_odd and all(map(is_number, names))
+
+
 def read_dense(table: Table, header: bool | None) -> MatrixFile:
     head = table.head()
     is_square = header is not False and is_labelled_square(table)
@@ -40,6 +46,11 @@ def read_dense(table: Table, header: bool | None) -> MatrixFile:
         first = table.title_rows() + header
     names = table.row(first - 1) if first > 0 and header is not False else []
     has_header = bool(names) and len(names) in (table.width, table.width - 1)
+    if header is None and has_header and _may_be_entries(names[1:]):
+        raise ValueError(
+            f"line {table.line_numbers[first - 1]} may be a header, or a row whose first cell "
+            f"{names[0][:30]!r} is not a number. {ASK_HEADER}"
+        )
     body = table.below(first, has_header)
 
     has_labels = table.width > 1 and (

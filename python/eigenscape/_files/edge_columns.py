@@ -17,7 +17,6 @@ _ROW_NUMBER = re.compile(r"|unnamed: 0|index", re.I)
 _NO_WEIGHT = re.compile(
     r"(?:edge[ _.-]?)?(?:id|key|index|label|type)|year|date|time(?:stamp)?", re.I
 )
-ASK_HEADER = "Say which, with --header or --no-header (in Python, header=)."
 
 
 class Columns(NamedTuple):

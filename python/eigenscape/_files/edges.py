@@ -1,15 +1,16 @@
 """Text tables with one entry on each row: edge lists and triplets."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import scipy.sparse as sp
 
 from .. import _core
 from .._types import Array
-from .edge_columns import ASK_HEADER, find_columns
+from .edge_columns import find_columns
 from .matrix_file import MatrixFile, counted
-from .table import Table, counts_columns, is_number
+from .table import ASK_HEADER, Table, counts_columns, is_number
 
 
 def _nodes(body: Table, ends: list[int]) -> tuple[Array, tuple[str, ...]]:
@@ -25,7 +26,7 @@ def _nodes(body: Table, ends: list[int]) -> tuple[Array, tuple[str, ...]]:
     spelled = set(words)
     whole = {word: _whole_number(word) for word in spelled}
     is_numbered = None not in whole.values()
-    name = {word: str(whole[word]) if is_numbered else word for word in spelled}
+    name = {word: str(whole[word]) if is_numbered else normalize("NFC", word) for word in spelled}
     names = sorted(set(name.values()), key=int if is_numbered else None)
     place = {label: i for i, label in enumerate(names)}
     return np.array([place[name[word]] for word in words]).reshape(-1, 2), tuple(names)
@@ -37,6 +38,16 @@ def _whole_number(word: str) -> int | None:
         return int(re.split("[.,]", word)[0])
     is_scientific = re.fullmatch(r"-?\d\.\d+e\+\d\d", word)
     return int(float(word)) if is_scientific and float(word).is_integer() else None
+
+
+def _lookalikes(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Names that differ only in case, width or a full stop are different nodes, or a slip."""
+    seen: dict[str, str] = {}
+    for name in names:
+        twin = seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        if twin != name:
+            return (f"{twin[:30]!r} and {name[:30]!r} are two nodes; spell them alike if not",)
+    return ()
 
 
 def _doubt_names(body: Table, pairs: Array, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -63,7 +74,7 @@ def _doubt_numbers(body: Table, pairs: Array) -> tuple[str, ...]:
 def read_edges(table: Table, header: bool | None) -> MatrixFile:
     body, ends, weight, titles = find_columns(table, header)
     pairs, names = _nodes(body, ends)
-    notices = body.notices
+    notices = body.notices + _lookalikes(names)
     if header is None and not titles:
         is_plain = weight is None
         notices += _doubt_names(body, pairs, names) if is_plain else _doubt_numbers(body, pairs)
@@ -106,7 +117,7 @@ def read_triplets(table: Table, header: bool | None) -> MatrixFile:
     else:
         size, labels, naming = len(names), names, "named rows and columns"
     matrix = sp.csr_array((body.numbers([weight])[:, 0], tuple(pairs.T)), shape=(size, size))
-    notices = body.notices
+    notices = body.notices + _lookalikes(names)
     if repeats := len(pairs) - matrix.nnz:
         notices += (f"{counted(repeats, 'repeated position')} added up",)
     description = f"triplets, {size:,} x {size:,}, {matrix.nnz:,} entries, {naming}"

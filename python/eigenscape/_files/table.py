@@ -12,6 +12,8 @@ import numpy as np
 from .._types import Array
 from .matrix_file import counted
 
+ASK_HEADER = "Say which, with --header or --no-header (in Python, header=)."
+
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", None: "spaces"}
 _HEAD = 20
 """Titles and headers are looked for in this many rows."""
@@ -204,6 +206,8 @@ class Table:
 
         values = np.empty(len(cells), complex)
         for at, cell in enumerate(cells):
+            if re.fullmatch(r"\([^ij]*\)", cell):
+                raise fault(at, "is in brackets. If it is negative, write it with a minus sign.")
             try:
                 values[at] = _number(cell)
             except ValueError:
