@@ -219,7 +219,10 @@ def test_a_forked_child_can_solve():
         assert pool.apply_async(top_of_grid).get(120) == pytest.approx(mine)
 
 
-def test_ctrl_c_from_another_thread_ends_a_long_solve():
+def test_ctrl_c_from_another_thread_ends_a_long_solve(request):
+    # A background job inherits SIGINT as ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     A, _ = grid(400_000, 1)
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
