@@ -57,7 +57,8 @@ std::string explain(const Certificate<T>& certificate, Index failing, double mar
       return text("an eigenvalue is missed: a vector outside these reaches ", estimate,
                   ", and value ", k, " is ", digits(certificate.values.back(), 7));
     case Verdict::unconverged:
-      return text(failing, " of ", k, " residuals exceed the tolerance; solve further or raise tol");
+      return text(failing, " of ", k,
+                  " residuals exceed the tolerance; solve further or raise tol");
     case Verdict::undecided:
       break;
   }

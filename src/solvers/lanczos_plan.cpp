@@ -58,7 +58,8 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
   // On a small matrix the basis's own eigenproblem, which is cubic in its size, costs the most.
   const auto size = static_cast<double>(wanted);
   const bool is_small = hints.cost + rows * size < 64 * size * size;
-  const Index capacity = std::min(is_small ? std::min(wanted, 2 * k + 24) : wanted, n - locked - width);
+  const Index capacity =
+      std::min(is_small ? std::min(wanted, 2 * k + 24) : wanted, n - locked - width);
   if (capacity < k + 3 * width) {
     return {.width = width};
   }
