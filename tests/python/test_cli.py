@@ -106,3 +106,10 @@ def test_certify_judges_the_end_that_was_saved(run):
     assert run("eig grid.npz -k 3 --which smallest -o low.npz")[0] == 0
     assert run("certify grid.npz low.npz")[0] == 0
     assert run("certify grid.npz low.npz --which largest")[0] == 3
+
+
+def test_vectors_are_matched_by_labels_with_decomposed_accents(run):
+    hub = "Zoe\u0308"
+    Path("star.csv").write_text("from,to\n" + "".join(f"{hub},{x}\n" for x in "abcd"), "utf-8")
+    Path("top.csv").write_text(f",v\na,1\nb,1\nc,1\nd,1\n{hub},2\n", "utf-8")
+    assert run("certify star.csv top.csv")[0] == 0

@@ -26,7 +26,7 @@ def _nodes(body: Table, ends: list[int]) -> tuple[Array, tuple[str, ...]]:
     spelled = set(words)
     whole = {word: _whole_number(word) for word in spelled}
     is_numbered = None not in whole.values()
-    name = {word: str(whole[word]) if is_numbered else normalize("NFC", word) for word in spelled}
+    name = {word: str(whole[word]) if is_numbered else word for word in spelled}
     names = sorted(set(name.values()), key=int if is_numbered else None)
     place = {label: i for i, label in enumerate(names)}
     return np.array([place[name[word]] for word in words]).reshape(-1, 2), tuple(names)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -95,7 +96,7 @@ class Table:
         decoded = from_bytes(
             contents, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
         ).best()
-        text = str(decoded).lstrip("\ufeff")
+        text = normalize("NFC", str(decoded).lstrip("\ufeff"))
         if decoded is None or "\0" in text:
             raise ValueError("it is not text. Save it as UTF-8, or give it its format's extension.")
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
