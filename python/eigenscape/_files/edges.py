@@ -50,25 +50,30 @@ def _lookalikes(names: tuple[str, ...]) -> tuple[str, ...]:
     return ()
 
 
+def _doubt_header(body: Table, cells: str, verb: str, is_likely: bool) -> tuple[str, ...]:
+    """Refuses a first row that is likely to be a header, and gives notice of one that may be."""
+    line = f"line {body.line_numbers[0]} ({cells})"
+    if is_likely:
+        raise ValueError(f"{line} may be a header or an edge. {ASK_HEADER}")
+    return (f"{line} is taken as an edge; pass --header if it {verb} the columns",)
+
+
 def _doubt_names(body: Table, pairs: Array, names: tuple[str, ...]) -> tuple[str, ...]:
     """Two names that never recur may be a header rather than an edge."""
     one, other = (names[node] for node in pairs[0])
     if is_number(one) or len(pairs) < 3 or np.isin(pairs[1:], pairs[0]).any():
         return ()
-    line = f"line {body.line_numbers[0]} ({one[:30]!r}, {other[:30]!r})"
-    if one[:-1] == other[:-1] and (one[-1] + other[-1]).lower() in ("12", "ab", "uv", "ij", "xy"):
-        raise ValueError(f"{line} may be a header or an edge. {ASK_HEADER}")
-    return (f"{line} is taken as an edge; pass --header if it names the columns",)
+    endings = ("12", "ab", "uv", "ij", "xy")
+    is_likely = one[:-1] == other[:-1] and (one[-1] + other[-1]).lower() in endings
+    return _doubt_header(body, f"{one[:30]!r}, {other[:30]!r}", "names", is_likely)
 
 
 def _doubt_numbers(body: Table, pairs: Array) -> tuple[str, ...]:
     """'0,1,2' is a weighted edge, and also the header that pandas gives unnamed columns."""
     if not counts_columns(body.row(0)) or body.separator is None or len(pairs) < 2:
         return ()
-    line = f"line {body.line_numbers[0]} (0, 1, 2)"
-    if (pairs[1:] == pairs[0]).all(axis=1).any():
-        raise ValueError(f"{line} may be a header or an edge. {ASK_HEADER}")
-    return (f"{line} is taken as an edge; pass --header if it numbers the columns",)
+    recurs = bool((pairs[1:] == pairs[0]).all(axis=1).any())
+    return _doubt_header(body, "0, 1, 2", "numbers", recurs)
 
 
 def read_edges(table: Table, header: bool | None) -> MatrixFile:
