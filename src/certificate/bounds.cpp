@@ -33,6 +33,16 @@ double value_error(double residual, double gap) {
 double sine_bound(double residual, double gap) { return gap > 0 ? residual / gap : infinity; }
 
 template <class T>
+std::string_view tie_advice(double value, double margin) {
+  if (std::abs(value) > margin) {
+    return ", so the vectors are not unique; another k may avoid that";
+  }
+  return std::same_as<Real<T>, float>
+             ? " or from zero; if such small values matter, use double precision"
+             : " or from zero; values this small are below the accuracy of the run";
+}
+
+template <class T>
 std::string explain(const Certificate<T>& certificate, Index failing, double margin) {
   const std::size_t k = certificate.values.size();
   const std::string estimate = digits(certificate.next_estimate, 7);
@@ -48,11 +58,7 @@ std::string explain(const Certificate<T>& certificate, Index failing, double mar
     case Verdict::tie:
       return text("no eigenvalue is missed by more than ", digits(margin, 2), chance,
                   ", but value ", k, " is not separated from the next",
-                  std::abs(certificate.values.back()) > margin
-                      ? ", so the vectors are not unique; another k may avoid that"
-                  : std::same_as<Real<T>, float>
-                      ? " or from zero; if such small values matter, use double precision"
-                      : " or from zero; values this small are below the accuracy of the run");
+                  tie_advice<T>(certificate.values.back(), margin));
     case Verdict::saddle:
       return text("an eigenvalue is missed: a vector outside these reaches ", estimate,
                   ", and value ", k, " is ", digits(certificate.values.back(), 7));

@@ -97,11 +97,12 @@ class Examination {
   /// The residuals of much larger values widen the slack, but hardly move the last value.
   [[nodiscard]] bool beats_last_pair(double next) const {
     const double lead = next - last_ - problem_.accuracy.floor();
-    double shift = 0;
+    // Mirrored about the last value, the wanted pairs couple to the lead as spares do.
+    std::vector<Spare> mirrored(problem_.k);
     for (Index i = 0; i < problem_.k; ++i) {
-      shift += std::pow(pairs_.residuals[i], 2) / (problem_.rank(pairs_.values[i]) - last_ + lead);
+      mirrored[i] = {last_ - problem_.rank(pairs_.values[i]), pairs_.residuals[i]};
     }
-    return lead > 0 && shift < lead;
+    return coupling(mirrored, lead) < lead;
   }
 
   [[nodiscard]] Verdict decide(const Evidence& evidence, bool is_last) const {
