@@ -38,6 +38,9 @@ add_library(eigenscape
   src/decompose/input.cpp
   src/decompose/result.cpp
   src/decompose/search.cpp
+  src/decompose/solve.cpp
+  src/geometry/brockett.cpp
+  src/geometry/stiefel.cpp
   src/io/matrix_market_parser.cpp
   src/operators/linear_map.cpp
   src/operators/operator.cpp
@@ -47,6 +50,7 @@ add_library(eigenscape
   src/solvers/lanczos_plan.cpp
   src/solvers/monitor.cpp
   src/solvers/orthonormalise.cpp
+  src/solvers/riemannian.cpp
   src/solvers/ritz_pairs.cpp)
 add_library(eigenscape::eigenscape ALIAS eigenscape)
 target_compile_features(eigenscape PUBLIC cxx_std_20)

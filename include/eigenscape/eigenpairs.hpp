@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "eigenscape/certificate.hpp"
+#include "eigenscape/path.hpp"
 
 namespace eigenscape {
 
-enum class Method { automatic, lanczos, direct };
+/// The last three minimise the Brockett cost on the Stiefel manifold, and record their path.
+enum class Method { automatic, lanczos, direct, gradient, riemannian_cg, trust_region };
 
 template <Scalar T>
 struct EigenpairOptions {
@@ -36,6 +38,7 @@ struct Eigenpairs {
   std::vector<bool> resolved;      ///< Whether each value exceeds its error bound in size.
   std::optional<Certificate<T>> certificate;  ///< Absent if `certify` is off.
   Report report;
+  std::optional<Path<T>> path;  ///< Only from a Riemannian method.
 
   /// Converged and, unless that was switched off, certified.
   [[nodiscard]] bool ok() const {

@@ -29,7 +29,7 @@ struct Progress {
 struct Report {
   Status status = Status::converged;
   std::string message;  ///< The outcome in words.
-  std::string method;   ///< "lanczos" or "direct".
+  std::string method;   ///< The one that ran, such as "lanczos".
   Index products = 0;   ///< Counted per vector, input checks and certificate included.
   Index passes = 0;     ///< Products counted per block.
   double seconds = 0;

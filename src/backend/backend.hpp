@@ -41,6 +41,9 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
+  /// The same device and threads, for complex vectors that are taken as pairs of reals.
+  [[nodiscard]] virtual std::shared_ptr<const Backend<Real<T>>> for_reals() const = 0;
+
   /// The entries start undefined.
   [[nodiscard]] virtual Tall<T> allocate(Index rows, Index cols, Order order) const = 0;
   virtual void copy(Block<T> to, ConstBlock<T> from) const = 0;

@@ -95,6 +95,52 @@ Matrix<W> mirror_lower(Matrix<W> A) {
   return A;
 }
 
+/// aA + bB.
+template <class W>
+Matrix<W> combination(double a, Matrix<W> A, double b, const Matrix<W>& B) {
+  for (Index p = 0; p < A.rows() * A.cols(); ++p) {
+    A.data()[p] = a * A.data()[p] + b * B.data()[p];
+  }
+  return A;
+}
+
+template <class W>
+Matrix<W> scaled(double a, const Matrix<W>& A) {
+  return combination(a, A, 0, A);
+}
+
+/// A diag(factors).
+template <class W>
+Matrix<W> scaled_columns(Matrix<W> A, const std::vector<double>& factors) {
+  for (Index j = 0; j < A.cols(); ++j) {
+    for (Index i = 0; i < A.rows(); ++i) {
+      A(i, j) *= factors[j];
+    }
+  }
+  return A;
+}
+
+template <class W>
+Matrix<W> conjugate_transpose(const Matrix<W>& A) {
+  Matrix<W> B(A.cols(), A.rows());
+  for (Index j = 0; j < A.cols(); ++j) {
+    for (Index i = 0; i < A.rows(); ++i) {
+      B(j, i) = conjugate(A(i, j));
+    }
+  }
+  return B;
+}
+
+/// Re tr(AᴴB).
+template <class W>
+double frobenius_inner(const Matrix<W>& A, const Matrix<W>& B) {
+  double sum = 0;
+  for (Index p = 0; p < A.rows() * A.cols(); ++p) {
+    sum += std::real(conjugate(A.data()[p]) * B.data()[p]);
+  }
+  return sum;
+}
+
 template <class W>
 double column_norm(const Matrix<W>& A, Index j) {
   double sum = 0;

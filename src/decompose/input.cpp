@@ -148,7 +148,7 @@ void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role) {
 }
 
 template <Scalar T>
-Span<T> pairs_in_span(Problem<T>& problem, MatrixRef<T> vectors) {
+Basis<T> orthonormal_basis(Problem<T>& problem, MatrixRef<T> vectors) {
   const Space<T>& space = problem.space();
   const Tall<T> V = space.allocate(vectors.cols);
   problem.backend().upload(V, vectors);
@@ -159,18 +159,26 @@ Span<T> pairs_in_span(Problem<T>& problem, MatrixRef<T> vectors) {
   problem.backend().scale_columns(V, scales);
   const Small<T> R = orthonormalise<T>(space, V.columns(0, 0), V, epsilon<T>, problem.random);
 
-  Span<T> span{rayleigh_ritz<T>(problem, V, space.allocate(V.cols), problem.k), std::nullopt};
+  Basis<T> basis{V, std::nullopt};
   for (Index j = V.cols; j-- > 0;) {
     if (std::abs(R(j, j)) <= 100 * epsilon<T> * column_norm(R, j)) {
-      span.dependent_column = j;
+      basis.dependent_column = j;
     }
   }
-  return span;
+  return basis;
+}
+
+template <Scalar T>
+Span<T> pairs_in_span(Problem<T>& problem, MatrixRef<T> vectors) {
+  const auto [V, dependent_column] = orthonormal_basis(problem, vectors);
+  return {rayleigh_ritz<T>(problem, V, problem.space().allocate(V.cols), problem.k),
+          dependent_column};
 }
 
 #define INSTANTIATE(T)                                                                 \
   template Problem<T> pose_problem<T>(const MapPointer<T>&, const Request&, Monitor&); \
   template void check_vectors<T>(MatrixRef<T>, Index, std::string_view);               \
+  template Basis<T> orthonormal_basis<T>(Problem<T>&, MatrixRef<T>); \
   template Span<T> pairs_in_span<T>(Problem<T>&, MatrixRef<T>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -39,12 +39,22 @@ template <Scalar T>
 void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role);
 
 template <Scalar T>
-struct Span {
-  RitzPairs<T> pairs;
+struct Basis {
+  Tall<T> vectors;
   std::optional<Index> dependent_column;  ///< The first that adds nothing to those before it.
 };
 
-/// The best k pairs in the span of a user's vectors. Random ones stand in for the dependent.
+/// A user's vectors, made orthonormal in their order. Random ones stand in for the dependent.
+template <Scalar T>
+Basis<T> orthonormal_basis(Problem<T>& problem, MatrixRef<T> vectors);
+
+template <Scalar T>
+struct Span {
+  RitzPairs<T> pairs;
+  std::optional<Index> dependent_column;
+};
+
+/// The best k pairs in the span of that basis.
 template <Scalar T>
 Span<T> pairs_in_span(Problem<T>& problem, MatrixRef<T> vectors);
 

@@ -58,8 +58,8 @@ std::string describe(const Problem<T>& problem, const Outcome<T>& outcome,
     message += text("; for ", at_floor, " the limit is the rounding floor ",
                     digits(accuracy.floor() / std::abs(problem.A.factor()), 2), " and not tol");
   }
-  if (outcome.escapes > 0) {
-    message += text("; escaped ", outcome.escapes, outcome.escapes == 1 ? " saddle" : " saddles");
+  if (const Index escapes = outcome.path ? std::ssize(outcome.path->escapes) : outcome.escapes) {
+    message += text("; escaped ", escapes, escapes == 1 ? " saddle" : " saddles");
   }
   if (unresolved > 0 && result.report.status == Status::converged) {
     message += text("; ", unresolved, unresolved == 1 ? " value is" : " values are",
@@ -72,7 +72,10 @@ std::string describe(const Problem<T>& problem, const Outcome<T>& outcome,
       outcome.judgement.verdict == Verdict::undecided) {
     message += "; a screen for missed copies was inconclusive";
   }
-  return text(message, why_it_ended(result.report.status));
+  const bool is_slow = outcome.path && result.report.status != Status::converged &&
+                       result.report.status != Status::stopped;
+  return text(message, why_it_ended(result.report.status),
+              is_slow ? "; the method lanczos needs far fewer products" : "");
 }
 
 template <class T>
@@ -120,6 +123,7 @@ Eigenpairs<T> make_result(const Problem<T>& problem, const Outcome<T>& outcome, 
   }
   result.report.method = outcome.method;
   result.report.message = describe(problem, outcome, result);
+  result.path = outcome.path;
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include "solvers/extent.hpp"
 #include "solvers/lanczos.hpp"
 #include "solvers/lanczos_plan.hpp"
+#include "solvers/riemannian.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -25,17 +26,12 @@ class Search {
         monitor_(problem.monitor),
         options_(options),
         k_(problem.k),
-        width_(default_width(k_, problem.A.hints())),
+        width_(is_riemannian(options.method) ? k_ : default_width(k_, problem.A.hints())),
         judge_(problem, options.seed,
                options.certify ? options.failure_probability : screening_probability) {}
 
   Outcome<T> run() {
-    if (is_warm()) {
-      outcome_.pairs = pairs_in_span(problem_, options_.start).pairs;
-      if (monitor_.affords(survey_steps + k_)) {
-        survey_spectrum(problem_);
-      }
-    }
+    begin();
     while (converge() && (options_.certify || may_miss_values())) {
       examine();
       const Verdict verdict = outcome_.judgement.verdict;
@@ -54,7 +50,34 @@ class Search {
   [[nodiscard]] double excess() const { return pairs().excess(k_, problem_.accuracy); }
   [[nodiscard]] double rank(Index i) const { return problem_.rank(pairs().values[i]); }
 
+  void survey() {
+    if (monitor_.affords(survey_steps + k_)) {
+      survey_spectrum(problem_);
+    }
+  }
+
+  void begin() {
+    if (is_riemannian(options_.method)) {
+      outcome_.method = riemannian_name(options_.method);
+      outcome_.path.emplace();
+      survey();
+      outcome_.pairs =
+          descend(is_warm() ? orthonormal_basis(problem_, options_.start).vectors : Tall<T>{});
+    } else if (is_warm()) {
+      outcome_.pairs = pairs_in_span(problem_, options_.start).pairs;
+      survey();
+    }
+  }
+
+  RitzPairs<T> descend(Tall<T> start, Tall<T> escapes = {}) {
+    return riemannian<T>(problem_, {options_.method, margin_, std::move(start), std::move(escapes)},
+                         *outcome_.path);
+  }
+
   RitzPairs<T> next_round(Index width, Tall<T> escapes = {}) {
+    if (is_riemannian(options_.method)) {
+      return descend(pairs().vectors, std::move(escapes));
+    }
     // Spares fill the closing products up to whole blocks.
     const Index spares = options_.certify ? 4 + (4 - k_ % 4) % 4 : 0;
     const Index room = problem_.space().size - 2 * k_ - 1;

@@ -12,14 +12,15 @@ struct Outcome {
   std::string method = "lanczos";
   Index escapes = 0;
   Index probe_products = 0;
+  std::optional<Path<T>> path = {};
 };
 
 /// Whether the space is large enough for block Lanczos to find k pairs.
 template <Scalar T>
 bool lanczos_fits(const Problem<T>& problem);
 
-/// Alternates Lanczos rounds with judgements, and takes each saddle's escape, until the pairs are
-/// certified or the run must end.
+/// Alternates rounds of a solver with judgements, and takes each saddle's escape, until the pairs
+/// are certified or the run must end.
 template <Scalar T>
 Outcome<T> search(Problem<T>& problem, const EigenpairOptions<T>& options);
 

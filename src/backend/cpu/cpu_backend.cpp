@@ -24,6 +24,10 @@ class CpuBackend final : public Backend<T> {
  public:
   explicit CpuBackend(Cpu cpu) : cpu_(cpu), kernels_(cpu.kernels<T>()) {}
 
+  [[nodiscard]] std::shared_ptr<const Backend<Real<T>>> for_reals() const override {
+    return cpu_backend<Real<T>>(cpu_);
+  }
+
   [[nodiscard]] Tall<T> allocate(Index rows, Index cols, Order order) const override {
     const Index stride = padded_stride<T>(rows);
     require_memory(static_cast<double>(stride) * static_cast<double>(cols) * sizeof(T),

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "eigenscape/path.hpp"
+#include "geometry/brockett.hpp"
+#include "solvers/problem.hpp"
+
+namespace eigenscape::detail {
+
+/// Appends a point, in the user's units.
+template <Scalar T>
+void extend(Path<T>& path, const Problem<T>& problem, ConstBlock<T> X, double cost,
+            double gradient_norm) {
+  constexpr Index most_entries_kept = 100;
+  path.costs.push_back(cost / std::abs(problem.A.factor()));
+  path.gradient_norms.push_back(gradient_norm / std::abs(problem.A.factor()));
+  if (problem.space().size * X.cols <= most_entries_kept) {
+    problem.backend().download(path.points.emplace_back(X.rows, X.cols).view(), X);
+  }
+}
+
+/// What the Riemannian methods share: the current point, its record, and when to stop.
+template <Scalar T>
+class Descent {
+ public:
+  Descent(Problem<T>& problem, Tall<T> X, double margin, Path<T>& path)
+      : g(problem.A, standard_weights(problem.k)),
+        here(g.at(std::move(X))),
+        problem_(problem),
+        path_(path),
+        margin_(margin) {
+    note_arrival();
+  }
+
+  const Brockett<T> g;
+  Point<T> here;
+
+  /// Call this after each move.
+  void note_arrival() {
+    extend<T>(path_, problem_, here.X, here.cost, here.gradient_norm);
+    test_convergence();
+    if (excess_ < excess_at_progress_ / 2 || here.cost < cost_at_progress_ - cost_noise()) {
+      excess_at_progress_ = std::min(excess_, excess_at_progress_);
+      cost_at_progress_ = std::min(here.cost, cost_at_progress_);
+      passes_at_progress_ = problem_.monitor.passes();
+    }
+  }
+
+  /// Whether a pass, the one that ends its step, and the closing measurement fit in the budget.
+  [[nodiscard]] bool affords_pass() const { return problem_.monitor.affords(3 * problem_.k); }
+
+  [[nodiscard]] bool goes_on() const {
+    const bool has_stalled = problem_.monitor.passes() > 2 * passes_at_progress_ + 200;
+    return excess_ > margin_ && !has_stalled && affords_pass();
+  }
+
+  /// By what factor the residuals must still fall.
+  [[nodiscard]] double shortfall() const { return excess_ / margin_; }
+  [[nodiscard]] double matrix_norm() const { return problem_.accuracy.norm; }
+  [[nodiscard]] double total_weight() const {
+    return static_cast<double>(problem_.k * (problem_.k + 1)) / 2;
+  }
+  /// Costs that differ by less than this cannot be compared.
+  [[nodiscard]] double cost_noise() const { return total_weight() * problem_.accuracy.floor() / 4; }
+
+  /// Whether a column beats one of greater weight.
+  [[nodiscard]] bool is_misordered() const {
+    for (Index s = 1; s < problem_.k; ++s) {
+      const double value = std::real(here.A(s, s));
+      if (value > std::real(here.A(s - 1, s - 1)) + problem_.accuracy.allowed(value)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  /// Tests the Ritz vectors and not the columns. Rotation within the span is the slowest part of
+  /// the descent where values cluster, and the closing Rayleigh–Ritz step does it exactly.
+  void test_convergence() {
+    const auto [values, Q] = eigensystem(here.A);
+    problem_.observe(values.front());
+    problem_.observe(values.back());
+    const Small<T> gram = product(conjugate_transpose(Q), product(here.residual_gram, Q));
+    Index converged = 0;
+    excess_ = 0;
+    for (Index s = 0; s < problem_.k; ++s) {
+      const double excess = std::sqrt(std::abs(gram(s, s))) / problem_.accuracy.allowed(values[s]);
+      excess_ = std::max(excess_, excess);
+      converged += excess <= 1 ? 1 : 0;
+    }
+    problem_.monitor.note_step(converged, excess_, false);
+  }
+
+  Problem<T>& problem_;
+  Path<T>& path_;
+  double margin_;
+  double excess_ = infinity;
+  double excess_at_progress_ = infinity;
+  double cost_at_progress_ = infinity;
+  Index passes_at_progress_ = 0;
+};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "solvers/descent.hpp"
+
+namespace eigenscape::detail {
+
+struct ModelStep {
+  double decrease = 0;  ///< What the quadratic model promises.
+  double length = 0;    ///< In the preconditioner's norm, like the radius.
+  bool is_on_boundary = false;
+};
+
+/// Steihaug and Toint's truncated conjugate gradients: `step` roughly minimises the quadratic model
+/// within the radius. `work` has three times its columns.
+template <Scalar T>
+ModelStep truncated_cg(const Descent<T>& descent, double radius, Block<T> step, Block<T> work) {
+  const Brockett<T>& g = descent.g;
+  const Stiefel<T>& manifold = g.manifold();
+  const Block<T> residual = work.columns(0, step.cols);
+  const Block<T> direction = work.columns(step.cols, step.cols);
+  const Block<T> image = work.columns(2 * step.cols, step.cols);
+
+  g.gradient(descent.here, residual);
+  g.precondition(descent.here, residual, image);
+  manifold.combine(-1, image, 0, direction);
+  manifold.combine(0, image, 0, step);
+  double rz = manifold.dot(residual, image);
+  // Aiming at quadratic convergence would chase the flat directions of a repeated eigenvalue.
+  const double superlinear = std::min(0.1, std::sqrt(std::sqrt(rz) / descent.matrix_norm()));
+  const double goal = rz * std::pow(std::max(superlinear, 0.5 / descent.shortfall()), 2);
+
+  // Inner products of the step s and the direction d, in the preconditioner's metric.
+  double ss = 0;
+  double sd = 0;
+  double dd = rz;
+  ModelStep result;
+  while (rz > goal && rz > 0 && descent.affords_pass()) {
+    g.hessian(descent.here, direction, image);
+    const double curvature = manifold.dot(direction, image);
+    const double to_boundary = (std::sqrt(sd * sd + dd * (radius * radius - ss)) - sd) / dd;
+    result.is_on_boundary = rz >= to_boundary * curvature;
+    const double alpha = result.is_on_boundary ? to_boundary : rz / curvature;
+    manifold.combine(alpha, direction, 1, step);
+    result.decrease += alpha * (rz - alpha * curvature / 2);
+    ss += alpha * (2 * sd + alpha * dd);
+    if (result.is_on_boundary) {
+      break;
+    }
+    manifold.combine(alpha, image, 1, residual);
+    g.precondition(descent.here, residual, image);
+    const double previous_rz = std::exchange(rz, manifold.dot(residual, image));
+    const double beta = rz / previous_rz;
+    manifold.combine(-1, image, beta, direction);
+    sd = beta * (sd + alpha * dd);
+    dd = rz + beta * beta * dd;
+  }
+  result.length = std::sqrt(ss);
+  return result;
+}
+
+/// The Riemannian trust-region method of Absil, Baker and Gallivan.
+template <Scalar T>
+void trust_regions(Descent<T>& descent) {
+  const Brockett<T>& g = descent.g;
+  Point<T> trial{g.allocate(), g.allocate()};
+  const Tall<T> step = g.allocate();
+  const Tall<T> work = g.manifold().space().allocate(3 * step.cols);
+  // At this radius every column can turn by half a right angle.
+  const double widest = std::sqrt(descent.total_weight());
+
+  for (double radius = widest / 2; descent.goes_on();) {
+    const ModelStep model = truncated_cg<T>(descent, radius, step, work);
+    if (!(model.length > 0)) {
+      return;
+    }
+    g.move(descent.here, 1, step, trial);
+    // Near the end both decreases drown in rounding, and the model is trusted.
+    const double agreement = (descent.here.cost - trial.cost + descent.cost_noise()) /
+                             (model.decrease + descent.cost_noise());
+    if (agreement < 0.25) {
+      radius = model.length / 4;
+    } else if (agreement > 0.75 && model.is_on_boundary) {
+      radius = std::min(2 * radius, widest);
+    }
+    if (agreement > 0.1) {
+      std::swap(descent.here, trial);
+      descent.note_arrival();
+    }
+  }
+}
+
+}  // namespace eigenscape::detail
