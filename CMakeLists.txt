@@ -42,6 +42,16 @@ add_library(eigenscape
   src/geometry/brockett.cpp
   src/geometry/stiefel.cpp
   src/io/matrix_market_parser.cpp
+  src/landscape/brockett.cpp
+  src/landscape/classify.cpp
+  src/landscape/compare.cpp
+  src/landscape/critical_point.cpp
+  src/landscape/input.cpp
+  src/landscape/matching.cpp
+  src/landscape/session.cpp
+  src/models/figures.cpp
+  src/models/sample_size.cpp
+  src/models/simulate.cpp
   src/operators/linear_map.cpp
   src/operators/operator.cpp
   src/solvers/direct.cpp

@@ -31,21 +31,46 @@ template <Scalar T>
                                 std::type_identity_t<MatrixRef<T>> U,
                                 std::span<const double> weights = {});
 
+template <class M, class T = ScalarOf<M>>
+[[nodiscard]] double cost(const M& matrix, std::type_identity_t<MatrixRef<T>> X,
+                          std::span<const double> weights = {}) {
+  return cost(as_operator(matrix), X, weights);
+}
+
+template <class M, class T = ScalarOf<M>>
+[[nodiscard]] Matrix<T> gradient(const M& matrix, std::type_identity_t<MatrixRef<T>> X,
+                                 std::span<const double> weights = {}) {
+  return gradient(as_operator(matrix), X, weights);
+}
+
+template <class M, class T = ScalarOf<M>>
+[[nodiscard]] Matrix<T> hessian(const M& matrix, std::type_identity_t<MatrixRef<T>> X,
+                                std::type_identity_t<MatrixRef<T>> U,
+                                std::span<const double> weights = {}) {
+  return hessian(as_operator(matrix), X, U, weights);
+}
+
+// The rest have no matrix to take the scalar type from, so name it: `distance<float>(X, V)`.
+
 /// The part of Z in the tangent space at X.
-template <Scalar T>
-[[nodiscard]] Matrix<T> project(MatrixRef<T> X, std::type_identity_t<MatrixRef<T>> Z);
+template <Scalar T = double>
+[[nodiscard]] Matrix<T> project(std::type_identity_t<MatrixRef<T>> X,
+                                std::type_identity_t<MatrixRef<T>> Z);
 
 /// The point reached from X by the tangent part of U.
-template <Scalar T>
-[[nodiscard]] Matrix<T> retract(MatrixRef<T> X, std::type_identity_t<MatrixRef<T>> U,
+template <Scalar T = double>
+[[nodiscard]] Matrix<T> retract(std::type_identity_t<MatrixRef<T>> X,
+                                std::type_identity_t<MatrixRef<T>> U,
                                 Retraction method = Retraction::polar);
 
 /// ‖X − V‖ in Frobenius norm, once each column of V has the nearest sign or phase.
-template <Scalar T>
-[[nodiscard]] double distance(MatrixRef<T> X, std::type_identity_t<MatrixRef<T>> V);
+template <Scalar T = double>
+[[nodiscard]] double distance(std::type_identity_t<MatrixRef<T>> X,
+                              std::type_identity_t<MatrixRef<T>> V);
 
 /// The sines of the principal angles between the spans of X and V, largest first.
-template <Scalar T>
-[[nodiscard]] std::vector<double> sines(MatrixRef<T> X, std::type_identity_t<MatrixRef<T>> V);
+template <Scalar T = double>
+[[nodiscard]] std::vector<double> sines(std::type_identity_t<MatrixRef<T>> X,
+                                        std::type_identity_t<MatrixRef<T>> V);
 
 }  // namespace eigenscape::landscape

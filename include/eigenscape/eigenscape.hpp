@@ -2,6 +2,8 @@
 
 #include "eigenscape/certificate.hpp"
 #include "eigenscape/eigenpairs.hpp"
+#include "eigenscape/landscape.hpp"
 #include "eigenscape/matrix_market.hpp"
 #include "eigenscape/operator.hpp"
 #include "eigenscape/runtime.hpp"
+#include "eigenscape/simulation.hpp"

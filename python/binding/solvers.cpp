@@ -1,36 +1,8 @@
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
-#include <nanobind/stl/vector.h>
-
-#include <chrono>
-
 #include "eigenscape/eigenpairs.hpp"
-#include "module.hpp"
+#include "runs.hpp"
 
 namespace eigenscape::binding {
 namespace {
-
-nb::tuple to_python(const Progress& progress) {
-  return nb::make_tuple(progress.products, progress.seconds, progress.converged, progress.excess,
-                        progress.certifying);
-}
-
-nb::dict to_python(const Report& report) {
-  nb::list history;
-  for (const Progress& progress : report.history) {
-    history.append(to_python(progress));
-  }
-  nb::dict fields;
-  fields["status"] = name(report.status);
-  fields["message"] = report.message;
-  fields["method"] = report.method;
-  fields["products"] = report.products;
-  fields["passes"] = report.passes;
-  fields["seconds"] = report.seconds;
-  fields["history"] = history;
-  return fields;
-}
 
 template <class T>
 nb::dict to_python(Certificate<T> certificate) {
@@ -52,6 +24,20 @@ nb::dict to_python(Certificate<T> certificate) {
 }
 
 template <class T>
+nb::dict to_python(Path<T> path) {
+  nb::list points;
+  for (Matrix<T>& point : path.points) {
+    points.append(to_numpy(std::move(point)));
+  }
+  nb::dict fields;
+  fields["costs"] = to_numpy(std::move(path.costs));
+  fields["gradient_norms"] = to_numpy(std::move(path.gradient_norms));
+  fields["escapes"] = path.escapes;
+  fields["points"] = points;
+  return fields;
+}
+
+template <class T>
 nb::dict to_python(Eigenpairs<T> pairs) {
   nb::dict fields;
   fields["values"] = to_numpy(std::move(pairs.values));
@@ -60,41 +46,17 @@ nb::dict to_python(Eigenpairs<T> pairs) {
   fields["resolved"] = pairs.resolved;
   fields["certificate"] =
       pairs.certificate ? nb::object(to_python(*std::move(pairs.certificate))) : nb::none();
-  fields["report"] = to_python(pairs.report);
+  fields["report"] = report_fields(pairs.report);
+  fields["path"] = pairs.path ? nb::object(to_python(*std::move(pairs.path))) : nb::none();
   return fields;
-}
-
-/// Lets Ctrl-C through. Taking the GIL can mean a wait, so it looks only now and then.
-std::function<void()> signal_poll() {
-  using Clock = std::chrono::steady_clock;
-  return [last = Clock::now()]() mutable {
-    if (Clock::now() - last > std::chrono::milliseconds(100)) {
-      const nb::gil_scoped_acquire acquired;
-      if (PyErr_CheckSignals() != 0) {
-        throw nb::python_error();
-      }
-      last = Clock::now();
-    }
-  };
 }
 
 /// The options that both calls share. `given` must outlive them.
 template <class Options>
 Options shared_options(const nb::dict& given) {
-  Options options;
+  auto options = run_options<Options>(given);
   options.which = static_cast<Which>(nb::cast<int>(given["which"]));
-  options.tol = nb::cast<std::optional<double>>(given["tol"]);
-  options.seed = nb::cast<std::uint64_t>(given["seed"]);
   options.failure_probability = nb::cast<double>(given["failure_probability"]);
-  options.max_products = nb::cast<std::optional<Index>>(given["max_products"]);
-  options.time_limit = nb::cast<std::optional<double>>(given["time_limit"]);
-  options.poll = signal_poll();
-  if (const nb::handle callback = given["callback"]; !callback.is_none()) {
-    options.callback = [callback](const Progress& progress) {
-      const nb::gil_scoped_acquire acquired;
-      return nb::cast<bool>(callback(to_python(progress)));
-    };
-  }
   return options;
 }
 

@@ -2,12 +2,12 @@
 
 from importlib.metadata import version as _version
 
-from . import plot
+from . import landscape, plot
 from ._core import instruction_set, thread_count
 from ._files.matrix_file import MatrixFile
 from ._files.read import read
 from ._operators import weighted_gram
-from ._results import Certificate, ConvergenceWarning, Eigenpairs, Progress, Report
+from ._results import Certificate, ConvergenceWarning, Eigenpairs, Path, Progress, Report
 from ._solve import certify, eigenpairs
 
 __version__ = _version("eigenscape")
@@ -17,11 +17,13 @@ __all__ = [
     "ConvergenceWarning",
     "Eigenpairs",
     "MatrixFile",
+    "Path",
     "Progress",
     "Report",
     "certify",
     "eigenpairs",
     "instruction_set",
+    "landscape",
     "plot",
     "read",
     "thread_count",

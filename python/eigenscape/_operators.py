@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,21 +21,12 @@ class Wrapped(NamedTuple):
     shape: tuple[int, int]
 
 
-class _WeightedGram(LinearOperator):  # type: ignore[misc]
-    def __init__(self, A: MatrixLike, weights: Any) -> None:
-        self._factor = A
-        self._weights = weights
-        wrapped = self.wrap()
-        super().__init__(wrapped.dtype, wrapped.shape)
+class CoreOperator(LinearOperator):  # type: ignore[misc]
+    """A Hermitian operator of the core. The solvers take it back with no detour through Python."""
 
-    def wrap(self) -> Wrapped:
-        core, dtype, (rows, cols) = wrap(self._factor)
-        weights = self._weights
-        if weights is not None:
-            weights = np.ascontiguousarray(cast(weights, np.finfo(dtype).dtype, "weights"))
-            if weights.ndim != 1 or weights.size == 0:
-                raise ValueError(f"weights has shape {weights.shape}. Pass {rows} in one list.")
-        return Wrapped(_core.gram(core, weights), dtype, (cols, cols))
+    def __init__(self, make: Callable[[], Wrapped]) -> None:
+        self.wrap = make
+        super().__init__(*make()[1:])
 
     def _matmat(self, X: Array) -> Array:
         if np.iscomplexobj(X) and self.dtype.kind != "c":
@@ -45,18 +37,27 @@ class _WeightedGram(LinearOperator):  # type: ignore[misc]
         return self
 
 
+def _wrap_gram(A: MatrixLike, weights: Any) -> Wrapped:
+    core, dtype, (rows, cols) = wrap(A)
+    if weights is not None:
+        weights = np.ascontiguousarray(cast(weights, np.finfo(dtype).dtype, "weights"))
+        if weights.ndim != 1 or weights.size == 0:
+            raise ValueError(f"weights has shape {weights.shape}. Pass {rows} in one list.")
+    return Wrapped(_core.gram(core, weights), dtype, (cols, cols))
+
+
 def weighted_gram(A: MatrixLike, weights: Any = None) -> LinearOperator:
     """Aᴴ diag(weights) A, never formed, and applied in one pass over A.
 
     `weights` has one real number for each row of A, or is None for all ones.
     """
-    return _WeightedGram(A, weights)
+    return CoreOperator(partial(_wrap_gram, A, weights))
 
 
 def wrap(A: MatrixLike) -> Wrapped:
     if isinstance(A, MatrixFile):
         return wrap(A.matrix)
-    if isinstance(A, _WeightedGram):
+    if isinstance(A, CoreOperator):
         return A.wrap()
     if sp.issparse(A):
         return _wrap_sparse(A)
@@ -70,6 +71,28 @@ def wrap(A: MatrixLike) -> Wrapped:
             "scipy.sparse.linalg.LinearOperator((n, n), matvec=function, dtype=float)."
         )
     return _wrap_dense(A)
+
+
+def wrap_as(A: MatrixLike, dtype: np.dtype[Any]) -> Wrapped:
+    """A in a number type at least as wide as its own."""
+    A = A.matrix if isinstance(A, MatrixFile) else A
+    wrapped = wrap(A)
+    if wrapped.dtype == dtype:
+        return wrapped
+    if not hasattr(A, "matvec"):
+        return wrap(A.astype(dtype) if sp.issparse(A) else cast(A, dtype, "the matrix"))
+    if np.finfo(wrapped.dtype).bits < np.finfo(dtype).bits:
+        raise ValueError(
+            f"an operator of type {wrapped.dtype} cannot give the precision of {dtype}. "
+            "Give both matrices the same precision."
+        )
+    multiply = wrapped.core.multiply
+
+    def apply(X: Array) -> Array:
+        return multiply(np.asfortranarray(X.real)) + 1j * multiply(np.asfortranarray(X.imag))
+
+    core = _core.callback(*wrapped.shape, np.zeros(1, dtype), apply, apply, True)
+    return Wrapped(core, dtype, wrapped.shape)
 
 
 def _require_two_axes(shape: tuple[int, ...]) -> None:

@@ -1,7 +1,7 @@
 """What the solvers return."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from ._types import Array
 
@@ -39,6 +39,23 @@ class Report:
 
     def __str__(self) -> str:
         return f"{self.status}: {self.message}"
+
+
+def as_report(fields: dict[str, Any]) -> Report:
+    return Report(**{**fields, "history": tuple(Progress(*step) for step in fields["history"])})
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """The points that a Riemannian method visits, from its start to its answer."""
+
+    costs: Array = field(repr=False)
+    """The Brockett cost with weights (k, …, 1); for the smallest values, that of −A."""
+    gradient_norms: Array = field(repr=False)
+    escapes: tuple[int, ...]
+    """Which points were reached by leaving a saddle."""
+    points: Array | None = field(repr=False)
+    """One n × k matrix for each, if n · k ≤ 100."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +106,8 @@ class Eigenpairs:
     report: Report
     labels: tuple[str, ...] | None = field(repr=False)
     """The name of each row of `vectors`, if the matrix came from a file with names."""
+    path: Path | None = field(repr=False)
+    """Only from a Riemannian method."""
 
     @property
     def ok(self) -> bool:

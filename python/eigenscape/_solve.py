@@ -1,9 +1,8 @@
 """`eigenpairs` and `certify`."""
 
-import numbers
 import warnings
 from collections.abc import Callable
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 from scipy.linalg import cython_lapack
@@ -12,12 +11,13 @@ from . import _core
 from ._arrays import as_columns
 from ._files.matrix_file import MatrixFile
 from ._operators import wrap
-from ._results import Certificate, ConvergenceWarning, Eigenpairs, Progress, Report
-from ._types import MatrixLike
+from ._options import choice, integer, real, run_options
+from ._results import Certificate, ConvergenceWarning, Eigenpairs, Path, Progress, as_report
+from ._types import Array, MatrixLike
 
 # In the order of the C++ enumerations.
 Which = Literal["largest", "smallest", "magnitude"]
-Method = Literal["auto", "lanczos", "direct"]
+Method = Literal["auto", "lanczos", "direct", "gradient", "riemannian_cg", "trust_region"]
 
 _core.use_lapack(cython_lapack.__pyx_capi__["dsyevd"], cython_lapack.__pyx_capi__["zheevd"])
 
@@ -47,7 +47,8 @@ def eigenpairs(
             Default: 1e-8, or 1e-4 in single precision.
         start: Any number of guesses, as columns.
         certify: Prove that no eigenvalue is missed, and repair the answer if one is.
-        method: Block Lanczos, a dense factorisation, or whichever is faster.
+        method: Block Lanczos, a dense factorisation, or whichever is faster. The other three
+            descend the Brockett cost and record their path.
         seed: The same seed and thread count give the same bits.
         max_products: Budget of products with A, counted per vector.
         time_limit: In seconds.
@@ -60,22 +61,22 @@ def eigenpairs(
     Raises:
         ValueError: A is not square, finite and Hermitian, or an option is out of range.
     """
-    shared = _shared(which, tol, seed, max_products, time_limit, callback, failure_probability)
+    shared = run_options(tol, seed, max_products, time_limit, callback)
+    shared |= _certifying(which, failure_probability)
     core, dtype, _ = wrap(A)
     guesses = None if start is None else as_columns(start, dtype, "start")
     fields = _core.eigenpairs(
-        core, _integer(k, "k"), guesses, bool(certify), _choice(method, Method, "method"), shared
+        core, integer(k, "k"), guesses, bool(certify), choice(method, Method, "method"), shared
     )
-    report = fields["report"]
-    report["history"] = tuple(Progress(*step) for step in report["history"])
     result = Eigenpairs(
         values=fields["values"],
         vectors=fields["vectors"],
         residuals=fields["residuals"],
         resolved=np.array(fields["resolved"]),
         certificate=fields["certificate"] and Certificate(which=which, **fields["certificate"]),
-        report=Report(**report),
+        report=as_report(fields["report"]),
         labels=A.row_labels if isinstance(A, MatrixFile) else None,
+        path=fields["path"] and _path(**fields["path"]),
     )
     if not result.ok:
         cause = result.certificate if result.report.status == "converged" else result.report
@@ -100,58 +101,19 @@ def certify(
     Their order and scale do not matter. `tol` is the tolerance they were solved to. The other
     arguments are those of `eigenpairs`.
     """
-    shared = _shared(which, tol, seed, max_products, time_limit, callback, failure_probability)
+    shared = run_options(tol, seed, max_products, time_limit, callback)
+    shared |= _certifying(which, failure_probability)
     core, dtype, _ = wrap(A)
     fields = _core.certify(core, as_columns(vectors, dtype, "vectors"), shared)
     return Certificate(which=which, **fields)
 
 
-def _choice(value: str, choices: Any, name: str) -> int:
-    if value not in get_args(choices):
-        raise ValueError(f"{name} is {value!r}. Choose one of: {', '.join(get_args(choices))}.")
-    return get_args(choices).index(value)
-
-
-def _integer(value: Any, name: str, least: int = -(2**63), most: int = 2**63 - 1) -> int:
-    is_whole = isinstance(value, numbers.Integral) or (
-        isinstance(value, float) and value.is_integer()
-    )
-    if isinstance(value, bool) or not is_whole:
-        raise ValueError(f"{name} is {value!r}. Pass a whole number.")
-    if not least <= int(value) <= most:
-        raise ValueError(f"{name} is {value}. Choose it from {max(least, 0)} to {most}.")
-    return int(value)
-
-
-def _real(value: Any, name: str) -> float:
-    if not isinstance(value, numbers.Real):
-        raise ValueError(f"{name} is {value!r}. Pass a real number.")
-    return float(value)
-
-
-def _shared(
-    which: Which,
-    tol: float | None,
-    seed: int,
-    max_products: int | None,
-    time_limit: float | None,
-    callback: Callable[[Progress], bool | None] | None,
-    failure_probability: float,
-) -> dict[str, Any]:
-    if callback is not None and not callable(callback):
-        raise ValueError(f"callback is {callback!r}. Pass a function of one argument.")
+def _certifying(which: Which, failure_probability: float) -> dict[str, Any]:
     return {
-        "which": _choice(which, Which, "which"),
-        "tol": None if tol is None else _real(tol, "tol"),
-        "seed": _integer(seed, "seed", 0, 2**64 - 1),
-        "max_products": None if max_products is None else _integer(max_products, "max_products"),
-        "time_limit": None if time_limit is None else _real(time_limit, "time_limit"),
-        "callback": None if callback is None else lambda step: _asks_to_stop(callback, step),
-        "failure_probability": _real(failure_probability, "failure_probability"),
+        "which": choice(which, Which, "which"),
+        "failure_probability": real(failure_probability, "failure_probability"),
     }
 
 
-def _asks_to_stop(callback: Callable[[Progress], bool | None], step: tuple[Any, ...]) -> bool:
-    # Only a boolean counts: `lambda p: log.write(...)` returns a number, and means no stop.
-    answer = callback(Progress(*step))
-    return isinstance(answer, bool | np.bool_) and bool(answer)
+def _path(costs: Array, gradient_norms: Array, escapes: list[int], points: list[Array]) -> Path:
+    return Path(costs, gradient_norms, tuple(escapes), np.array(points) if points else None)

@@ -34,6 +34,18 @@ struct Space {
     return backend->allocate(local_rows, cols, order);
   }
 
+  [[nodiscard]] Tall<T> upload(MatrixRef<T> from) const {
+    Tall<T> X = allocate(from.cols);
+    backend->upload(X, from);
+    return X;
+  }
+
+  [[nodiscard]] Matrix<T> download(ConstBlock<T> X) const {
+    Matrix<T> to(X.rows, X.cols);
+    backend->download(to.view(), X);
+    return to;
+  }
+
   void fill_random(Block<T> X, RandomColumns& source) const {
     backend->fill_random(X, source.take(X.cols), first_row);
   }

@@ -18,8 +18,8 @@ Eigenpairs<T> eigenpairs(const Operator<T>& A, Index k, const EigenpairOptions<T
            " finds one end of the spectrum. Ask for the largest or the smallest values, or leave "
            "the method on auto.");
   }
-  Monitor monitor({options.max_products.value_or(default_budget(A.rows(), k)),
-                   options.time_limit, options.callback, options.poll});
+  Monitor monitor({options.max_products.value_or(default_budget(A.rows(), k)), options.time_limit,
+                   options.callback, options.poll});
   if (options.start.data != nullptr) {
     check_vectors(options.start, A.rows(), "start");
   }

@@ -150,8 +150,7 @@ void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role) {
 template <Scalar T>
 Basis<T> orthonormal_basis(Problem<T>& problem, MatrixRef<T> vectors) {
   const Space<T>& space = problem.space();
-  const Tall<T> V = space.allocate(vectors.cols);
-  problem.backend().upload(V, vectors);
+  const Tall<T> V = space.upload(vectors);
   std::vector<Wide<T>> scales;
   for (const Entry<T>& entry : space.largest_entries(V)) {
     scales.push_back(reciprocal_scale<T>(std::abs(entry.value)));
@@ -178,7 +177,7 @@ Span<T> pairs_in_span(Problem<T>& problem, MatrixRef<T> vectors) {
 #define INSTANTIATE(T)                                                                 \
   template Problem<T> pose_problem<T>(const MapPointer<T>&, const Request&, Monitor&); \
   template void check_vectors<T>(MatrixRef<T>, Index, std::string_view);               \
-  template Basis<T> orthonormal_basis<T>(Problem<T>&, MatrixRef<T>); \
+  template Basis<T> orthonormal_basis<T>(Problem<T>&, MatrixRef<T>);                   \
   template Span<T> pairs_in_span<T>(Problem<T>&, MatrixRef<T>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -78,7 +78,9 @@ std::string describe(const Problem<T>& problem, const Outcome<T>& outcome,
               is_slow ? "; the method lanczos needs far fewer products" : "");
 }
 
-template <class T>
+}  // namespace
+
+template <Scalar T>
 void make_largest_entries_positive(const Space<T>& space, Block<T> X) {
   std::vector<Wide<T>> phases;
   for (const Entry<T>& entry : space.largest_entries(X)) {
@@ -87,8 +89,6 @@ void make_largest_entries_positive(const Space<T>& space, Block<T> X) {
   }
   space.backend->scale_columns(X, phases);
 }
-
-}  // namespace
 
 template <Scalar T>
 Eigenpairs<T> make_result(const Problem<T>& problem, const Outcome<T>& outcome, bool certify) {
@@ -112,8 +112,7 @@ Eigenpairs<T> make_result(const Problem<T>& problem, const Outcome<T>& outcome, 
   }
   const Block<T> vectors = pairs.vectors.columns(0, k);
   make_largest_entries_positive<T>(problem.space(), vectors);
-  result.vectors = Matrix<T>(problem.space().local_rows, k);
-  problem.backend().download(result.vectors.view(), vectors);
+  result.vectors = problem.space().download(vectors);
 
   result.report = problem.monitor.report();
   const Verdict verdict = outcome.judgement.verdict;
@@ -127,7 +126,8 @@ Eigenpairs<T> make_result(const Problem<T>& problem, const Outcome<T>& outcome, 
   return result;
 }
 
-#define INSTANTIATE(T) \
+#define INSTANTIATE(T)                                                       \
+  template void make_largest_entries_positive<T>(const Space<T>&, Block<T>); \
   template Eigenpairs<T> make_result(const Problem<T>&, const Outcome<T>&, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -102,12 +102,17 @@ void Brockett<T>::gradient(const Point<T>& point, Block<T> G) const {
 
 template <Scalar T>
 void Brockett<T>::hessian(const Point<T>& point, ConstBlock<T> U, Block<T> H) const {
+  unprojected_hessian(point, U, H);
+  manifold_.project(point.X, H);
+}
+
+template <Scalar T>
+void Brockett<T>::unprojected_hessian(const Point<T>& point, ConstBlock<T> U, Block<T> H) const {
   M_.apply(U, H);
   weigh(H, H);
   // AD itself gives the same quadratic form, but an operator that is not self-adjoint.
   const Small<T> multipliers = hermitian_part(scaled_columns(point.A, weights_));
   M_.backend().subtract_product(H, U, scaled(-1, multipliers));
-  manifold_.project(point.X, H);
 }
 
 template <Scalar T>

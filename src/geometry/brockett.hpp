@@ -58,6 +58,8 @@ class Brockett {
   void gradient(const Point<T>& point, Block<T> G) const;
   /// H ← Hess g[U], for a tangent U.
   void hessian(const Point<T>& point, ConstBlock<T> U, Block<T> H) const;
+  /// The same but for the closing projection.
+  void unprojected_hessian(const Point<T>& point, ConstBlock<T> U, Block<T> H) const;
   [[nodiscard]] Curve<T> curve(const Point<T>& point, ConstBlock<T> U, ConstBlock<T> MU) const;
 
   /// Z ← P⁻¹U, tangent. The positive definite P carries the weights' share of the Hessian, so that

@@ -22,6 +22,16 @@ void Stiefel<T>::project(ConstBlock<T> X, Block<T> Z) const {
 }
 
 template <Scalar T>
+Small<T> Stiefel<T>::idle_part(ConstBlock<T> X, ConstBlock<T> Z) const {
+  const Small<T> S = space_.inner(X, Z);
+  Small<T> C = hermitian_part(S);
+  for (Index s = 0; s < X.cols; ++s) {
+    C(s, s) = S(s, s);
+  }
+  return C;
+}
+
+template <Scalar T>
 Small<T> Stiefel<T>::retract(Block<T> Y, Retraction kind) const {
   Small<T> total = identity<Wide<T>>(Y.cols);
   for (int pass = 0; pass < 2; ++pass) {

@@ -33,6 +33,8 @@ class Stiefel {
 
   /// Z ← Z − X sym(XᴴZ), its part in the tangent space at X.
   void project(ConstBlock<T> X, Block<T> Z) const;
+  /// The C for which Z − XC is tangent and turns no column's phase, which no cost here can see.
+  [[nodiscard]] Small<T> idle_part(ConstBlock<T> X, ConstBlock<T> Z) const;
   /// Completes a retraction: Y = X + U becomes the orthonormal YS. Returns S.
   Small<T> retract(Block<T> Y, Retraction kind = Retraction::polar) const;
 

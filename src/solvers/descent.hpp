@@ -14,7 +14,7 @@ void extend(Path<T>& path, const Problem<T>& problem, ConstBlock<T> X, double co
   path.costs.push_back(cost / std::abs(problem.A.factor()));
   path.gradient_norms.push_back(gradient_norm / std::abs(problem.A.factor()));
   if (problem.space().size * X.cols <= most_entries_kept) {
-    problem.backend().download(path.points.emplace_back(X.rows, X.cols).view(), X);
+    path.points.push_back(problem.space().download(X));
   }
 }
 

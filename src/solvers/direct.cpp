@@ -49,8 +49,7 @@ DirectSolution<T> solve_directly(Problem<T>& problem) {
   if (k < n) {
     solution.next_rank = problem.rank(all.values[order[k]]);
   }
-  solution.pairs.vectors = problem.space().allocate(k);
-  problem.backend().upload(solution.pairs.vectors, wanted);
+  solution.pairs.vectors = problem.space().upload(wanted);
   const Tall<T> products = problem.space().allocate(k);
   apply_in_groups<T>(problem, solution.pairs.vectors, products);
   measure_residuals<T>(problem, solution.pairs, products);

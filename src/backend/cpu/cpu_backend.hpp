@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/cpu/cpu.hpp"
+#include "backend/space.hpp"
 #include "backend/stored_matrix.hpp"
 #include "eigenscape/sparse.hpp"
 
@@ -8,6 +9,11 @@ namespace eigenscape::detail {
 
 template <Scalar T>
 std::shared_ptr<const Backend<T>> cpu_backend(Cpu cpu = {});
+
+template <Scalar T>
+Space<T> cpu_space(Index size) {
+  return {cpu_backend<T>(), size};
+}
 
 /// The rows or the columns of A must be contiguous.
 template <Scalar T>

@@ -1,0 +1,84 @@
+#include "landscape/input.hpp"
+#include "landscape/matching.hpp"
+#include "landscape/session.hpp"
+#include "landscape/theorems.hpp"
+
+namespace eigenscape::landscape {
+namespace {
+
+using namespace detail;
+
+void check_indices(std::vector<Index> indices, Index n) {
+  if (indices.empty()) {
+    refuse("there are no indices. Give one for each column.");
+  }
+  std::ranges::sort(indices);
+  if (indices.front() < 0 || indices.back() >= n) {
+    refuse("there is no eigenvalue ", indices.front() < 0 ? indices.front() : indices.back(),
+           ". Indices run from 0, for the largest, to ", n - 1, ".");
+  }
+  if (const auto repeat = std::ranges::adjacent_find(indices); repeat != indices.end()) {
+    refuse("the index ", *repeat,
+           " repeats. Columns are orthogonal, so their indices must differ.");
+  }
+}
+
+template <class T>
+std::string explain(const CriticalPoint<T>& point, const Spectrum<T>& spectrum) {
+  if (!point.ok()) {
+    return "not to be relied on: " + point.report.message;
+  }
+  const std::string kind = point.morse_index == 0
+                               ? "a global minimum"
+                               : text("a strict saddle of Morse index ", point.morse_index);
+  const Index r = point.vectors.cols();
+  return text(kind, ", with least curvature ", digits(point.hessian_spectrum.front(), 6),
+              point.gap > 0 ? "" : "; " + why_theorems_do_not_apply(spectrum, r));
+}
+
+}  // namespace
+
+template <Scalar T>
+CriticalPoint<T> critical_point(const Operator<T>& M, const std::vector<Index>& indices,
+                                std::span<const double> weights, const Options& options) {
+  Session session(options);
+  Subject<T> subject = session.admit(M);
+  const Index n = M.rows();
+  const Index r = std::ssize(indices);
+  check_indices(indices, n);
+  const std::vector<double> mu = checked_weights(weights, r);
+  const Spectrum<T> spectrum =
+      session.leading(subject, n <= whole_spectrum ? n : std::ranges::max(indices) + 2);
+
+  CriticalPoint<T> point;
+  const Space<T>& space = subject.map->domain();
+  point.vectors = space.download(gather_columns<T>(space, spectrum.vectors, indices));
+  point.gap = spectrum.gap(r) * subject.unit;
+  point.is_complete = spectrum.count() == n;
+  // Replacing a column by an unknown eigenvector curves at least as much as by the last known one.
+  double least_unknown = infinity;
+  for (Index s = 0; s < r; ++s) {
+    point.values.push_back(spectrum.values[indices[s]] * subject.unit);
+    point.cost -= mu[s] * point.values[s] / 2;
+    least_unknown =
+        std::min(least_unknown, mu[s] * spectrum.difference(indices[s], spectrum.count() - 1));
+  }
+  const Index copies = is_complex<T> ? 2 : 1;
+  for (const double value : curvatures(spectrum, indices, mu)) {
+    if (point.is_complete || value <= least_unknown) {
+      point.hessian_spectrum.insert(point.hessian_spectrum.end(), copies,
+                                    value * subject.unit + 0.0);
+      point.morse_index += value < 0 ? copies : 0;
+    }
+  }
+  point.report = session.report();
+  point.message = explain(point, spectrum);
+  return point;
+}
+
+#define INSTANTIATE(T)                                                                       \
+  template CriticalPoint<T> critical_point<T>(const Operator<T>&, const std::vector<Index>&, \
+                                              std::span<const double>, const Options&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::landscape

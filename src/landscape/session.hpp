@@ -1,0 +1,70 @@
+// The eigenproblems of one analysis, solved under one budget.
+#pragma once
+
+#include "eigenscape/certificate.hpp"
+#include "eigenscape/landscape.hpp"
+#include "landscape/spectrum.hpp"
+#include "solvers/problem.hpp"
+
+namespace eigenscape::detail {
+
+/// A user's matrix, checked and scaled.
+template <Scalar T>
+struct Subject {
+  MapPointer<T> map;
+  double unit = 1;  ///< Turns a value of `map` into one of the user's.
+  Accuracy accuracy;
+};
+
+/// One extreme eigenvalue of a map that is built from the users' matrices.
+struct Extreme {
+  Which which = Which::largest;
+  double rounding = 0;         ///< The error of a product.
+  Index products = 1;          ///< How many products with the users' matrices one product takes.
+  double accuracy = infinity;  ///< A residual that is needed, however wide the spectrum is.
+};
+
+class Session {
+ public:
+  explicit Session(const landscape::Options& options);
+
+  /// The result counts its products here, so it must not outlive this. A refusal starts with
+  /// `role`, if there is one.
+  template <Scalar T>
+  Subject<T> admit(const Operator<T>& M, std::string_view role = {});
+
+  /// At least the k largest pairs, and all of them if that is as cheap.
+  template <Scalar T>
+  Spectrum<T> leading(Subject<T>& M, Index k);
+
+  /// The same if it takes at most twice the products so far. Failing to get them is no fault.
+  template <Scalar T>
+  std::optional<Spectrum<T>> try_leading(Subject<T>& M, Index k);
+
+  template <Scalar T>
+  Spectrum<T> extreme(const MapPointer<T>& A, const Extreme& task);
+
+  /// Whether every solve was converged and certified.
+  [[nodiscard]] bool is_sound() const { return status_ == Status::converged; }
+  [[nodiscard]] Report report() const;
+
+ private:
+  /// A monitor for one solve, with what is left of the budgets.
+  Monitor start_solve(Index budget, Index products_each);
+
+  template <Scalar T>
+  Spectrum<T> solve_leading(Subject<T>& M, Index k, Index budget);
+
+  template <Scalar T>
+  Spectrum<T> run(Problem<T>& problem);
+
+  landscape::Options options_;
+  Monitor monitor_;
+  Status status_ = Status::converged;
+  std::string method_;
+};
+
+/// Up to this size a whole spectrum is found where it is wanted.
+inline constexpr Index whole_spectrum = 2000;
+
+}  // namespace eigenscape::detail

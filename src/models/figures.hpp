@@ -1,0 +1,44 @@
+// The experiments behind the paper's figures.
+#pragma once
+
+#include "eigenscape/simulation.hpp"
+
+namespace eigenscape::detail {
+
+/// Figure 1: one draw with n = 3.
+landscape::Simulation<double> sphere_example(landscape::Model model, std::uint64_t seed);
+
+/// The cost at each unit vector, given as columns.
+std::vector<double> sphere_costs(const Operator<double>& M, MatrixRef<double> points);
+
+/// A mean over the trials at each setting, and its slope on logarithmic axes.
+struct Trend {
+  std::vector<double> means;
+  std::vector<double> standard_errors;
+  double slope = 0;
+};
+
+/// How far the empirical minimum lies from the true one, with n = 100.
+struct Sweep {
+  std::vector<double> settings;
+  Trend distance;
+  Trend subspace_distance;
+  /// Completion against p only: the slope of the subspace distance against √((1 − p)/p), and the
+  /// multiple of that which fits best.
+  double noise_slope = 0;
+  double noise_factor = 0;
+};
+
+struct SweepOptions {
+  std::uint64_t seed = 0;
+  Index trials = 20;
+  std::function<void()> poll = {};
+};
+
+/// Figure 2: against m, or p for completion.
+Sweep sweep_samples(landscape::Model model, const SweepOptions& options);
+
+/// Figure 3: against t, where M has the eigenvalues 2 and 2 − t. In phase retrieval ‖x‖² = t.
+Sweep sweep_gap(landscape::Model model, const SweepOptions& options);
+
+}  // namespace eigenscape::detail

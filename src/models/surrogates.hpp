@@ -1,0 +1,30 @@
+// The paper's surrogates, as operators that view the data.
+#pragma once
+
+#include "eigenscape/operator.hpp"
+#include "operators/adjoint_map.hpp"
+#include "operators/sum_map.hpp"
+
+namespace eigenscape::detail {
+
+/// factor · (S + Sᴴ)/2. The paper's sums are not Hermitian, and its gradient needs them to be.
+template <Scalar T>
+Operator<T> symmetrised(const Operator<T>& S, double factor) {
+  return Operator<T>(std::make_shared<SumMap<T>>(factor / 2, S.map(), factor / 2,
+                                                 std::make_shared<AdjointMap<T>>(S.map())));
+}
+
+/// FFᴴ.
+template <Scalar T>
+Operator<T> outer_product(const Operator<T>& F) {
+  return weighted_gram(Operator<T>(std::make_shared<AdjointMap<T>>(F.map())));
+}
+
+/// A, which now keeps the data that it views alive.
+template <Scalar T>
+Operator<T> owning(const Operator<T>& A, std::shared_ptr<const void> data) {
+  const auto both = std::make_shared<std::pair<Operator<T>, decltype(data)>>(A, std::move(data));
+  return Operator<T>(MapPointer<T>(both, A.map().get()));
+}
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "operators/linear_map.hpp"
+
+namespace eigenscape::detail {
+
+/// Aᴴ.
+template <Scalar T>
+class AdjointMap final : public LinearMap<T> {
+ public:
+  explicit AdjointMap(MapPointer<T> A) : LinearMap<T>(A->range(), A->domain()), A_(std::move(A)) {}
+
+  void apply(ConstBlock<T> X, Block<T> Y) const override { A_->apply_adjoint(X, Y); }
+  void apply_adjoint(ConstBlock<T> X, Block<T> Y) const override { A_->apply(X, Y); }
+
+  [[nodiscard]] Hints hints() const override {
+    return {.width = A_->hints().width, .cost = A_->hints().cost};
+  }
+
+ private:
+  MapPointer<T> A_;
+};
+
+}  // namespace eigenscape::detail
