@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import _sphere
 from ._results import Certificate, Eigenpairs
+from ._types import MatrixLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["convergence", "spectrum"]
+__all__ = ["convergence", "spectrum", "sphere"]
 
 
 def _axes(given: Axes | None) -> Axes:
@@ -63,4 +65,28 @@ def convergence(result: Eigenpairs, axes: Axes | None = None) -> Axes:
         yscale="log",
     )
     axes.legend()
+    return axes
+
+
+def sphere(
+    M: MatrixLike, axes: Axes | None = None, *, points: Any = None, population: MatrixLike = None
+) -> Axes:
+    """The cost −½xᵀMx of a real 3 x 3 matrix, with its critical points.
+
+    Half the sphere shows all of it, since x and −x cost the same. `points` is a unit vector,
+    several as rows, or a path's `points`. Given a `population` matrix, the view is the one that it
+    would get, and its critical points are marked too.
+    """
+    entries = _sphere.entries(M)
+    reference = entries if population is None else _sphere.entries(population)
+    view = _sphere.viewpoint(reference)
+    axes = _axes(axes)
+    _sphere.draw_cost(axes, entries, view)
+    if points is not None:
+        _sphere.draw_points(axes, points, view)
+    _sphere.draw_critical_points(axes, entries, view)
+    if population is not None:
+        _sphere.draw_reference(axes, reference, view)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
     return axes

@@ -101,11 +101,17 @@ class Classifier {
   void find_nearby_point() {
     const Index n = manifold().space().size;
     result_.indices = nearest_indices(manifold().space(), spectrum_, point_);
-    if (omega().empty() && point_.gradient_norm <= std::max(thresholds_.epsilon, rounding())) {
-      if (auto deeper = session_.try_leading(M_, n <= whole_spectrum ? n : 4 * r_ + 16)) {
-        spectrum_ = *std::move(deeper);
-        result_.indices = nearest_indices(manifold().space(), spectrum_, point_);
+    const bool is_worth_naming = point_.gradient_norm <= std::max(thresholds_.epsilon, rounding());
+    const Index most_products = 2 * session_.products() + 2 * whole_spectrum;
+    while (is_worth_naming && omega().empty() && spectrum_.count() < std::min(n, 4 * r_ + 16)) {
+      // One at a time, since any further value may lie in a bulk that is slow to resolve.
+      auto deeper =
+          session_.try_leading(M_, n <= whole_spectrum ? n : spectrum_.count() + 1, most_products);
+      if (!deeper) {
+        break;
       }
+      spectrum_ = *std::move(deeper);
+      result_.indices = nearest_indices(manifold().space(), spectrum_, point_);
     }
     if (!omega().empty()) {
       result_.distance = distance_to_critical<T>(manifold(), spectrum_, point_.X, omega());

@@ -114,13 +114,13 @@ Spectrum<T> Session::leading(Subject<T>& M, Index k) {
 }
 
 template <Scalar T>
-std::optional<Spectrum<T>> Session::try_leading(Subject<T>& M, Index k) {
+std::optional<Spectrum<T>> Session::try_leading(Subject<T>& M, Index k, Index most) {
+  const Index left = std::min(most, options_.max_products.value_or(most)) - products();
   // The direct method would spend its 2k products whatever the budget.
-  const Index cap = options_.max_products.value_or(monitor_.products() + 2 * k);
-  if (!is_sound() || monitor_.products() + 2 * k > cap) {
+  if (!is_sound() || left < 2 * k) {
     return std::nullopt;
   }
-  Spectrum<T> found = solve_leading(M, k, 2 * monitor_.products() + 20 * k);
+  Spectrum<T> found = solve_leading(M, k, left);
   const bool has_failed = !is_sound();
   status_ = Status::converged;
   return has_failed ? std::nullopt : std::optional(std::move(found));
@@ -153,10 +153,10 @@ Report Session::report() const {
   return report;
 }
 
-#define INSTANTIATE(T)                                                          \
-  template Subject<T> Session::admit(const Operator<T>&, std::string_view);     \
-  template Spectrum<T> Session::leading(Subject<T>&, Index);                    \
-  template std::optional<Spectrum<T>> Session::try_leading(Subject<T>&, Index); \
+#define INSTANTIATE(T)                                                                 \
+  template Subject<T> Session::admit(const Operator<T>&, std::string_view);            \
+  template Spectrum<T> Session::leading(Subject<T>&, Index);                           \
+  template std::optional<Spectrum<T>> Session::try_leading(Subject<T>&, Index, Index); \
   template Spectrum<T> Session::extreme(const MapPointer<T>&, const Extreme&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -37,15 +37,16 @@ class Session {
   template <Scalar T>
   Spectrum<T> leading(Subject<T>& M, Index k);
 
-  /// The same if it takes at most twice the products so far. Failing to get them is no fault.
+  /// The same if the count of products stays within `most`. Failing to get them is no fault.
   template <Scalar T>
-  std::optional<Spectrum<T>> try_leading(Subject<T>& M, Index k);
+  std::optional<Spectrum<T>> try_leading(Subject<T>& M, Index k, Index most);
 
   template <Scalar T>
   Spectrum<T> extreme(const MapPointer<T>& A, const Extreme& task);
 
   /// Whether every solve was converged and certified.
   [[nodiscard]] bool is_sound() const { return status_ == Status::converged; }
+  [[nodiscard]] Index products() const { return monitor_.products(); }
   [[nodiscard]] Report report() const;
 
  private:

@@ -39,6 +39,7 @@ struct SweepOptions {
 Sweep sweep_samples(landscape::Model model, const SweepOptions& options);
 
 /// Figure 3: against t, where M has the eigenvalues 2 and 2 − t. In phase retrieval ‖x‖² = t.
+/// The slopes are those for t ≤ 0.5, since the gap closes again beyond t = 1.
 Sweep sweep_gap(landscape::Model model, const SweepOptions& options);
 
 }  // namespace eigenscape::detail

@@ -143,14 +143,21 @@ class Simulator {
 
   /// Complex entries are circular, and `variance` is the mean of their squared modulus.
   Matrix<T> gaussian(Index rows, Index cols, double variance) {
-    const auto backend = cpu_backend<T>();
+    // A complex draw gives two real ones for the price of one.
+    using Pair = std::complex<Real<T>>;
+    constexpr Index batch = 1 << 16;
+    const auto backend = cpu_backend<Pair>();
+    const auto scale = static_cast<Real<T>>(std::sqrt(variance / (is_complex<T> ? 2 : 1)));
+    const Index reals = rows * cols * (is_complex<T> ? 2 : 1);
     Matrix<T> G(rows, cols);
-    for_each_chunk({0, cols}, 1 + 100'000 / rows, [&](Range range) {
+    Matrix<Pair> pairs(std::min(batch, reals + 1) / 2, 1);
+    const auto* drawn = reinterpret_cast<const Real<T>*>(pairs.data());
+    for_each_chunk({0, reals}, batch, [&](Range range) {
       poll();
-      const View<T> part = G.view().columns(range.first, range.size());
-      backend->fill_random(part, random_.take(part.cols), 0);
-      const double scale = std::sqrt(variance / (is_complex<T> ? 2 : 1));
-      backend->scale_columns(part, std::vector<Wide<T>>(part.cols, scale));
+      backend->fill_random(pairs.view(), random_.take(1), 0);
+      std::transform(drawn, drawn + range.size(),
+                     reinterpret_cast<Real<T>*>(G.data()) + range.first,
+                     [&](Real<T> draw) { return scale * draw; });
     });
     return G;
   }

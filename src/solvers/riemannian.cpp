@@ -74,12 +74,14 @@ RitzPairs<T> riemannian(Problem<T>& problem, RiemannianRound<T> round, Path<T>& 
   } else {
     trust_regions(descent);
   }
-  // Rayleigh–Ritz is the best rotation within the span, so it leaves any misordered saddle.
-  if (descent.is_misordered() && descent.shortfall() <= 1) {
-    path.escapes.push_back(std::ssize(path.costs));
-  }
   RitzPairs<T> pairs = rayleigh_ritz<T>(problem, descent.here.X, descent.here.R, problem.k);
-  extend_by_pairs(path, problem, pairs);
+  if (descent.g.manifold().distance(descent.here.X, pairs.vectors) > 100 * epsilon<T>) {
+    // Rayleigh–Ritz is the best rotation within the span, so it leaves any misordered saddle.
+    if (descent.is_misordered() && descent.shortfall() <= 1) {
+      path.escapes.push_back(std::ssize(path.costs));
+    }
+    extend_by_pairs(path, problem, pairs);
+  }
   return pairs;
 }
 

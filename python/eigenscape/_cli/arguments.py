@@ -46,12 +46,25 @@ def parser() -> ArgumentParser:
     _add_solving(certify, None)
     _add_output(certify, "the certificate as .npz")
 
+    landscape = command("landscape", "classify a point, or compare a matrix with its estimate")
+    _add_input(landscape, "as for eig, but dense if that is unclear")
+    _add_landscape(landscape)
+    _add_limits(landscape, "1e-10")
+    _add_output(landscape, "everything as .npz")
+
+    figures = command("figures", "recompute the three figures of Li, Tang and Wakin")
+    figures.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", required=True, help="folder for PNG and CSV"
+    )
+    figures.add_argument("--seed", type=int, default=0)
+    figures.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
     demo = command("demo", "solve a built-in problem whose eigenvalues repeat")
     _add_output(demo, "everything as .npz, or the vectors as .csv")
     return root
 
 
-def _add_input(command: ArgumentParser) -> None:
+def _add_input(command: ArgumentParser, table: str = "edges for two or three columns") -> None:
     command.add_argument(
         "file", type=Path, help="Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
     )
@@ -60,7 +73,7 @@ def _add_input(command: ArgumentParser) -> None:
         "--format",
         choices=get_args(Format),
         type=str.lower,
-        help="what a text table holds (default: edges for two or three columns)",
+        help=f"what a text table holds (default: {table})",
     )
     group.add_argument(
         "--graph",
@@ -87,16 +100,7 @@ def _add_solving(command: ArgumentParser, which: Which | None) -> None:
         default=which,
         help=f"the wanted end of the spectrum (default: {default})",
     )
-    command.add_argument(
-        "--tol",
-        type=float,
-        help="residual allowed, relative to each value (default: 1e-8; 1e-4 in single precision)",
-    )
-    command.add_argument("--seed", type=int, default=0)
-    command.add_argument(
-        "--max-products", type=int, metavar="N", help="budget of matrix-vector products"
-    )
-    command.add_argument("--time-limit", type=float, metavar="SECONDS")
+    _add_limits(command, "1e-8; 1e-4 in single precision")
     command.add_argument(
         "--failure-probability",
         type=float,
@@ -104,6 +108,32 @@ def _add_solving(command: ArgumentParser, which: Which | None) -> None:
         metavar="P",
         help="of the certificate (default: 1e-6)",
     )
+
+
+def _add_limits(command: ArgumentParser, tol: str) -> None:
+    command.add_argument(
+        "--tol", type=float, help=f"residual allowed, relative to each value (default: {tol})"
+    )
+    command.add_argument("--seed", type=int, default=0)
+    command.add_argument(
+        "--max-products", type=int, metavar="N", help="budget of matrix-vector products"
+    )
+    command.add_argument("--time-limit", type=float, metavar="SECONDS")
+
+
+def _add_landscape(command: ArgumentParser) -> None:
+    subject = command.add_mutually_exclusive_group()
+    subject.add_argument(
+        "--point",
+        type=Path,
+        metavar="FILE",
+        help="classify these orthonormal columns, or a saved result (default: the minimum)",
+    )
+    subject.add_argument(
+        "--empirical", type=Path, metavar="FILE", help="compare the matrix with this estimate of it"
+    )
+    command.add_argument("--empirical-key", metavar="KEY", help="as --key, for that file")
+    command.add_argument("-r", type=int, help="how many columns (default: the point's, or 1)")
 
 
 def _add_output(command: ArgumentParser, saved: str) -> None:

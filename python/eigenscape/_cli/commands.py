@@ -1,6 +1,5 @@
-"""The commands. Each returns whether its answer is converged and certified."""
+"""`eig`, `certify` and `demo`. Each returns whether its answer is converged and certified."""
 
-import os
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -11,16 +10,14 @@ import scipy.sparse as sp
 from .. import _solve, plot
 from .._files import saved
 from .._files.matrix_file import MatrixFile
-from .._files.read import read
 from .._results import Certificate, Eigenpairs
-from . import display
-
-_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+from . import display, outputs
+from .inputs import read_input
 
 
 def eig(arguments: Namespace) -> bool:
-    _check_outputs(arguments, saved.RESULT_SUFFIXES, [arguments.file])
-    found = _read(arguments)
+    outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file])
+    found = read_input(arguments, arguments.file, arguments.key)
     start = arguments.start and saved.read_vectors(arguments.start, found.row_labels).columns
     k = min(6, found.matrix.shape[0]) if arguments.k is None else arguments.k
     with display.progress_bar(k) as callback:
@@ -37,8 +34,8 @@ def eig(arguments: Namespace) -> bool:
 
 
 def certify(arguments: Namespace) -> bool:
-    _check_outputs(arguments, (".npz",), [arguments.file, arguments.vectors])
-    found = _read(arguments)
+    outputs.check(arguments, (".npz",), [arguments.file, arguments.vectors])
+    found = read_input(arguments, arguments.file, arguments.key)
     vectors, _, saved_which = saved.read_vectors(arguments.vectors, found.row_labels)
     arguments.which = arguments.which or saved_which or "largest"
     with display.progress_bar(None) as callback:
@@ -47,7 +44,7 @@ def certify(arguments: Namespace) -> bool:
 
 
 def demo(arguments: Namespace) -> bool:
-    _check_outputs(arguments, saved.RESULT_SUFFIXES, [])
+    outputs.check(arguments, saved.RESULT_SUFFIXES, [])
     side, k = 40, 17
     line = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
     found = MatrixFile(
@@ -66,39 +63,9 @@ def demo(arguments: Namespace) -> bool:
     return is_fine
 
 
-def _read(arguments: Namespace) -> MatrixFile:
-    names = ("format", "graph", "largest_component", "key", "header")
-    found = read(arguments.file, **{name: getattr(arguments, name) for name in names})
-    display.say_input(f"Read {arguments.file}", found, arguments.json)
-    rows, cols = found.matrix.shape
-    if rows > cols and found.description.startswith("dense table"):
-        raise ValueError(
-            f"the table is {rows} x {cols}, not square. If it lists edges, pass --format edges."
-        )
-    return found
-
-
 def _solving(arguments: Namespace) -> dict[str, Any]:
     names = ("which", "tol", "seed", "max_products", "time_limit", "failure_probability")
     return {name: getattr(arguments, name) for name in names}
-
-
-def _check_outputs(arguments: Namespace, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
-    """Finds a bad output path before the work is done."""
-    for path, allowed in ((arguments.output, suffixes), (arguments.plot, _PLOT_SUFFIXES)):
-        if path is None:
-            continue
-        if path.suffix.lower() not in allowed:
-            raise ValueError(f"cannot write {path}. End its name in {' or '.join(allowed)}.")
-        folder = path.resolve().parent
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise ValueError(
-                f"cannot write {path}: its folder is missing or read-only. Choose another."
-            )
-        if path.exists() and (not path.is_file() or any(map(path.samefile, inputs))):
-            raise ValueError(
-                f"cannot write {path}: it is an input or a folder. Choose another name."
-            )
 
 
 def _deliver(
@@ -118,12 +85,9 @@ def _deliver(
 
 
 def _save_plot(path: Path, result: Eigenpairs | Certificate) -> None:
-    from matplotlib.figure import Figure
-
     panels = 2 if isinstance(result, Eigenpairs) else 1
-    figure = Figure(figsize=(5.5 * panels, 4), layout="constrained")
+    figure = outputs.new_figure(5.5 * panels, 4)
     plot.spectrum(result, figure.add_subplot(1, panels, 1))
     if isinstance(result, Eigenpairs):
         plot.convergence(result, figure.add_subplot(1, panels, 2))
-    with saved.replacing(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
+    outputs.save_figure(path, figure)

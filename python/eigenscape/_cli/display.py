@@ -5,13 +5,14 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._files.matrix_file import MatrixFile
-from .._results import Certificate, Eigenpairs, Progress, Report
+from .._results import Certificate, Eigenpairs, Progress
 
 
 def printable(text: str) -> str:
@@ -25,7 +26,8 @@ def say_input(source: str, found: MatrixFile, is_json: bool) -> None:
 
 
 @contextmanager
-def progress_bar(k: int | None) -> Iterator[Callable[[Progress], None] | None]:
+def _bar(description: str, total: int | None) -> Iterator[Callable[..., None] | None]:
+    """What updates the bar, or None away from a terminal."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -33,15 +35,23 @@ def progress_bar(k: int | None) -> Iterator[Callable[[Progress], None] | None]:
     import rich.progress
 
     with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Solving", total=k)
+        yield partial(bar.update, bar.add_task(description, total=total))
 
-        def update(step: Progress) -> None:
-            phase = "Certifying" if step.certifying else "Solving"
-            bar.update(
-                task, completed=step.converged, description=f"{phase}: {step.products:,} products"
-            )
 
-        yield update
+@contextmanager
+def progress_bar(k: int | None) -> Iterator[Callable[[Progress], None] | None]:
+    def show(update: Callable[..., None], step: Progress) -> None:
+        phase = "Certifying" if step.certifying else "Solving"
+        update(completed=step.converged, description=f"{phase}: {step.products:,} products")
+
+    with _bar("Solving", k) as update:
+        yield None if update is None else partial(show, update)
+
+
+@contextmanager
+def steps_bar(description: str, steps: int) -> Iterator[Callable[[], None]]:
+    with _bar(description, steps) as update:
+        yield (lambda: None) if update is None else partial(update, advance=1)
 
 
 def as_table(result: Eigenpairs | Certificate) -> str:
@@ -65,29 +75,37 @@ def as_table(result: Eigenpairs | Certificate) -> str:
     return "\n".join(lines)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """JSON has no infinity, so a bound that is not known becomes null."""
-    if isinstance(value, Certificate | Report):
-        names = [field.name for field in fields(value) if field.repr]
-        return {name: _plain(getattr(value, name)) for name in names}
+    if is_dataclass(value):
+        return plain({f.name: getattr(value, f.name) for f in fields(value) if f.repr})
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
     if isinstance(value, np.ndarray):
-        return [_plain(item) for item in value.tolist()]
+        return plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def about_input(found: MatrixFile) -> dict[str, Any]:
+    size = found.matrix.shape[0]
+    return {"description": found.description, "notices": found.notices, "size": size}
+
+
+def dumps(document: dict[str, Any]) -> str:
+    return json.dumps(plain(document), indent=2, allow_nan=False)
 
 
 def as_json(result: Eigenpairs | Certificate, found: MatrixFile) -> str:
     certificate = result if isinstance(result, Certificate) else result.certificate
     document = {
         "ok": result.ok,
-        "values": _plain(result.values),
-        "residuals": _plain(result.residuals),
-        "certificate": certificate and {"ok": certificate.ok, **_plain(certificate)},
-        "input": {
-            "description": found.description,
-            "notices": found.notices,
-            "size": found.matrix.shape[0],
-        },
+        "values": result.values,
+        "residuals": result.residuals,
+        "certificate": certificate and {"ok": certificate.ok, **plain(certificate)},
+        "input": about_input(found),
     }
     if isinstance(result, Eigenpairs):
-        document |= {"resolved": _plain(result.resolved), "report": _plain(result.report)}
-    return json.dumps(document, indent=2, allow_nan=False)
+        document |= {"resolved": result.resolved, "report": result.report}
+    return dumps(document)

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 
 from .._results import ConvergenceWarning
-from . import commands
+from . import commands, figures, landscape
 from .arguments import parser
 from .display import printable
 
@@ -18,7 +18,13 @@ PIPE_CLOSED = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
-    command = {"eig": commands.eig, "certify": commands.certify, "demo": commands.demo}
+    command = {
+        "eig": commands.eig,
+        "certify": commands.certify,
+        "landscape": landscape.run,
+        "figures": figures.run,
+        "demo": commands.demo,
+    }
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # The output says it.

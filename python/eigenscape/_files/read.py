@@ -48,11 +48,24 @@ def read(
         ValueError: The file is malformed or ambiguous.
         OSError: It cannot be opened.
     """
+    return read_with_fallback(path, None, format, graph, largest_component, key, header)
+
+
+def read_with_fallback(
+    path: str | os.PathLike[str],
+    fallback: Format | None,
+    format: Format | None,
+    graph: Graph,
+    largest_component: bool,
+    key: str | None,
+    header: bool | None,
+) -> MatrixFile:
+    """`fallback` is the format of a table that could be a matrix or a list of edges."""
     for name, value, choices in (("format", format, Format), ("graph", graph, Graph)):
         if value is not None and value not in get_args(choices):
             raise ValueError(f"{name} is {value!r}. Choose one of: {', '.join(get_args(choices))}.")
     try:
-        found = _read_matrix(Path(path), format, key, header)
+        found = _read_matrix(Path(path), format, fallback, key, header)
         if largest_component:
             found = keep_largest_component(found)
         return found if graph == "adjacency" else as_graph(found, graph)
@@ -61,7 +74,7 @@ def read(
 
 
 def _read_matrix(
-    path: Path, format: Format | None, key: str | None, header: bool | None
+    path: Path, format: Format | None, fallback: Format | None, key: str | None, header: bool | None
 ) -> MatrixFile:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _UNSUPPORTED:
@@ -81,7 +94,7 @@ def _read_matrix(
         return _without_table_options(_read_matrix_market(contents), format)
     table = Table.parse(contents)
     reader = {"dense": read_dense, "edges": read_edges, "triplets": read_triplets}
-    found = reader[format or _format_of(table)](table, header)
+    found = reader[format or _format_of(table, fallback)](table, header)
     return replace(found, description=f"{found.description}; {table.dialect}")
 
 
@@ -112,7 +125,7 @@ def _read_matrix_market(contents: bytes) -> MatrixFile:
     return MatrixFile(matrix, f"{size}, {matrix.nnz:,} entries", notices)
 
 
-def _format_of(table: Table) -> Format:
+def _format_of(table: Table, fallback: Format | None) -> Format:
     head = table.head()
     if any(names_positions(row) for row in head):
         return "triplets"
@@ -123,6 +136,8 @@ def _format_of(table: Table) -> Format:
     is_numeric = [all(map(is_number, row)) for row in head]
     is_square = is_numeric in ([True] * table.width, [False] + [True] * table.width)
     if is_square or (is_numeric[-1] and any(map(is_fraction, head[-1][:2]))):
+        if fallback:
+            return fallback
         raise ValueError(
             f"these rows of {table.width} numbers may be a matrix or a list of edges. "
             "Say which, with --format dense or --format edges (in Python, format=)."

@@ -4,8 +4,9 @@ import csv
 import io
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -14,6 +15,7 @@ import numpy as np
 from .._arrays import as_array
 from .._results import Certificate, Eigenpairs
 from .._types import Array
+from ..landscape import Classification, Comparison
 from .binary import decoding
 from .read import read
 from .table import is_number
@@ -77,21 +79,53 @@ def save_eigenpairs(path: Path, result: Eigenpairs, which: str) -> None:
     _save_archive(path, {**fields, "which": which, "status": result.report.status})
 
 
+def _flattened(value: Any, name: str = "") -> dict[str, Any]:
+    """Nested fields under names such as 'bounds.curvature.left'."""
+    if is_dataclass(value):
+        value = vars(value)
+    elif isinstance(value, tuple) and all(map(is_dataclass, value)):
+        value = dict(enumerate(value))
+    if not isinstance(value, dict):
+        return {name: value}
+    parts = (_flattened(item, f"{name}.{key}".lstrip(".")) for key, item in value.items())
+    return {key: item for part in parts for key, item in part.items()}
+
+
+def save_landscape(
+    path: Path,
+    result: Classification | Comparison,
+    point: Array | None,
+    labels: tuple[str, ...] | None,
+) -> None:
+    fields = {**vars(result), "report": None, "status": result.report.status, "labels": labels}
+    if isinstance(result, Classification):
+        indices = np.array([-1 if index is None else index for index in result.indices])
+        fields |= {"vectors": point, "indices": indices}
+    else:
+        fields["vectors"] = result.empirical_minimum
+    _save_archive(path, _flattened({**fields, "which": "largest"}))
+
+
 def _as_text(label: str) -> str:
     """A spreadsheet would run a label that starts like a formula."""
     is_formula = label.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number(label)
     return f"'{label}" if is_formula else label
 
 
-def _save_vector_table(path: Path, result: Eigenpairs) -> None:
-    labels = result.labels or map(str, range(len(result.vectors)))
+def save_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
     with replacing(path) as file:
         text = io.TextIOWrapper(file, encoding="utf-8", newline="")
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(["", *(f"vector {j + 1}" for j in range(len(result.values)))])
-        for label, row in zip(labels, result.vectors, strict=True):
-            writer.writerow([_as_text(label), *row.tolist()])
+        writer.writerow(header)
+        writer.writerows(rows)
         text.detach()
+
+
+def _save_vector_table(path: Path, result: Eigenpairs) -> None:
+    labels = result.labels or map(str, range(len(result.vectors)))
+    pairs = zip(labels, result.vectors, strict=True)
+    header = ["", *(f"vector {j + 1}" for j in range(len(result.values)))]
+    save_table(path, header, ([_as_text(label), *row.tolist()] for label, row in pairs))
 
 
 class Vectors(NamedTuple):
@@ -123,9 +157,17 @@ def read_vectors(path: Path, row_labels: tuple[str, ...] | None) -> Vectors:
     if saved is None:
         found = read(path, format="dense")
         saved = Vectors(as_array(found.matrix, "vectors"), found.row_labels)
-    vectors, labels, which = saved
+    order = order_by_labels(saved.labels, row_labels)
+    if order is None or len(order) != len(saved.columns):
+        return saved
+    return Vectors(saved.columns[order], row_labels, saved.which)
+
+
+def order_by_labels(
+    labels: tuple[str, ...] | None, wanted: tuple[str, ...] | None
+) -> list[int] | None:
+    """Where each wanted label stands, if both lists hold the same ones."""
     place = {_as_text(label): i for i, label in enumerate(labels or ())}
-    wanted = [_as_text(label) for label in row_labels or ()]
-    if wanted and len(place) == len(wanted) == len(vectors) and set(wanted) == set(place):
-        return Vectors(vectors[[place[label] for label in wanted]], row_labels, which)
-    return saved
+    names = [_as_text(label) for label in wanted or ()]
+    is_same = names and len(place) == len(names) and set(names) == set(place)
+    return [place[name] for name in names] if is_same else None

@@ -71,7 +71,9 @@ def critical_point(
     """
     options = run_options(tol, seed, max_products, time_limit, callback)
     if not np.iterable(indices) or isinstance(indices, set | frozenset):
-        raise ValueError(f"indices is {indices!r}. Pass one for each column in order, as in (0, 2).")
+        raise ValueError(
+            f"indices is {indices!r}. Pass one for each column in order, as in (0, 2)."
+        )
     omega = [integer(index, "an index") for index in indices]
     fields = _core.critical_point(wrap(M).core, omega, weight_list(weights), options)
     return _finish(CriticalPoint, fields)
