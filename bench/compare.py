@@ -13,6 +13,7 @@ import eigenscape as es
 
 from . import report
 from .case import Case, compact
+from .landscape import print_landscape
 from .scaling import print_scaling
 from .solvers import BUILD, PEERS, SOLVERS, Setting, candidates
 from .trials import in_worker, tune
@@ -74,10 +75,16 @@ def main() -> None:
     parser.add_argument(
         "--scaling", action="store_true", help="measure only growth in time and memory"
     )
+    parser.add_argument(
+        "--landscape", action="store_true", help="measure only the Riemannian methods and classify"
+    )
     parser.add_argument("-o", "--output", type=Path, default=BUILD, help="folder for the results")
     arguments = parser.parse_args()
     if arguments.scaling:
         print_scaling()
+        return
+    if arguments.landscape:
+        print_landscape(arguments.threads, arguments.rounds)
         return
     workloads = [name for name in arguments.workloads.split(",") if name != "none"]
     if unknown := set(workloads) - set(WORKLOADS):

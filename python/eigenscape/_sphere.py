@@ -40,9 +40,10 @@ def viewpoint(M: Array) -> Array:
 
 
 def _seen(view: Array, points: Array) -> Array:
-    """x and −x are one point of the landscape, so each is shown on the near side."""
+    """x and −x are one point of the landscape, so each is shown on the near side. The map keeps
+    areas; a plain view would squeeze whatever lies near the rim."""
     local = view @ points
-    return np.asarray(local[:2] * np.where(local[2] < 0, -1, 1))
+    return np.asarray(local[:2] * np.where(local[2] < 0, -1, 1) / np.sqrt(1 + abs(local[2])))
 
 
 def _curve(view: Array, points: Array) -> Array:
@@ -54,13 +55,18 @@ def _curve(view: Array, points: Array) -> Array:
 
 
 def draw_cost(axes: Axes, M: Array, view: Array) -> None:
-    tilt, turn = np.meshgrid(np.linspace(0, np.pi / 2, 70), np.linspace(0, 2 * np.pi, 181))
+    tilt, turn = np.meshgrid(np.linspace(0, np.pi / 2, 120), np.linspace(0, 2 * np.pi, 361))
     local = np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)])
-    costs = _core.sphere_costs(M.astype(float), view.T @ local.reshape(3, -1)).reshape(tilt.shape)
-    filled = axes.contourf(local[0], local[1], costs, levels=18, cmap="viridis")
+    points = view.T @ local.reshape(3, -1)
+    x, y = local[:2] / np.sqrt(1 + local[2])
+    costs = _core.sphere_costs(M.astype(float), points).reshape(tilt.shape)
+    filled = axes.contourf(x, y, costs, levels=18, cmap="viridis")
     bar = axes.figure.colorbar(filled, ax=axes, shrink=0.62, pad=0.02)
     bar.ax.tick_params(labelsize=8)
-    axes.plot(local[0, :, -1], local[1, :, -1], color="0.25", linewidth=0.8)
+    # The level line through a saddle crosses itself there.
+    for level in (cost for kind, cost, _ in critical_points(M) if kind == "saddle"):
+        axes.contour(x, y, costs, [level], colors="0.15", linewidths=0.8, linestyles="solid")
+    axes.plot(x[:, -1], y[:, -1], color="0.25", linewidth=0.8)
     axes.set(aspect="equal", xlim=(-1.05, 1.05), ylim=(-1.05, 1.05))
     axes.set_axis_off()
 
@@ -88,10 +94,11 @@ def draw_critical_points(axes: Axes, M: Array, view: Array) -> None:
 
 
 def draw_reference(axes: Axes, M: Array, view: Array) -> None:
-    isolated = [vectors for *_, vectors in critical_points(M) if vectors.shape[1] == 1]
-    if isolated:
-        style: dict[str, Any] = {"markersize": 7, "markerfacecolor": "#7fdbff", "zorder": 3}
-        axes.plot(*_seen(view, np.hstack(isolated)), "ko", label="population's point", **style)
+    for kind, _, vectors in critical_points(M):
+        if vectors.shape[1] == 1:
+            smaller = {"markersize": 0.7 * MARKS[kind]["markersize"], "markerfacecolor": "#7fdbff"}
+            style = MARKS[kind] | smaller | {"linestyle": "", "markeredgewidth": 0.6}
+            axes.plot(*_seen(view, vectors), "k", label=f"population's {kind}", **style)
 
 
 def draw_points(axes: Axes, points: Any, view: Array) -> None:

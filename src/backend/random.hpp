@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <numbers>
 
 #include "backend/scalars.hpp"
 
@@ -39,16 +38,10 @@ class RandomColumn {
   template <class T>
   [[nodiscard]] T at(Index row) const {
     const std::uint64_t bits = hash(key_, static_cast<std::uint64_t>(row));
-    const double u = unit(bits);
-    if (!gaussian_ && !is_complex<T>) {
-      return static_cast<Real<T>>(2 * u - 1);
-    }
-    const double radius = gaussian_ ? std::sqrt(-2 * std::log(u)) : u;
-    const double angle = 2 * std::numbers::pi * unit(hash(bits, 0));
     if constexpr (is_complex<T>) {
-      return T(std::polar(radius, angle));
+      return T(pair(bits));
     } else {
-      return static_cast<T>(radius * std::cos(angle));
+      return static_cast<T>(gaussian_ ? pair(bits).real() : centred(bits));
     }
   }
 
@@ -61,9 +54,21 @@ class RandomColumn {
     return z ^ (z >> 31U);
   }
 
-  /// Strictly between 0 and 1.
-  static double unit(std::uint64_t bits) {
-    return (static_cast<double>(static_cast<std::int64_t>(bits >> 12U)) + 0.5) * 0x1p-52;
+  /// Strictly between −1 and 1, and never zero.
+  static double centred(std::uint64_t bits) {
+    return (static_cast<double>(static_cast<std::int64_t>(bits >> 12U)) + 0.5) * 0x1p-51 - 1;
+  }
+
+  /// A point of the unit disc or, by Marsaglia's polar method, two Gaussians.
+  [[nodiscard]] std::complex<double> pair(std::uint64_t bits) const {
+    for (std::uint64_t draw = 0;; draw += 2) {
+      const double x = centred(hash(bits, draw));
+      const double y = centred(hash(bits, draw + 1));
+      if (const double s = x * x + y * y; s < 1) {
+        const double stretch = gaussian_ ? std::sqrt(-2 * std::log(s) / s) : 1;
+        return {stretch * x, stretch * y};
+      }
+    }
   }
 
   std::uint64_t key_;

@@ -164,7 +164,7 @@ Sweep sweep_samples(Model model, const SweepOptions& options) {
 Sweep sweep_gap(Model model, const SweepOptions& options) {
   Draws draws(options.seed, model, 3);
   const Stiefel<double> manifold(cpu_space<double>(size));
-  return sweep(
+  Sweep found = sweep(
       {0.02, 0.05, 0.1, 0.2, 0.5, 1, 1.5, 1.8}, rank_of(model), draws, options.trials,
       [&](Matrix<double> U, double t) {
         manifold.retract(U.view());
@@ -173,6 +173,13 @@ Sweep sweep_gap(Model model, const SweepOptions& options) {
         return measure(model, scaled_columns(U, roots),
                        model == Model::matrix_completion ? 0.6 : 6000, draws, options.poll);
       });
+  const auto falling = [](const std::vector<double>& all) {
+    return std::vector(all.begin(), all.begin() + 5);
+  };
+  for (Trend* curve : {&found.distance, &found.subspace_distance}) {
+    curve->slope = log_slope(falling(found.settings), falling(curve->means));
+  }
+  return found;
 }
 
 }  // namespace eigenscape::detail

@@ -145,7 +145,7 @@ class Simulator {
   Matrix<T> gaussian(Index rows, Index cols, double variance) {
     // A complex draw gives two real ones for the price of one.
     using Pair = std::complex<Real<T>>;
-    constexpr Index batch = 1 << 16;
+    constexpr Index batch = 120'000;
     const auto backend = cpu_backend<Pair>();
     const auto scale = static_cast<Real<T>>(std::sqrt(variance / (is_complex<T> ? 2 : 1)));
     const Index reals = rows * cols * (is_complex<T> ? 2 : 1);

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MODELS: tuple[Model, ...] = get_args(Model)
-TRIALS = 20
+SAMPLE_TRIALS = (20, 20, 20, 20)
+GAP_TRIALS = (200, 300, 20, 80)
+"""Near a tie one distance varies by over half its mean, so the paper's 20 trials are too few."""
 
 
 class Trend(NamedTuple):
@@ -30,6 +32,7 @@ class Trend(NamedTuple):
 
 
 class Sweep(NamedTuple):
+    trials: int
     settings: Array
     distance: Trend
     subspace_distance: Trend
@@ -46,8 +49,8 @@ def run(arguments: Namespace) -> bool:
         outputs.check_writable(folder / name, [])
 
     with display.steps_bar("Simulating", 2 * len(MODELS)) as advance:
-        samples = _sweeps(_core.sweep_samples, seed, advance)
-        gaps = _sweeps(_core.sweep_gap, seed, advance)
+        samples = _sweeps(_core.sweep_samples, SAMPLE_TRIALS, seed, advance)
+        gaps = _sweeps(_core.sweep_gap, GAP_TRIALS, seed, advance)
     _figure_1(folder, seed)
     _figure_2(folder, samples)
     _figure_3(folder, gaps)
@@ -56,12 +59,15 @@ def run(arguments: Namespace) -> bool:
 
 
 def _sweeps(
-    experiment: Callable[[int, int, int], tuple[Any, ...]], seed: int, advance: Callable[[], None]
+    experiment: Callable[[int, int, int], tuple[Any, ...]],
+    trials: tuple[int, ...],
+    seed: int,
+    advance: Callable[[], None],
 ) -> dict[Model, Sweep]:
     sweeps = {}
     for index, model in enumerate(MODELS):
-        settings, distance, subspace, *noise = experiment(index, seed, TRIALS)
-        sweeps[model] = Sweep(settings, Trend(*distance), Trend(*subspace), *noise)
+        settings, distance, subspace, *noise = experiment(index, seed, trials[index])
+        sweeps[model] = Sweep(trials[index], settings, Trend(*distance), Trend(*subspace), *noise)
         advance()
     return sweeps
 
@@ -92,13 +98,13 @@ def _figure_1(folder: Path, seed: int) -> None:
             for kind, cost, vectors in _sphere.critical_points(_sphere.entries(M)):
                 rows += ([model, name, kind, cost, *x] for x in vectors.T.tolist())
     figure.suptitle("Figure 1. The cost on the sphere, n = 3. Half is shown, as x and −x agree.")
-    figure.legend(marks.values(), marks, loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(marks.values(), marks, loc="outside lower center", ncols=len(marks), frameon=False)
     outputs.save_figure(folder / "figure1.png", figure, dpi=100)
     save_table(folder / "figure1.csv", ["model", "risk", "kind", "cost", "x1", "x2", "x3"], rows)
 
 
 def _draw_trend(axes: Axes, settings: Array, trend: Trend, name: str, colour: str) -> None:
-    label = f"{name}: slope {trend.slope:.2f}".replace("-", "−")
+    label = f"{name}: slope {round(trend.slope, 2) + 0:.2f}".replace("-", "−")
     axes.errorbar(
         settings, trend.means, trend.standard_errors, fmt="o-", ms=4, color=colour, label=label
     )
@@ -116,7 +122,7 @@ def _draw_sweeps(
     for axes, (model, sweep) in zip(
         figure.subplots(1, 4, sharey=True), sweeps.items(), strict=True
     ):
-        axes.set(title=_title(model), xscale="log", yscale="log")
+        axes.set(title=f"{_title(model)}, {sweep.trials} trials", xscale="log", yscale="log")
         _draw_trend(axes, sweep.settings, sweep.distance, "distance", "C1")
         _draw_trend(axes, sweep.settings, sweep.subspace_distance, "‖sin Θ‖", "C0")
         decorate(axes, model, sweep)
@@ -128,15 +134,17 @@ def _draw_sweeps(
         for i, setting in enumerate(sweep.settings.tolist()):
             trends = (sweep.distance, sweep.subspace_distance)
             cells = ((t.means[i], t.standard_errors[i], t.slope) for t in trends)
-            rows.append([model, setting, *(float(cell) for part in cells for cell in part)])
+            rows.append(
+                [model, setting, sweep.trials, *(float(cell) for part in cells for cell in part)]
+            )
     axes.set_yticks([0.05, 0.1, 0.2, 0.5, 1, 2])
     axes.set_ylim(0.03, 2)
     figure.supylabel("from the empirical minimum to the truth", fontsize=10)
-    figure.suptitle(f"{title} n = 100; mean and standard error of {TRIALS} trials.")
+    figure.suptitle(f"{title} Means and standard errors.")
     outputs.save_figure(path, figure, dpi=100)
     measures = ("distance", "subspace_distance")
     names = [f"{name}{part}" for name in measures for part in ("", "_standard_error", "_slope")]
-    save_table(path.with_suffix(".csv"), ["model", "setting", *names], rows)
+    save_table(path.with_suffix(".csv"), ["model", "setting", "trials", *names], rows)
 
 
 def _figure_2(folder: Path, sweeps: dict[Model, Sweep]) -> None:
@@ -150,7 +158,12 @@ def _figure_2(folder: Path, sweeps: dict[Model, Sweep]) -> None:
             axes.plot(x, means[2] * np.sqrt(x[2] / x), "k--", lw=1, zorder=3, label="slope −½")
             axes.set(xlabel="measurements, m", xticks=x)
 
-    _draw_sweeps(folder / "figure2.png", "Figure 2. More data.", sweeps, decorate)
+    _draw_sweeps(
+        folder / "figure2.png",
+        "Figure 2. The error against the amount of data, for n = 100.",
+        sweeps,
+        decorate,
+    )
 
 
 def _figure_3(folder: Path, sweeps: dict[Model, Sweep]) -> None:
@@ -163,14 +176,15 @@ def _figure_3(folder: Path, sweeps: dict[Model, Sweep]) -> None:
             axes.set_xlabel("t, for the eigenvalues 2 and 2 − t")
         axes.set_xticks([0.02, 0.05, 0.1, 0.2, 0.5, 1, 1.8])
 
-    _draw_sweeps(
-        folder / "figure3.png", "Figure 3. The gap. m = 6000 or p = 0.6;", sweeps, decorate
-    )
+    title = "Figure 3. The error against the gap, for n = 100 and m = 6000 or p = 0.6."
+    title += " Slopes are fitted on t ≤ 0.5."
+    _draw_sweeps(folder / "figure3.png", title, sweeps, decorate)
 
 
 def _as_json(samples: dict[Model, Sweep], gaps: dict[Model, Sweep]) -> str:
     def fields(sweep: Sweep) -> dict[str, Any]:
         return {
+            "trials": sweep.trials,
             "settings": sweep.settings,
             "distance": sweep.distance._asdict(),
             "subspace_distance": sweep.subspace_distance._asdict(),

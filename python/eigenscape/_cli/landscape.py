@@ -87,7 +87,7 @@ def _read_empirical(arguments: Namespace, M: MatrixFile) -> MatrixLike:
 def _figure(
     result: Classification | Comparison, M: MatrixLike, Y: MatrixLike, X: Array | None
 ) -> Any:
-    if M.shape != (3, 3) or any(map(np.iscomplexobj, (M, Y, X))):
+    if M.shape != (3, 3) or any(A is not None and np.iscomplexobj(A) for A in (M, Y, X)):
         figure = outputs.new_figure(7, 3.2)
         landscape_display.draw_sizes(figure.add_subplot(), result)
     elif X is not None:
