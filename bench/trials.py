@@ -19,7 +19,7 @@ LONGEST_TRIAL = 30.0
 TOO_SLOW = f"over {LONGEST_TRIAL:.0f} s"
 
 
-def worker_environment(threads: int) -> dict[str, str]:
+def _environment(threads: int) -> dict[str, str]:
     """Lets every BLAS use the processor's best kernels, which older ones fail to detect."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
     if es.instruction_set() == "x86-64-v4":
@@ -36,11 +36,11 @@ def in_worker(
     path: Path, solver: str, setting: Setting, threads: int, patience: float, limit: float = 0
 ) -> Measurement:
     """Repeats the solver for `patience` seconds. A run that takes `limit` seconds is cut off."""
-    command, environment = [sys.executable], worker_environment(threads)
+    command, environment = [sys.executable], _environment(threads)
     if solver == "SLEPc":
         tools = BUILD / "slepc" / "bin"
         command = [str(tools / "mpiexec"), "-n", str(threads), str(tools / "python")]
-        environment = worker_environment(1)
+        environment = _environment(1)
     elif solver == "ARPACK":
         environment["OPENBLAS_THREAD_TIMEOUT"] = "20"  # Or SciPy's pool spins against OpenMP's.
     command += [

@@ -19,6 +19,14 @@ def spiked(n: int = 5000, k: int = 10) -> Case:
     return Case((A + A.T) / 2, k)
 
 
+def spiked_sparse(n: int, k: int) -> Case:
+    """Spikes of strength 10 to 4 on the diagonal of sparse noise, with about ten entries in a row."""
+    rng = np.random.default_rng(6)
+    noise = sp.random_array((n, n), density=5 / n, rng=rng, data_sampler=rng.standard_normal)
+    spikes = rng.permutation(np.append(np.linspace(10, 4, k), np.zeros(n - k)))
+    return Case(compact((noise + noise.T) / np.sqrt(10) + sp.diags_array(spikes)), k)
+
+
 def slow_decay(n: int = 5000, k: int = 10) -> Case:
     """Eigenvalues i^−0.1, mixed by two cosine transforms with random signs."""
     rng = np.random.default_rng(2)

@@ -98,7 +98,9 @@ def _figure_1(folder: Path, seed: int) -> None:
             for kind, cost, vectors in _sphere.critical_points(_sphere.entries(M)):
                 rows += ([model, name, kind, cost, *x] for x in vectors.T.tolist())
     figure.suptitle("Figure 1. The cost on the sphere, n = 3. Half is shown, as x and −x agree.")
-    figure.legend(marks.values(), marks, loc="outside lower center", ncols=len(marks), frameon=False)
+    figure.legend(
+        marks.values(), marks, loc="outside lower center", ncols=len(marks), frameon=False
+    )
     outputs.save_figure(folder / "figure1.png", figure, dpi=100)
     save_table(folder / "figure1.csv", ["model", "risk", "kind", "cost", "x1", "x2", "x3"], rows)
 

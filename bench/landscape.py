@@ -1,0 +1,102 @@
+"""The Riemannian methods beside Pymanopt's, and the growth of `classify`."""
+
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import eigenscape as es
+from eigenscape._solve import Method
+
+from . import manopt
+from .case import Array, Case
+from .report import markdown
+from .worker import peak_growth
+from .workloads import communities, slow_decay, spiked, spiked_sparse
+
+RANK = 5
+GRADIENT = 1e-6
+"""Of the largest eigenvalue. Pymanopt's line search compares costs, and stalls not far below."""
+LONGEST_RUN = 120.0
+
+
+def _cases() -> Iterator[tuple[str, Case]]:
+    yield "dense, large gaps", spiked(2000, RANK)
+    yield "dense, small gaps", slow_decay(2000, RANK)
+    yield "sparse, large gaps", spiked_sparse(100_000, RANK)
+    yield "sparse, small gaps", Case(communities(100_000, 1_550_000).matrix, RANK)
+
+
+def _seconds(case: Case, target: float, run: Callable[[], Array]) -> float:
+    """Infinite unless the point is the global minimum, with a gradient within the target."""
+    assert case.expected is not None
+    time.sleep(0.3)  # Lets the other side's threads fall asleep.
+    began = time.perf_counter()
+    X = run()
+    seconds = time.perf_counter() - began
+    MXD = case.times(X) * np.arange(RANK, 0, -1)
+    S = X.T @ MXD
+    is_minimum = np.allclose(S.diagonal() / np.arange(RANK, 0, -1), case.expected, rtol=1e-7)
+    is_flat = np.linalg.norm(MXD - X @ (S + S.T) / 2) <= target
+    return seconds if is_minimum and is_flat else math.inf
+
+
+def _race(case: Case, method: Method, rounds: int) -> list[str]:
+    assert case.expected is not None
+    start = np.linalg.qr(np.random.default_rng(0).standard_normal((case.size, RANK)))[0]
+    target = GRADIENT * case.expected[0]
+    tol = GRADIENT / math.hypot(*range(1, RANK + 1))
+    theirs = partial(manopt.minimise, case, method, start=start, target=target)
+
+    def ours(certify: bool) -> Array:
+        return es.eigenpairs(
+            case.matrix, RANK, tol=tol, start=start, certify=certify, method=method
+        ).vectors
+
+    best, setting = math.inf, manopt.first_setting(method)
+    for change in ({}, *manopt.alternatives(method)):
+        trial = setting | change
+        seconds = _seconds(case, target, partial(theirs, trial, limit=min(best, LONGEST_RUN)))
+        if seconds < best:
+            best, setting = seconds, trial
+    print(f"  Pymanopt's {method} takes {best:.3g} s with {setting}", file=sys.stderr)
+
+    runs = (partial(ours, False), partial(ours, True), partial(theirs, setting, limit=LONGEST_RUN))
+    times = np.min([[_seconds(case, target, run) for run in runs] for _ in range(rounds)], axis=0)
+    times[2] = min(times[2], best)
+    return [method, *(f"{1e3 * t:.0f}" for t in times), f"{times[2] / times[0]:.1f}"]
+
+
+def _classify(n: int, r: int) -> list[str]:
+    A = spiked_sparse(n, r + 1).matrix
+    saddle = np.delete(es.eigenpairs(A, r + 1).vectors, r - 1, axis=1)
+    found: list[es.landscape.Classification] = []
+    megabytes = peak_growth(lambda: found.append(es.landscape.classify(A, saddle)))
+    seconds, blocks = found[0].report.seconds, 1e6 * megabytes / saddle.nbytes
+    return [
+        f"{n:,}",
+        str(r),
+        found[0].region,
+        f"{seconds:.1f}",
+        f"{megabytes:.0f}",
+        f"{blocks:.0f}",
+    ]
+
+
+def print_landscape(threads: int, rounds: int) -> None:
+    rows = []
+    with threadpool_limits(threads):
+        for name, case in _cases():
+            print(f"Timing {name}", file=sys.stderr)
+            checked = case.with_reference()
+            rows.append([name, *_race(checked, "trust_region", rounds)])
+            rows.append([name, *_race(checked, "riemannian_cg", rounds)])
+        print("Milliseconds\n")
+        print(markdown(["", "method", "eigenscape", "certified", "Pymanopt", "ratio"], rows))
+        sizes = ((200_000, 1), (200_000, 5), (200_000, 10), (800_000, 5))
+        header = ["n", "r", "region", "seconds", "extra MB", "in n x r blocks"]
+        print("\nclassify\n\n" + markdown(header, [_classify(n, r) for n, r in sizes]))
