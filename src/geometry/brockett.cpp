@@ -102,14 +102,15 @@ void Brockett<T>::gradient(const Point<T>& point, Block<T> G) const {
 
 template <Scalar T>
 void Brockett<T>::hessian(const Point<T>& point, ConstBlock<T> U, Block<T> H) const {
-  unprojected_hessian(point, U, H);
+  M_.apply(U, H);
+  unprojected_hessian(point, U, H, H);
   manifold_.project(point.X, H);
 }
 
 template <Scalar T>
-void Brockett<T>::unprojected_hessian(const Point<T>& point, ConstBlock<T> U, Block<T> H) const {
-  M_.apply(U, H);
-  weigh(H, H);
+void Brockett<T>::unprojected_hessian(const Point<T>& point, ConstBlock<T> U, ConstBlock<T> MU,
+                                      Block<T> H) const {
+  weigh(MU, H);
   // AD itself gives the same quadratic form, but an operator that is not self-adjoint.
   const Small<T> multipliers = hermitian_part(scaled_columns(point.A, weights_));
   M_.backend().subtract_product(H, U, scaled(-1, multipliers));
@@ -123,16 +124,22 @@ Curve<T> Brockett<T>::curve(const Point<T>& point, ConstBlock<T> U, ConstBlock<T
 }
 
 template <Scalar T>
-void Brockett<T>::precondition(const Point<T>& point, ConstBlock<T> U, Block<T> Z) const {
-  // With U = XS + K, column s of K is divided by μₛ, and S(s, t) by ½|μₛ − μₜ|.
+void Brockett<T>::precondition(const Point<T>& point, const std::vector<double>& heights,
+                               ConstBlock<T> U, Block<T> Z) const {
+  // With U = XS + K, column s of K is divided by μₛhₛ, and S(s, t) by its own curvature at a
+  // critical point, or by a share of the heights where that is nearly flat.
   std::vector<double> reciprocals(weights_.size());
-  std::ranges::transform(weights_, reciprocals.begin(), [](double weight) { return 1 / weight; });
+  std::ranges::transform(weights_, heights, reciprocals.begin(),
+                         [](double weight, double height) { return 1 / (weight * height); });
   const Small<T> S = M_.domain().inner(point.X, U);
   Small<T> removed = scaled_columns(S, reciprocals);
   for (Index t = 0; t < U.cols; ++t) {
     for (Index s = 0; s < U.cols; ++s) {
       if (s != t) {
-        removed(s, t) -= (S(s, t) - conjugate(S(t, s))) / std::abs(weights_[s] - weights_[t]);
+        const double gap =
+            std::max(std::abs(point.A(s, s) - point.A(t, t)), (heights[s] + heights[t]) / 20);
+        removed(s, t) -=
+            (S(s, t) - conjugate(S(t, s))) / (std::abs(weights_[s] - weights_[t]) * gap);
       }
     }
   }

@@ -58,13 +58,15 @@ class Brockett {
   void gradient(const Point<T>& point, Block<T> G) const;
   /// H ← Hess g[U], for a tangent U.
   void hessian(const Point<T>& point, ConstBlock<T> U, Block<T> H) const;
-  /// The same but for the closing projection.
-  void unprojected_hessian(const Point<T>& point, ConstBlock<T> U, Block<T> H) const;
+  /// The same where MU is known, but for the closing projection. H may be MU.
+  void unprojected_hessian(const Point<T>& point, ConstBlock<T> U, ConstBlock<T> MU,
+                           Block<T> H) const;
   [[nodiscard]] Curve<T> curve(const Point<T>& point, ConstBlock<T> U, ConstBlock<T> MU) const;
 
-  /// Z ← P⁻¹U, tangent. The positive definite P carries the weights' share of the Hessian, so that
-  /// at a critical point the eigenvalues of P⁻¹Hess g are plain differences of those of M.
-  void precondition(const Point<T>& point, ConstBlock<T> U, Block<T> Z) const;
+  /// Z ← P⁻¹U, tangent. P is positive definite on tangents, and holds the Hessian's scale in each
+  /// column: its weight, and the height of its value above the spectrum's low end.
+  void precondition(const Point<T>& point, const std::vector<double>& heights, ConstBlock<T> U,
+                    Block<T> Z) const;
 
  private:
   /// Completes a point whose R holds MX.

@@ -33,7 +33,8 @@ class HessianMap final : public LinearMap<Real<T>> {
       manifold.backend().copy(tangent_, as_block(X, j));
       const Small<T> C = manifold.idle_part(point_.X, tangent_);
       manifold.backend().subtract_product(tangent_, point_.X, C);
-      g_.unprojected_hessian(point_, tangent_, image);
+      g_.matrix().apply(tangent_, image);
+      g_.unprojected_hessian(point_, tangent_, image, image);
       manifold.backend().subtract_product(
           image, point_.X, combination(1, manifold.idle_part(point_.X, image), -idle_, C));
     }

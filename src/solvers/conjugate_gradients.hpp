@@ -33,7 +33,7 @@ void conjugate_gradients(Descent<T>& descent) {
   for (Index step = 1; descent.goes_on(); ++step) {
     std::swap(G, previous_G);
     g.gradient(here, G);
-    g.precondition(here, G, Z);
+    descent.precondition(G, Z);
     const double gz = manifold.dot(G, Z);
     if (!(gz > 0)) {
       return;

@@ -53,9 +53,21 @@ class Descent {
     return excess_ > margin_ && !has_stalled && affords_pass();
   }
 
+  /// Z ← P⁻¹U at the current point.
+  void precondition(ConstBlock<T> U, Block<T> Z) const {
+    std::vector<double> heights(problem_.k);
+    for (Index s = 0; s < problem_.k; ++s) {
+      heights[s] = std::max(std::real(here.A(s, s)) - extent().lowest, width() / 100);
+    }
+    g.precondition(here, heights, U, Z);
+  }
+
   /// By what factor the residuals must still fall.
   [[nodiscard]] double shortfall() const { return excess_ / margin_; }
   [[nodiscard]] double matrix_norm() const { return problem_.accuracy.norm; }
+  [[nodiscard]] double width() const {
+    return std::max(extent().highest - extent().lowest, problem_.accuracy.floor());
+  }
   [[nodiscard]] double total_weight() const {
     return static_cast<double>(problem_.k * (problem_.k + 1)) / 2;
   }
@@ -74,6 +86,10 @@ class Descent {
   }
 
  private:
+  [[nodiscard]] Extent extent() const {
+    return problem_.extent.value_or(Extent{-matrix_norm(), matrix_norm()});
+  }
+
   /// Tests the Ritz vectors and not the columns. Rotation within the span is the slowest part of
   /// the descent where values cluster, and the closing Rayleigh–Ritz step does it exactly.
   void test_convergence() {

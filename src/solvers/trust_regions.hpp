@@ -11,22 +11,24 @@ struct ModelStep {
 };
 
 /// Steihaug and Toint's truncated conjugate gradients: `step` roughly minimises the quadratic model
-/// within the radius. `work` has three times its columns.
+/// within the radius. `M_step` is its product, and `work` has four times its columns.
 template <Scalar T>
-ModelStep truncated_cg(const Descent<T>& descent, double radius, Block<T> step, Block<T> work) {
+ModelStep truncated_cg(const Descent<T>& descent, double radius, Block<T> step, Block<T> M_step,
+                       Block<T> work) {
   const Brockett<T>& g = descent.g;
   const Stiefel<T>& manifold = g.manifold();
   const Block<T> residual = work.columns(0, step.cols);
   const Block<T> direction = work.columns(step.cols, step.cols);
   const Block<T> image = work.columns(2 * step.cols, step.cols);
+  const Block<T> M_direction = work.columns(3 * step.cols, step.cols);
 
   g.gradient(descent.here, residual);
-  g.precondition(descent.here, residual, image);
+  descent.precondition(residual, image);
   manifold.combine(-1, image, 0, direction);
-  manifold.combine(0, image, 0, step);
   double rz = manifold.dot(residual, image);
   // Aiming at quadratic convergence would chase the flat directions of a repeated eigenvalue.
-  const double superlinear = std::min(0.1, std::sqrt(std::sqrt(rz) / descent.matrix_norm()));
+  const double superlinear = std::min(
+      0.1, std::sqrt(descent.here.gradient_norm / (descent.total_weight() * descent.width())));
   const double goal = rz * std::pow(std::max(superlinear, 0.5 / descent.shortfall()), 2);
 
   // Inner products of the step s and the direction d, in the preconditioner's metric.
@@ -35,19 +37,22 @@ ModelStep truncated_cg(const Descent<T>& descent, double radius, Block<T> step, 
   double dd = rz;
   ModelStep result;
   while (rz > goal && rz > 0 && descent.affords_pass()) {
-    g.hessian(descent.here, direction, image);
+    g.matrix().apply(direction, M_direction);
+    // The preconditioner drops the normal part, so it need not be projected away.
+    g.unprojected_hessian(descent.here, direction, M_direction, image);
     const double curvature = manifold.dot(direction, image);
     const double to_boundary = (std::sqrt(sd * sd + dd * (radius * radius - ss)) - sd) / dd;
     result.is_on_boundary = rz >= to_boundary * curvature;
     const double alpha = result.is_on_boundary ? to_boundary : rz / curvature;
-    manifold.combine(alpha, direction, 1, step);
+    manifold.combine(alpha, direction, ss > 0 ? 1 : 0, step);
+    manifold.combine(alpha, M_direction, ss > 0 ? 1 : 0, M_step);
     result.decrease += alpha * (rz - alpha * curvature / 2);
     ss += alpha * (2 * sd + alpha * dd);
     if (result.is_on_boundary) {
       break;
     }
     manifold.combine(alpha, image, 1, residual);
-    g.precondition(descent.here, residual, image);
+    descent.precondition(residual, image);
     const double previous_rz = std::exchange(rz, manifold.dot(residual, image));
     const double beta = rz / previous_rz;
     manifold.combine(-1, image, beta, direction);
@@ -62,28 +67,28 @@ ModelStep truncated_cg(const Descent<T>& descent, double radius, Block<T> step, 
 template <Scalar T>
 void trust_regions(Descent<T>& descent) {
   const Brockett<T>& g = descent.g;
-  Point<T> trial{g.allocate(), g.allocate()};
   const Tall<T> step = g.allocate();
-  const Tall<T> work = g.manifold().space().allocate(3 * step.cols);
-  // At this radius every column can turn by half a right angle.
-  const double widest = std::sqrt(descent.total_weight());
+  const Tall<T> M_step = g.allocate();
+  const Tall<T> work = g.manifold().space().allocate(4 * step.cols);
+  // At this radius every column can turn by about half a right angle.
+  const double widest = std::sqrt(descent.total_weight() * descent.width());
 
   for (double radius = widest / 2; descent.goes_on();) {
-    const ModelStep model = truncated_cg<T>(descent, radius, step, work);
+    const ModelStep model = truncated_cg<T>(descent, radius, step, M_step, work);
     if (!(model.length > 0)) {
       return;
     }
-    g.move(descent.here, 1, step, trial);
+    const double cost = g.curve(descent.here, step, M_step).cost(1);
     // Near the end both decreases drown in rounding, and the model is trusted.
-    const double agreement = (descent.here.cost - trial.cost + descent.cost_noise()) /
-                             (model.decrease + descent.cost_noise());
+    const double agreement =
+        (descent.here.cost - cost + descent.cost_noise()) / (model.decrease + descent.cost_noise());
     if (agreement < 0.25) {
       radius = model.length / 4;
     } else if (agreement > 0.75 && model.is_on_boundary) {
       radius = std::min(2 * radius, widest);
     }
     if (agreement > 0.1) {
-      std::swap(descent.here, trial);
+      g.move_along(descent.here, 1, step, M_step);
       descent.note_arrival();
     }
   }
