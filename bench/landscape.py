@@ -18,6 +18,7 @@ from .report import markdown
 from .worker import peak_growth
 from .workloads import communities, slow_decay, spiked, spiked_sparse
 
+METHODS: tuple[Method, ...] = ("trust_region", "riemannian_cg", "gradient", "lanczos")
 RANK = 5
 GRADIENT = 1e-6
 """Of the largest eigenvalue. Pymanopt's line search compares costs, and stalls not far below."""
@@ -57,18 +58,26 @@ def _race(case: Case, method: Method, rounds: int) -> list[str]:
             case.matrix, RANK, tol=tol, start=start, certify=certify, method=method
         ).vectors
 
+    times = [
+        min(_seconds(case, target, partial(ours, certify)) for _ in range(rounds))
+        for certify in (False, True)
+    ]
+    cells = [method, *(f"{1e3 * seconds:.0f}" for seconds in times)]
+    if method in ("lanczos", "gradient"):
+        return [*cells, "-", "-"]
+
     best, setting = math.inf, manopt.first_setting(method)
     for change in ({}, *manopt.alternatives(method)):
         trial = setting | change
         seconds = _seconds(case, target, partial(theirs, trial, limit=min(best, LONGEST_RUN)))
         if seconds < best:
             best, setting = seconds, trial
-    print(f"  Pymanopt's {method} takes {best:.3g} s with {setting}", file=sys.stderr)
-
-    runs = (partial(ours, False), partial(ours, True), partial(theirs, setting, limit=LONGEST_RUN))
-    times = np.min([[_seconds(case, target, run) for run in runs] for _ in range(rounds)], axis=0)
-    times[2] = min(times[2], best)
-    return [method, *(f"{1e3 * t:.0f}" for t in times), f"{times[2] / times[0]:.1f}"]
+    print(f"  Pymanopt's {method} does best with {setting}", file=sys.stderr)
+    for _ in range(rounds - 1):
+        best = min(
+            best, _seconds(case, target, partial(theirs, setting, limit=min(best, LONGEST_RUN)))
+        )
+    return [*cells, f"{1e3 * best:.0f}", f"{best / times[0]:.1f}"]
 
 
 def _classify(n: int, r: int) -> list[str]:
@@ -93,8 +102,7 @@ def print_landscape(threads: int, rounds: int) -> None:
         for name, case in _cases():
             print(f"Timing {name}", file=sys.stderr)
             checked = case.with_reference()
-            rows.append([name, *_race(checked, "trust_region", rounds)])
-            rows.append([name, *_race(checked, "riemannian_cg", rounds)])
+            rows += ([name, *_race(checked, method, rounds)] for method in METHODS)
         print("Milliseconds\n")
         print(markdown(["", "method", "eigenscape", "certified", "Pymanopt", "ratio"], rows))
         sizes = ((200_000, 1), (200_000, 5), (200_000, 10), (800_000, 5))

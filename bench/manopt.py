@@ -13,19 +13,19 @@ from .solvers import Setting
 
 
 def first_setting(method: str) -> Setting:
-    rule = {"beta_rule": "HestenesStiefel"} if method == "riemannian_cg" else {"theta": 1.0}
-    return {"products": "numpy", "retraction": "qr", "optimiser": rule}
+    rule = {"beta_rule": "PolakRibiere"} if method == "riemannian_cg" else {"theta": 0.5}
+    return {"products": "eigenscape", "retraction": "polar", "optimiser": rule}
 
 
 def alternatives(method: str) -> Iterator[Setting]:
     """Changes to try, one after another, on the best setting so far."""
-    yield {"products": "eigenscape"}
+    yield {"products": "numpy"}
     yield {"products": "transposed"}
-    yield {"retraction": "polar"}
-    rules = ("PolakRibiere", "HagerZhang") if method == "riemannian_cg" else ()
+    yield {"retraction": "qr"}
+    rules = ("HestenesStiefel", "HagerZhang") if method == "riemannian_cg" else ()
     yield from ({"optimiser": {"beta_rule": rule}} for rule in rules)
     if method == "trust_region":
-        yield {"optimiser": {"theta": 0.5}}
+        yield {"optimiser": {"theta": 1.0}}
 
 
 def minimise(

@@ -8,9 +8,12 @@ add_executable(eigenscape_tests
   certificate/evidence_test.cpp
   decompose/eigenpairs_test.cpp
   io/matrix_market_test.cpp
+  landscape/landscape_test.cpp
+  models/simulate_test.cpp
   operators/operator_test.cpp
   solvers/krylov_test.cpp
-  solvers/orthonormalise_test.cpp)
+  solvers/orthonormalise_test.cpp
+  solvers/riemannian_test.cpp)
 target_include_directories(eigenscape_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(eigenscape_tests PRIVATE eigenscape GTest::gtest_main ZLIB::ZLIB)
 

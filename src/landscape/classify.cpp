@@ -73,10 +73,10 @@ class Classifier {
   void find_curvature() {
     const auto hessian = std::make_shared<HessianMap<T>>(g_, point_, idle_value());
     const Spectrum<Real<T>> lowest = session_.extreme<Real<T>>(
-        hessian, {Which::smallest, rounding(), r_, gap_ > 0 ? gap_ / 1000 : infinity});
+        hessian, {Which::smallest, rounding(), r_, gap_ > 0 ? gap_ / 100 : infinity});
     result_.curvature = lowest.values[0] * M_.unit + 0.0;
-    result_.curvature_error = lowest.value_error * M_.unit;
-    if (lowest.values[0] < -lowest.value_error) {
+    result_.curvature_error = lowest.errors[0] * M_.unit;
+    if (lowest.values[0] < -lowest.errors[0]) {
       const Block<T> U = hessian->as_block(lowest.vectors, 0);
       make_unit_tangent(U);
       const Tall<T> G = g_.allocate();
@@ -105,8 +105,8 @@ class Classifier {
     const Index most_products = 2 * session_.products() + 2 * whole_spectrum;
     while (is_worth_naming && omega().empty() && spectrum_.count() < std::min(n, 4 * r_ + 16)) {
       // One at a time, since any further value may lie in a bulk that is slow to resolve.
-      auto deeper =
-          session_.try_leading(M_, n <= whole_spectrum ? n : spectrum_.count() + 1, most_products);
+      auto deeper = session_.try_deeper(
+          M_, spectrum_, n <= whole_spectrum ? n : spectrum_.count() + 1, most_products);
       if (!deeper) {
         break;
       }
@@ -163,7 +163,8 @@ class Classifier {
       return;
     }
     const double unit = M_.unit;
-    const double G = point_.gradient_norm + std::sqrt(r_) * spectrum_.residual;
+    const double G = point_.gradient_norm + std::sqrt(r_) * spectrum_.residual +
+                     spectrum_.errors[std::ranges::max(indices)];
     Small<T> misfit = point_.A;
     double worst = 0;
     double outside = 0;

@@ -75,12 +75,15 @@ void apply_corollary(const Spectrum<T>& population, double unit, Index columns,
   }
 }
 
+std::string multiple(double ratio) {
+  return digits(ratio < 100 ? ratio : std::round(ratio), ratio < 100 ? 3 : 6);
+}
+
 std::string how_loose(double bound, double distance, double farthest) {
   const double ratio = bound / distance;
-  return text(
-      digits(bound, 3),
-      std::isfinite(ratio) ? text(", ", digits(ratio, ratio < 100 ? 2 : 4), " times that") : "",
-      bound >= farthest ? " and no use, as no two points are so far apart" : "");
+  return text(digits(bound, 3),
+              std::isfinite(ratio) ? text(", or ", multiple(ratio), " times that") : "",
+              bound >= farthest ? ", and no use, as no two points lie so far apart" : "");
 }
 
 template <class T>
@@ -95,10 +98,10 @@ std::string explain(const Comparison<T>& result, const Spectrum<T>& population, 
   const double farthest = std::sqrt(2 * r);
   return text(binding.holds == true
                   ? "Corollary III.1's conditions hold, but the one that needs L_H is not checked"
-                  : text("the noise is ", digits(binding.left / binding.right, 4),
+                  : text("the noise is ", multiple(binding.left / binding.right),
                          " times what Corollary III.1 allows, so it guarantees nothing"),
               ". The minima are ", digits(*result.distance, 3), " apart. The paper's bound is ",
-              how_loose(result.paper_bound, *result.distance, farthest), "; Davis-Kahan's is ",
+              how_loose(result.paper_bound, *result.distance, farthest), ". Davis-Kahan's is ",
               how_loose(result.davis_kahan_bound, *result.distance, farthest));
 }
 

@@ -63,7 +63,8 @@ std::vector<std::optional<Index>> nearest_indices(const Space<T>& space,
   const Index r = point.X.cols;
   const auto quotient = [&](Index s) { return std::real(point.A(s, s)); };
   const Small<T> overlaps = space.inner(spectrum.vectors, point.X);
-  const double well_above_unknown = spectrum.values[spectrum.count() - r] - spectrum.value_error;
+  const double well_above_unknown =
+      spectrum.values[spectrum.count() - r] - spectrum.errors[spectrum.count() - r];
   std::vector<Index> columns;
   for (Index s = 0; s < r; ++s) {
     if (std::pow(column_norm(overlaps, s), 2) >= 0.5 || quotient(s) >= well_above_unknown) {

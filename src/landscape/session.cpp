@@ -10,9 +10,10 @@
 namespace eigenscape::detail {
 namespace {
 
-/// As a share of a spectrum's width. An end that lies in a dense bulk would take very long to
-/// converge any further, and an isolated one has about the square of this error.
-constexpr double resolution = 1e-5;
+/// Residuals as a share of a spectrum's width. An isolated end soon reaches the fine one. One in a
+/// dense bulk would take very long to, and its value is good enough at the rough one.
+constexpr double fine = 1e-7;
+constexpr double rough = 1e-4;
 
 std::string_view why_it_ended(Status status) {
   switch (status) {
@@ -55,12 +56,10 @@ Subject<T> Session::admit(const Operator<T>& M, std::string_view role) {
   }
 }
 
-Monitor Session::start_solve(Index budget, Index products_each) {
-  Monitor::Limits limits{.max_products = is_sound() ? budget : 0};
-  if (options_.max_products) {
-    const Index left = (*options_.max_products - monitor_.products()) / products_each;
-    limits.max_products = std::min(limits.max_products, left);
-  }
+Monitor Session::start_solve(Index size, const Task& task) {
+  const Index left = options_.max_products ? (*options_.max_products - products()) / task.products
+                                           : default_budget(size, task.k);
+  Monitor::Limits limits{.max_products = is_sound() ? std::min(task.budget, left) : 0};
   if (options_.time_limit) {
     limits.time_limit = *options_.time_limit - monitor_.report().seconds;
   }
@@ -72,77 +71,92 @@ Monitor Session::start_solve(Index budget, Index products_each) {
 }
 
 template <Scalar T>
-Spectrum<T> Session::run(Problem<T>& problem) {
+Spectrum<T> Session::run(const MapPointer<T>& A, Accuracy& accuracy, const Task& task,
+                         ConstBlock<T> start) {
+  const Space<T>& space = A->domain();
+  Monitor monitor = start_solve(space.size, task);
+  // The draws must be independent of the start, which those of an earlier solve have shaped.
+  const std::uint64_t seed = options_.seed + solves_++;
+  Problem<T> problem{.A = {A, task.which == Which::smallest ? -1.0 : 1.0, monitor},
+                     .monitor = monitor,
+                     .k = task.k,
+                     .both_ends = task.which == Which::magnitude,
+                     .accuracy = accuracy,
+                     .random = {seed, Stream::solver}};
+  if (task.resolution > 0 && space.size > always_direct && monitor.affords(survey_steps)) {
+    survey_spectrum(problem);
+    const Extent extent = problem.extent.value_or(Extent{0, 0});
+    const double enough = std::min(task.resolution * (extent.highest - extent.lowest), task.needed);
+    problem.accuracy.noise = std::max(accuracy.noise, enough);
+  }
+  const Matrix<T> guesses = start.cols > 0 ? space.download(start) : Matrix<T>{};
   // With a budget of its own the certificate may take as many passes as it needs.
   const Outcome<T> outcome =
-      solve<T>(problem, {.seed = options_.seed, .max_products = problem.monitor.max_products()});
+      solve<T>(problem, {.start = guesses, .seed = seed, .max_products = monitor.max_products()});
+  accuracy.norm = problem.accuracy.norm;
   const Certificate<T> certificate = write_certificate(problem, outcome.pairs, outcome.judgement);
   if (is_sound() && !certificate.ok()) {
-    status_ = problem.monitor.has_ended() ? problem.monitor.status() : Status::stagnated;
+    status_ = monitor.has_ended() ? monitor.status() : Status::stagnated;
   }
   method_ = method_.empty() ? outcome.method : method_;
 
-  Spectrum<T> found{outcome.pairs.vectors, certificate.values};
-  found.vectors.cols = problem.k;
-  found.residual = slack(problem, outcome.pairs);
-  found.value_error =
-      certificate.ok() ? std::ranges::max(certificate.value_errors) : found.residual;
-  found.is_separated = certificate.verdict == Verdict::optimal;
-  make_largest_entries_positive<T>(problem.space(), found.vectors);
-  return found;
-}
-
-template <Scalar T>
-Spectrum<T> Session::solve_leading(Subject<T>& M, Index k, Index budget) {
-  const Index n = M.map->domain().size;
-  Monitor monitor = start_solve(budget, 1);
-  Problem<T> problem{.A = {M.map, 1, monitor},
-                     .monitor = monitor,
-                     .k = n <= always_direct ? n : std::min(k, n),
-                     .both_ends = false,
-                     .accuracy = M.accuracy,
-                     .random = {options_.seed, Stream::solver}};
-  Spectrum<T> found = run(problem);
-  M.accuracy.norm = problem.accuracy.norm;
+  Spectrum<T> found{outcome.pairs.vectors, certificate.values, certificate.value_errors,
+                    slack(problem, outcome.pairs), certificate.verdict == Verdict::optimal};
+  found.vectors.cols = task.k;
+  make_largest_entries_positive<T>(space, found.vectors);
   return found;
 }
 
 template <Scalar T>
 Spectrum<T> Session::leading(Subject<T>& M, Index k) {
-  return solve_leading(M, k,
-                       options_.max_products.value_or(default_budget(M.map->domain().size, k)));
+  const Index n = M.map->domain().size;
+  if (n <= whole_spectrum || 6 * k > n) {
+    return run<T>(M.map, M.accuracy, {n <= always_direct ? n : std::min(k, n)});
+  }
+  // The last value only measures a gap, and often lies at the edge of a bulk.
+  const Index before = products();
+  const Spectrum<T> sharp = run<T>(M.map, M.accuracy, {k - 1});
+  if (!is_sound()) {
+    return run<T>(M.map, M.accuracy, {k}, sharp.vectors);
+  }
+  const Index patience = 2 * (products() - before) + 1500;
+  Spectrum<T> found = run<T>(M.map, M.accuracy, {.k = k, .budget = patience}, sharp.vectors);
+  if (!forgive()) {
+    const double gap = found.values[k - 2] - found.values[k - 1];
+    found = run<T>(M.map, M.accuracy, {.k = k, .resolution = rough, .needed = gap / 1000},
+                   found.vectors);
+    std::ranges::copy(sharp.errors, found.errors.begin());
+    found.residual = sharp.residual;
+    found.is_separated = false;
+    found.is_last_rough = true;
+  }
+  return found;
 }
 
 template <Scalar T>
-std::optional<Spectrum<T>> Session::try_leading(Subject<T>& M, Index k, Index most) {
+std::optional<Spectrum<T>> Session::try_deeper(Subject<T>& M, const Spectrum<T>& known, Index k,
+                                               Index most) {
   const Index left = std::min(most, options_.max_products.value_or(most)) - products();
   // The direct method would spend its 2k products whatever the budget.
-  if (!is_sound() || left < 2 * k) {
+  if (!is_sound() || known.is_last_rough || left < 2 * k) {
     return std::nullopt;
   }
-  Spectrum<T> found = solve_leading(M, k, left);
-  const bool has_failed = !is_sound();
-  status_ = Status::converged;
-  return has_failed ? std::nullopt : std::optional(std::move(found));
+  Spectrum<T> found = run<T>(M.map, M.accuracy, {.k = k, .budget = left}, known.vectors);
+  return forgive() ? std::optional(std::move(found)) : std::nullopt;
 }
 
 template <Scalar T>
-Spectrum<T> Session::extreme(const MapPointer<T>& A, const Extreme& task) {
-  const Index size = A->domain().size;
-  Monitor monitor =
-      start_solve(options_.max_products.value_or(default_budget(size, 1)), task.products);
-  Problem<T> problem{.A = {A, task.which == Which::smallest ? -1.0 : 1.0, monitor},
-                     .monitor = monitor,
-                     .k = 1,
-                     .both_ends = task.which == Which::magnitude,
-                     .accuracy = {.epsilon = epsilon<T>, .noise = task.rounding},
-                     .random = {options_.seed, Stream::solver}};
-  if (size > always_direct && monitor.affords(survey_steps)) {
-    survey_spectrum(problem);
-    const double width = problem.extent->highest - problem.extent->lowest;
-    problem.accuracy.noise = std::max(task.rounding, std::min(resolution * width, task.accuracy));
+Spectrum<T> Session::extreme(const MapPointer<T>& A, const Extreme& wanted) {
+  Accuracy accuracy{.epsilon = epsilon<T>, .noise = wanted.rounding};
+  Task task{1, wanted.which, 600, wanted.products, fine, wanted.needed};
+  const bool was_sound = is_sound();
+  Spectrum<T> found = run<T>(A, accuracy, task);
+  if (!was_sound || forgive()) {
+    return found;
   }
-  return run(problem);
+  task.budget = Task{}.budget;
+  task.resolution = rough;
+  return run<T>(A, accuracy, task, found.vectors);
 }
 
 Report Session::report() const {
@@ -153,10 +167,11 @@ Report Session::report() const {
   return report;
 }
 
-#define INSTANTIATE(T)                                                                 \
-  template Subject<T> Session::admit(const Operator<T>&, std::string_view);            \
-  template Spectrum<T> Session::leading(Subject<T>&, Index);                           \
-  template std::optional<Spectrum<T>> Session::try_leading(Subject<T>&, Index, Index); \
+#define INSTANTIATE(T)                                                                            \
+  template Subject<T> Session::admit(const Operator<T>&, std::string_view);                       \
+  template Spectrum<T> Session::leading(Subject<T>&, Index);                                      \
+  template std::optional<Spectrum<T>> Session::try_deeper(Subject<T>&, const Spectrum<T>&, Index, \
+                                                          Index);                                 \
   template Spectrum<T> Session::extreme(const MapPointer<T>&, const Extreme&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -19,9 +19,9 @@ struct Subject {
 /// One extreme eigenvalue of a map that is built from the users' matrices.
 struct Extreme {
   Which which = Which::largest;
-  double rounding = 0;         ///< The error of a product.
-  Index products = 1;          ///< How many products with the users' matrices one product takes.
-  double accuracy = infinity;  ///< A residual that is needed, however wide the spectrum is.
+  double rounding = 0;       ///< The error of a product.
+  Index products = 1;        ///< How many products with the users' matrices one product takes.
+  double needed = infinity;  ///< A residual that is needed, however wide the spectrum is.
 };
 
 class Session {
@@ -33,16 +33,18 @@ class Session {
   template <Scalar T>
   Subject<T> admit(const Operator<T>& M, std::string_view role = {});
 
-  /// At least the k largest pairs, and all of them if that is as cheap.
+  /// At least the k ≥ 2 largest pairs, and all of them if that is as cheap. The last may be rough.
   template <Scalar T>
   Spectrum<T> leading(Subject<T>& M, Index k);
 
-  /// The same if the count of products stays within `most`. Failing to get them is no fault.
+  /// k pairs, starting from those that are known, if the count of products stays within `most`.
+  /// Failing to get them is no fault.
   template <Scalar T>
-  std::optional<Spectrum<T>> try_leading(Subject<T>& M, Index k, Index most);
+  std::optional<Spectrum<T>> try_deeper(Subject<T>& M, const Spectrum<T>& known, Index k,
+                                        Index most);
 
   template <Scalar T>
-  Spectrum<T> extreme(const MapPointer<T>& A, const Extreme& task);
+  Spectrum<T> extreme(const MapPointer<T>& A, const Extreme& wanted);
 
   /// Whether every solve was converged and certified.
   [[nodiscard]] bool is_sound() const { return status_ == Status::converged; }
@@ -50,19 +52,32 @@ class Session {
   [[nodiscard]] Report report() const;
 
  private:
+  struct Task {
+    Index k = 1;
+    Which which = Which::largest;
+    Index budget = std::numeric_limits<Index>::max();
+    Index products = 1;  ///< As in `Extreme`.
+    /// Residuals need only reach this share of the spectrum's width, or `needed` if that is less.
+    double resolution = 0;
+    double needed = infinity;
+  };
+
   /// A monitor for one solve, with what is left of the budgets.
-  Monitor start_solve(Index budget, Index products_each);
+  Monitor start_solve(Index size, const Task& task);
 
+  /// Raises the estimate of the norm in `accuracy`.
   template <Scalar T>
-  Spectrum<T> solve_leading(Subject<T>& M, Index k, Index budget);
+  Spectrum<T> run(const MapPointer<T>& A, Accuracy& accuracy, const Task& task,
+                  ConstBlock<T> start = {});
 
-  template <Scalar T>
-  Spectrum<T> run(Problem<T>& problem);
+  /// Whether the last solve succeeded. If not, that is forgotten.
+  bool forgive() { return std::exchange(status_, Status::converged) == Status::converged; }
 
   landscape::Options options_;
   Monitor monitor_;
   Status status_ = Status::converged;
   std::string method_;
+  std::uint64_t solves_ = 0;
 };
 
 /// Up to this size a whole spectrum is found where it is wanted.

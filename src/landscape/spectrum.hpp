@@ -11,16 +11,17 @@ template <Scalar T>
 struct Spectrum {
   Tall<T> vectors;
   std::vector<double> values;
-  double value_error = 0;
-  double residual = 0;        ///< Of all the vectors together, rounding included.
-  bool is_separated = false;  ///< Whether the last value is known to differ from the next.
+  std::vector<double> errors;  ///< Of the values.
+  double residual = 0;         ///< Of all the vectors but a rough one, rounding included.
+  bool is_separated = false;   ///< Whether the last value is known to differ from the next.
+  bool is_last_rough = false;  ///< Its value is good to its error, but its vector may be a mixture.
 
   [[nodiscard]] Index count() const { return std::ssize(values); }
 
   /// λᵢ − λⱼ, or zero if they cannot be told apart.
   [[nodiscard]] double difference(Index i, Index j) const {
     const double plain = values[i] - values[j];
-    return std::abs(plain) > 2 * value_error ? plain : 0;
+    return std::abs(plain) > errors[i] + errors[j] ? plain : 0;
   }
 
   /// The i < r with the least λᵢ − λᵢ₊₁.

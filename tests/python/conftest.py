@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from eigenscape._cli.main import main
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +16,15 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("EIGENSCAPE_DATA does not name a folder of real matrices")
     return Path(folder)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command line in an empty folder; returns its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        status = main(line.split())
+        return status, *capsys.readouterr()
+
+    return command

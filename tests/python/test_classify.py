@@ -105,6 +105,15 @@ def test_a_deep_eigenvector_is_named_or_left_open(n, index):
     assert "eigenvector 1 " in found.message
 
 
+def test_the_edge_of_a_dense_bulk_is_not_resolved_further_than_needed():
+    A, V = planted(on_bulk([3, 1.5], n=20_000))
+    found = ls.classify(A, V[:, :2].toarray())
+    assert (found.region, found.indices) == ("minimum", (0, 1))
+    assert_allclose([found.gap, found.curvature], 0.5, rtol=1e-3)
+    assert found.distance < 1e-9
+    assert all(bound.holds for bound in found.bounds.values())
+
+
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_units_and_shifts_do_not_matter(scale):
     found = ls.classify(scale * (M4 - 1e4 * np.eye(4)), np.eye(4)[:, [0, 2]])

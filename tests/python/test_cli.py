@@ -8,22 +8,13 @@ import pytest
 import scipy.sparse as sp
 from matrices import grid
 
-from eigenscape._cli.main import main
-
 A, VALUES = grid(30, 2)
 HERE = Path(__file__).parent
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    sp.save_npz("grid.npz", A)
-
-    def command(line):
-        status = main(line.split())
-        return status, *capsys.readouterr()
-
-    return command
+@pytest.fixture(autouse=True)
+def saved_grid(tmp_path):
+    sp.save_npz(tmp_path / "grid.npz", A)
 
 
 def test_json_has_values_residuals_and_verdict(run):

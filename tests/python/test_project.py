@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-LAYERS = ["backend", "io", "operators", "solvers", "certificate", "decompose"]
+LAYERS = [
+    *("backend", "io", "operators", "geometry", "solvers"),
+    *("certificate", "decompose", "landscape", "models"),
+]
 
 
 def includes(path):
@@ -20,7 +23,7 @@ def test_a_folder_uses_only_those_above_it():
         assert used <= set(LAYERS[: LAYERS.index(layer) + 1]), path
 
 
-@pytest.mark.parametrize("layer", ["solvers", "certificate", "decompose"])
+@pytest.mark.parametrize("layer", ["geometry", "solvers", "certificate", "decompose"])
 def test_algorithms_name_no_hardware(layer):
     for path in (ROOT / "src" / layer).iterdir():
         assert not re.search(r"backend/cpu|\bomp\b|Eigen/|#if|getenv", path.read_text()), path
@@ -33,10 +36,17 @@ def test_public_headers_include_no_dependency():
         assert all(name.startswith(allowed) for name in foreign), path
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/landscape.md"])
 def test_python_examples_in_the_docs_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     names = {}
     exec("\n".join(examples), names)
     assert names["top"].ok
+
+
+def test_the_landscape_page_names_real_tests():
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs" / "landscape.md").read_text())
+    source = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+    assert named
+    assert [name for name in named if f"def {name}(" not in source] == []
