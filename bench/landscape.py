@@ -97,7 +97,7 @@ def _classify(n: int, r: int) -> list[str]:
 
 
 def print_landscape(threads: int, rounds: int) -> None:
-    rows = []
+    rows: list[list[str]] = []
     with threadpool_limits(threads):
         for name, case in _cases():
             print(f"Timing {name}", file=sys.stderr)

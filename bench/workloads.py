@@ -20,7 +20,7 @@ def spiked(n: int = 5000, k: int = 10) -> Case:
 
 
 def spiked_sparse(n: int, k: int) -> Case:
-    """Spikes of strength 10 to 4 on the diagonal of sparse noise, with about ten entries in a row."""
+    """Spikes of strength 10 to 4 on the diagonal of noise that has ten entries in a row."""
     rng = np.random.default_rng(6)
     noise = sp.random_array((n, n), density=5 / n, rng=rng, data_sampler=rng.standard_normal)
     spikes = rng.permutation(np.append(np.linspace(10, 4, k), np.zeros(n - k)))

@@ -97,7 +97,9 @@ def draw_reference(axes: Axes, M: Array, view: Array) -> None:
     for kind, _, vectors in critical_points(M):
         if vectors.shape[1] == 1:
             smaller = {"markersize": 0.7 * MARKS[kind]["markersize"], "markerfacecolor": "#7fdbff"}
-            style = MARKS[kind] | smaller | {"linestyle": "", "markeredgewidth": 0.6}
+            style: dict[str, Any] = (
+                MARKS[kind] | smaller | {"linestyle": "", "markeredgewidth": 0.6}
+            )
             axes.plot(*_seen(view, vectors), "k", label=f"population's {kind}", **style)
 
 

@@ -1,6 +1,7 @@
 #include "models/figures.hpp"
 
 #include <bit>
+#include <map>
 #include <numeric>
 
 #include "backend/cpu/cpu_backend.hpp"
@@ -112,10 +113,7 @@ Sweep sweep(std::vector<double> settings, Index r, Draws& draws, Index trials, S
   return {settings, trend(settings, distances), trend(settings, subspace_distances)};
 }
 
-}  // namespace
-
-landscape::Simulation<double> sphere_example(Model model, std::uint64_t seed) {
-  Draws draws(seed, model, 1);
+landscape::Simulation<double> draw_on_sphere(Model model, Draws& draws) {
   Matrix<double> F(3, rank_of(model));
   switch (model) {
     case Model::matrix_sensing:
@@ -133,6 +131,20 @@ landscape::Simulation<double> sphere_example(Model model, std::uint64_t seed) {
   F(1, 1) = 2;
   F(2, 0) = 1;
   return measure(model, F, 100, draws);
+}
+
+}  // namespace
+
+landscape::Simulation<double> sphere_example(Model model, std::uint64_t seed) {
+  Draws draws(seed, model, 1);
+  std::multimap<double, landscape::Simulation<double>> by_distance;
+  for (int draw = 0; draw < 21; ++draw) {
+    const landscape::Simulation<double> data = draw_on_sphere(model, draws);
+    by_distance.emplace(landscape::distance(minimum(data.surrogate, rank_of(model)),
+                                            minimum(data.population, rank_of(model))),
+                        data);
+  }
+  return std::next(by_distance.begin(), 10)->second;
 }
 
 std::vector<double> sphere_costs(const Operator<double>& M, MatrixRef<double> points) {

@@ -5,7 +5,7 @@
 
 namespace eigenscape::detail {
 
-/// Figure 1: one draw with n = 3.
+/// Figure 1: n = 3. Of 21 draws, the one whose minimum moves by the median distance.
 landscape::Simulation<double> sphere_example(landscape::Model model, std::uint64_t seed);
 
 /// The cost at each unit vector, given as columns.

@@ -138,7 +138,10 @@ def test_the_figures_show_the_expected_laws(run):
         assert_allclose(column(2, model, "subspace_distance_slope"), slope)
     p = column(2, "matrix_completion", "setting")
     law = 0.2 * np.sqrt((1 - p) / p)
-    assert_allclose(column(2, "matrix_completion", "subspace_distance"), law, rtol=0.2)
+    # The law is of first order in the noise, which is not small at p = 0.1.
+    misfit = column(2, "matrix_completion", "subspace_distance") / law - 1
+    assert (abs(misfit) < np.where(p > 0.1, 0.1, 0.25)).all()
+    assert_allclose(column(2, "matrix_completion", "subspace_distance_slope"), -1, atol=0.06)
     # From a separate NumPy implementation.
     expected = {
         "matrix_sensing": [0.93, 0.69, 0.40, 0.26, 0.20, 0.23, 0.39, 1.04],

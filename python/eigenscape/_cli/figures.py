@@ -97,7 +97,10 @@ def _figure_1(folder: Path, seed: int) -> None:
             }
             for kind, cost, vectors in _sphere.critical_points(_sphere.entries(M)):
                 rows += ([model, name, kind, cost, *x] for x in vectors.T.tolist())
-    figure.suptitle("Figure 1. The cost on the sphere, n = 3. Half is shown, as x and −x agree.")
+    figure.suptitle(
+        "Figure 1. The cost on the sphere, n = 3; half is shown, as x and −x agree. "
+        "Below: the draw of median error among 21."
+    )
     figure.legend(
         marks.values(), marks, loc="outside lower center", ncols=len(marks), frameon=False
     )

@@ -91,11 +91,11 @@ def _figure(
         figure = outputs.new_figure(7, 3.2)
         landscape_display.draw_sizes(figure.add_subplot(), result)
     elif X is not None:
-        figure = outputs.new_figure(5.4, 5.4)
+        figure = outputs.new_figure(5.4, 5.8)
         title = "The cost of one column" + (", with the point's first" if X.shape[1] > 1 else "")
         plot.sphere(M, figure.add_subplot(title=title), points=X[:, 0])
     else:
-        figure = outputs.new_figure(10.4, 5.4)
+        figure = outputs.new_figure(10.4, 6)
         plot.sphere(M, figure.add_subplot(1, 2, 1, title="Population"))
         plot.sphere(Y, figure.add_subplot(1, 2, 2, title="Empirical"), population=M)
     return figure
