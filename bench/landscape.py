@@ -80,12 +80,13 @@ def _race(case: Case, method: Method, rounds: int) -> list[str]:
     return [*cells, f"{1e3 * best:.0f}", f"{best / times[0]:.1f}"]
 
 
-def _classify(n: int, r: int) -> list[str]:
-    A = spiked_sparse(n, r + 1).matrix
-    saddle = np.delete(es.eigenpairs(A, r + 1).vectors, r - 1, axis=1)
+def _classify(n: int, r: int, spikes: int) -> list[str]:
+    """With r spikes the point is the minimum. With one more, it leaves out the last but one."""
+    A = spiked_sparse(n, spikes).matrix
+    X = es.eigenpairs(A, spikes).vectors[:, [*range(r - 1), spikes - 1]]
     found: list[es.landscape.Classification] = []
-    megabytes = peak_growth(lambda: found.append(es.landscape.classify(A, saddle)))
-    seconds, blocks = found[0].report.seconds, 1e6 * megabytes / saddle.nbytes
+    megabytes = peak_growth(lambda: found.append(es.landscape.classify(A, X)))
+    seconds, blocks = found[0].report.seconds, 1e6 * megabytes / X.nbytes
     return [
         f"{n:,}",
         str(r),
@@ -105,6 +106,12 @@ def print_landscape(threads: int, rounds: int) -> None:
             rows += ([name, *_race(checked, method, rounds)] for method in METHODS)
         print("Milliseconds\n")
         print(markdown(["", "method", "eigenscape", "certified", "Pymanopt", "ratio"], rows))
-        sizes = ((200_000, 1), (200_000, 5), (200_000, 10), (800_000, 5))
+        sizes = (
+            (200_000, 1, 2),
+            (200_000, 5, 6),
+            (200_000, 10, 11),
+            (800_000, 5, 6),
+            (200_000, 5, 5),
+        )
         header = ["n", "r", "region", "seconds", "extra MB", "in n x r blocks"]
-        print("\nclassify\n\n" + markdown(header, [_classify(n, r) for n, r in sizes]))
+        print("\nclassify\n\n" + markdown(header, [_classify(*size) for size in sizes]))

@@ -3,12 +3,18 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "eigenscape/brockett.hpp"
 #include "eigenscape/report.hpp"
+
+namespace eigenscape::detail {
+/// What a result holds where a budget ended first.
+inline constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+}  // namespace eigenscape::detail
 
 namespace eigenscape::landscape {
 
@@ -27,8 +33,8 @@ struct Options {
 struct Inequality {
   std::string name;
   std::string statement;
-  double left = 0;
-  double right = 0;
+  double left = detail::unknown;
+  double right = detail::unknown;
   std::optional<bool> holds = {};  ///< Absent if it cannot be checked.
 };
 
@@ -47,14 +53,14 @@ template <Scalar T>
 struct Classification {
   Region region = Region::undecided;
   std::string message;
-  double cost = 0;
-  double gradient_norm = 0;
-  double curvature = 0;  ///< The Hessian's smallest eigenvalue, complex phases aside.
-  double curvature_error = 0;
-  std::vector<double> values;  ///< The r + 1 largest eigenvalues of M.
-  double gap = 0;              ///< d_min, the least difference between them.
-  double epsilon = 0;          ///< Of Theorem III.1 if r = 1, and else of Theorem III.3.
-  double eta = 0;
+  double cost = detail::unknown;
+  double gradient_norm = detail::unknown;
+  double curvature = detail::unknown;  ///< The Hessian's smallest eigenvalue, complex phases aside.
+  double curvature_error = detail::unknown;
+  std::vector<double> values;        ///< The r + 1 largest eigenvalues of M.
+  double gap = detail::unknown;      ///< d_min, the least difference between them.
+  double epsilon = detail::unknown;  ///< Of Theorem III.1 if r = 1, and else of Theorem III.3.
+  double eta = detail::unknown;
   /// The nearby critical point Ω. An entry is absent if it lies below the eigenvalues found.
   std::vector<std::optional<Index>> indices;
   std::optional<double> distance;  ///< To that point.
@@ -70,13 +76,13 @@ struct CriticalPoint {
   std::string message;
   Matrix<T> vectors;
   std::vector<double> values;  ///< The eigenvalue of each column.
-  double cost = 0;
-  double gap = 0;
+  double cost = detail::unknown;
+  double gap = detail::unknown;
   /// Ascending, from the closed form. For complex data each value comes twice, and the zeros along
   /// the phases are left out.
   std::vector<double> hessian_spectrum;
   bool is_complete = false;  ///< If false, only the lowest are given, with all the negative ones.
-  Index morse_index = 0;     ///< How many are negative.
+  std::optional<Index> morse_index;  ///< How many are negative.
   Report report;
 
   [[nodiscard]] bool ok() const { return report.status == Status::converged; }
@@ -84,9 +90,9 @@ struct CriticalPoint {
 
 /// How far a derivative of the empirical cost lies from that of the population cost.
 struct Deviation {
-  double at_minimum = 0;  ///< Measured at the population's minimum.
-  double sharp = 0;       ///< The bound over all points that can be attained.
-  double paper = 0;       ///< The paper's bound.
+  double at_minimum = detail::unknown;  ///< Measured at the population's minimum.
+  double sharp = detail::unknown;       ///< The bound over all points that can be attained.
+  double paper = detail::unknown;       ///< The paper's bound.
 };
 
 /// The critical points of both costs that have the same indices.
@@ -94,26 +100,27 @@ struct Match {
   std::vector<Index> indices;
   /// Absent where the population's point lies in an eigenspace that is not wholly known.
   std::optional<double> distance;
-  double population_curvature = 0;
-  double empirical_curvature = 0;
+  double population_curvature = detail::unknown;
+  double empirical_curvature = detail::unknown;
 };
 
 template <Scalar T>
 struct Comparison {
   std::string message;
-  double noise = 0;  ///< ‖E‖, where E = Y − M − shift · I.
-  double shift = 0;  ///< The one that makes ‖E‖ least.
-  double gap = 0;    ///< d_min of M. If it is zero, there are no conditions and no bounds.
-  double epsilon = 0;
-  double eta = 0;
+  double noise = detail::unknown;  ///< ‖E‖, where E = Y − M − shift · I.
+  double shift = detail::unknown;  ///< The one that makes ‖E‖ least.
+  double gap =
+      detail::unknown;  ///< d_min of M. If it is zero, there are no conditions and no bounds.
+  double epsilon = detail::unknown;
+  double eta = detail::unknown;
   Deviation gradient_deviation;
   Deviation hessian_deviation;
   std::vector<Inequality> conditions;       ///< Of Corollary III.1.
   std::vector<Match> matches;               ///< The minimum, then the saddles of Morse index one.
   std::optional<double> distance;           ///< Between the two minima.
   std::optional<double> subspace_distance;  ///< ‖sin Θ‖ between their spans, in Frobenius norm.
-  double paper_bound = 0;                   ///< On `distance`; infinite if there is none.
-  double davis_kahan_bound = 0;
+  double paper_bound = detail::unknown;     ///< On `distance`; infinite if there is none.
+  double davis_kahan_bound = detail::unknown;
   Matrix<T> population_minimum;
   Matrix<T> empirical_minimum;
   Report report;

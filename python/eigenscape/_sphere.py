@@ -75,7 +75,7 @@ def critical_points(M: Array) -> list[tuple[str, float, Array]]:
     """Each kind with its cost and its eigenvectors, of which a repeated value has several."""
     points = [critical_point(M, (i,)) for i in range(3)]
     found = []
-    for index in sorted({point.morse_index for point in points}):
+    for index in sorted({point.morse_index or 0 for point in points}):
         alike = [point for point in points if point.morse_index == index]
         kind = "minimum" if index == 0 else "maximum" if points[2] in alike else "saddle"
         found.append((kind, alike[0].cost, np.hstack([point.vectors for point in alike])))
@@ -105,8 +105,12 @@ def draw_reference(axes: Axes, M: Array, view: Array) -> None:
 
 def draw_points(axes: Axes, points: Any, view: Array) -> None:
     given = cast(points, np.dtype(float), "points")
-    rows = given[..., 0] if given.ndim == 3 else np.atleast_2d(given)
-    if rows.ndim != 2 or rows.shape[1] != 3 or len(rows) == 0:
-        raise ValueError(f"points has shape {given.shape}. Pass unit vectors of length 3 as rows.")
+    rows = np.atleast_2d(given[..., 0] if given.ndim == 3 or given.shape == (3, 1) else given)
+    is_shaped = rows.ndim == 2 and rows.shape[1] == 3 and len(rows) > 0
+    if not (is_shaped and np.allclose(np.linalg.norm(rows, axis=1), 1, atol=1e-3)):
+        raise ValueError(
+            f"points, of shape {given.shape}, is not on the sphere. "
+            "Pass a unit vector of length 3, or several as rows."
+        )
     label = "path" if len(rows) > 1 else "point"
     axes.plot(*_curve(view, rows.T), "o-", color="#ff5ce1", markeredgecolor="k", label=label)

@@ -26,13 +26,21 @@ class Classifier {
   Classification<T> run() {
     result_.cost = point_.cost * M_.unit + 0.0;
     result_.gradient_norm = point_.gradient_norm * M_.unit;
+    result_.indices.resize(r_);
+    if (session_.is_sound()) {
+      find_curvature();
+    }
+    if (!session_.is_sound()) {
+      result_.report = session_.report();
+      result_.message = result_.report.message;
+      return std::move(result_);
+    }
     for (Index i = 0; i < std::min(r_ + 1, spectrum_.count()); ++i) {
       result_.values.push_back(spectrum_.values[i] * M_.unit);
     }
     result_.gap = gap_ * M_.unit;
     result_.epsilon = thresholds_.epsilon * M_.unit;
     result_.eta = thresholds_.eta * M_.unit;
-    find_curvature();
     find_nearby_point();
     result_.report = session_.report();
     result_.region = region();
@@ -74,6 +82,9 @@ class Classifier {
     const auto hessian = std::make_shared<HessianMap<T>>(g_, point_, idle_value());
     const Spectrum<Real<T>> lowest = session_.extreme<Real<T>>(
         hessian, {Which::smallest, rounding(), r_, gap_ > 0 ? gap_ / 100 : infinity});
+    if (!session_.is_sound()) {
+      return;
+    }
     result_.curvature = lowest.values[0] * M_.unit + 0.0;
     result_.curvature_error = lowest.errors[0] * M_.unit;
     if (lowest.values[0] < -lowest.errors[0]) {
@@ -119,9 +130,6 @@ class Classifier {
   }
 
   [[nodiscard]] Region region() const {
-    if (!session_.is_sound()) {
-      return Region::undecided;
-    }
     if (gap_ == 0) {
       return Region::degenerate;
     }
@@ -150,7 +158,7 @@ class Classifier {
       add_bound("curvature", text("curvature <= -", depth, " d_min"), result_.curvature,
                 -depth * result_.gap);
     }
-    if (result_.bounds.back().holds == false) {
+    if (!result_.bounds.back().holds.value_or(true)) {
       result_.region = Region::undecided;
     }
   }
@@ -217,9 +225,9 @@ class Classifier {
         return text("near a strict saddle: eigenvector ", first_missed(), " (from 0) is missed",
                     by);
       case Region::steep:
-        return text("near no critical point: the gradient norm ", digits(result_.gradient_norm, 3),
-                    " exceeds epsilon = ", digits(result_.epsilon, 3),
-                    ", so a gradient step lowers the cost");
+        return text("the gradient norm ", digits(result_.gradient_norm, 3),
+                    " exceeds epsilon = ", digits(result_.epsilon, 3), ", so ", thresholds_.theorem,
+                    " says nothing here; a gradient step lowers the cost");
       case Region::degenerate:
         return text(
             why_theorems_do_not_apply(spectrum_, r_),
@@ -227,10 +235,8 @@ class Classifier {
       case Region::undecided:
         break;
     }
-    return session_.is_sound() ? text("d_min = ", digits(result_.gap, 3),
-                                      " is so small that rounding hides the answer",
-                                      std::same_as<Real<T>, float> ? ": use double precision" : "")
-                               : result_.report.message;
+    return text("d_min = ", digits(result_.gap, 3), " is so small that rounding hides the answer",
+                precision_advice<T>);
   }
 
   Session session_;

@@ -56,7 +56,6 @@ template <class T>
 void apply_corollary(const Spectrum<T>& population, double unit, Index columns,
                      Comparison<T>& result) {
   const auto r = static_cast<double>(columns);
-  const double unknown = std::numeric_limits<double>::quiet_NaN();
   result.conditions = {checked("gradient", "gradient deviation <= epsilon / 2",
                                result.gradient_deviation.sharp, result.epsilon / 2),
                        checked("hessian", "Hessian deviation <= eta / 2",
@@ -80,29 +79,41 @@ std::string multiple(double ratio) {
 }
 
 std::string how_loose(double bound, double distance, double farthest) {
-  const double ratio = bound / distance;
-  return text(digits(bound, 3),
-              std::isfinite(ratio) ? text(", or ", multiple(ratio), " times that") : "",
+  return text(digits(bound, 3), ", or ", multiple(bound / distance), " times that",
               bound >= farthest ? ", and no use, as no two points lie so far apart" : "");
 }
 
+/// Distances up to `blur` may be the solver's own error.
 template <class T>
-std::string explain(const Comparison<T>& result, const Spectrum<T>& population, Index r) {
-  if (!result.ok()) {
-    return "not to be relied on: " + result.report.message;
-  }
+std::string explain(const Comparison<T>& result, const Spectrum<T>& population,
+                    const Spectrum<T>& empirical, double blur) {
+  const Index r = result.population_minimum.cols();
   if (result.gap == 0 || !result.distance) {
     return "in M, " + why_theorems_do_not_apply(population, r);
   }
   const Inequality& binding = result.conditions.front();
+  const std::string verdict =
+      text(binding.left <= binding.right
+               ? "Corollary III.1's conditions hold, but the one that needs L_H is not checked"
+               : text("the noise is ", multiple(binding.left / binding.right),
+                      " times what Corollary III.1 allows, so it guarantees nothing"),
+           empirical.gap(r) > 0 ? "" : ". Y has many minima, of which this is one");
+  if (*result.distance <= blur) {
+    return verdict + ". The minima agree to within the solver's error";
+  }
   const double farthest = std::sqrt(2 * r);
-  return text(binding.holds == true
-                  ? "Corollary III.1's conditions hold, but the one that needs L_H is not checked"
-                  : text("the noise is ", multiple(binding.left / binding.right),
-                         " times what Corollary III.1 allows, so it guarantees nothing"),
-              ". The minima are ", digits(*result.distance, 3), " apart. The paper's bound is ",
+  return text(verdict, ". The minima are ", digits(*result.distance, 3),
+              " apart. The paper's bound is ",
               how_loose(result.paper_bound, *result.distance, farthest), ". Davis-Kahan's is ",
               how_loose(result.davis_kahan_bound, *result.distance, farthest));
+}
+
+template <class T>
+Comparison<T> cut_short(const Session& session) {
+  Comparison<T> nothing;
+  nothing.report = session.report();
+  nothing.message = "not compared: " + nothing.report.message;
+  return nothing;
 }
 
 }  // namespace
@@ -121,6 +132,9 @@ Comparison<T> compare(const Operator<T>& M, const Operator<T>& Y, Index r, const
   }
   const Spectrum<T> population = session.leading(truth, r + 1);
   const Spectrum<T> empirical = session.leading(surrogate, r + 1);
+  if (!session.is_sound()) {
+    return cut_short<T>(session);
+  }
   const Space<T>& space = truth.map->domain();
   const Stiefel<T> manifold(space);
 
@@ -143,16 +157,22 @@ Comparison<T> compare(const Operator<T>& M, const Operator<T>& Y, Index r, const
         std::sqrt(std::inner_product(sines.begin(), sines.end(), sines.begin(), 0.0));
   }
   measure_noise(session, truth, surrogate, minimum, result);
+  if (!session.is_sound()) {
+    return cut_short<T>(session);
+  }
 
   result.report = session.report();
   result.gap = population.gap(r) * truth.unit;
   result.epsilon = stiefel_thresholds(result.gap, r).epsilon;
   result.eta = stiefel_thresholds(result.gap, r).eta;
   result.paper_bound = result.davis_kahan_bound = infinity;
-  if (result.ok() && result.gap > 0) {
+  double blur = 0;
+  if (result.gap > 0) {
+    const double residual = population.residual * truth.unit + empirical.residual * surrogate.unit;
+    blur = std::sqrt(2 * r) * residual / result.gap;
     apply_corollary(population, truth.unit, r, result);
   }
-  result.message = explain(result, population, r);
+  result.message = explain(result, population, empirical, blur);
   return result;
 }
 

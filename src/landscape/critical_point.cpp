@@ -24,16 +24,14 @@ void check_indices(std::vector<Index> indices, Index n) {
 }
 
 template <class T>
-std::string explain(const CriticalPoint<T>& point, const Spectrum<T>& spectrum) {
-  if (!point.ok()) {
-    return "not to be relied on: " + point.report.message;
-  }
-  const std::string kind = point.morse_index == 0
-                               ? "a global minimum"
-                               : text("a strict saddle of Morse index ", point.morse_index);
-  const Index r = point.vectors.cols();
+std::string explain(const CriticalPoint<T>& point, const Spectrum<T>& spectrum, Index negative) {
+  const std::string kind =
+      negative == 0 ? "a global minimum" : text("a strict saddle of Morse index ", negative);
+  const bool has_flat = std::ranges::count(point.hessian_spectrum, 0.0) > 0;
   return text(kind, ", with least curvature ", digits(point.hessian_spectrum.front(), 6),
-              point.gap > 0 ? "" : "; " + why_theorems_do_not_apply(spectrum, r));
+              has_flat ? ", if the curvatures that are zero within their error are truly so" : "",
+              point.gap == 0 ? "; " + why_theorems_do_not_apply(spectrum, point.vectors.cols())
+                             : text(has_flat ? precision_advice<T> : ""));
 }
 
 }  // namespace
@@ -47,16 +45,23 @@ CriticalPoint<T> critical_point(const Operator<T>& M, const std::vector<Index>& 
   const Index r = std::ssize(indices);
   check_indices(indices, n);
   const std::vector<double> mu = checked_weights(weights, r);
+  const bool is_whole = n <= whole_spectrum && options.max_products.value_or(3 * n) >= 3 * n;
   const Spectrum<T> spectrum =
-      session.leading(subject, n <= whole_spectrum ? n : std::ranges::max(indices) + 2);
+      session.leading(subject, is_whole ? n : std::ranges::max(indices) + 2);
 
   CriticalPoint<T> point;
+  point.report = session.report();
+  if (!point.ok()) {
+    point.message = "not found: " + point.report.message;
+    return point;
+  }
   const Space<T>& space = subject.map->domain();
   point.vectors = space.download(gather_columns<T>(space, spectrum.vectors, indices));
   point.gap = spectrum.gap(r) * subject.unit;
   point.is_complete = spectrum.count() == n;
   // Replacing a column by an unknown eigenvector curves at least as much as by the last known one.
   double least_unknown = infinity;
+  point.cost = 0;
   for (Index s = 0; s < r; ++s) {
     point.values.push_back(spectrum.values[indices[s]] * subject.unit);
     point.cost -= mu[s] * point.values[s] / 2;
@@ -64,15 +69,16 @@ CriticalPoint<T> critical_point(const Operator<T>& M, const std::vector<Index>& 
         std::min(least_unknown, mu[s] * spectrum.difference(indices[s], spectrum.count() - 1));
   }
   const Index copies = is_complex<T> ? 2 : 1;
+  Index negative = 0;
   for (const double value : curvatures(spectrum, indices, mu)) {
     if (point.is_complete || value <= least_unknown) {
       point.hessian_spectrum.insert(point.hessian_spectrum.end(), copies,
                                     value * subject.unit + 0.0);
-      point.morse_index += value < 0 ? copies : 0;
+      negative += value < 0 ? copies : 0;
     }
   }
-  point.report = session.report();
-  point.message = explain(point, spectrum);
+  point.morse_index = negative;
+  point.message = explain(point, spectrum, negative);
   return point;
 }
 

@@ -26,11 +26,16 @@ inline landscape::Inequality checked(std::string name, std::string statement, do
 }
 
 template <Scalar T>
+inline constexpr std::string_view precision_advice =
+    std::same_as<Real<T>, float> ? "; double precision may tell more" : "";
+
+template <Scalar T>
 std::string why_theorems_do_not_apply(const Spectrum<T>& spectrum, Index r) {
   const Index i = spectrum.narrowest(r);
   return text("eigenvalues ", i, " and ", i + 1,
               " (from 0) are equal within their error, so d_min is zero and the theorems do not "
-              "apply");
+              "apply",
+              precision_advice<T>);
 }
 
 /// The Hessian's eigenvalues at a critical point that the known pairs give, ascending: one for each

@@ -6,6 +6,7 @@
 
 #include "backend/cpu/cpu_backend.hpp"
 #include "eigenscape/eigenpairs.hpp"
+#include "eigenscape/runtime.hpp"
 #include "geometry/stiefel.hpp"
 
 namespace eigenscape::detail {
@@ -43,8 +44,8 @@ class Draws {
 };
 
 landscape::Simulation<double> measure(Model model, const Matrix<double>& F, double amount,
-                                      Draws& draws, const std::function<void()>& poll = {}) {
-  landscape::SimulationOptions options{.seed = draws.seed(), .design = false, .poll = poll};
+                                      std::uint64_t seed) {
+  landscape::SimulationOptions options{.seed = seed, .design = false};
   if (model == Model::matrix_completion) {
     options.p = amount;
   } else {
@@ -94,22 +95,52 @@ Trend trend(const std::vector<double>& settings, const std::vector<std::vector<d
   return found;
 }
 
-/// A trial keeps its U for every setting. simulate(U, setting) makes the measurements.
+/// Runs task(0) … task(count − 1), each on one thread: the problems are too small to share well.
+void run_trials(Index count, const std::function<void()>& poll,
+                const std::function<void(Index)>& task) {
+  const int threads = thread_count();
+  for_each_chunk({0, count}, 2 * Index{threads}, [&](Range batch) {
+    std::vector<std::exception_ptr> faults(batch.size());
+    run_parts(threads, [&](int part) {
+      for (Index i = part; i < batch.size(); i += threads) {
+        try {
+          task(batch.first + i);
+        } catch (...) {
+          faults[i] = std::current_exception();
+        }
+      }
+    });
+    for (const std::exception_ptr& fault : faults) {
+      if (fault) {
+        std::rethrow_exception(fault);
+      }
+    }
+    poll();
+  });
+}
+
+/// A trial keeps its U for every setting. simulate(U, setting, seed) makes the measurements.
 template <class Simulate>
-Sweep sweep(std::vector<double> settings, Index r, Draws& draws, Index trials, Simulate simulate) {
-  std::vector<std::vector<double>> distances(settings.size());
-  std::vector<std::vector<double>> subspace_distances(settings.size());
-  for (Index trial = 0; trial < trials; ++trial) {
-    const Matrix<double> U = draws.unit_columns(size, r);
+Sweep sweep(std::vector<double> settings, Index r, Draws draws, const SweepOptions& options,
+            Simulate simulate) {
+  std::vector<Matrix<double>> truths;
+  std::vector<std::uint64_t> seeds;
+  for (Index trial = 0; trial < options.trials; ++trial) {
+    truths.push_back(draws.unit_columns(size, r));
+    std::generate_n(std::back_inserter(seeds), settings.size(), [&] { return draws.seed(); });
+  }
+  std::vector distances(settings.size(), std::vector<double>(options.trials));
+  std::vector subspace_distances = distances;
+  run_trials(options.trials, options.poll, [&](Index trial) {
     for (std::size_t i = 0; i < settings.size(); ++i) {
-      const landscape::Simulation<double> data = simulate(U, settings[i]);
+      const auto data = simulate(truths[trial], settings[i], seeds[trial * settings.size() + i]);
       const Matrix<double> V = minimum(data.population, r);
       const Matrix<double> X = minimum(data.surrogate, r);
       const std::vector<double> sines = landscape::sines(X, V);
-      distances[i].push_back(landscape::distance(X, V));
-      subspace_distances[i].push_back(std::hypot(sines.front(), r > 1 ? sines.back() : 0));
+      distances[i][trial] = landscape::distance(X, V);
+      subspace_distances[i][trial] = std::hypot(sines.front(), r > 1 ? sines.back() : 0);
     }
-  }
+  });
   return {settings, trend(settings, distances), trend(settings, subspace_distances)};
 }
 
@@ -119,18 +150,19 @@ landscape::Simulation<double> draw_on_sphere(Model model, Draws& draws) {
     case Model::matrix_sensing:
       F(0, 0) = std::sqrt(2);
       F(1, 1) = 1;
-      return measure(model, F, 100, draws);
+      return measure(model, F, 100, draws.seed());
     case Model::matrix_completion:
-      return measure(model, draws.unit_columns(3, 2), 0.8, draws);
+      F = draws.unit_columns(3, 2);
+      return measure(model, F, 0.8, draws.seed());
     case Model::phase_retrieval:
       F(2, 0) = 1;
-      return measure(model, F, 200, draws);
+      return measure(model, F, 200, draws.seed());
     case Model::quadratic_sensing:
       break;
   }
   F(1, 1) = 2;
   F(2, 0) = 1;
-  return measure(model, F, 100, draws);
+  return measure(model, F, 100, draws.seed());
 }
 
 }  // namespace
@@ -157,12 +189,12 @@ std::vector<double> sphere_costs(const Operator<double>& M, MatrixRef<double> po
 Sweep sweep_samples(Model model, const SweepOptions& options) {
   const bool is_completion = model == Model::matrix_completion;
   Draws draws(options.seed, model, 2);
-  Sweep found =
-      sweep(is_completion ? std::vector{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}
-                          : std::vector{2e3, 4e3, 8e3, 16e3, 32e3},
-            rank_of(model), draws, options.trials, [&](const Matrix<double>& U, double amount) {
-              return measure(model, U, amount, draws, options.poll);
-            });
+  Sweep found = sweep(is_completion ? std::vector{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}
+                                    : std::vector{2e3, 4e3, 8e3, 16e3, 32e3},
+                      rank_of(model), draws, options,
+                      [&](const Matrix<double>& U, double amount, std::uint64_t seed) {
+                        return measure(model, U, amount, seed);
+                      });
   if (is_completion) {
     std::vector<double> noise = found.settings;
     std::ranges::transform(noise, noise.begin(), [](double p) { return std::sqrt((1 - p) / p); });
@@ -175,16 +207,15 @@ Sweep sweep_samples(Model model, const SweepOptions& options) {
 
 Sweep sweep_gap(Model model, const SweepOptions& options) {
   Draws draws(options.seed, model, 3);
-  const Stiefel<double> manifold(cpu_space<double>(size));
-  Sweep found = sweep(
-      {0.02, 0.05, 0.1, 0.2, 0.5, 1, 1.5, 1.8}, rank_of(model), draws, options.trials,
-      [&](Matrix<double> U, double t) {
-        manifold.retract(U.view());
-        const std::vector<double> roots =
-            U.cols() == 1 ? std::vector{std::sqrt(t)} : std::vector{std::sqrt(2), std::sqrt(2 - t)};
-        return measure(model, scaled_columns(U, roots),
-                       model == Model::matrix_completion ? 0.6 : 6000, draws, options.poll);
-      });
+  Sweep found = sweep({0.02, 0.05, 0.1, 0.2, 0.5, 1, 1.5, 1.8}, rank_of(model), draws, options,
+                      [&](Matrix<double> U, double t, std::uint64_t seed) {
+                        Stiefel<double>(cpu_space<double>(size)).retract(U.view());
+                        const std::vector<double> roots =
+                            U.cols() == 1 ? std::vector{std::sqrt(t)}
+                                          : std::vector{std::sqrt(2), std::sqrt(2 - t)};
+                        return measure(model, scaled_columns(U, roots),
+                                       model == Model::matrix_completion ? 0.6 : 6000, seed);
+                      });
   const auto falling = [](const std::vector<double>& all) {
     return std::vector(all.begin(), all.begin() + 5);
   };

@@ -32,7 +32,7 @@ struct Sweep {
 struct SweepOptions {
   std::uint64_t seed = 0;
   Index trials = 20;
-  std::function<void()> poll = {};
+  std::function<void()> poll = [] {};
 };
 
 /// Figure 2: against m, or p for completion.

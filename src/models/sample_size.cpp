@@ -22,7 +22,8 @@ Shape shape_of(MatrixRef<T> F) {
   const double rounding = 100 * epsilon<T> * largest;
   if (values.front() <= rounding) {
     refuse(
-        "the factor's columns are dependent, so d_min is zero and the theorems do not apply. "
+        "the factor's columns are dependent to within rounding, so d_min is zero and the theorems "
+        "do not apply. "
         "Pass as many columns as M has rank.");
   }
   Shape shape{.trace = std::reduce(values.begin(), values.end()) / largest, .gap = 1};
@@ -66,16 +67,16 @@ double sample_size(Model model, std::type_identity_t<MatrixRef<T>> factor,
   const auto square = [](double x) { return x * x; };
   switch (model) {
     case Model::matrix_sensing:
-      return (delta ? r / square(*delta) : std::pow(r, 5) / square(d)) * n * log_n;
+      return std::ceil((delta ? r / square(*delta) : std::pow(r, 5) / square(d)) * n * log_n);
     case Model::matrix_completion:
       return std::max(1.0, delta ? square(r * mu / *delta) : std::pow(r, 5) * square(mu / d)) *
              log_n / n;
     case Model::phase_retrieval:
-      return n * log_n / square(delta.value_or(1));
+      return std::ceil(n * log_n / square(delta.value_or(1)));
     case Model::quadratic_sensing:
       break;
   }
-  return (delta ? r / square(*delta) : square(r * r * trace / d)) * n * square(log_n);
+  return std::ceil((delta ? r / square(*delta) : square(r * r * trace / d)) * n * square(log_n));
 }
 
 #define INSTANTIATE(T) template double sample_size<T>(Model, MatrixRef<T>, std::optional<double>);

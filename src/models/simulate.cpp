@@ -80,9 +80,10 @@ class Simulator {
       }
       seen.offsets.push_back(std::ssize(seen.values));
     }
-    return {.population = population_,
-            .surrogate = owning(symmetrised(as_operator(seen), 1 / p), data_),
-            .observed = seen.view()};
+    return {
+        .population = population_,
+        .surrogate = owning(symmetrised(as_operator(seen), seen.values.empty() ? 1 : 1 / p), data_),
+        .observed = seen.view()};
   }
 
   /// yᵢ = ‖Fᴴaᵢ‖² and Y = Σ yᵢaᵢaᵢᴴ/m. The variances are those that give M the coefficient one in

@@ -64,7 +64,8 @@ Small<T> Krylov<T>::orthonormalise_next(const Small<T>& C, double tolerated) {
   Small<T> B = against(locked_, rounding);
   const double drift = drift_.note_step(mirror_lower(submatrix(H_, 0, 0, size_, size_)), C, B,
                                         rounding, random_.take(width_));
-  if (drift <= std::min(tolerated / norm_, std::sqrt(epsilon<T>) / 10)) {
+  // The simulation draws other rounding errors than the run makes, and can fall a little short.
+  if (2 * drift <= std::min(tolerated / norm_, std::sqrt(epsilon<T>) / 10)) {
     return B;
   }
   full_passes_due_ = 1;

@@ -146,11 +146,25 @@ def test_a_run_cut_short_claims_nothing(limit):
     A, V = planted(on_bulk([5, 4, 3], n=2500))
     with pytest.warns(es.ConvergenceWarning):
         found = ls.classify(A, V[:, :3].toarray(), **limit)
-    assert (found.region, found.bounds, found.ok) == ("undecided", {}, False)
-    with pytest.warns(es.ConvergenceWarning, match="not to be relied on"):
-        assert not ls.critical_point(A, (0, 3), **limit).ok
-    with pytest.warns(es.ConvergenceWarning, match="not to be relied on"):
-        assert not ls.compare(A, A + sp.eye_array(2500), 3, **limit).conditions
+    assert (found.region, found.indices, found.ok) == ("undecided", (None,) * 3, False)
+    assert np.isnan([found.curvature, found.gap]).all()
+    assert found.cost == pytest.approx(-13)
+    with pytest.warns(es.ConvergenceWarning, match="not found"):
+        assert ls.critical_point(A, (0, 3), **limit).morse_index is None
+    with pytest.warns(es.ConvergenceWarning, match="not compared"):
+        assert np.isnan(ls.compare(A, A + sp.eye_array(2500), 3, **limit).noise)
+
+
+def test_a_small_budget_rules_out_the_whole_spectrum():
+    point = ls.critical_point(planted(on_bulk([5, 4, 3]))[0], (1, 0), max_products=1000)
+    assert (point.is_complete, point.morse_index) == (False, 1)
+    assert point.report.products <= 1000
+
+
+def test_a_curvature_lost_in_rounding_is_owned_up_to():
+    point = ls.critical_point(np.diag([3, 2, 1.00001, 1]).astype(np.float32), (3,))
+    assert "zero within their error" in point.message
+    assert "double precision" in point.message
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,11 @@ def test_equal_matrices(n):
     M = sp.diags_array(on_bulk([5, 4, 2], n))
     found = ls.compare(M, M.astype(complex), 2)
     assert max(found.noise, found.distance, found.hessian_deviation.at_minimum) < 1e-13
-    assert "nan" not in found.message
+    assert "agree to within the solver's error" in found.message
+
+
+def test_a_tie_in_the_surrogate_is_mentioned():
+    assert "Y has many minima" in ls.compare(M4, np.diag([3.5, 3.5, 1, 0]), 1).message
 
 
 @pytest.mark.parametrize(("n", "is_known"), [(5, True), (200, False)])

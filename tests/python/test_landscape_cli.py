@@ -26,7 +26,7 @@ def is_png(path):
     return Path(path).read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("point", ["0\n1\n0\n", "0,1,0\n", "x\n0\n-1\n0\n"])
+@pytest.mark.parametrize("point", ["0\n1\n0\n", "0,1,0\n", "0.0,\n1.0,\n0.0,\n", "x\n0\n-1\n0\n"])
 def test_classifies_a_point_typed_as_a_row_or_a_column(run, point):
     Path("x.csv").write_text(point)
     status, out, _ = run("landscape M.csv --point x.csv --json --plot x.png")
@@ -35,6 +35,12 @@ def test_classifies_a_point_typed_as_a_row_or_a_column(run, point):
     assert found["curvature"] == pytest.approx(-1)
     assert found["bounds"]["curvature"]["holds"] is True
     assert is_png("x.png")
+
+
+def test_a_point_of_the_wrong_length_says_how_it_was_read(run):
+    Path("x.csv").write_text("n/a\n1\n0\n")
+    status, _, err = run("landscape M.csv --point x.csv")
+    assert (status, "line 1 is the header" in err) == (2, True)
 
 
 def test_without_a_point_it_classifies_the_minimum(run):

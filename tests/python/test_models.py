@@ -83,7 +83,7 @@ def test_completion_sees_entries_independently_and_at_any_size():
     for counts in (np.diff(seen.indptr), np.bincount(seen.indices)):
         assert_allclose([counts.mean(), counts.var()], 4, rtol=0.02)
     assert ls.simulate("matrix_completion", F[:9], p=1).observed.nnz == 81
-    assert not dense(ls.simulate("matrix_completion", F[:9], p=1e-300).surrogate).any()
+    assert not dense(ls.simulate("matrix_completion", F[:9], p=1e-320).surrogate).any()
 
 
 @every_model
@@ -121,7 +121,8 @@ def test_sample_sizes(scale):
     }
     for model, sizes in expected.items():
         factor = F[:, 0] if model == "phase_retrieval" else F
-        assert_allclose([ls.sample_size(model, factor, delta) for delta in (None, 0.1)], sizes)
+        rounded = sizes if model == "matrix_completion" else np.ceil(sizes)
+        assert_allclose([ls.sample_size(model, factor, delta) for delta in (None, 0.1)], rounded)
     spiky = ls.sample_size("matrix_completion", scale * np.eye(8)[:, :2] * [2, 1])
     assert spiky == pytest.approx(4**2 * expected["matrix_completion"][0])
 

@@ -12,13 +12,13 @@ from .._files import saved
 from .._files.matrix_file import MatrixFile
 from .._results import Certificate, Eigenpairs
 from . import display, outputs
-from .inputs import read_input
+from .inputs import read_columns, read_input
 
 
 def eig(arguments: Namespace) -> bool:
     outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file])
     found = read_input(arguments, arguments.file, arguments.key)
-    start = arguments.start and saved.read_vectors(arguments.start, found.row_labels).columns
+    start = arguments.start and read_columns(arguments, arguments.start, found).columns
     k = min(6, found.matrix.shape[0]) if arguments.k is None else arguments.k
     with display.progress_bar(k) as callback:
         result = _solve.eigenpairs(
@@ -36,7 +36,7 @@ def eig(arguments: Namespace) -> bool:
 def certify(arguments: Namespace) -> bool:
     outputs.check(arguments, (".npz",), [arguments.file, arguments.vectors])
     found = read_input(arguments, arguments.file, arguments.key)
-    vectors, _, saved_which = saved.read_vectors(arguments.vectors, found.row_labels)
+    vectors, _, saved_which, _ = read_columns(arguments, arguments.vectors, found)
     arguments.which = arguments.which or saved_which or "largest"
     with display.progress_bar(None) as callback:
         certificate = _solve.certify(found, vectors, callback=callback, **_solving(arguments))

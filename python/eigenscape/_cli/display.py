@@ -20,9 +20,12 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def say_input(source: str, found: MatrixFile, is_json: bool) -> None:
-    line = "; ".join((f"{source}: {found.description}", *found.notices))
+def say(line: str, is_json: bool) -> None:
     print(printable(line), file=sys.stderr if is_json else sys.stdout)
+
+
+def say_input(source: str, found: MatrixFile, is_json: bool) -> None:
+    say("; ".join((f"{source}: {found.description}", *found.notices)), is_json)
 
 
 @contextmanager

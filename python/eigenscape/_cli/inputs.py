@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .._files.matrix_file import MatrixFile
 from .._files.read import Format, read_with_fallback
+from .._files.saved import Vectors, read_vectors
 from . import display
 
 
@@ -20,3 +21,9 @@ def read_input(
             f"the table is {rows} x {cols}, not square. If it lists edges, pass --format edges."
         )
     return found
+
+
+def read_columns(arguments: Namespace, path: Path, matrix: MatrixFile) -> Vectors:
+    vectors = read_vectors(path, matrix)
+    display.say(f"Read {path}: {vectors.description}", arguments.json)
+    return vectors

@@ -12,7 +12,7 @@ from .._solve import eigenpairs
 from .._types import Array, MatrixLike
 from ..landscape import Classification, Comparison
 from . import display, landscape_display, outputs
-from .inputs import read_input
+from .inputs import read_columns, read_input
 
 
 def run(arguments: Namespace) -> bool:
@@ -63,8 +63,7 @@ def _minimum(M: MatrixFile, r: int, tol: float | None, **limits: Any) -> tuple[A
 
 
 def _read_point(arguments: Namespace, M: MatrixFile) -> Array:
-    X = saved.read_vectors(arguments.point, M.row_labels).columns
-    X = X.T if X.shape == (1, M.matrix.shape[0]) else X.reshape(len(X), -1)
+    X = read_columns(arguments, arguments.point, M).columns
     if arguments.r is not None and not 1 <= arguments.r <= X.shape[1]:
         raise ValueError(f"r is {arguments.r}. The point allows r from 1 to {X.shape[1]}.")
     return X[:, : arguments.r]

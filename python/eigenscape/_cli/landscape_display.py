@@ -83,6 +83,8 @@ def _comparison(found: Comparison) -> list[str]:
 
 
 def as_table(result: Classification | Comparison) -> str:
+    if result.report.status != "converged":
+        return f"Result: {result}."
     lines = _classification(result) if isinstance(result, Classification) else _comparison(result)
     return "\n".join(lines)
 

@@ -17,6 +17,7 @@ from .._results import Certificate, Eigenpairs
 from .._types import Array
 from ..landscape import Classification, Comparison
 from .binary import decoding
+from .matrix_file import MatrixFile
 from .read import read
 from .table import is_number
 
@@ -133,6 +134,7 @@ class Vectors(NamedTuple):
     labels: tuple[str, ...] | None
     which: str | None = None
     """The end of the spectrum that a saved result was solved for."""
+    description: str = "a saved result"
 
 
 def _read_archive(path: Path) -> Vectors | None:
@@ -148,7 +150,7 @@ def _read_archive(path: Path) -> Vectors | None:
     return saved
 
 
-def read_vectors(path: Path, row_labels: tuple[str, ...] | None) -> Vectors:
+def read_vectors(path: Path, matrix: MatrixFile) -> Vectors:
     """A saved result or any matrix file. Rows that carry the matrix's labels take its order."""
     try:
         saved = _read_archive(path) if path.suffix.lower() == ".npz" else None
@@ -156,11 +158,25 @@ def read_vectors(path: Path, row_labels: tuple[str, ...] | None) -> Vectors:
         raise ValueError(f"{path}: {error}") from None
     if saved is None:
         found = read(path, format="dense")
-        saved = Vectors(as_array(found.matrix, "vectors"), found.row_labels)
-    order = order_by_labels(saved.labels, row_labels)
-    if order is None or len(order) != len(saved.columns):
+        about = "; ".join((found.description, *found.notices))
+        saved = Vectors(as_array(found.matrix, "vectors"), found.row_labels, None, about)
+    n = matrix.matrix.shape[0]
+    if saved.columns.shape in ((n,), (1, n)):
+        saved = saved._replace(columns=saved.columns.reshape(n, 1))
+    if saved.columns.shape[:-1] != (n,):
+        names = (
+            f"; its first column names the rows, as in {saved.labels[0][:30]!r}"
+            if saved.labels
+            else ""
+        )
+        raise ValueError(
+            f"{path} has shape {saved.columns.shape}, but vectors of this matrix have length {n}. "
+            f"Give each a column. It was read as: {saved.description}{names}."
+        )
+    order = order_by_labels(saved.labels, matrix.row_labels)
+    if order is None or len(order) != n:
         return saved
-    return Vectors(saved.columns[order], row_labels, saved.which)
+    return saved._replace(columns=saved.columns[order], labels=matrix.row_labels)
 
 
 def order_by_labels(

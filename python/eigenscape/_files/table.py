@@ -111,7 +111,7 @@ class Table:
             raise ValueError("it has no data. Check that it is the right file.")
 
         separator = _separator_of(lines)
-        lines = [line.rstrip(f" \t{separator or ''}") for line in lines]
+        lines = [line.rstrip(f" \t{separator or ',;|'}") for line in lines]
         while separator and all(line.startswith(separator) for line in lines):
             lines = [line[1:] for line in lines]
         widths = Counter(len(_split(line, separator)) for line in reversed(lines[-_HEAD:]))

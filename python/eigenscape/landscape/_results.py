@@ -69,7 +69,7 @@ class CriticalPoint:
     """Ascending. For complex data each value comes twice, and the phases' zeros are left out."""
     is_complete: bool
     """If False, only the lowest are given, with all the negative ones."""
-    morse_index: int
+    morse_index: int | None
     report: Report
 
     @property
