@@ -73,12 +73,11 @@ def wrap(A: MatrixLike) -> Wrapped:
     return _wrap_dense(A)
 
 
-def wrap_as(A: MatrixLike, dtype: np.dtype[Any]) -> Wrapped:
-    """A in a number type at least as wide as its own."""
-    A = A.matrix if isinstance(A, MatrixFile) else A
-    wrapped = wrap(A)
+def widened(A: MatrixLike, wrapped: Wrapped, dtype: np.dtype[Any]) -> Wrapped:
+    """A in a number type at least as wide as that of `wrapped`, which is what `wrap` made of it."""
     if wrapped.dtype == dtype:
         return wrapped
+    A = A.matrix if isinstance(A, MatrixFile) else A
     if not hasattr(A, "matvec"):
         return wrap(A.astype(dtype) if sp.issparse(A) else cast(A, dtype, "the matrix"))
     if np.finfo(wrapped.dtype).bits < np.finfo(dtype).bits:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .. import _core
-from .._operators import wrap, wrap_as
+from .._operators import widened, wrap
 from .._options import integer, run_options
 from .._results import ConvergenceWarning, Progress, as_report
 from .._types import MatrixLike
@@ -95,8 +95,10 @@ def compare(
     A multiple of the identity in Y changes nothing. The keywords are those of `classify`.
     """
     options = run_options(tol, seed, max_products, time_limit, callback)
-    dtype = np.result_type(wrap(M).dtype, wrap(Y).dtype)
-    fields = _core.compare(wrap_as(M, dtype).core, wrap_as(Y, dtype).core, integer(r, "r"), options)
+    population, empirical = wrap(M), wrap(Y)
+    dtype = np.result_type(population.dtype, empirical.dtype)
+    population, empirical = widened(M, population, dtype), widened(Y, empirical, dtype)
+    fields = _core.compare(population.core, empirical.core, integer(r, "r"), options)
     for name in ("gradient_deviation", "hessian_deviation"):
         fields[name] = Deviation(*fields[name])
     fields["conditions"] = _by_name(fields["conditions"])

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _core
 from .._arrays import as_array, as_columns, cast, working_dtype
-from .._operators import wrap, wrap_as
+from .._operators import widened, wrap
 from .._types import Array, MatrixLike
 
 
@@ -29,7 +29,7 @@ def with_matrix(M: MatrixLike, **blocks: Any) -> tuple[_core.Operator, list[Arra
     arrays = alike(**blocks)
     wrapped = wrap(M)
     if np.iscomplexobj(arrays[0]) and wrapped.dtype.kind != "c":
-        wrapped = wrap_as(M, np.result_type(wrapped.dtype, np.complex64))
+        wrapped = widened(M, wrapped, np.result_type(wrapped.dtype, np.complex64))
     return wrapped.core, [cast(array, wrapped.dtype, "") for array in arrays]
 
 
