@@ -110,8 +110,7 @@ Certificate<T> write_certificate(const Problem<T>& problem, const RitzPairs<T>& 
     certificate.vector_errors.push_back(sine_bound(pairs.residuals[s] + floor, isolation));
   }
   if (certificate.verdict == Verdict::saddle && judgement.escapes.cols > 0) {
-    certificate.escape = Matrix<T>(problem.space().local_rows, 1);
-    problem.backend().download(certificate.escape.view(), judgement.escapes.columns(0, 1));
+    certificate.escape = problem.space().download(judgement.escapes.columns(0, 1));
   }
   certificate.message = explain(certificate, failing, rho * unit);
   return certificate;

@@ -48,8 +48,7 @@ template <class T>
   const Index i = widest_gap(x);
   A.backend().fill_identity(work.columns(3, 1), i);
   const Index j = widest_gap(work.columns(3, 1));
-  Matrix<T> columns(space.size, 2);
-  A.backend().download(columns.view(), work.columns(0, 2));
+  const Matrix<T> columns = space.download(work.columns(0, 2));
   const T upper = conjugate(columns(j, 1)) + T{};
   const T lower = columns(j, 0);
   const bool is_close = std::abs(upper - conjugate(lower)) < 1e-4 * std::abs(upper);

@@ -48,7 +48,7 @@ class Simulator {
       data_->samples = gaussian(n_ * n_, m_, 1);
       const Operator<T> A(data_->samples.view());
       result.design = data_->samples.view().transposed();
-      y = Operator<T>(std::make_shared<AdjointMap<T>>(A.map())) * M;
+      y = adjoint_of(A) * M;
       data_->sum = A * y;
     } else {
       y = sum_without_design(M);

@@ -7,17 +7,22 @@
 
 namespace eigenscape::detail {
 
+template <Scalar T>
+Operator<T> adjoint_of(const Operator<T>& A) {
+  return Operator<T>(std::make_shared<AdjointMap<T>>(A.map()));
+}
+
 /// factor · (S + Sᴴ)/2. The paper's sums are not Hermitian, and its gradient needs them to be.
 template <Scalar T>
 Operator<T> symmetrised(const Operator<T>& S, double factor) {
-  return Operator<T>(std::make_shared<SumMap<T>>(factor / 2, S.map(), factor / 2,
-                                                 std::make_shared<AdjointMap<T>>(S.map())));
+  return Operator<T>(
+      std::make_shared<SumMap<T>>(factor / 2, S.map(), factor / 2, adjoint_of(S).map()));
 }
 
 /// FFᴴ.
 template <Scalar T>
 Operator<T> outer_product(const Operator<T>& F) {
-  return weighted_gram(Operator<T>(std::make_shared<AdjointMap<T>>(F.map())));
+  return weighted_gram(adjoint_of(F));
 }
 
 /// A, which now keeps the data that it views alive.

@@ -78,15 +78,12 @@ Matrix<T> Operator<T>::operator*(MatrixRef<T> X) const {
     refuse("a ", rows(), " x ", cols(), " operator needs vectors of length ", cols(), ", not ",
            X.rows, ".");
   }
-  Matrix<T> result(rows(), X.cols);
-  if (X.cols > 0) {
-    const auto input = map_->domain().allocate(X.cols);
-    const auto output = map_->range().allocate(X.cols);
-    map_->backend().upload(input, X);
-    map_->apply(input, output);
-    map_->backend().download(result.view(), output);
+  if (X.cols == 0) {
+    return Matrix<T>(rows(), 0);
   }
-  return result;
+  const auto output = map_->range().allocate(X.cols);
+  map_->apply(map_->domain().upload(X), output);
+  return map_->range().download(output);
 }
 
 template <Scalar T>
