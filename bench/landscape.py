@@ -21,7 +21,7 @@ from .workloads import communities, slow_decay, spiked, spiked_sparse
 METHODS: tuple[Method, ...] = ("trust_region", "riemannian_cg", "gradient", "lanczos")
 RANK = 5
 GRADIENT = 1e-6
-"""Of the largest eigenvalue. Pymanopt's line search compares costs, and stalls not far below."""
+"""Of the largest eigenvalue."""
 LONGEST_RUN = 120.0
 
 
