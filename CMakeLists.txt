@@ -25,7 +25,13 @@ add_library(eigenscape
   src/backend/cpu/cpu_backend.cpp
   src/backend/cpu/dense_matrix.cpp
   src/backend/cpu/sparse_matrix.cpp
+  src/backend/cpu/small_lanczos.cpp
+  src/backend/factor/elimination.cpp
+  src/backend/factor/factors.cpp
+  src/backend/factor/ldl.cpp
+  src/backend/factor/pivoted.cpp
   src/backend/host_memory.cpp
+  src/backend/jacobi.cpp
   src/backend/small.cpp
   src/backend/space.cpp
   src/certificate/bounds.cpp
@@ -33,12 +39,18 @@ add_library(eigenscape
   src/certificate/judge.cpp
   src/certificate/probes.cpp
   src/certificate/tridiagonal.cpp
-  src/decompose/certify.cpp
+  src/decompose/batch.cpp
   src/decompose/eigenpairs.cpp
   src/decompose/input.cpp
+  src/decompose/inverter.cpp
+  src/decompose/pencil.cpp
   src/decompose/result.cpp
+  src/decompose/route.cpp
   src/decompose/search.cpp
   src/decompose/solve.cpp
+  src/decompose/stages.cpp
+  src/decompose/svd.cpp
+  src/decompose/triplets.cpp
   src/geometry/brockett.cpp
   src/geometry/stiefel.cpp
   src/io/matrix_market_parser.cpp
@@ -55,9 +67,12 @@ add_library(eigenscape
   src/operators/linear_map.cpp
   src/operators/operator.cpp
   src/solvers/direct.cpp
+  src/solvers/golub_kahan.cpp
   src/solvers/krylov.cpp
   src/solvers/lanczos.cpp
   src/solvers/lanczos_plan.cpp
+  src/solvers/lobpcg.cpp
+  src/solvers/minres.cpp
   src/solvers/monitor.cpp
   src/solvers/orthonormalise.cpp
   src/solvers/riemannian.cpp
@@ -69,7 +84,7 @@ target_include_directories(eigenscape
   PRIVATE src)
 target_include_directories(eigenscape SYSTEM PRIVATE ${EIGENSCAPE_EIGEN_DIR})
 # Renaming Eigen stops the linker from merging ours with a program's own, built with other flags.
-set_source_files_properties(src/backend/small.cpp PROPERTIES
+set_source_files_properties(src/backend/factor/pivoted.cpp src/backend/small.cpp PROPERTIES
   COMPILE_DEFINITIONS "Eigen=es_eigen;EIGEN_DONT_PARALLELIZE")
 
 if(OpenMP_CXX_FOUND)

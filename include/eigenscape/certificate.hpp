@@ -34,7 +34,8 @@ struct Certificate {
   std::vector<double> values;     ///< The Rayleigh–Ritz values of the vectors.
   std::vector<double> residuals;  ///< ‖Ax − λx‖ of the matching Ritz vectors.
   /// The most wanted value outside the vectors' span lies between these two, of which the bound is
-  /// the more wanted. With `Which::magnitude` both are absolute values.
+  /// the more wanted. With `Which::magnitude` both are absolute values, and with `near` they are
+  /// distances from the shift.
   double next_estimate = 0;
   double next_bound = 0;
   std::vector<double> value_errors;   ///< Bounds on each value's error.
@@ -47,9 +48,14 @@ struct Certificate {
   [[nodiscard]] bool ok() const { return verdict == Verdict::optimal || verdict == Verdict::tie; }
 };
 
+/// As `EigenpairOptions`, where nothing else is said.
+template <Scalar T>
 struct CertifyOptions {
   Which which = Which::largest;
-  std::optional<double> tol = {};  ///< As in `EigenpairOptions`.
+  std::optional<double> near = {};
+  std::optional<Operator<T>> mass = {};
+  std::optional<Operator<T>> inverse = {};
+  std::optional<double> tol = {};
   std::uint64_t seed = 0;
   double failure_probability = 1e-6;
   std::optional<Index> max_products = {};  ///< Default: 10,000 beyond measuring the vectors.
@@ -63,11 +69,11 @@ struct CertifyOptions {
 template <Scalar T>
 [[nodiscard]] Certificate<T> certify(const Operator<T>& A,
                                      std::type_identity_t<MatrixRef<T>> vectors,
-                                     const CertifyOptions& options = {});
+                                     const CertifyOptions<T>& options = {});
 
 template <class M, class T = ScalarOf<M>>
 [[nodiscard]] Certificate<T> certify(const M& A, std::type_identity_t<MatrixRef<T>> vectors,
-                                     const CertifyOptions& options = {}) {
+                                     const CertifyOptions<T>& options = {}) {
   return certify(as_operator(A), vectors, options);
 }
 

@@ -10,12 +10,18 @@
 namespace eigenscape {
 
 /// The last three minimise the Brockett cost on the Stiefel manifold, and record their path.
-enum class Method { automatic, lanczos, direct, gradient, riemannian_cg, trust_region };
+enum class Method { automatic, lanczos, lobpcg, direct, gradient, riemannian_cg, trust_region };
 
 template <Scalar T>
 struct EigenpairOptions {
   Which which = Which::largest;
-  /// A pair has converged once ‖Ax − λx‖ ≤ tol · |λ|, or once rounding allows no better.
+  std::optional<double> near = {};  ///< Find the values nearest to this shift, in place of `which`.
+  std::optional<Operator<T>> mass = {};     ///< The positive definite B of Ax = λBx.
+  std::optional<Operator<T>> inverse = {};  ///< (A − near · B)⁻¹, to spare the factorisation.
+  /// A rough inverse of A, shifted to beyond the wanted end. It selects LOBPCG.
+  std::optional<Operator<T>> preconditioner = {};
+  /// A pair has converged once ‖Ax − λx‖ ≤ tol · |λ|, or once rounding allows no better. Under
+  /// a shift the test applies to the inverse.
   /// Default: 1e-8, or 1e-4 in single precision.
   std::optional<double> tol = {};
   MatrixRef<T> start = {};  ///< Any number of guesses, as columns.
@@ -33,8 +39,9 @@ struct EigenpairOptions {
 template <Scalar T>
 struct Eigenpairs {
   std::vector<Real<T>> values;     ///< Most wanted first.
-  Matrix<T> vectors;               ///< n × k, orthonormal; each one's largest entry is positive.
-  std::vector<Real<T>> residuals;  ///< ‖Ax − λx‖, measured.
+  Matrix<T> vectors;               ///< n × k, B-orthonormal; each one's largest entry is positive.
+  std::vector<Real<T>> residuals;  ///< ‖Ax − λBx‖, measured.
+  std::vector<bool> converged;  ///< Whether each pair passes the convergence test.
   std::vector<bool> resolved;      ///< Whether each value exceeds its error bound in size.
   std::optional<Certificate<T>> certificate;  ///< Absent if `certify` is off.
   Report report;
@@ -58,5 +65,11 @@ template <class M>
     const M& A, Index k, const EigenpairOptions<ScalarOf<M>>& options = {}) {
   return eigenpairs(as_operator(A), k, options);
 }
+
+/// The same for many small matrices, one at a time on each thread. Budgets apply to each.
+/// @throws InvalidArgument as above, naming the matrix, or if there is a `callback`.
+template <Scalar T>
+[[nodiscard]] std::vector<Eigenpairs<T>> eigenpairs(const std::vector<MatrixRef<T>>& batch, Index k,
+                                                    const EigenpairOptions<T>& options = {});
 
 }  // namespace eigenscape

@@ -7,3 +7,4 @@
 #include "eigenscape/operator.hpp"
 #include "eigenscape/runtime.hpp"
 #include "eigenscape/simulation.hpp"
+#include "eigenscape/svd.hpp"

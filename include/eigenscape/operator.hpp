@@ -29,7 +29,7 @@ struct Callback {
   Index rows = 0;
   Index cols = rows;
   std::function<void(const Product<T>&)> apply = {};
-  std::function<void(const Product<T>&)> apply_adjoint = {};  ///< Only `weighted_gram` needs it.
+  std::function<void(const Product<T>&)> apply_adjoint = {};  ///< For `svd` and `weighted_gram`.
   bool takes_blocks = false;  ///< If false, x and y always have one column.
   /// The callback runs a thread pool of its own. The solver then keeps to one thread, because two
   /// pools that take turns spin against each other.

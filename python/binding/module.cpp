@@ -37,6 +37,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   binding::bind_operators(module);
   binding::bind_solvers(module);
+  binding::bind_batch(module);
   binding::bind_landscape(module);
   binding::bind_models(module);
   module.def("parse_matrix_market", binding::parse_matrix_market);

@@ -1,5 +1,5 @@
-#include "eigenscape/eigenpairs.hpp"
-#include "runs.hpp"
+#include "decompose/task.hpp"
+#include "options.hpp"
 
 namespace eigenscape::binding {
 namespace {
@@ -37,46 +37,77 @@ nb::dict to_python(Path<T> path) {
   return fields;
 }
 
+/// The fields that eigenpairs and singular triplets share.
+template <class Result>
+nb::dict common_fields(Result& result) {
+  nb::dict fields;
+  fields["values"] = to_numpy(std::move(result.values));
+  fields["residuals"] = to_numpy(std::move(result.residuals));
+  fields["converged"] = result.converged;
+  fields["resolved"] = result.resolved;
+  fields["certificate"] =
+      result.certificate ? nb::object(to_python(*std::move(result.certificate))) : nb::none();
+  fields["report"] = report_fields(result.report);
+  return fields;
+}
+
 template <class T>
 nb::dict to_python(Eigenpairs<T> pairs) {
-  nb::dict fields;
-  fields["values"] = to_numpy(std::move(pairs.values));
+  nb::dict fields = common_fields(pairs);
   fields["vectors"] = to_numpy(std::move(pairs.vectors));
-  fields["residuals"] = to_numpy(std::move(pairs.residuals));
-  fields["resolved"] = pairs.resolved;
-  fields["certificate"] =
-      pairs.certificate ? nb::object(to_python(*std::move(pairs.certificate))) : nb::none();
-  fields["report"] = report_fields(pairs.report);
   fields["path"] = pairs.path ? nb::object(to_python(*std::move(pairs.path))) : nb::none();
   return fields;
 }
 
-/// The options that both calls share. `given` must outlive them.
-template <class Options>
-Options shared_options(const nb::dict& given) {
-  auto options = run_options<Options>(given);
-  options.which = static_cast<Which>(nb::cast<int>(given["which"]));
-  options.failure_probability = nb::cast<double>(given["failure_probability"]);
-  return options;
+template <class T>
+nb::dict to_python(Svd<T> triplets) {
+  nb::dict fields = common_fields(triplets);
+  fields["left"] = to_numpy(std::move(triplets.left));
+  fields["right"] = to_numpy(std::move(triplets.right));
+  return fields;
 }
 
-nb::dict solve(const AnyOperator& A, Index k, const std::optional<AnyMatrix>& start, bool certify,
-               int method, const nb::dict& shared) {
+nb::dict solve(const AnyOperator& A, Index k, const nb::dict& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
-        auto options = shared_options<EigenpairOptions<T>>(shared);
-        options.start = start ? view_of<T>(*start) : MatrixRef<T>{};
-        options.certify = certify;
-        options.method = static_cast<Method>(method);
+        const auto options = eigenpair_options<T, EigenpairOptions<T>>(given);
         return to_python(without_gil([&] { return eigenpairs(typed, k, options); }));
       },
       A.typed);
 }
 
-nb::dict judge(const AnyOperator& A, const AnyMatrix& vectors, const nb::dict& shared) {
-  const auto options = shared_options<CertifyOptions>(shared);
+nb::dict solve_for_scipy(const AnyOperator& A, Index k, const nb::dict& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
+        auto task = eigenpair_options<T, detail::Task<T>>(given);
+        task.k = k;
+        task.gain = nb::cast<double>(given["gain"]);
+        task.offset = nb::cast<double>(given["offset"]);
+        task.may_iterate = nb::cast<bool>(given["may_iterate"]);
+        task.mass_inverse = operand<T>(given["mass_inverse"]);
+        task.excluded = columns<T>(given["excluded"]);
+        task.is_drop_in = true;
+        return to_python(without_gil([&] { return detail::carry_out(typed, task); }));
+      },
+      A.typed);
+}
+
+nb::dict solve_singular(const AnyOperator& A, Index k, const nb::dict& given, bool is_drop_in,
+                        bool starts_on_left) {
+  return std::visit(
+      [&]<class T>(const Operator<T>& typed) {
+        const detail::SvdTask<T> task{solving_options<T, SvdOptions<T>>(given), k, starts_on_left,
+                                      is_drop_in};
+        return to_python(without_gil([&] { return detail::carry_out(typed, task); }));
+      },
+      A.typed);
+}
+
+nb::dict judge(const AnyOperator& A, const AnyMatrix& vectors, const nb::dict& given) {
+  return std::visit(
+      [&]<class T>(const Operator<T>& typed) {
+        auto options = judging_options<CertifyOptions<T>>(given);
+        set_pencil<T>(options, given);
         const MatrixRef<T> X = view_of<T>(vectors);
         return to_python(without_gil([&] { return certify(typed, X, options); }));
       },
@@ -86,8 +117,9 @@ nb::dict judge(const AnyOperator& A, const AnyMatrix& vectors, const nb::dict& s
 }  // namespace
 
 void bind_solvers(nb::module_& module) {
-  module.def("eigenpairs", solve, nb::arg("A"), nb::arg("k"), nb::arg("start").none(),
-             nb::arg("certify"), nb::arg("method"), nb::arg("shared"));
+  module.def("eigenpairs", solve);
+  module.def("eigsh", solve_for_scipy);
+  module.def("svd", solve_singular);
   module.def("certify", judge);
 }
 

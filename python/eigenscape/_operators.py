@@ -14,6 +14,8 @@ from ._arrays import as_array, as_columns, cast, working_dtype
 from ._files.matrix_file import MatrixFile
 from ._types import Array, MatrixLike, Sparse
 
+_NO_ADJOINT = "the operator has no adjoint product. Supply rmatvec."
+
 
 class Wrapped(NamedTuple):
     core: _core.Operator
@@ -77,21 +79,50 @@ def widened(A: MatrixLike, wrapped: Wrapped, dtype: np.dtype[Any]) -> Wrapped:
     """A in a number type at least as wide as that of `wrapped`, which is what `wrap` made of it."""
     if wrapped.dtype == dtype:
         return wrapped
-    A = A.matrix if isinstance(A, MatrixFile) else A
-    if not hasattr(A, "matvec"):
-        return wrap(A.astype(dtype) if sp.issparse(A) else cast(A, dtype, "the matrix"))
-    if np.finfo(wrapped.dtype).bits < np.finfo(dtype).bits:
+    if hasattr(A, "matvec") and np.finfo(wrapped.dtype).bits < np.finfo(dtype).bits:
         raise ValueError(
             f"an operator of type {wrapped.dtype} cannot give the precision of {dtype}. "
             "Give both matrices the same precision."
         )
-    multiply = wrapped.core.multiply
+    return wrap_as(A, dtype)
+
+
+def wrap_as(A: MatrixLike, dtype: np.dtype[Any]) -> Wrapped:
+    """A in the given number type, which is complex if A is. An operator still gets its own."""
+    A = A.matrix if isinstance(A, MatrixFile) else A
+    if sp.issparse(A):
+        return wrap(A.astype(dtype, copy=False))
+    wrapped = wrap(A)
+    if wrapped.dtype == dtype:
+        return wrapped
+    if not hasattr(A, "matvec"):
+        return wrap(cast(A, dtype, "the matrix"))
 
     def apply(X: Array) -> Array:
-        return multiply(np.asfortranarray(X.real)) + 1j * multiply(np.asfortranarray(X.imag))
+        if np.iscomplexobj(X) and wrapped.dtype.kind != "c":
+            return apply(X.real) + 1j * apply(X.imag)
+        return wrapped.core.multiply(np.asfortranarray(X, wrapped.dtype)).astype(dtype)
 
-    core = _core.callback(*wrapped.shape, np.zeros(1, dtype), apply, apply, True)
+    takes_blocks = isinstance(A, CoreOperator) or _takes_blocks(A)
+    core = _core.callback(*wrapped.shape, np.zeros(1, dtype), apply, apply, takes_blocks)
     return Wrapped(core, dtype, wrapped.shape)
+
+
+def wrap_together(A: MatrixLike, **others: Any) -> tuple[Wrapped, dict[str, _core.Operator | None]]:
+    """A and the matrices that go with it, in the precision of A, and complex if any is."""
+    wrapped = wrap(A)
+    given = {name: other for name, other in others.items() if other is not None}
+    dtype = wrapped.dtype
+    for name, other in given.items():
+        if callable(other) and not hasattr(other, "shape"):
+            given[name] = LinearOperator(wrapped.shape, other, dtype=wrapped.dtype)
+        try:
+            is_complex = wrap(given[name]).dtype.kind == "c"
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+        dtype = np.result_type(dtype, np.complex64) if is_complex else dtype
+    cores = {name: wrap_as(other, dtype).core for name, other in given.items()}
+    return wrapped if wrapped.dtype == dtype else wrap_as(A, dtype), dict.fromkeys(others) | cores
 
 
 def _require_two_axes(shape: tuple[int, ...]) -> None:
@@ -162,6 +193,16 @@ def _wrap_linear_operator(A: Any) -> Wrapped:
             return Y
 
         def apply(X: Array) -> Array:
+            try:
+                return multiply(X)
+            except NotImplementedError as error:
+                if not adjoint:
+                    raise
+                raise ValueError(_NO_ADJOINT) from error
+
+        def multiply(X: Array) -> Array:
+            if not hasattr(A, f"{prefix}matvec"):
+                raise NotImplementedError
             if takes_blocks:
                 return checked(getattr(A, f"{prefix}matmat")(X), X.shape[1])
             Y = np.empty((length, X.shape[1]), dtype, order="F")

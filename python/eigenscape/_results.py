@@ -1,5 +1,6 @@
 """What the solvers return."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -65,6 +66,7 @@ class Certificate:
     verdict: Literal["optimal", "tie", "saddle", "unconverged", "undecided"]
     message: str
     which: str
+    """The wanted end of the spectrum, or "near"."""
     values: Array
     """The Rayleigh–Ritz values of the vectors, most wanted first."""
     residuals: Array
@@ -81,6 +83,10 @@ class Certificate:
     escape: Array | None = field(repr=False)
     """At a saddle: a unit column that beats the last vector."""
     products: int
+    near: float | None = None
+    """The shift, if there is one. `next_estimate` and `next_bound` are then distances from it."""
+    verdicts: tuple[str, ...] | None = field(default=None, repr=False)
+    """In a batch: each matrix's verdict, of which `verdict` is the worst."""
 
     @property
     def ok(self) -> bool:
@@ -93,13 +99,15 @@ class Certificate:
 
 @dataclass(frozen=True, eq=False)
 class Eigenpairs:
-    """Eigenpairs, most wanted first."""
+    """Eigenpairs, most wanted first. In a batch every array has a first axis for the matrix."""
 
     values: Array
     vectors: Array = field(repr=False)
-    """Orthonormal columns. Each one's largest entry is positive."""
+    """Columns, orthonormal with respect to the mass matrix. Each one's largest entry is positive."""
     residuals: Array
-    """‖Ax − λx‖, measured."""
+    """‖Ax − λBx‖, measured."""
+    converged: Array
+    """Whether each passes the convergence test."""
     resolved: Array
     """Whether each value exceeds its error bound in size."""
     certificate: Certificate | None
@@ -112,5 +120,41 @@ class Eigenpairs:
     @property
     def ok(self) -> bool:
         """Converged and, unless that was switched off, certified."""
-        certified = self.certificate is None or self.certificate.ok
-        return self.report.status == "converged" and certified
+        return _is_ok(self.report, self.certificate)
+
+
+@dataclass(frozen=True, eq=False)
+class Svd:
+    """Singular triplets, most wanted first: A @ right = left * values."""
+
+    left: Array = field(repr=False)
+    values: Array
+    right: Array = field(repr=False)
+    """Orthonormal columns, as `left` has. Each one's largest entry is positive."""
+    residuals: Array
+    """The norm of Av − σu and Aᴴu − σv together."""
+    converged: Array
+    """Whether each passes the convergence test."""
+    resolved: Array
+    """Whether each value exceeds its error bound."""
+    certificate: Certificate | None
+    report: Report
+    left_labels: tuple[str, ...] | None = field(repr=False)
+    """The names of the matrix's rows, if it came from a file with names."""
+    right_labels: tuple[str, ...] | None = field(repr=False)
+
+    @property
+    def ok(self) -> bool:
+        """Converged and, unless that was switched off, certified."""
+        return _is_ok(self.report, self.certificate)
+
+
+def _is_ok(report: Report, certificate: Certificate | None) -> bool:
+    return report.status == "converged" and (certificate is None or certificate.ok)
+
+
+def warn_unless_ok(result: Eigenpairs | Svd) -> None:
+    """The warning points at the caller of the caller."""
+    if not result.ok:
+        cause = result.certificate if result.report.status == "converged" else result.report
+        warnings.warn(str(cause), ConvergenceWarning, stacklevel=3)

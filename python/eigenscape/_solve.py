@@ -1,6 +1,5 @@
-"""`eigenpairs` and `certify`."""
+"""`eigenpairs`, `svd` and `certify`."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -9,15 +8,16 @@ from scipy.linalg import cython_lapack
 
 from . import _core
 from ._arrays import as_columns
+from ._batch import is_stack, solve_batch
 from ._files.matrix_file import MatrixFile
-from ._operators import wrap
+from ._operators import wrap, wrap_together
 from ._options import choice, integer, real, run_options
-from ._results import Certificate, ConvergenceWarning, Eigenpairs, Path, Progress, as_report
+from ._results import Certificate, Eigenpairs, Path, Progress, Svd, as_report, warn_unless_ok
 from ._types import Array, MatrixLike
 
 # In the order of the C++ enumerations.
 Which = Literal["largest", "smallest", "magnitude"]
-Method = Literal["auto", "lanczos", "direct", "gradient", "riemannian_cg", "trust_region"]
+Method = Literal["auto", "lanczos", "lobpcg", "direct", "gradient", "riemannian_cg", "trust_region"]
 
 _core.use_lapack(cython_lapack.__pyx_capi__["dsyevd"], cython_lapack.__pyx_capi__["zheevd"])
 
@@ -32,6 +32,10 @@ def eigenpairs(
     method: Method = "auto",
     seed: int = 0,
     *,
+    near: float | None = None,
+    mass: MatrixLike = None,
+    inverse: MatrixLike = None,
+    preconditioner: MatrixLike = None,
     max_products: int | None = None,
     time_limit: float | None = None,
     callback: Callable[[Progress], bool | None] | None = None,
@@ -40,16 +44,21 @@ def eigenpairs(
     """The k extreme eigenpairs of a symmetric or Hermitian matrix.
 
     Args:
-        A: An array, a SciPy sparse matrix, a LinearOperator, or what `read` returns.
+        A: An array, a SciPy sparse matrix, a LinearOperator, or what `read` returns. An array of
+            shape (count, n, n) is a batch.
         k: How many pairs, from 1 to the size of A.
         which: The algebraically largest or smallest values, or the largest in magnitude.
         tol: A pair has converged once ‖Ax − λx‖ ≤ tol · |λ|, or once rounding allows no better.
             Default: 1e-8, or 1e-4 in single precision.
         start: Any number of guesses, as columns.
         certify: Prove that no eigenvalue is missed, and repair the answer if one is.
-        method: Block Lanczos, a dense factorisation, or whichever is faster. The other three
-            descend the Brockett cost and record their path.
+        method: Block Lanczos, LOBPCG, a dense eigensolver, or whatever is fastest, which for the
+            smallest values may be to factorise. The other three descend the Brockett cost.
         seed: The same seed and thread count give the same bits.
+        near: Find the values nearest to this shift, in place of `which`.
+        mass: The positive definite B of Ax = λBx.
+        inverse: (A − near · B)⁻¹ as an operator or a function, to spare the factorisation.
+        preconditioner: A rough inverse of A, shifted to beyond the wanted end. It selects LOBPCG.
         max_products: Budget of products with A, counted per vector.
         time_limit: In seconds.
         callback: Called after each step. It may return True to stop.
@@ -61,26 +70,58 @@ def eigenpairs(
     Raises:
         ValueError: A is not square, finite and Hermitian, or an option is out of range.
     """
-    shared = run_options(tol, seed, max_products, time_limit, callback)
-    shared |= _certifying(which, failure_probability)
+    options = run_options(tol, seed, max_products, time_limit, callback)
+    options |= _certifying(which, failure_probability, near)
+    options |= {"certify": bool(certify), "method": choice(method, Method, "method")}
+    operands = {"mass": mass, "inverse": inverse, "preconditioner": preconditioner}
+    if is_stack(A):
+        result = solve_batch(A, integer(k, "k"), options, _aim(which, near), start=start, **operands)
+    else:
+        (core, dtype, _), cores = wrap_together(A, **operands)
+        options["start"] = None if start is None else as_columns(start, dtype, "start")
+        fields = _core.eigenpairs(core, integer(k, "k"), options | cores)
+        result = Eigenpairs(
+            vectors=fields["vectors"],
+            labels=A.row_labels if isinstance(A, MatrixFile) else None,
+            path=fields["path"] and _path(**fields["path"]),
+            **_common(fields, _aim(which, near)),
+        )
+    warn_unless_ok(result)
+    return result
+
+
+def svd(
+    A: MatrixLike,
+    k: int,
+    which: Literal["largest", "smallest"] = "largest",
+    tol: float | None = None,
+    start: Any = None,
+    certify: bool = True,
+    seed: int = 0,
+    *,
+    max_products: int | None = None,
+    time_limit: float | None = None,
+    callback: Callable[[Progress], bool | None] | None = None,
+    failure_probability: float = 1e-6,
+) -> Svd:
+    """The k largest or smallest singular triplets of any matrix, with k up to its shorter side.
+
+    A LinearOperator needs `rmatvec`. `start` holds guesses of right vectors. The other arguments
+    are those of `eigenpairs`.
+    """
+    options = run_options(tol, seed, max_products, time_limit, callback)
+    options |= _certifying(which, failure_probability, None)
     core, dtype, _ = wrap(A)
-    guesses = None if start is None else as_columns(start, dtype, "start")
-    fields = _core.eigenpairs(
-        core, integer(k, "k"), guesses, bool(certify), choice(method, Method, "method"), shared
+    options["start"] = None if start is None else as_columns(start, dtype, "start")
+    fields = _core.svd(core, integer(k, "k"), options | {"certify": bool(certify)}, False, False)
+    result = Svd(
+        left=fields["left"],
+        right=fields["right"],
+        left_labels=A.row_labels if isinstance(A, MatrixFile) else None,
+        right_labels=A.column_labels if isinstance(A, MatrixFile) else None,
+        **_common(fields, _aim(which, None)),
     )
-    result = Eigenpairs(
-        values=fields["values"],
-        vectors=fields["vectors"],
-        residuals=fields["residuals"],
-        resolved=np.array(fields["resolved"]),
-        certificate=fields["certificate"] and Certificate(which=which, **fields["certificate"]),
-        report=as_report(fields["report"]),
-        labels=A.row_labels if isinstance(A, MatrixFile) else None,
-        path=fields["path"] and _path(**fields["path"]),
-    )
-    if not result.ok:
-        cause = result.certificate if result.report.status == "converged" else result.report
-        warnings.warn(str(cause), ConvergenceWarning, stacklevel=2)
+    warn_unless_ok(result)
     return result
 
 
@@ -91,6 +132,9 @@ def certify(
     tol: float | None = None,
     seed: int = 0,
     *,
+    near: float | None = None,
+    mass: MatrixLike = None,
+    inverse: MatrixLike = None,
     max_products: int | None = None,
     time_limit: float | None = None,
     callback: Callable[[Progress], bool | None] | None = None,
@@ -101,17 +145,33 @@ def certify(
     Their order and scale do not matter. `tol` is the tolerance they were solved to. The other
     arguments are those of `eigenpairs`.
     """
-    shared = run_options(tol, seed, max_products, time_limit, callback)
-    shared |= _certifying(which, failure_probability)
-    core, dtype, _ = wrap(A)
-    fields = _core.certify(core, as_columns(vectors, dtype, "vectors"), shared)
-    return Certificate(which=which, **fields)
+    options = run_options(tol, seed, max_products, time_limit, callback)
+    options |= _certifying(which, failure_probability, near)
+    (core, dtype, _), cores = wrap_together(A, mass=mass, inverse=inverse)
+    fields = _core.certify(core, as_columns(vectors, dtype, "vectors"), options | cores)
+    return Certificate(**_aim(which, near), **fields)
 
 
-def _certifying(which: Which, failure_probability: float) -> dict[str, Any]:
+def _certifying(which: Which, failure_probability: float, near: float | None) -> dict[str, Any]:
     return {
         "which": choice(which, Which, "which"),
+        "near": None if near is None else real(near, "near"),
         "failure_probability": real(failure_probability, "failure_probability"),
+    }
+
+
+def _aim(which: Which, near: float | None) -> dict[str, Any]:
+    return {"which": which} if near is None else {"which": "near", "near": float(near)}
+
+
+def _common(fields: dict[str, Any], aim: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "values": fields["values"],
+        "residuals": fields["residuals"],
+        "converged": np.array(fields["converged"]),
+        "resolved": np.array(fields["resolved"]),
+        "certificate": fields["certificate"] and Certificate(**aim, **fields["certificate"]),
+        "report": as_report(fields["report"]),
     }
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _sphere
-from ._results import Certificate, Eigenpairs
+from ._results import Certificate, Eigenpairs, Svd
 from ._types import MatrixLike
 
 if TYPE_CHECKING:
@@ -24,30 +24,35 @@ def _axes(given: Axes | None) -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
-def spectrum(result: Eigenpairs | Certificate, axes: Axes | None = None) -> Axes:
-    """The eigenvalues, and the certified bound on all the others."""
+def spectrum(result: Eigenpairs | Svd | Certificate, axes: Axes | None = None) -> Axes:
+    """The values, and the certified bound on all the others."""
+    if result.values.ndim > 1:
+        raise ValueError("the result is a batch. Solve for the one matrix that is to be drawn.")
     axes = _axes(axes)
     certificate = result if isinstance(result, Certificate) else result.certificate
     ranks = np.arange(1, len(result.values) + 1)
     axes.plot(ranks, result.values, "o", label="found")
+    near = certificate.near if certificate else None
     if certificate is not None and np.isfinite(certificate.next_bound):
-        by_magnitude = certificate.which == "magnitude"
-        bound = certificate.next_bound
-        axes.axhline(bound, color="C3", linestyle="--", label="bound on all the others")
-        if by_magnitude and (result.values < 0).any():
-            axes.axhline(-bound, color="C3", linestyle="--")
-    if certificate is not None and np.isfinite(certificate.next_estimate):
+        centre, bound = near or 0, certificate.next_bound
+        axes.axhline(centre + bound, color="C3", linestyle="--", label="bound on all the others")
+        if near is not None or (certificate.which == "magnitude" and (result.values < 0).any()):
+            axes.axhline(centre - bound, color="C3", linestyle="--")
+    if near is not None:
+        axes.axhline(near, color="grey", linestyle=":", label="shift")
+    elif certificate is not None and np.isfinite(certificate.next_estimate):
         axes.plot(
             ranks[-1] + 1, certificate.next_estimate, "x", color="C1", label="next, estimated"
         )
+    noun = "singular value" if isinstance(result, Svd) else "eigenvalue"
     verdict = certificate.verdict if certificate else "not certified"
-    axes.set(title=f"Spectrum: {verdict}", xlabel="rank", ylabel="eigenvalue")
+    axes.set(title=f"Spectrum: {verdict}", xlabel="rank", ylabel=noun)
     axes.locator_params(axis="x", integer=True)
     axes.legend()
     return axes
 
 
-def convergence(result: Eigenpairs, axes: Axes | None = None) -> Axes:
+def convergence(result: Eigenpairs | Svd, axes: Axes | None = None) -> Axes:
     """The worst residual against the products spent."""
     axes = _axes(axes)
     history = result.report.history

@@ -59,7 +59,9 @@ class Backend {
   [[nodiscard]] virtual std::vector<double> column_inner(ConstBlock<T> A,
                                                          ConstBlock<T> B) const = 0;
   /// Each column's first entry that is not finite, or else its first of the largest size.
-  [[nodiscard]] virtual std::vector<Entry<T>> largest_entries(ConstBlock<T> X) const = 0;
+  /// Sizes within the fraction `leeway` of the largest count as equal to it.
+  [[nodiscard]] virtual std::vector<Entry<T>> largest_entries(ConstBlock<T> X,
+                                                              double leeway) const = 0;
 
   /// Y ← AC. Y may overlap A.
   virtual void assign_product(Block<T> Y, ConstBlock<T> A, const Small<T>& C) const = 0;

@@ -11,20 +11,20 @@
 #include "backend/text.hpp"
 
 namespace eigenscape::detail {
-namespace {
 
 double installed_bytes() {
-  const double physical =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  double container_limit = 0;
-  std::ifstream("/sys/fs/cgroup/memory.max") >> container_limit;
-  return container_limit > 0 ? std::min(physical, container_limit) : physical;
+  static const double bytes = [] {
+    const double physical =
+        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+    double container_limit = 0;
+    std::ifstream("/sys/fs/cgroup/memory.max") >> container_limit;
+    return container_limit > 0 ? std::min(physical, container_limit) : physical;
+  }();
+  return bytes;
 }
 
-}  // namespace
-
 void require_memory(double bytes, std::string_view job, std::string_view remedy) {
-  static const double installed = installed_bytes();
+  const double installed = installed_bytes();
   if (bytes > installed) {
     refuse(job, " needs ", digits(bytes / 1e9, 3), " GB of memory, but this machine has ",
            digits(installed / 1e9, 3), " GB. ", remedy);

@@ -6,6 +6,8 @@
 
 namespace eigenscape::detail {
 
+double installed_bytes();
+
 /// Refuses a job that cannot fit, before the system kills the process for it.
 void require_memory(double bytes, std::string_view job, std::string_view remedy);
 

@@ -1,4 +1,3 @@
-// The only file that includes Eigen, which compiles slowly.
 #include "backend/small.hpp"
 
 #include <Eigen/Cholesky>

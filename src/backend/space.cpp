@@ -44,8 +44,8 @@ std::vector<double> Space<T>::norms(ConstBlock<T> X) const {
 }
 
 template <Scalar T>
-std::vector<Entry<T>> Space<T>::largest_entries(ConstBlock<T> X) const {
-  std::vector<Entry<T>> best = backend->largest_entries(X);
+std::vector<Entry<T>> Space<T>::largest_entries(ConstBlock<T> X, double leeway) const {
+  std::vector<Entry<T>> best = backend->largest_entries(X, leeway);
   for (Entry<T>& entry : best) {
     entry.row += first_row;
   }

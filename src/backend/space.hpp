@@ -46,6 +46,29 @@ struct Space {
     return to;
   }
 
+  [[nodiscard]] Tall<T> copy_of(ConstBlock<T> from) const {
+    Tall<T> X = allocate(from.cols);
+    backend->copy(X, from);
+    return X;
+  }
+
+  /// The columns of both blocks, either of which may be empty.
+  [[nodiscard]] Tall<T> side_by_side(ConstBlock<T> left, ConstBlock<T> right) const {
+    Tall<T> X = allocate(left.cols + right.cols);
+    backend->copy(X.columns(0, left.cols), left);
+    backend->copy(X.columns(left.cols, right.cols), right);
+    return X;
+  }
+
+  /// These columns of X.
+  [[nodiscard]] Tall<T> gather(ConstBlock<T> X, const std::vector<Index>& chosen) const {
+    Tall<T> part = allocate(std::ssize(chosen));
+    for (Index j = 0; j < part.cols; ++j) {
+      backend->copy(part.columns(j, 1), X.columns(chosen[j], 1));
+    }
+    return part;
+  }
+
   void fill_random(Block<T> X, RandomColumns& source) const {
     backend->fill_random(X, source.take(X.cols), first_row);
   }
@@ -56,7 +79,7 @@ struct Space {
   [[nodiscard]] std::vector<double> column_inner(ConstBlock<T> A, ConstBlock<T> B) const;
   [[nodiscard]] std::vector<double> norms(ConstBlock<T> X) const;
   /// As `Backend::largest_entries`, over all processes and with global rows.
-  [[nodiscard]] std::vector<Entry<T>> largest_entries(ConstBlock<T> X) const;
+  [[nodiscard]] std::vector<Entry<T>> largest_entries(ConstBlock<T> X, double leeway = 0) const;
 };
 
 }  // namespace eigenscape::detail

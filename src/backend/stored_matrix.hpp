@@ -1,8 +1,7 @@
 #pragma once
 
-#include <optional>
-
 #include "backend/backend.hpp"
+#include "backend/factor/elimination.hpp"
 
 namespace eigenscape::detail {
 
@@ -15,11 +14,6 @@ struct Hints {
   double cost = infinity;
 };
 
-struct Position {
-  Index row = 0;
-  Index col = 0;
-};
-
 /// A back end's kernels for one matrix. X and Y never overlap.
 template <Scalar T>
 class StoredMatrix {
@@ -30,12 +24,14 @@ class StoredMatrix {
   virtual void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const = 0;
   /// Y ← AᴴX.
   virtual void multiply_adjoint(ConstBlock<T> X, Block<T> Y) const = 0;
-  /// Y ← Aᴴ diag(weights) AX in one pass over A. Returns false if the storage does not allow that.
-  virtual bool multiply_gram(ConstBlock<T> X, Block<T> Y,
-                             std::span<const Real<T>> weights) const = 0;
+  /// Y ← Aᴴ diag(weights) AX in one pass over A or, with `of_adjoint`, the same for Aᴴ. Returns
+  /// false if the storage does not allow that.
+  virtual bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights,
+                             bool of_adjoint) const = 0;
 
   [[nodiscard]] virtual Hints hints() const = 0;
-  [[nodiscard]] virtual std::optional<Position> find_non_finite() const = 0;
+  [[nodiscard]] virtual bool is_dense() const = 0;
+  virtual void visit(const EntryVisitor<Wide<T>>& visitor) const = 0;
 };
 
 }  // namespace eigenscape::detail

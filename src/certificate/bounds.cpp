@@ -21,13 +21,13 @@ std::string_view name(Verdict verdict) {
 }
 
 namespace detail {
-namespace {
 
-/// The quadratic residual bound of Li and Li (2005), for a value `gap` above all that is left out.
 double value_error(double residual, double gap) {
   return gap > 0 ? 2 * residual * (residual / (gap + std::hypot(gap, 2 * residual)))
                  : residual - gap;
 }
+
+namespace {
 
 /// Davis and Kahan's bound on a sine.
 double sine_bound(double residual, double gap) { return gap > 0 ? residual / gap : infinity; }
@@ -42,83 +42,136 @@ std::string_view tie_advice(double value, double margin) {
              : " or from zero; values this small are below the accuracy of the run";
 }
 
+/// What a rank outside the wanted pairs means to the user.
 template <class T>
-std::string explain(const Certificate<T>& certificate, Index failing, double margin) {
-  const std::size_t k = certificate.values.size();
+double stated(const Findings<T>& found, double rank) {
+  const Transform& transform = found.transform;
+  const double value = found.which == Which::smallest ? -rank : rank;
+  if (!transform.pole) {
+    return transform.eigenvalue(value) - found.centre.value_or(0);
+  }
+  const double distance = rank > 0 ? std::abs(transform.gain) / rank : infinity;
+  const double side = (found.which == Which::largest) == (transform.gain > 0) ? 1 : -1;
+  return found.which == Which::magnitude
+             ? distance
+             : *transform.pole + side * distance - found.centre.value_or(0);
+}
+
+template <class T>
+std::string explain(const Certificate<T>& certificate, const Findings<T>& found) {
+  const Index k = found.count();
+  const Finding& last = found.pairs.back();
+  const double margin = found.transform.error(last.value, last.slack) + last.rounding;
   const std::string estimate = digits(certificate.next_estimate, 7);
   const std::string bound = digits(certificate.next_bound, 7);
+  const bool is_bounded = std::isfinite(certificate.next_bound);
+  const std::string limit = found.centre ? text("; no other lies within ", bound, " of the shift")
+                                         : text("; the next does not pass ", bound);
   const std::string chance =
       certificate.failure_probability > 0
           ? text(" (failure probability at most ", digits(certificate.failure_probability, 2), ")")
           : "";
   switch (certificate.verdict) {
     case Verdict::optimal:
-      return text("no eigenvalue is missed", chance,
-                  std::isfinite(certificate.next_bound) ? "; the next does not pass " + bound : "");
+      return text("no ", found.noun, " is missed", chance, is_bounded ? limit : "");
     case Verdict::tie:
-      return text("no eigenvalue is missed by more than ", digits(margin, 2), chance,
+      return text("no ", found.noun, " is missed by more than ", digits(margin, 2), chance,
                   ", but value ", k, " is not separated from the next",
                   tie_advice<T>(certificate.values.back(), margin));
     case Verdict::saddle:
-      return text("an eigenvalue is missed: a vector outside these reaches ", estimate,
-                  ", and value ", k, " is ", digits(certificate.values.back(), 7));
+      return text(
+          found.noun[0] == 'e' ? "an " : "a ", found.noun, " is missed: a vector outside these ",
+          found.centre ? text("comes within ", estimate, " of the shift") : "reaches " + estimate,
+          ", and value ", k, " is ", digits(certificate.values.back(), 7));
     case Verdict::unconverged:
-      return text(failing, " of ", k,
+      return text(k - found.converged(), " of ", k,
                   " residuals exceed the tolerance; solve further or raise tol");
     case Verdict::undecided:
       break;
   }
-  return text("the budget ended before a missed eigenvalue could be ruled out",
-              std::isfinite(certificate.next_bound) ? "; none passes " + bound : "",
-              ". Raise max_products or the time limit, or try another k");
+  if (found.is_only_screened) {
+    return "probes found no missed eigenvalue, but a proof needs the Cholesky factor of the mass "
+           "matrix, which is an operator or too large to factorise";
+  }
+  return text("the budget ended before a missed ", found.noun, " could be ruled out",
+              is_bounded ? limit : "", ". Raise max_products or the time limit, or try another k");
+}
+
+/// The bounds that would hold if the operator were exact, with the value errors in its own units.
+template <class T>
+void bound_errors(const Findings<T>& found, Certificate<T>& certificate) {
+  const std::vector<Finding>& pairs = found.pairs;
+  const auto gap = [&](Index s) { return found.rank(pairs[s].value) - found.judgement.bound; };
+  for (Index s = 0; s < found.count(); ++s) {
+    certificate.value_errors.push_back(value_error(pairs[s].slack, gap(s)) + pairs[s].floor);
+    // Pairs that were solved for together share a slack, and turn together.
+    if (s + 1 == found.count() || pairs[s].slack != pairs[s + 1].slack) {
+      certificate.subspace_error += sine_bound(pairs[s].slack, gap(s));
+    }
+  }
+  for (Index s = 0; s < found.count(); ++s) {
+    double isolation = gap(s);
+    for (Index t = 0; t < found.count(); ++t) {
+      const double apart = std::abs(pairs[s].value - pairs[t].value) - certificate.value_errors[t];
+      isolation = t == s ? isolation : std::min(isolation, apart);
+    }
+    certificate.vector_errors.push_back(sine_bound(pairs[s].residual + pairs[s].floor, isolation));
+  }
+}
+
+/// Factors are exact for a slightly different matrix, which moves values and turns vectors.
+template <class T>
+void allow_for_rounding(const Findings<T>& found, Certificate<T>& certificate) {
+  const std::vector<double>& values = certificate.values;
+  const double rounding = std::ranges::max(found.pairs, {}, &Finding::rounding).rounding;
+  const auto gap = [&](Index s) {
+    const bool is_size = found.centre || found.which == Which::magnitude;
+    const double value = is_size ? std::abs(values[s] - found.centre.value_or(0)) : values[s];
+    return std::abs(certificate.next_bound - value) - 2 * found.pairs[s].rounding;
+  };
+  if (rounding == 0) {
+    return;
+  }
+  for (Index s = 0; s < found.count(); ++s) {
+    double isolation = gap(s);
+    for (Index t = 0; t < found.count(); ++t) {
+      isolation = t == s ? isolation : std::min(isolation, std::abs(values[s] - values[t]));
+    }
+    certificate.value_errors[s] += found.pairs[s].rounding;
+    certificate.vector_errors[s] += sine_bound(rounding, isolation - 2 * rounding);
+  }
+  certificate.subspace_error += sine_bound(rounding, gap(found.count() - 1));
+  if (certificate.verdict == Verdict::optimal && gap(found.count() - 1) <= 0) {
+    certificate.verdict = Verdict::tie;
+  }
 }
 
 }  // namespace
 
 template <Scalar T>
-Certificate<T> write_certificate(const Problem<T>& problem, const RitzPairs<T>& pairs,
-                                 const Judgement<T>& judgement) {
-  const Index k = problem.k;
-  const Index failing = k - pairs.converged(k, problem.accuracy);
-  const double unit = 1 / std::abs(problem.A.factor());
-  const double floor = problem.accuracy.floor();
-  const double rho = slack(problem, pairs);
-  const auto gap = [&](Index s) { return problem.rank(pairs.values[s]) - judgement.bound; };
-
+Certificate<T> write_certificate(const Findings<T>& found) {
   Certificate<T> certificate;
-  certificate.verdict = failing > 0 ? Verdict::unconverged : judgement.verdict;
-  certificate.failure_probability = judgement.failure_probability;
-  certificate.next_estimate = judgement.estimate / problem.A.factor();
-  certificate.next_bound = judgement.bound / problem.A.factor();
-  const bool is_unique = certificate.verdict != Verdict::tie;
-  certificate.subspace_error = is_unique ? sine_bound(rho, gap(k - 1)) : infinity;
-
-  std::vector<double> errors(k);
-  for (Index s = 0; s < k; ++s) {
-    errors[s] = value_error(rho, gap(s)) + floor;
+  certificate.verdict =
+      found.converged() < found.count() ? Verdict::unconverged : found.judgement.verdict;
+  certificate.failure_probability = found.judgement.failure_probability;
+  certificate.next_estimate = stated(found, found.judgement.estimate);
+  certificate.next_bound = stated(found, found.judgement.bound);
+  bound_errors(found, certificate);
+  for (Index s = 0; s < found.count(); ++s) {
+    const Finding& pair = found.pairs[s];
+    certificate.values.push_back(found.transform.eigenvalue(pair.value));
+    certificate.residuals.push_back(pair.stated_residual);
+    certificate.value_errors[s] = found.transform.error(pair.value, certificate.value_errors[s]);
   }
-  for (Index s = 0; s < k; ++s) {
-    double isolation = gap(s);
-    for (Index t = 0; t < k; ++t) {
-      isolation =
-          t == s ? isolation
-                 : std::min(isolation, std::abs(pairs.values[s] - pairs.values[t]) - errors[t]);
-    }
-    certificate.values.push_back(pairs.values[s] / problem.A.factor());
-    certificate.residuals.push_back(pairs.residuals[s] * unit);
-    certificate.value_errors.push_back(errors[s] * unit);
-    certificate.vector_errors.push_back(sine_bound(pairs.residuals[s] + floor, isolation));
+  allow_for_rounding(found, certificate);
+  if (certificate.verdict == Verdict::tie) {
+    certificate.subspace_error = infinity;
   }
-  if (certificate.verdict == Verdict::saddle && judgement.escapes.cols > 0) {
-    certificate.escape = problem.space().download(judgement.escapes.columns(0, 1));
-  }
-  certificate.message = explain(certificate, failing, rho * unit);
+  certificate.message = explain(certificate, found);
   return certificate;
 }
 
-#define INSTANTIATE(T)                                                              \
-  template Certificate<T> write_certificate(const Problem<T>&, const RitzPairs<T>&, \
-                                            const Judgement<T>&);
+#define INSTANTIATE(T) template Certificate<T> write_certificate(const Findings<T>&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace detail

@@ -1,34 +1,131 @@
+// `eigenpairs` and `certify`.
 #include "eigenscape/eigenpairs.hpp"
 
 #include "backend/text.hpp"
-#include "decompose/input.hpp"
 #include "decompose/result.hpp"
+#include "decompose/route.hpp"
 #include "decompose/solve.hpp"
 #include "solvers/riemannian.hpp"
 
 namespace eigenscape {
+namespace detail {
+namespace {
 
-template <Scalar T>
-Eigenpairs<T> eigenpairs(const Operator<T>& A, Index k, const EigenpairOptions<T>& options) {
-  using namespace detail;
-  const Request request(k, options);
-  check_request(A.rows(), A.cols(), request);
-  if (is_riemannian(options.method) && options.which == Which::magnitude) {
-    refuse("the method ", riemannian_name(options.method),
+template <class T>
+void check_operands(const Task<T>& task, Index n) {
+  for (const auto& [operand, role] : {std::pair{&task.mass, "the mass matrix"},
+                                      {&task.mass_inverse, "the mass matrix's inverse"},
+                                      {&task.inverse, "the inverse"},
+                                      {&task.preconditioner, "the preconditioner"}}) {
+    if (*operand && ((*operand)->rows() != n || (*operand)->cols() != n)) {
+      refuse(role, " is ", (*operand)->rows(), " x ", (*operand)->cols(), ", but the matrix is ", n,
+             " x ", n, ". Give both the same size.");
+    }
+  }
+  if (task.start.data != nullptr || task.only_judges) {
+    check_vectors(task.start, n, task.only_judges ? "vectors" : "start");
+  }
+}
+
+template <class T>
+void check_agreement(const Task<T>& task) {
+  if (task.near && !std::isfinite(*task.near)) {
+    refuse("near is ", *task.near, ". Choose a finite shift.");
+  }
+  if (task.inverse && !task.near) {
+    refuse("an inverse needs its shift. Set near to the sigma of (A - sigma B)^-1.");
+  }
+  if (task.preconditioner && (task.near || task.which == Which::magnitude)) {
+    refuse(
+        "a preconditioner serves one end of the spectrum. Ask for the smallest or the largest "
+        "values, or leave it out.");
+  }
+  if (task.preconditioner && task.method != Method::automatic && task.method != Method::lobpcg) {
+    refuse(
+        "only the method lobpcg takes a preconditioner. Leave out the method or the "
+        "preconditioner.");
+  }
+  const std::string_view name =
+      task.method == Method::lobpcg ? "lobpcg" : riemannian_name(task.method);
+  if (!name.empty() && (task.near || task.which == Which::magnitude)) {
+    refuse("the method ", name,
            " finds one end of the spectrum. Ask for the largest or the smallest values, or leave "
            "the method on auto.");
   }
-  Monitor monitor({options.max_products.value_or(default_budget(A.rows(), k)), options.time_limit,
-                   options.callback, options.poll});
-  if (options.start.data != nullptr) {
-    check_vectors(options.start, A.rows(), "start");
+  if (is_riemannian(task.method) && task.mass) {
+    refuse("the method ", name, " takes no mass matrix. Leave the method on auto.");
   }
-  Problem<T> problem = pose_problem(A.map(), request, monitor);
-  return make_result(problem, solve(problem, options), options.certify);
 }
 
-#define INSTANTIATE(T) \
-  template Eigenpairs<T> eigenpairs(const Operator<T>&, Index, const EigenpairOptions<T>&);
+/// The values nearest to a shift are the largest of the inverse in magnitude.
+template <class T>
+Task<T> with_shift_resolved(Task<T> task) {
+  if (task.near && task.which != Which::largest) {
+    refuse(
+        "near and which contradict each other: near finds the values closest to a shift, on "
+        "either side. Leave one of them out.");
+  }
+  task.which = task.near ? Which::magnitude : task.which;
+  return task;
+}
+
+}  // namespace
+
+template <Scalar T>
+Eigenpairs<T> carry_out(const Operator<T>& A, const Task<T>& task) {
+  const Index n = A.rows();
+  check_shape(n, A.cols(), task.only_judges ? 1 : task.k);
+  check_request(Request(task));
+  check_agreement(task);
+  check_operands(task, n);
+  const Index budget = task.only_judges ? 10'000 + task.k : default_budget(n, task.k);
+  Monitor monitor({task.max_products.value_or(budget), task.time_limit, task.callback, task.poll});
+  Pencil<T> pencil(A, task, monitor);
+  const Solution<T> solution = solve_pencil(pencil, task, monitor);
+  Eigenpairs<T> result = summarise(solution, monitor.report(), task.certify);
+  make_largest_entries_positive<T>(pencil.plain_space(), solution.vectors, task.is_drop_in);
+  result.vectors = pencil.plain_space().download(solution.vectors);
+  if (const Tall<T>& escapes = solution.findings.judgement.escapes;
+      result.certificate && result.certificate->verdict == Verdict::saddle && escapes.cols > 0) {
+    result.certificate->escape = pencil.plain_space().download(escapes.columns(0, 1));
+  }
+  return result;
+}
+
+}  // namespace detail
+
+template <Scalar T>
+Eigenpairs<T> eigenpairs(const Operator<T>& A, Index k, const EigenpairOptions<T>& options) {
+  return detail::carry_out(A, detail::with_shift_resolved<T>({options, k}));
+}
+
+template <Scalar T>
+Certificate<T> certify(const Operator<T>& A, std::type_identity_t<MatrixRef<T>> vectors,
+                       const CertifyOptions<T>& options) {
+  detail::Task<T> task{{.which = options.which,
+                        .near = options.near,
+                        .mass = options.mass,
+                        .inverse = options.inverse,
+                        .tol = options.tol,
+                        .start = vectors,
+                        .seed = options.seed,
+                        .failure_probability = options.failure_probability,
+                        .max_products = options.max_products,
+                        .time_limit = options.time_limit,
+                        .callback = options.callback,
+                        .poll = options.poll},
+                       vectors.cols};
+  task.only_judges = true;
+  Eigenpairs<T> judged = detail::carry_out(A, detail::with_shift_resolved(std::move(task)));
+  Certificate<T> certificate = std::move(judged.certificate).value_or(Certificate<T>{});
+  certificate.products = judged.report.products;
+  return certificate;
+}
+
+#define INSTANTIATE(T)                                                                      \
+  template Eigenpairs<T> detail::carry_out(const Operator<T>&, const detail::Task<T>&);     \
+  template Eigenpairs<T> eigenpairs(const Operator<T>&, Index, const EigenpairOptions<T>&); \
+  template Certificate<T> certify<T>(const Operator<T>&, MatrixRef<T>, const CertifyOptions<T>&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape

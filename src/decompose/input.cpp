@@ -14,28 +14,32 @@ double reciprocal_scale(double size) {
 }
 
 template <class T>
-[[noreturn]] void refuse_non_finite(const LinearMap<T>& A) {
+[[noreturn]] void refuse_non_finite(const LinearMap<T>& A, Role role) {
   const std::string place = A.locate_non_finite();
   if (place.empty()) {
-    refuse("the matrix is so large that its products are not finite. Scale it down.");
+    refuse("the ", role.adjective,
+           "matrix is so large that its products are not finite. Scale it down.");
   }
-  refuse("the matrix is not finite: ", place,
+  refuse("the ", role.adjective, "matrix is not finite: ", role.letter, place,
          " (indices from 0) is NaN or infinite. Replace such entries, or drop their rows and "
          "columns.");
 }
 
 /// Names a pair of entries that disagree: (A − Aᴴ)x shows their row, and that row their column.
 template <class T>
-[[noreturn]] void refuse_asymmetry(const LinearMap<T>& A, ConstBlock<T> x) {
+[[noreturn]] void refuse_asymmetry(const LinearMap<T>& A, std::uint64_t seed, Role role) {
   const char* property = is_complex<T> ? "Hermitian" : "symmetric";
-  const char* adjoint = is_complex<T> ? "A^H" : "A^T";
+  const char letter = role.letter;
+  const std::string adjoint = text(letter, is_complex<T> ? "^H" : "^T");
   if (A.entries() == nullptr) {
-    refuse("the operator is not ", property, ": x.(Ay) and (Ax).y differ for random x and y. ",
-           "Check that it is linear and equals ", adjoint,
+    refuse("the ", role.adjective, "operator is not ", property, ": x.(", letter, "y) and (",
+           letter, "x).y differ for random x and y. Check that it is linear and equals ", adjoint,
            ", or loosen tol if its products are inexact.");
   }
   const Space<T>& space = A.domain();
   const Tall<T> work = space.allocate(4);
+  RandomColumns random{seed, Stream::input_check};
+  space.fill_random(work.columns(3, 1), random);
   const auto widest_gap = [&](ConstBlock<T> vector) {
     const std::vector<double> half{0.5};
     const std::vector<double> minus_half{-0.5};
@@ -45,7 +49,7 @@ template <class T>
     A.backend().add_scaled(work.columns(2, 1), work.columns(1, 1), minus_half, half);
     return space.largest_entries(work.columns(2, 1))[0].row;
   };
-  const Index i = widest_gap(x);
+  const Index i = widest_gap(work.columns(3, 1));
   A.backend().fill_identity(work.columns(3, 1), i);
   const Index j = widest_gap(work.columns(3, 1));
   const Matrix<T> columns = space.download(work.columns(0, 2));
@@ -53,23 +57,37 @@ template <class T>
   const T lower = columns(j, 0);
   const bool is_close = std::abs(upper - conjugate(lower)) < 1e-4 * std::abs(upper);
   const int count = is_close ? std::numeric_limits<Real<T>>::max_digits10 : 6;
-  refuse("the matrix is not ", property, ": A[", i, ", ", j, "] = ", digits(upper, count),
-         i == j ? " is not real" : text(" but A[", j, ", ", i, "] = ", digits(lower, count)),
-         " (indices from 0). If that is noise, pass (A + ", adjoint,
+  refuse("the ", role.adjective, "matrix is not ", property, ": ", letter, "[", i, ", ", j,
+         "] = ", digits(upper, count),
+         i == j ? " is not real"
+                : text(" but ", letter, "[", j, ", ", i, "] = ", digits(lower, count)),
+         " (indices from 0). If that is noise, pass (", letter, " + ", adjoint,
          ")/2; if only one triangle is stored, fill in the other.");
+}
+
+/// Brings each column's largest entry near one.
+template <class T>
+void balance_columns(const Space<T>& space, Block<T> V) {
+  std::vector<Wide<T>> scales;
+  for (const Entry<T>& entry : space.largest_entries(V)) {
+    scales.push_back(reciprocal_scale<T>(std::abs(entry.value)));
+  }
+  space.backend->scale_columns(V, scales);
 }
 
 }  // namespace
 
-void check_request(Index rows, Index cols, const Request& request) {
+void check_shape(Index rows, Index cols, Index k) {
   if (rows != cols) {
     refuse("the matrix is ", rows, " x ", cols,
-           ", not square. Eigenpairs need a square matrix; those of A^H A give the singular values "
-           "of A.");
+           ", not square. Eigenpairs need a square matrix; svd finds the singular values of any.");
   }
-  if (request.k < 1 || request.k > rows) {
-    refuse("k is ", request.k, ". For a matrix of size ", rows, ", choose k from 1 to ", rows, ".");
+  if (k < 1 || k > rows) {
+    refuse("k is ", k, ". For a matrix of size ", rows, ", choose k from 1 to ", rows, ".");
   }
+}
+
+void check_request(const Request& request) {
   if (request.tol && !(*request.tol >= 0 && *request.tol < 1)) {
     refuse("tol is ", *request.tol, ". Choose it below 1, or 0 for all that rounding allows.");
   }
@@ -86,48 +104,50 @@ void check_request(Index rows, Index cols, const Request& request) {
 }
 
 template <Scalar T>
-Problem<T> pose_problem(const MapPointer<T>& A, const Request& request, Monitor& monitor) {
+Measured<T> measure(const MapPointer<T>& A, std::uint64_t seed, Monitor& monitor, Role role) {
   const Space<T>& space = A->domain();
   const Tall<T> X = space.allocate(2);
-  const Tall<T> Y = space.allocate(2);
-  RandomColumns random{request.seed, Stream::input_check};
+  RandomColumns random{seed, Stream::input_check};
   space.fill_random(X, random);
   monitor.count_pass(2);
-  A->apply(X, Y);
+  const Tall<T> Y = A->apply_to(X);
 
   double largest = 0;
-  for (const Entry<T>& entry : space.largest_entries(Y)) {
+  for (const Entry<T>& entry : A->range().largest_entries(Y)) {
     if (!is_finite(entry.value)) {
-      refuse_non_finite(*A);
+      refuse_non_finite(*A, role);
     }
     largest = std::max<double>(largest, std::abs(entry.value));
   }
-  const double scale = reciprocal_scale<T>(largest);
-  A->backend().scale_columns(Y, std::vector<Wide<T>>(2, scale));
-
-  // For random x and y, xᴴAy − (Ax)ᴴy is about ‖A − Aᴴ‖ and ‖Ax‖ about ‖A‖, in Frobenius norm.
-  const Small<T> G = space.inner(X, Y);
-  const double asymmetry = std::max({std::abs(G(0, 1) - conjugate(G(1, 0))),
-                                     std::abs(std::imag(G(0, 0))), std::abs(std::imag(G(1, 1)))});
-  const double image = std::ranges::max(space.norms(Y));
-  const double length = std::ranges::max(space.norms(X));
-  const double tol = request.tol.value_or(std::same_as<Real<T>, float> ? 1e-4 : 1e-8);
-  const double rounding = std::max(100 * epsilon<T>, 1e-12);
-  const bool is_stored = A->entries() != nullptr;
-  if (asymmetry > (is_stored ? rounding : std::max(rounding, tol / 100)) * image) {
-    refuse_asymmetry<T>(*A, X.columns(0, 1));
+  Measured<T> measured{A, reciprocal_scale<T>(largest)};
+  A->backend().scale_columns(Y, std::vector<Wide<T>>(2, measured.scale));
+  const double image = std::ranges::max(A->range().norms(Y));
+  measured.norm = image / std::ranges::max(space.norms(X));
+  if (A->range().size == space.size && image > 0) {
+    // For random x and y, xᴴAy − (Ax)ᴴy is about ‖A − Aᴴ‖ and ‖Ax‖ about ‖A‖, in Frobenius norm.
+    const Small<T> G = space.inner(X, Y);
+    measured.asymmetry = std::max({std::abs(G(0, 1) - conjugate(G(1, 0))),
+                                   std::abs(std::imag(G(0, 0))), std::abs(std::imag(G(1, 1)))}) /
+                         image;
   }
+  return measured;
+}
 
-  const MapPointer<T> halved = A->hermitian_form();
-  return {.A = {halved ? halved : A, request.which == Which::smallest ? -scale : scale, monitor},
-          .monitor = monitor,
-          .k = request.k,
-          .both_ends = request.which == Which::magnitude,
-          .accuracy = {.tol = tol,
-                       .epsilon = epsilon<T>,
-                       .norm = image / length,
-                       .noise = is_stored ? 10 * asymmetry / length : 0},
-          .random = {request.seed, Stream::solver}};
+template <Scalar T>
+Measured<T> check_hermitian(const MapPointer<T>& A, const Request& request, Monitor& monitor,
+                            Role role, bool is_lenient) {
+  Measured<T> measured = measure(A, request.seed, monitor, role);
+  const bool is_stored = A->entries() != nullptr;
+  const double rounding = std::max(100 * epsilon<T>, is_lenient ? 1e-6 : 1e-12);
+  const double inexactness = is_lenient ? 1e-4 : request.tolerance<T>() / 100;
+  if (measured.asymmetry > (is_stored ? rounding : std::max(rounding, inexactness))) {
+    refuse_asymmetry<T>(*A, request.seed, role);
+  }
+  measured.noise = is_stored ? 10 * measured.asymmetry * measured.norm : 0;
+  if (const MapPointer<T> halved = A->hermitian_form()) {
+    measured.map = halved;
+  }
+  return measured;
 }
 
 template <Scalar T>
@@ -147,37 +167,23 @@ void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role) {
 }
 
 template <Scalar T>
-Basis<T> orthonormal_basis(Problem<T>& problem, MatrixRef<T> vectors) {
-  const Space<T>& space = problem.space();
-  const Tall<T> V = space.upload(vectors);
-  std::vector<Wide<T>> scales;
-  for (const Entry<T>& entry : space.largest_entries(V)) {
-    scales.push_back(reciprocal_scale<T>(std::abs(entry.value)));
-  }
-  problem.backend().scale_columns(V, scales);
-  const Small<T> R = orthonormalise<T>(space, V.columns(0, 0), V, epsilon<T>, problem.random);
-
-  Basis<T> basis{V, std::nullopt};
-  for (Index j = V.cols; j-- > 0;) {
+std::optional<Index> make_orthonormal(const Space<T>& space, Block<T> V, RandomColumns& random) {
+  balance_columns(space, V);
+  const Small<T> R = orthonormalise<T>(space, V.columns(0, 0), V, epsilon<T>, random);
+  for (Index j = 0; j < V.cols; ++j) {
     if (std::abs(R(j, j)) <= 100 * epsilon<T> * column_norm(R, j)) {
-      basis.dependent_column = j;
+      return j;
     }
   }
-  return basis;
+  return std::nullopt;
 }
 
-template <Scalar T>
-Span<T> pairs_in_span(Problem<T>& problem, MatrixRef<T> vectors) {
-  const auto [V, dependent_column] = orthonormal_basis(problem, vectors);
-  return {rayleigh_ritz<T>(problem, V, problem.space().allocate(V.cols), problem.k),
-          dependent_column};
-}
-
-#define INSTANTIATE(T)                                                                 \
-  template Problem<T> pose_problem<T>(const MapPointer<T>&, const Request&, Monitor&); \
-  template void check_vectors<T>(MatrixRef<T>, Index, std::string_view);               \
-  template Basis<T> orthonormal_basis<T>(Problem<T>&, MatrixRef<T>);                   \
-  template Span<T> pairs_in_span<T>(Problem<T>&, MatrixRef<T>);
+#define INSTANTIATE(T)                                                                          \
+  template Measured<T> measure<T>(const MapPointer<T>&, std::uint64_t, Monitor&, Role);         \
+  template Measured<T> check_hermitian<T>(const MapPointer<T>&, const Request&, Monitor&, Role, \
+                                          bool);                                                \
+  template void check_vectors<T>(MatrixRef<T>, Index, std::string_view);                        \
+  template std::optional<Index> make_orthonormal<T>(const Space<T>&, Block<T>, RandomColumns&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

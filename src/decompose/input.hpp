@@ -6,10 +6,8 @@
 
 namespace eigenscape::detail {
 
-/// The options that `eigenpairs` and `certify` share.
+/// The options that every kind of run shares.
 struct Request {
-  Index k = 0;
-  Which which = Which::largest;
   std::optional<double> tol;
   std::uint64_t seed = 0;
   double failure_probability = 0;
@@ -17,45 +15,64 @@ struct Request {
   std::optional<double> time_limit;
 
   template <class Options>
-  Request(Index count, const Options& options)
-      : k(count),
-        which(options.which),
-        tol(options.tol),
+  explicit Request(const Options& options)
+      : tol(options.tol),
         seed(options.seed),
         failure_probability(options.failure_probability),
         max_products(options.max_products),
         time_limit(options.time_limit) {}
+
+  template <class T>
+  [[nodiscard]] double tolerance() const {
+    return tol.value_or(std::same_as<Real<T>, float> ? 1e-4 : 1e-8);
+  }
 };
 
-/// Refuses a shape or an option that is out of range.
-void check_request(Index rows, Index cols, const Request& request);
+/// Refuses an option that is out of range.
+void check_request(const Request& request);
+/// Refuses a matrix that is not square, or that has no k eigenpairs.
+void check_shape(Index rows, Index cols, Index k);
 
-/// Checks that A is finite and Hermitian, in one pass, and scales it.
+/// How error messages speak of a matrix.
+struct Role {
+  std::string_view adjective;
+  char letter = 'A';
+};
+
+/// A map, and what two random products show of it.
 template <Scalar T>
-Problem<T> pose_problem(const MapPointer<T>& A, const Request& request, Monitor& monitor);
+struct Measured {
+  MapPointer<T> map;
+  double scale = 1;      ///< A power of two that brings the norm near one.
+  double norm = 0;       ///< A lower estimate, after scaling.
+  double asymmetry = 0;  ///< Relative to the norm, if the map is square.
+  double noise = 0;      ///< What the asymmetry adds to a residual, after scaling.
+};
+
+/// Checks that the products are finite, in one pass.
+template <Scalar T>
+Measured<T> measure(const MapPointer<T>& A, std::uint64_t seed, Monitor& monitor, Role role = {});
+
+/// Also checks that A is Hermitian. A lenient check takes more asymmetry for noise.
+template <Scalar T>
+Measured<T> check_hermitian(const MapPointer<T>& A, const Request& request, Monitor& monitor,
+                            Role role = {}, bool is_lenient = false);
 
 /// Refuses vectors of the wrong length, too many of them, or entries that are not finite.
 template <Scalar T>
 void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role);
 
+/// Makes V orthonormal in its order, whatever the sizes of its columns. Random vectors stand in for
+/// those that add nothing to the ones before them, and the first of these is returned.
 template <Scalar T>
-struct Basis {
-  Tall<T> vectors;
-  std::optional<Index> dependent_column;  ///< The first that adds nothing to those before it.
-};
+std::optional<Index> make_orthonormal(const Space<T>& space, Block<T> V, RandomColumns& random);
 
-/// A user's vectors, made orthonormal in their order. Random ones stand in for the dependent.
+/// The images of V under A, made orthonormal.
 template <Scalar T>
-Basis<T> orthonormal_basis(Problem<T>& problem, MatrixRef<T> vectors);
-
-template <Scalar T>
-struct Span {
-  RitzPairs<T> pairs;
-  std::optional<Index> dependent_column;
-};
-
-/// The best k pairs in the span of that basis.
-template <Scalar T>
-Span<T> pairs_in_span(Problem<T>& problem, MatrixRef<T> vectors);
+Tall<T> orthonormal_images(const LinearMap<T>& A, ConstBlock<T> V, RandomColumns random) {
+  Tall<T> images = A.apply_to(V);
+  make_orthonormal<T>(A.range(), images, random);
+  return images;
+}
 
 }  // namespace eigenscape::detail

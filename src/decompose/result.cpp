@@ -42,37 +42,34 @@ std::string_view why_it_ended(Status status) {
 }
 
 template <class T>
-std::string describe(const Problem<T>& problem, const Outcome<T>& outcome,
-                     const Eigenpairs<T>& result) {
-  const Index k = problem.k;
-  const Accuracy& accuracy = problem.accuracy;
-  const auto at_floor = std::count_if(
-      outcome.pairs.values.begin(), outcome.pairs.values.begin() + k,
-      [&](double value) { return accuracy.tol * std::abs(value) < accuracy.floor(); });
+std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
+  const Findings<T>& found = solution.findings;
+  const auto at_floor = std::ranges::count(found.pairs, true, &Finding::is_at_floor);
   const auto unresolved = std::ranges::count(result.resolved, false);
-  const Index converged = outcome.pairs.converged(k, accuracy);
 
   std::string message =
-      text(converged, " of ", k, " pairs converged after ", result.report.products, " products");
+      text(found.converged(), " of ", found.count(), found.noun[0] == 'e' ? " pairs" : " triplets",
+           " converged after ", result.report.products, " products", solution.remark);
   if (at_floor > 0) {
+    const double floor = found.pairs.back().floor * std::abs(found.transform.gain);
     message += text("; for ", at_floor, " the limit is the rounding floor ",
-                    digits(accuracy.floor() / std::abs(problem.A.factor()), 2), " and not tol");
+                    found.transform.pole ? "of the inverse" : digits(floor, 2), " and not tol");
   }
-  if (const Index escapes = outcome.path ? std::ssize(outcome.path->escapes) : outcome.escapes) {
+  if (const Index escapes = solution.path ? std::ssize(solution.path->escapes) : solution.escapes) {
     message += text("; escaped ", escapes, escapes == 1 ? " saddle" : " saddles");
   }
   if (unresolved > 0 && result.report.status == Status::converged) {
     message += text("; ", unresolved, unresolved == 1 ? " value is" : " values are",
                     " not resolved from zero");
   }
-  if (outcome.judgement.verdict == Verdict::saddle) {
-    message += "; an eigenvalue is missed";
+  if (found.judgement.verdict == Verdict::saddle) {
+    message += found.noun[0] == 'e' ? "; an eigenvalue is missed" : "; a singular value is missed";
   }
-  if (!result.certificate && outcome.probe_products > 0 &&
-      outcome.judgement.verdict == Verdict::undecided) {
+  if (!result.certificate && solution.probe_products > 0 && !found.is_only_screened &&
+      found.judgement.verdict == Verdict::undecided) {
     message += "; a screen for missed copies was inconclusive";
   }
-  const bool is_slow = outcome.path && result.report.status != Status::converged &&
+  const bool is_slow = solution.path && result.report.status != Status::converged &&
                        result.report.status != Status::stopped;
   return text(message, why_it_ended(result.report.status),
               is_slow ? "; the method lanczos needs far fewer products" : "");
@@ -81,54 +78,57 @@ std::string describe(const Problem<T>& problem, const Outcome<T>& outcome,
 }  // namespace
 
 template <Scalar T>
-void make_largest_entries_positive(const Space<T>& space, Block<T> X) {
+std::vector<Wide<T>> make_largest_entries_positive(const Space<T>& space, Block<T> X, bool leeway) {
   std::vector<Wide<T>> phases;
-  for (const Entry<T>& entry : space.largest_entries(X)) {
+  for (const Entry<T>& entry : space.largest_entries(X, leeway ? 100 * std::sqrt(epsilon<T>) : 0)) {
     const Wide<T> value = entry.value;
     phases.push_back(conjugate(value) / std::abs(value));
   }
   space.backend->scale_columns(X, phases);
+  return phases;
 }
 
 template <Scalar T>
-Eigenpairs<T> make_result(const Problem<T>& problem, const Outcome<T>& outcome, bool certify) {
-  const Index k = problem.k;
-  const RitzPairs<T>& pairs = outcome.pairs;
-  const double factor = problem.A.factor();
+Eigenpairs<T> summarise(const Solution<T>& solution, Report report, bool certify) {
+  const Findings<T>& found = solution.findings;
   Eigenpairs<T> result;
   if (certify) {
-    result.certificate = write_certificate(problem, pairs, outcome.judgement);
-    result.certificate->products = outcome.probe_products;
+    result.certificate = write_certificate(found);
+    result.certificate->products = solution.probe_products;
   }
-  for (Index i = 0; i < k; ++i) {
-    const double error = certify ? result.certificate->value_errors[i] * std::abs(factor)
-                                 : pairs.residuals[i] + problem.accuracy.floor();
-    result.values.push_back(static_cast<Real<T>>(pairs.values[i] / factor + 0.0));
-    if (!is_finite(result.values.back())) {
-      refuse("eigenvalue ", i + 1, " overflows the matrix's number type. Scale the matrix down.");
+  for (Index i = 0; i < found.count(); ++i) {
+    const Finding& pair = found.pairs[i];
+    const double value = found.transform.eigenvalue(pair.value) + 0.0;
+    const double error =
+        result.certificate
+            ? result.certificate->value_errors[i]
+            : found.transform.error(pair.value, pair.residual + pair.floor) + pair.rounding;
+    result.values.push_back(static_cast<Real<T>>(value));
+    if (!is_finite(result.values.back()) && (pair.passes || !found.transform.pole)) {
+      refuse(found.noun, " ", i + 1, " overflows the matrix's number type. Scale the matrix down.");
     }
-    result.residuals.push_back(static_cast<Real<T>>(pairs.residuals[i] / std::abs(factor)));
-    result.resolved.push_back(std::abs(pairs.values[i]) > error);
+    result.residuals.push_back(static_cast<Real<T>>(pair.stated_residual));
+    result.converged.push_back(pair.passes);
+    result.resolved.push_back(std::abs(value) > error);
   }
-  const Block<T> vectors = pairs.vectors.columns(0, k);
-  make_largest_entries_positive<T>(problem.space(), vectors);
-  result.vectors = problem.space().download(vectors);
 
-  result.report = problem.monitor.report();
-  const Verdict verdict = outcome.judgement.verdict;
-  if (pairs.converged(k, problem.accuracy) == k &&
+  result.report = std::move(report);
+  const Verdict verdict = found.judgement.verdict;
+  if (found.converged() == found.count() &&
       (verdict == Verdict::optimal || verdict == Verdict::tie)) {
     result.report.status = Status::converged;  // A limit that came with the last step cost nothing.
+  } else if (found.converged() < found.count() && result.report.status == Status::converged) {
+    result.report.status = Status::stagnated;
   }
-  result.report.method = outcome.method;
-  result.report.message = describe(problem, outcome, result);
-  result.path = outcome.path;
+  result.report.method = solution.method;
+  result.report.message = describe(solution, result);
+  result.path = solution.path;
   return result;
 }
 
-#define INSTANTIATE(T)                                                       \
-  template void make_largest_entries_positive<T>(const Space<T>&, Block<T>); \
-  template Eigenpairs<T> make_result(const Problem<T>&, const Outcome<T>&, bool);
+#define INSTANTIATE(T)                                                                             \
+  template std::vector<Wide<T>> make_largest_entries_positive<T>(const Space<T>&, Block<T>, bool); \
+  template Eigenpairs<T> summarise(const Solution<T>&, Report, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace detail

@@ -1,15 +1,17 @@
 #pragma once
 
-#include "decompose/search.hpp"
+#include "decompose/stages.hpp"
 
 namespace eigenscape::detail {
 
-/// Gives each column its canonical sign or phase.
+/// Gives each column its canonical sign or phase, and returns the factors that did so. With
+/// `leeway`, the first of the entries that are about as large as the largest becomes positive.
 template <Scalar T>
-void make_largest_entries_positive(const Space<T>& space, Block<T> X);
+std::vector<Wide<T>> make_largest_entries_positive(const Space<T>& space, Block<T> X,
+                                                   bool leeway = false);
 
-/// The outcome in the user's units, with canonical signs and a report in words.
+/// All of the result but the vectors: in the user's units, and with a report in words.
 template <Scalar T>
-Eigenpairs<T> make_result(const Problem<T>& problem, const Outcome<T>& outcome, bool certify);
+Eigenpairs<T> summarise(const Solution<T>& solution, Report report, bool certify);
 
 }  // namespace eigenscape::detail

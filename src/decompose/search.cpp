@@ -4,6 +4,7 @@
 #include "solvers/extent.hpp"
 #include "solvers/lanczos.hpp"
 #include "solvers/lanczos_plan.hpp"
+#include "solvers/lobpcg.hpp"
 #include "solvers/riemannian.hpp"
 
 namespace eigenscape::detail {
@@ -21,18 +22,25 @@ bool has_room(const Problem<T>& problem, Index width) {
 template <class T>
 class Search {
  public:
-  Search(Problem<T>& problem, const EigenpairOptions<T>& options)
+  Search(Problem<T>& problem, const Strategy<T>& strategy)
       : problem_(problem),
         monitor_(problem.monitor),
-        options_(options),
+        strategy_(strategy),
         k_(problem.k),
-        width_(is_riemannian(options.method) ? k_ : default_width(k_, problem.A.hints())),
-        judge_(problem, options.seed,
-               options.certify ? options.failure_probability : screening_probability) {}
+        width_(is_riemannian(strategy.method) || strategy.method == Method::lobpcg
+                   ? k_
+                   : default_width(k_, problem.A.hints())),
+        judge_(problem, strategy.seed,
+               strategy.certify ? strategy.failure_probability : screening_probability) {
+    // Single precision has few digits to spare, so all that rounding allows means more of them.
+    if (std::same_as<Real<T>, float> && problem.accuracy.tol < 100 * epsilon<T>) {
+      margin_ = 0.05;
+    }
+  }
 
   Outcome<T> run() {
     begin();
-    while (converge() && (options_.certify || may_miss_values())) {
+    while (converge() && (strategy_.certify || may_miss_values())) {
       examine();
       const Verdict verdict = outcome_.judgement.verdict;
       if (verdict == Verdict::tie && may_sharpen()) {
@@ -45,7 +53,9 @@ class Search {
   }
 
  private:
-  [[nodiscard]] bool is_warm() const { return options_.start.data != nullptr; }
+  [[nodiscard]] bool is_warm() const {
+    return strategy_.start.cols > 0 && !strategy_.start_is_hint;
+  }
   [[nodiscard]] const RitzPairs<T>& pairs() const { return outcome_.pairs; }
   [[nodiscard]] double excess() const { return pairs().excess(k_, problem_.accuracy); }
   [[nodiscard]] double rank(Index i) const { return problem_.rank(pairs().values[i]); }
@@ -56,30 +66,50 @@ class Search {
     }
   }
 
+  Tall<T> orthonormal_start() {
+    Tall<T> V = problem_.space().copy_of(strategy_.start);
+    make_orthonormal<T>(problem_.space(), V, problem_.random);
+    return V;
+  }
+
   void begin() {
-    if (is_riemannian(options_.method)) {
-      outcome_.method = riemannian_name(options_.method);
+    if (is_riemannian(strategy_.method)) {
+      outcome_.method = riemannian_name(strategy_.method);
       outcome_.path.emplace();
       survey();
-      outcome_.pairs =
-          descend(is_warm() ? orthonormal_basis(problem_, options_.start).vectors : Tall<T>{});
-    } else if (is_warm()) {
-      outcome_.pairs = pairs_in_span(problem_, options_.start).pairs;
+      outcome_.pairs = descend(is_warm() ? orthonormal_start() : Tall<T>{});
+      return;
+    }
+    if (is_warm()) {
+      const Tall<T> V = orthonormal_start();
+      outcome_.pairs = rayleigh_ritz<T>(problem_, V, problem_.space().allocate(V.cols), k_);
+    } else if (strategy_.start.cols > 0) {
+      hint_ = orthonormal_start();
+    }
+    if (strategy_.method == Method::lobpcg) {
+      outcome_.method = "lobpcg";
+    }
+    if (is_warm() || strategy_.method == Method::lobpcg) {
       survey();
     }
   }
 
   RitzPairs<T> descend(Tall<T> start, Tall<T> escapes = {}) {
-    return riemannian<T>(problem_, {options_.method, margin_, std::move(start), std::move(escapes)},
+    return riemannian<T>(problem_,
+                         {strategy_.method, margin_, std::move(start), std::move(escapes)},
                          *outcome_.path);
   }
 
   RitzPairs<T> next_round(Index width, Tall<T> escapes = {}) {
-    if (is_riemannian(options_.method)) {
+    if (is_riemannian(strategy_.method)) {
       return descend(pairs().vectors, std::move(escapes));
     }
+    if (strategy_.method == Method::lobpcg) {
+      return lobpcg<T>(problem_,
+                       {strategy_.preconditioner.get(), margin_, pairs().vectors, escapes});
+    }
     // Spares fill the closing products up to whole blocks.
-    const Index spares = options_.certify ? 4 + (4 - k_ % 4) % 4 : 0;
+    const Index spares = strategy_.certify ? 4 + (4 - k_ % 4) % 4 : 0;
     const Index room = problem_.space().size - 2 * k_ - 1;
     return lanczos<T>(problem_, {width, std::min(spares, room), margin_,
                                  pairs().count() > 0 ? &pairs() : nullptr, std::move(escapes)});
@@ -100,17 +130,31 @@ class Search {
         return false;
       }
       const double before = excess();
-      RitzPairs<T> next = next_round(width_);
+      RitzPairs<T> next = next_round(width_, std::exchange(hint_, {}));
       // A round that was cut short may have less to show than it started with.
       if (!monitor_.has_ended() || next.excess(k_, problem_.accuracy) <= before) {
         adopt(std::move(next));
       }
-      if (excess() > 1) {
-        futile += excess() > before / 2 ? 1 : 0;
-        margin_ = std::max(margin_ / 2, 0.05);
+      if (is_swamped(problem_, pairs())) {
+        return false;
       }
+      if (excess() > std::max(1.0, before / 2)) {
+        ++futile;
+        settle_for_noise();
+      }
+      margin_ = excess() > 1 ? std::max(margin_ / 2, 0.05) : margin_;
     }
-    return true;
+    return !is_swamped(problem_, pairs());
+  }
+
+  void settle_for_noise() {
+    double worst = 0;
+    for (Index i = 0; i < k_; ++i) {
+      worst = pairs().passes(i, problem_.accuracy) ? worst : std::max(worst, pairs().residuals[i]);
+    }
+    if (!monitor_.has_ended() && problem_.accuracy.takes_for_noise(worst)) {
+      problem_.accuracy.noise = 2 * worst;
+    }
   }
 
   /// A block of b vectors sees only b copies of an eigenvalue, and a warm start may see none.
@@ -130,12 +174,33 @@ class Search {
     return 0;
   }
 
+  void filter_probes() {
+    const Accuracy& accuracy = problem_.accuracy;
+    const double lowest = problem_.extent.value_or(Extent{}).lowest;
+    const double last = rank(k_ - 1);
+    const FilterGoal goal{{lowest, rank(0)},
+                          false,
+                          last,
+                          infinity,
+                          accuracy.allowed(last) / (epsilon<T> * accuracy.norm)};
+    const double overhead =
+        plan_lanczos(problem_.space().size, k_, 0, 4, problem_.A.hints()).overhead;
+    problem_.filter = lowest < last ? design_filter(goal, overhead) : Chebyshev{};
+  }
+
   void examine() {
     Index passes = std::max<Index>(4 * monitor_.passes(), is_warm() ? 2500 : 500);
-    if (options_.max_products) {
+    // The probes have no preconditioner, so they may need far more passes than LOBPCG did.
+    if (strategy_.has_budget || strategy_.method == Method::lobpcg) {
       passes = std::numeric_limits<std::int32_t>::max();
     }
-    const Question question = !options_.certify                     ? Question::anything_missed
+    if (strategy_.method == Method::lobpcg) {
+      filter_probes();
+    }
+    if (strategy_.probe_allowance > monitor_.max_products() - monitor_.products()) {
+      monitor_.set_max_products(monitor_.products() + strategy_.probe_allowance);
+    }
+    const Question question = !strategy_.certify                    ? Question::anything_missed
                               : may_sharpen() && !may_miss_values() ? Question::verdict_or_near_tie
                                                                     : Question::verdict;
     const Index before = monitor_.products();
@@ -197,11 +262,12 @@ class Search {
 
   Problem<T>& problem_;
   Monitor& monitor_;
-  const EigenpairOptions<T>& options_;
+  const Strategy<T>& strategy_;
   Index k_;
   Index width_;
   Judge<T> judge_;
   Outcome<T> outcome_;
+  Tall<T> hint_;
   double margin_ = 0.9;  ///< The share of the tolerance that estimated residuals may use.
   int sharpenings_ = 0;
 };
@@ -209,18 +275,21 @@ class Search {
 }  // namespace
 
 template <Scalar T>
-bool lanczos_fits(const Problem<T>& problem) {
+bool iteration_fits(const Problem<T>& problem, Method method) {
+  if (method == Method::lobpcg) {
+    return 3 * lobpcg_width(problem.k) <= problem.space().size;
+  }
   return has_room(problem, default_width(problem.k, problem.A.hints()));
 }
 
 template <Scalar T>
-Outcome<T> search(Problem<T>& problem, const EigenpairOptions<T>& options) {
-  return Search<T>(problem, options).run();
+Outcome<T> search(Problem<T>& problem, const Strategy<T>& strategy) {
+  return Search<T>(problem, strategy).run();
 }
 
-#define INSTANTIATE(T)                           \
-  template bool lanczos_fits(const Problem<T>&); \
-  template Outcome<T> search(Problem<T>&, const EigenpairOptions<T>&);
+#define INSTANTIATE(T)                                     \
+  template bool iteration_fits(const Problem<T>&, Method); \
+  template Outcome<T> search(Problem<T>&, const Strategy<T>&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

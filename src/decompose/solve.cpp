@@ -1,6 +1,9 @@
 #include "decompose/solve.hpp"
 
+#include "backend/text.hpp"
+#include "decompose/input.hpp"
 #include "solvers/direct.hpp"
+#include "solvers/extent.hpp"
 #include "solvers/lanczos_plan.hpp"
 #include "solvers/riemannian.hpp"
 
@@ -13,13 +16,40 @@ constexpr Index direct_as_fallback = 4000;
 template <class T>
 Outcome<T> direct_outcome(Problem<T>& problem) {
   auto [pairs, next_rank] = solve_directly(problem);
+  const double worst = std::ranges::max(pairs.residuals);
+  if (pairs.converged(problem.k, problem.accuracy) < problem.k && !is_swamped(problem, pairs)) {
+    if (problem.accuracy.takes_for_noise(worst)) {
+      problem.accuracy.noise = 2 * worst;
+    } else {
+      problem.monitor.give_up();
+    }
+  }
   Judgement<T> judgement = judge_against(problem, pairs, next_rank);
   const Index converged = pairs.converged(problem.k, problem.accuracy);
   problem.monitor.note_step(converged, pairs.excess(problem.k, problem.accuracy), false);
-  if (converged < problem.k) {
-    problem.monitor.give_up();
-  }
   return {std::move(pairs), std::move(judgement), "direct"};
+}
+
+template <class T>
+Outcome<T> judge_start(Problem<T>& problem, const Strategy<T>& strategy) {
+  const Tall<T> V = problem.space().copy_of(strategy.start);
+  if (const auto dependent = make_orthonormal<T>(problem.space(), V, problem.random)) {
+    refuse("vector ", *dependent,
+           " (from 0) is zero or depends on those before it. Pass linearly independent vectors.");
+  }
+  Outcome<T> outcome{rayleigh_ritz<T>(problem, V, problem.space().allocate(V.cols), problem.k)};
+  // The rounding floor needs the norm, of which the vectors may show nothing.
+  if (problem.monitor.affords(survey_steps)) {
+    survey_spectrum(problem);
+  }
+  if (!is_swamped(problem, outcome.pairs)) {
+    const bool has_converged = outcome.pairs.converged(problem.k, problem.accuracy) == problem.k;
+    outcome.judgement =
+        Judge<T>(problem, strategy.seed, strategy.failure_probability)
+            .examine(outcome.pairs, Question::verdict,
+                     has_converged ? std::numeric_limits<std::int32_t>::max() : 100);
+  }
+  return outcome;
 }
 
 /// After how many products an iteration has cost as much as the direct method.
@@ -35,36 +65,43 @@ Index products_worth_direct(const Problem<T>& problem) {
 }  // namespace
 
 template <Scalar T>
-Outcome<T> solve(Problem<T>& problem, const EigenpairOptions<T>& options) {
+Outcome<T> solve(Problem<T>& problem, const Strategy<T>& strategy) {
   Monitor& monitor = problem.monitor;
   const Index n = problem.space().size;
   const Index budget = monitor.max_products();
   const Index direct_products = n + problem.k;
-  if (is_riemannian(options.method)) {
-    return search(problem, options);
+  if (strategy.only_judges) {
+    return judge_start(problem, strategy);
   }
-  if (options.method == Method::direct || !lanczos_fits(problem)) {
+  if (is_riemannian(strategy.method)) {
+    return search(problem, strategy);
+  }
+  if (strategy.method == Method::direct || !iteration_fits(problem, strategy.method)) {
     return direct_outcome(problem);
   }
-  if (options.method == Method::lanczos || direct_products > budget - monitor.products()) {
-    return search(problem, options);
+  if (strategy.method != Method::automatic || direct_products > budget - monitor.products()) {
+    return search(problem, strategy);
+  }
+  if (problem.space().mass) {
+    return search(problem, strategy);  // The direct method knows only the plain inner product.
   }
   if (n <= always_direct || 6 * problem.k > n) {
     return direct_outcome(problem);
   }
   const Index patience = products_worth_direct(problem);
   if (n > direct_as_fallback || patience + 2 * direct_products > budget) {
-    return search(problem, options);
+    return search(problem, strategy);
   }
   monitor.set_max_products(patience);
-  Outcome<T> outcome = search(problem, options);
-  const bool is_undecided = options.certify && outcome.judgement.verdict == Verdict::undecided;
+  Outcome<T> outcome = search(problem, strategy);
+  const bool is_undecided = strategy.certify && !is_swamped(problem, outcome.pairs) &&
+                            outcome.judgement.verdict == Verdict::undecided;
   const bool has_failed = monitor.status() == Status::product_limit || is_undecided;
   monitor.set_max_products(budget);
-  return has_failed && !monitor.has_ended() ? direct_outcome(problem) : std::move(outcome);
+  return has_failed && monitor.affords(0) ? direct_outcome(problem) : std::move(outcome);
 }
 
-#define INSTANTIATE(T) template Outcome<T> solve(Problem<T>&, const EigenpairOptions<T>&);
+#define INSTANTIATE(T) template Outcome<T> solve(Problem<T>&, const Strategy<T>&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -38,19 +38,20 @@ Session::Session(const landscape::Options& options)
 
 template <Scalar T>
 Subject<T> Session::admit(const Operator<T>& M, std::string_view role) {
-  Request request(1, CertifyOptions{.tol = options_.tol,
-                                    .seed = options_.seed,
-                                    .max_products = options_.max_products,
-                                    .time_limit = options_.time_limit});
-  check_request(1, 1, request);
+  const Request request(CertifyOptions<T>{.tol = options_.tol,
+                                          .seed = options_.seed,
+                                          .max_products = options_.max_products,
+                                          .time_limit = options_.time_limit});
+  check_request(request);
   try {
-    check_request(M.rows(), M.cols(), request);
+    check_shape(M.rows(), M.cols(), 1);
     if (M.rows() < 2) {
       refuse("the matrix is 1 x 1, so its cost is constant. Pass a larger one.");
     }
-    Problem<T> problem = pose_problem(M.map(), request, monitor_);
-    problem.accuracy.tol = options_.tol.value_or(1e-10);
-    return {std::make_shared<WorkingMap<T>>(problem.A), 1 / problem.A.factor(), problem.accuracy};
+    const Measured<T> checked = check_hermitian(M.map(), request, monitor_);
+    return {std::make_shared<WorkingMap<T>>(checked.map, checked.scale, monitor_),
+            1 / checked.scale,
+            {options_.tol.value_or(1e-10), epsilon<T>, checked.norm, checked.noise}};
   } catch (const InvalidArgument& error) {
     refuse(role, role.empty() ? "" : ": ", error.what());
   }
@@ -89,12 +90,11 @@ Spectrum<T> Session::run(const MapPointer<T>& A, Accuracy& accuracy, const Task&
     const double enough = std::min(task.resolution * (extent.highest - extent.lowest), task.needed);
     problem.accuracy.noise = std::max(accuracy.noise, enough);
   }
-  const Matrix<T> guesses = start.cols > 0 ? space.download(start) : Matrix<T>{};
-  // With a budget of its own the certificate may take as many passes as it needs.
   const Outcome<T> outcome =
-      solve<T>(problem, {.start = guesses, .seed = seed, .max_products = monitor.max_products()});
+      solve<T>(problem, {.start = space.copy_of(start), .seed = seed, .has_budget = true});
   accuracy.norm = problem.accuracy.norm;
-  const Certificate<T> certificate = write_certificate(problem, outcome.pairs, outcome.judgement);
+  const Certificate<T> certificate =
+      write_certificate(findings_of(problem, outcome.pairs, outcome.judgement));
   if (is_sound() && !certificate.ok()) {
     status_ = monitor.has_ended() ? monitor.status() : Status::stagnated;
   }

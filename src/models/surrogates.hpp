@@ -3,6 +3,7 @@
 
 #include "eigenscape/operator.hpp"
 #include "operators/adjoint_map.hpp"
+#include "operators/function_map.hpp"
 #include "operators/sum_map.hpp"
 
 namespace eigenscape::detail {
@@ -25,11 +26,9 @@ Operator<T> outer_product(const Operator<T>& F) {
   return weighted_gram(adjoint_of(F));
 }
 
-/// A, which now keeps the data that it views alive.
 template <Scalar T>
 Operator<T> owning(const Operator<T>& A, std::shared_ptr<const void> data) {
-  const auto both = std::make_shared<std::pair<Operator<T>, decltype(data)>>(A, std::move(data));
-  return Operator<T>(MapPointer<T>(both, A.map().get()));
+  return Operator<T>(owning(A.map(), std::move(data)));
 }
 
 }  // namespace eigenscape::detail

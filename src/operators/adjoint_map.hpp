@@ -13,6 +13,14 @@ class AdjointMap final : public LinearMap<T> {
   void apply(ConstBlock<T> X, Block<T> Y) const override { A_->apply_adjoint(X, Y); }
   void apply_adjoint(ConstBlock<T> X, Block<T> Y) const override { A_->apply(X, Y); }
 
+  void apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
+    if (A_->entries() == nullptr || !A_->entries()->multiply_gram(X, Y, weights, true)) {
+      LinearMap<T>::apply_gram(X, Y, weights);
+    }
+  }
+
+  [[nodiscard]] std::string locate_non_finite() const override { return A_->locate_non_finite(); }
+
   [[nodiscard]] Hints hints() const override {
     return {.width = A_->hints().width, .cost = A_->hints().cost};
   }

@@ -20,8 +20,7 @@ void LinearMap<T>::apply_fused(ConstBlock<T> X, Block<T> Y, Fusion fusion) const
 
 template <Scalar T>
 void LinearMap<T>::apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const {
-  const Tall<T> AX = range_.allocate(X.cols);
-  apply(X, AX);
+  const Tall<T> AX = apply_to(X);
   if (!weights.empty()) {
     backend().scale_rows(AX, weights);
   }

@@ -22,6 +22,11 @@ class LinearMap {
 
   /// Y ← AX.
   virtual void apply(ConstBlock<T> X, Block<T> Y) const = 0;
+  [[nodiscard]] Tall<T> apply_to(ConstBlock<T> X) const {
+    Tall<T> Y = range_.allocate(X.cols);
+    apply(X, Y);
+    return Y;
+  }
   /// Y ← αAX + βX + γY.
   virtual void apply_fused(ConstBlock<T> X, Block<T> Y, Fusion fusion) const;
   /// Y ← AᴴX. The default suits a Hermitian map.
@@ -34,7 +39,7 @@ class LinearMap {
   [[nodiscard]] virtual const StoredMatrix<T>* entries() const { return nullptr; }
   /// A cheaper equal of this map, valid once it is known to be Hermitian, or null.
   [[nodiscard]] virtual std::shared_ptr<const LinearMap> hermitian_form() const { return nullptr; }
-  /// The place of a NaN or infinity in the data behind the map, in words, or nothing.
+  /// The indices of a NaN or infinity in the data behind the map, as "[i, j]", or nothing.
   [[nodiscard]] virtual std::string locate_non_finite() const { return {}; }
 
  private:

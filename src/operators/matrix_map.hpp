@@ -26,7 +26,7 @@ class MatrixMap final : public LinearMap<T> {
   }
 
   void apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
-    if (!matrix_->multiply_gram(X, Y, weights)) {
+    if (!matrix_->multiply_gram(X, Y, weights, false)) {
       LinearMap<T>::apply_gram(X, Y, weights);
     }
   }
@@ -39,8 +39,13 @@ class MatrixMap final : public LinearMap<T> {
   }
 
   [[nodiscard]] std::string locate_non_finite() const override {
-    const auto place = matrix_->find_non_finite();
-    return place ? text("A[", place->row, ", ", place->col, "]") : "";
+    std::string place;
+    matrix_->visit([&](Index i, Index j, Wide<T> value) {
+      if (!is_finite(value) && place.empty()) {
+        place = text("[", i, ", ", j, "]");
+      }
+    });
+    return place;
   }
 
  private:

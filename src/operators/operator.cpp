@@ -81,9 +81,7 @@ Matrix<T> Operator<T>::operator*(MatrixRef<T> X) const {
   if (X.cols == 0) {
     return Matrix<T>(rows(), 0);
   }
-  const auto output = map_->range().allocate(X.cols);
-  map_->apply(map_->domain().upload(X), output);
-  return map_->range().download(output);
+  return map_->range().download(map_->apply_to(map_->domain().upload(X)));
 }
 
 template <Scalar T>

@@ -4,28 +4,6 @@
 #include "backend/text.hpp"
 
 namespace eigenscape::detail {
-namespace {
-
-template <class T>
-Small<T> form_matrix(const Problem<T>& problem) {
-  const Space<T>& space = problem.space();
-  const Index n = space.size;
-  const Index group = std::min<Index>(n, 16);
-  const Tall<T> units = space.allocate(group);
-  const Tall<T> columns = space.allocate(group);
-  Matrix<T> on_host(n, group);
-  Small<T> A(n, n);
-  for (Index j = 0; j < n; j += group) {
-    const Index width = std::min(group, n - j);
-    problem.backend().fill_identity(units, j);
-    apply_in_groups<T>(problem, units.columns(0, width), columns.columns(0, width));
-    problem.backend().download(on_host.view().columns(0, width), columns.columns(0, width));
-    std::copy_n(on_host.data(), n * width, &A(0, j));
-  }
-  return hermitian_part(std::move(A));
-}
-
-}  // namespace
 
 template <Scalar T>
 DirectSolution<T> solve_directly(Problem<T>& problem) {
@@ -34,7 +12,7 @@ DirectSolution<T> solve_directly(Problem<T>& problem) {
   require_memory(4 * std::pow(static_cast<double>(n), 2) * sizeof(Wide<T>),
                  text("the direct method at size ", n),
                  "Ask for fewer eigenpairs, and leave the method on auto.");
-  const auto all = eigensystem(form_matrix(problem));
+  const auto all = eigensystem(hermitian_part(form_matrix<Wide<T>, T>(problem.A)));
   problem.observe(all.values.front());
   problem.observe(all.values.back());
   const std::vector<Index> order = problem.most_wanted_first(all.values);

@@ -16,6 +16,21 @@ double direct_cost(Index n) {
   return (has_lapack() ? 0.7 : 5) * (is_complex<T> ? 2 : 1) * std::pow(static_cast<double>(n), 3);
 }
 
+/// The entries of a square map, as type Entry.
+template <Scalar Entry, Scalar T>
+Matrix<Entry> form_matrix(const LinearMap<T>& A) {
+  const Index n = A.domain().size;
+  const Tall<T> units = A.domain().allocate(std::min<Index>(n, 16));
+  Matrix<Entry> entries(n, n);
+  for (Index j = 0; j < n; j += units.cols) {
+    A.backend().fill_identity(units, j);
+    const Matrix<T> columns =
+        A.range().download(A.apply_to(units.columns(0, std::min(units.cols, n - j))));
+    std::copy_n(columns.data(), n * columns.cols(), &entries(0, j));
+  }
+  return entries;
+}
+
 /// Forms the matrix from n products and finds all its eigenvalues.
 template <Scalar T>
 DirectSolution<T> solve_directly(Problem<T>& problem);

@@ -13,20 +13,26 @@ Extent extent_of(const RitzSystem<T>& ritz) {
 
 inline constexpr Index survey_steps = 12;
 
-/// Estimates the extent and the norm by a few Lanczos steps, for runs whose vectors are not random.
+/// The Ritz values after a few Lanczos steps from a random vector. The space has two rows or more.
 template <Scalar T>
-void survey_spectrum(Problem<T>& problem) {
-  const Index steps = std::min(survey_steps, problem.space().size - 1);
-  if (steps < 1) {
-    return;
-  }
-  const Tall<T> workspace = problem.space().allocate(steps + 1);
-  Krylov<T> krylov(problem.space(), workspace, 0, 1, steps, problem.random);
+RitzSystem<T> few_steps(const LinearMap<T>& A, Index steps, RandomColumns& random) {
+  steps = std::min(steps, A.domain().size - 1);
+  const Tall<T> workspace = A.domain().allocate(steps + 1);
+  Krylov<T> krylov(A.domain(), workspace, 0, 1, steps, random);
   krylov.start({});
   while (!krylov.is_full()) {
-    krylov.expand(problem.A);
+    krylov.expand(A);
   }
-  const RitzSystem<T> ritz = krylov.ritz_system();
+  return krylov.ritz_system();
+}
+
+/// Estimates the extent and the norm, for runs whose vectors are not random.
+template <Scalar T>
+void survey_spectrum(Problem<T>& problem) {
+  if (problem.space().size < 2) {
+    return;
+  }
+  const RitzSystem<T> ritz = few_steps<T>(problem.A, survey_steps, problem.random);
   problem.observe(ritz.values.front());
   problem.observe(ritz.values.back());
   problem.extent = extent_of(ritz);

@@ -109,7 +109,7 @@ class BlockLanczos {
   /// products are exact to rounding.
   [[nodiscard]] double tolerated_error(const Assessment<T>& now) const {
     const Accuracy& accuracy = problem_.accuracy;
-    if (problem_.filter.is_active() || plan_.overhead < 0.3 ||
+    if (problem_.filter.is_active() || plan_.overhead < 0.3 || !accuracy.is_exact ||
         accuracy.noise > 100 * accuracy.epsilon * accuracy.norm || now.wanted > krylov_.size()) {
       return 0;
     }

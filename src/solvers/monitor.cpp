@@ -1,5 +1,7 @@
 #include "solvers/monitor.hpp"
 
+#include <utility>
+
 namespace eigenscape::detail {
 
 void Monitor::count_pass(Index width) {
@@ -14,11 +16,34 @@ bool Monitor::affords(Index products) {
   if (!has_ended() && products > limits_.max_products - report_.products) {
     report_.status = Status::product_limit;
   }
-  if (!has_ended() && limits_.time_limit && seconds() >= *limits_.time_limit) {
+  if (!has_ended() && is_late()) {
     report_.status = Status::time_limit;
+  }
+  if (!has_ended() && pause_ && pause_()) {
+    report_.status = Status::product_limit;
+    is_paused_ = true;
   }
   return !has_ended();
 }
+
+bool Monitor::has_time() {
+  if (limits_.poll) {
+    limits_.poll();
+  }
+  if (is_late()) {
+    report_.status = Status::time_limit;
+  }
+  return report_.status != Status::time_limit;
+}
+
+void Monitor::pause_when(std::function<bool()> condition) {
+  pause_ = std::move(condition);
+  if (std::exchange(is_paused_, false)) {
+    set_max_products(limits_.max_products);
+  }
+}
+
+bool Monitor::is_late() const { return limits_.time_limit && seconds() >= *limits_.time_limit; }
 
 void Monitor::note_step(Index converged, double excess, bool certifying) {
   report_.history.push_back({report_.products, seconds(), converged, excess, certifying});

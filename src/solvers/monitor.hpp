@@ -23,6 +23,11 @@ class Monitor {
   void count_pass(Index width);
   /// Whether the run may spend this many more products. The first refusal sets the status.
   [[nodiscard]] bool affords(Index products);
+  /// Polls, for long work that spends no products. A passed time limit sets the status.
+  bool has_time();
+  /// While the condition holds, the budget counts as spent. An empty one lets the run go on.
+  void pause_when(std::function<bool()> condition);
+  [[nodiscard]] bool is_paused() const { return is_paused_; }
   void note_step(Index converged, double excess, bool certifying);
   void give_up() { report_.status = Status::stagnated; }
 
@@ -38,8 +43,11 @@ class Monitor {
 
  private:
   [[nodiscard]] double seconds() const;
+  [[nodiscard]] bool is_late() const;
 
   Limits limits_;
+  std::function<bool()> pause_;
+  bool is_paused_ = false;
   Report report_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };

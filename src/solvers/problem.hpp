@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "operators/chebyshev.hpp"
+#include "solvers/accuracy.hpp"
 #include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
@@ -34,24 +35,6 @@ class WorkingMap final : public LinearMap<T> {
   MapPointer<T> A_;
   double factor_;
   Monitor& monitor_;
-};
-
-/// The convergence test.
-struct Accuracy {
-  double tol = 0;
-  double epsilon = 0;
-  double norm = 0;            ///< A lower estimate of ‖A‖, raised as the run goes.
-  double noise = 0;           ///< The matrix's own departure from symmetry.
-  double ceiling = infinity;  ///< An absolute limit, set to sharpen a tie.
-
-  /// Rounding allows no smaller residual.
-  [[nodiscard]] double floor() const {
-    return std::max({100 * epsilon * norm, noise, std::numeric_limits<double>::min()});
-  }
-
-  [[nodiscard]] double allowed(double value) const {
-    return std::max(std::min(tol * std::abs(value), ceiling), floor());
-  }
 };
 
 /// An interval that is believed, but not proved, to hold the spectrum.

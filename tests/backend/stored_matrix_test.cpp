@@ -88,7 +88,8 @@ TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
       EXPECT_LT(distance(wide(Y), AhU), 30 * epsilon<T>);
 
       Y = unset<T>(A.cols(), X.cols());
-      if (matrix.multiply_gram(X, Y.view(), {weights.data(), static_cast<std::size_t>(A.rows())})) {
+      if (matrix.multiply_gram(X, Y.view(), {weights.data(), static_cast<std::size_t>(A.rows())},
+                               false)) {
         EXPECT_LT(distance(wide(Y), gram), 50 * epsilon<T>);
       }
     });

@@ -1,5 +1,6 @@
 """The command line's flags."""
 
+import re
 from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import get_args
@@ -23,27 +24,36 @@ def parser() -> ArgumentParser:
     commands = root.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str) -> ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        # Before Python 3.14, argparse takes the value of `--near -1e-3` for a flag.
+        added._negative_number_matcher = re.compile(r"-\.?\d")
+        return added
 
     eig = command("eig", "find and certify the extreme eigenpairs of a matrix or graph")
     _add_input(eig)
-    eig.add_argument("-k", type=int, help="how many eigenpairs (default: 6, or all if fewer)")
-    eig.add_argument(
-        "--start", type=Path, metavar="FILE", help="a saved result, or guesses as columns"
-    )
-    eig.add_argument(
-        "--certify", action=BooleanOptionalAction, default=True, help="prove that nothing is missed"
-    )
+    _add_starting(eig)
     eig.add_argument("--method", choices=get_args(Method), type=str.lower, default="auto")
-    _add_solving(eig, "largest")
+    _add_pencil(eig, "largest")
+    eig.add_argument(
+        "--preconditioner", type=Path, metavar="FILE", help="a rough inverse; selects LOBPCG"
+    )
+    _add_solving(eig)
     _add_output(eig, "everything as .npz, or the vectors as .csv")
+
+    svd = command("svd", "find and certify the extreme singular triplets of any matrix")
+    _add_input(svd, "dense, unless its header says otherwise")
+    _add_starting(svd)
+    svd.add_argument("--which", choices=("largest", "smallest"), type=str.lower, default="largest")
+    _add_solving(svd)
+    _add_output(svd, "everything as .npz, or the left and right vectors as .csv")
 
     certify = command("certify", "judge whether any solver's vectors are the wanted eigenvectors")
     _add_input(certify)
     certify.add_argument(
         "vectors", type=Path, help="a saved result, or a file with vectors as columns"
     )
-    _add_solving(certify, None)
+    _add_pencil(certify, "that of a saved result, or else largest")
+    _add_solving(certify)
     _add_output(certify, "the certificate as .npz")
 
     landscape = command("landscape", "classify a point, or compare a matrix with its estimate")
@@ -91,15 +101,35 @@ def _add_input(command: ArgumentParser, table: str = "edges for two or three col
     )
 
 
-def _add_solving(command: ArgumentParser, which: Which | None) -> None:
-    default = which or "that of a saved result, or else largest"
+def _add_starting(command: ArgumentParser) -> None:
+    command.add_argument("-k", type=int, help="how many values (default: 6, or all if fewer)")
     command.add_argument(
+        "--start", type=Path, metavar="FILE", help="a saved result, or guesses as columns"
+    )
+    command.add_argument(
+        "--certify", action=BooleanOptionalAction, default=True, help="prove that nothing is missed"
+    )
+
+
+def _add_pencil(command: ArgumentParser, default: str) -> None:
+    wanted = command.add_mutually_exclusive_group()
+    wanted.add_argument(
         "--which",
         choices=get_args(Which),
         type=str.lower,
-        default=which,
         help=f"the wanted end of the spectrum (default: {default})",
     )
+    wanted.add_argument("--near", type=float, metavar="X", help="the values nearest to X")
+    command.add_argument(
+        "--mass", type=Path, metavar="FILE", help="B of Ax = λBx; one column is its diagonal"
+    )
+    command.add_argument("--mass-key", metavar="KEY", help="as --key, for that file")
+    command.add_argument(
+        "--inverse", type=Path, metavar="FILE", help="of A - XB, to spare the factorisation"
+    )
+
+
+def _add_solving(command: ArgumentParser) -> None:
     _add_limits(command, "1e-8; 1e-4 in single precision")
     command.add_argument(
         "--failure-probability",

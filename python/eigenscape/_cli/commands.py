@@ -1,4 +1,4 @@
-"""`eig`, `certify` and `demo`. Each returns whether its answer is converged and certified."""
+"""`eig`, `svd`, `certify` and `demo`. Each returns whether its answer is converged and certified."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -10,37 +10,47 @@ import scipy.sparse as sp
 from .. import _solve, plot
 from .._files import saved
 from .._files.matrix_file import MatrixFile
-from .._results import Certificate, Eigenpairs
+from .._results import Certificate, Eigenpairs, Svd
 from . import display, outputs
-from .inputs import read_columns, read_input
+from .inputs import read_beside, read_columns, read_input, read_square
+
+_OPERANDS = ("mass", "inverse", "preconditioner")
 
 
 def eig(arguments: Namespace) -> bool:
-    outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file])
-    found = read_input(arguments, arguments.file, arguments.key)
-    start = arguments.start and read_columns(arguments, arguments.start, found).columns
-    k = min(6, found.matrix.shape[0]) if arguments.k is None else arguments.k
+    outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file, *_operand_files(arguments)])
+    aim = _aim(arguments)
+    found = read_square(arguments, arguments.file, arguments.key)
+    pencil = _pencil(arguments, aim, found)
+    k, starting = _k_and_start(arguments, found)
     with display.progress_bar(k) as callback:
         result = _solve.eigenpairs(
-            found,
-            k,
-            start=start,
-            certify=arguments.certify,
-            method=arguments.method,
-            callback=callback,
-            **_solving(arguments),
+            found, k, method=arguments.method, callback=callback, **pencil, **starting
         )
-    return _deliver(result, found, arguments.which, arguments)
+    return _deliver(result, found, aim, arguments)
+
+
+def svd(arguments: Namespace) -> bool:
+    outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file])
+    found = read_input(arguments, arguments.file, arguments.key, "unless headed")
+    k, starting = _k_and_start(arguments, found)
+    with display.progress_bar(k) as callback:
+        result = _solve.svd(found, k, arguments.which, callback=callback, **starting)
+    return _deliver(result, found, saved.Aim(arguments.which), arguments)
 
 
 def certify(arguments: Namespace) -> bool:
-    outputs.check(arguments, (".npz",), [arguments.file, arguments.vectors])
-    found = read_input(arguments, arguments.file, arguments.key)
-    vectors, _, saved_which, _ = read_columns(arguments, arguments.vectors, found)
-    arguments.which = arguments.which or saved_which or "largest"
+    inputs = [arguments.file, arguments.vectors, *_operand_files(arguments)]
+    outputs.check(arguments, (".npz",), inputs)
+    found = read_square(arguments, arguments.file, arguments.key)
+    vectors = read_columns(arguments, arguments.vectors, found)
+    aim = _aim(arguments, vectors.aim)
+    pencil = _pencil(arguments, aim, found)
     with display.progress_bar(None) as callback:
-        certificate = _solve.certify(found, vectors, callback=callback, **_solving(arguments))
-    return _deliver(certificate, found, arguments.which, arguments)
+        certificate = _solve.certify(
+            found, vectors.columns, callback=callback, **pencil, **_limits(arguments)
+        )
+    return _deliver(certificate, found, aim, arguments)
 
 
 def demo(arguments: Namespace) -> bool:
@@ -54,7 +64,7 @@ def demo(arguments: Namespace) -> bool:
     display.say_input("Demo", found, arguments.json)
     with display.progress_bar(k) as callback:
         result = _solve.eigenpairs(found, k, callback=callback)
-    is_fine = _deliver(result, found, "largest", arguments)
+    is_fine = _deliver(result, found, saved.Aim("largest"), arguments)
     if not arguments.json:
         modes = 2 - 2 * np.cos(np.pi * np.arange(1, side + 1) / (side + 1))
         exact = np.sort(sum(np.ix_(modes, modes, modes)), axis=None)[::-1][:k]
@@ -63,20 +73,52 @@ def demo(arguments: Namespace) -> bool:
     return is_fine
 
 
-def _solving(arguments: Namespace) -> dict[str, Any]:
-    names = ("which", "tol", "seed", "max_products", "time_limit", "failure_probability")
+def _operand_files(arguments: Namespace) -> list[Path]:
+    return [path for name in _OPERANDS if (path := getattr(arguments, name, None))]
+
+
+def _aim(arguments: Namespace, earlier: saved.Aim | None = None) -> saved.Aim:
+    has_mass = arguments.mass is not None
+    if arguments.mass_key is not None and not has_mass:
+        raise ValueError("--mass-key needs --mass FILE. It may be the matrix's own file.")
+    if earlier and earlier.has_mass and not has_mass:
+        raise ValueError("the result was solved with a mass matrix. Pass it with --mass.")
+    if arguments.near is not None:
+        return saved.Aim("near", arguments.near, has_mass)
+    if earlier and not arguments.which:
+        return earlier._replace(has_mass=has_mass)
+    return saved.Aim(arguments.which or "largest", None, has_mass)
+
+
+def _pencil(arguments: Namespace, aim: saved.Aim, found: MatrixFile) -> dict[str, Any]:
+    operands = {
+        name: read_beside(arguments, path, arguments.mass_key if name == "mass" else None, found)
+        for name in _OPERANDS
+        if (path := getattr(arguments, name, None))
+    }
+    return operands | ({"which": aim.which} if aim.near is None else {"near": aim.near})
+
+
+def _limits(arguments: Namespace) -> dict[str, Any]:
+    names = ("tol", "seed", "max_products", "time_limit", "failure_probability")
     return {name: getattr(arguments, name) for name in names}
 
 
+def _k_and_start(arguments: Namespace, found: MatrixFile) -> tuple[int, dict[str, Any]]:
+    k = min(6, *found.matrix.shape) if arguments.k is None else arguments.k
+    start = arguments.start and read_columns(arguments, arguments.start, found).columns
+    return k, {"start": start, "certify": arguments.certify, **_limits(arguments)}
+
+
 def _deliver(
-    result: Eigenpairs | Certificate, found: MatrixFile, which: str, arguments: Namespace
+    result: Eigenpairs | Svd | Certificate, found: MatrixFile, aim: saved.Aim, arguments: Namespace
 ) -> bool:
     # Files come first, so that a closed pipe cannot lose them; a failed write still prints.
     try:
-        if arguments.output and isinstance(result, Eigenpairs):
-            saved.save_eigenpairs(arguments.output, result, which)
-        elif arguments.output and isinstance(result, Certificate):
-            saved.save_certificate(arguments.output, result, which)
+        if arguments.output and isinstance(result, Certificate):
+            saved.save_certificate(arguments.output, result, aim)
+        elif arguments.output and not isinstance(result, Certificate):
+            saved.save_result(arguments.output, result, aim)
         if arguments.plot:
             _save_plot(arguments.plot, result)
     finally:
@@ -84,10 +126,10 @@ def _deliver(
     return result.ok
 
 
-def _save_plot(path: Path, result: Eigenpairs | Certificate) -> None:
-    panels = 2 if isinstance(result, Eigenpairs) else 1
+def _save_plot(path: Path, result: Eigenpairs | Svd | Certificate) -> None:
+    panels = 1 if isinstance(result, Certificate) else 2
     figure = outputs.new_figure(5.5 * panels, 4)
     plot.spectrum(result, figure.add_subplot(1, panels, 1))
-    if isinstance(result, Eigenpairs):
+    if not isinstance(result, Certificate):
         plot.convergence(result, figure.add_subplot(1, panels, 2))
     outputs.save_figure(path, figure)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._files.matrix_file import MatrixFile
-from .._results import Certificate, Eigenpairs, Progress
+from .._results import Certificate, Eigenpairs, Progress, Svd
 
 
 def printable(text: str) -> str:
@@ -57,21 +57,20 @@ def steps_bar(description: str, steps: int) -> Iterator[Callable[[], None]]:
         yield (lambda: None) if update is None else partial(update, advance=1)
 
 
-def as_table(result: Eigenpairs | Certificate) -> str:
+def as_table(result: Eigenpairs | Svd | Certificate) -> str:
     certificate = result if isinstance(result, Certificate) else result.certificate
-    lines = [
-        f"{'':>4} {'eigenvalue':>20} {'residual':>9}" + (" error bound" if certificate else "")
-    ]
+    noun = "singular value" if isinstance(result, Svd) else "eigenvalue"
+    lines = [f"{'':>4} {noun:>20} {'residual':>9}" + (" error bound" if certificate else "")]
     for i, (value, residual) in enumerate(zip(result.values, result.residuals, strict=True)):
         digits = np.finfo(result.values.dtype).precision
         line = f"{i + 1:>4} {value:>20.{min(digits + 1, 13)}g} {residual:>9.1e}"
         if certificate:
             error = certificate.value_errors[i]
             line += f" {error:>11.1e}" if math.isfinite(error) else f" {'unknown':>11}"
-        if isinstance(result, Eigenpairs) and result.ok and not result.resolved[i]:
+        if not isinstance(result, Certificate) and result.ok and not result.resolved[i]:
             line += "  not resolved from zero"
         lines.append(line)
-    if isinstance(result, Eigenpairs):
+    if not isinstance(result, Certificate):
         report = result.report
         lines.append(f"Solver ({report.method}, {report.seconds:.2g} s): {report.message}.")
     lines.append(f"Certificate: {certificate}." if certificate else "Certificate: not asked for.")
@@ -92,15 +91,16 @@ def plain(value: Any) -> Any:
 
 
 def about_input(found: MatrixFile) -> dict[str, Any]:
-    size = found.matrix.shape[0]
-    return {"description": found.description, "notices": found.notices, "size": size}
+    shape = found.matrix.shape
+    about: dict[str, Any] = {"description": found.description, "notices": found.notices}
+    return about | {"size": shape[0], "shape": shape}
 
 
 def dumps(document: dict[str, Any]) -> str:
     return json.dumps(plain(document), indent=2, allow_nan=False)
 
 
-def as_json(result: Eigenpairs | Certificate, found: MatrixFile) -> str:
+def as_json(result: Eigenpairs | Svd | Certificate, found: MatrixFile) -> str:
     certificate = result if isinstance(result, Certificate) else result.certificate
     document = {
         "ok": result.ok,
@@ -109,6 +109,6 @@ def as_json(result: Eigenpairs | Certificate, found: MatrixFile) -> str:
         "certificate": certificate and {"ok": certificate.ok, **plain(certificate)},
         "input": about_input(found),
     }
-    if isinstance(result, Eigenpairs):
-        document |= {"resolved": result.resolved, "report": result.report}
+    if not isinstance(result, Certificate):
+        document |= {name: getattr(result, name) for name in ("converged", "resolved", "report")}
     return dumps(document)

@@ -12,7 +12,7 @@ from .._solve import eigenpairs
 from .._types import Array, MatrixLike
 from ..landscape import Classification, Comparison
 from . import display, landscape_display, outputs
-from .inputs import read_columns, read_input
+from .inputs import read_columns, read_square
 
 
 def run(arguments: Namespace) -> bool:
@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> bool:
     outputs.check(arguments, (".npz",), [path for path in sources if path])
     if arguments.empirical_key and not arguments.empirical:
         raise ValueError("--empirical-key has no file to pick from. Pass --empirical too.")
-    M = read_input(arguments, arguments.file, arguments.key, "dense")
+    M = read_square(arguments, arguments.file, arguments.key, "if unclear")
     r = 1 if arguments.r is None else arguments.r
     names = ("tol", "seed", "max_products", "time_limit")
     limits: dict[str, Any] = {name: getattr(arguments, name) for name in names}
@@ -71,7 +71,7 @@ def _read_point(arguments: Namespace, M: MatrixFile) -> Array:
 
 def _read_empirical(arguments: Namespace, M: MatrixFile) -> MatrixLike:
     """In the order of the rows of M, if both have names."""
-    Y = read_input(arguments, arguments.empirical, arguments.empirical_key, "dense")
+    Y = read_square(arguments, arguments.empirical, arguments.empirical_key, "if unclear")
     if not (M.row_labels and Y.row_labels) or Y.matrix.shape != M.matrix.shape:
         return Y.matrix
     if unshared := sorted(set(M.row_labels) ^ set(Y.row_labels)):

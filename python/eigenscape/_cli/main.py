@@ -20,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     command = {
         "eig": commands.eig,
+        "svd": commands.svd,
         "certify": commands.certify,
         "landscape": landscape.run,
         "figures": figures.run,
@@ -38,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except MemoryError:
-        complaint = "out of memory. Ask for fewer eigenpairs, or use a larger machine."
+        complaint = "out of memory. Choose a smaller k, or use a larger machine."
     except OSError as error:
         complaint = f"{error.filename or 'output'}: {error.strerror or error}. Check the path."
     except ValueError as error:

@@ -114,16 +114,27 @@ def read_triplets(table: Table, header: bool | None) -> MatrixFile:
     pairs, names = _nodes(body, ends)
     numbers = [_whole_number(name) for name in names]
     indices = [number for number in numbers if number is not None and number >= 0]
+    rows: tuple[str, ...] | None = None
+    cols: tuple[str, ...] | None = None
     if len(indices) == len(names):
         base = min(indices[0], 1)
-        size, labels, naming = indices[-1] + 1 - base, None, f"indices from {base}"
+        size = indices[-1] + 1 - base
         _core.require_memory(256.0 * size, f"a matrix of size {size}", "Check the largest index.")
-        pairs = np.array(indices)[pairs] - base
+        i, j = (np.array(indices)[pairs] - base).T
+        naming = f"indices from {base}"
     else:
-        size, labels, naming = len(names), names, "named rows and columns"
-    matrix = sp.csr_array((body.numbers([weight])[:, 0], tuple(pairs.T)), shape=(size, size))
+        (rows, i), (cols, j) = (_own_names(side, names) for side in pairs.T)
+        naming = "named rows and columns"
+    matrix = sp.csr_array((body.numbers([weight])[:, 0], (i, j)))
     notices = body.notices + _lookalikes(names)
     if repeats := len(pairs) - matrix.nnz:
         notices += (f"{counted(repeats, 'repeated position')} added up",)
-    description = f"triplets, {size:,} x {size:,}, {matrix.nnz:,} entries, {naming}"
-    return MatrixFile(matrix, description, notices, labels, labels)
+    height, width = matrix.shape
+    description = f"triplets, {height:,} x {width:,}, {matrix.nnz:,} entries, {naming}"
+    return MatrixFile(matrix, description, notices, rows, cols)
+
+
+def _own_names(nodes: Array, names: tuple[str, ...]) -> tuple[tuple[str, ...], Array]:
+    """The names that one column uses, and the place of each of its cells among them."""
+    used, places = np.unique(nodes, return_inverse=True)
+    return tuple(names[node] for node in used), places

@@ -19,6 +19,7 @@ from .matrix_file import MatrixFile
 from .table import Table, is_fraction, is_number
 
 Format = Literal["dense", "edges", "triplets"]
+Fallback = Literal["never", "if unclear", "unless headed"]
 
 _UNSUPPORTED = {".gml", ".graphml", ".h5", ".json", ".parquet", ".xls", ".xlsx", ".zip", ".tar"}
 _FORMATS = "Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
@@ -48,19 +49,19 @@ def read(
         ValueError: The file is malformed or ambiguous.
         OSError: It cannot be opened.
     """
-    return read_with_fallback(path, None, format, graph, largest_component, key, header)
+    return read_with_fallback(path, "never", format, graph, largest_component, key, header)
 
 
 def read_with_fallback(
     path: str | os.PathLike[str],
-    fallback: Format | None,
+    fallback: Fallback,
     format: Format | None,
     graph: Graph,
     largest_component: bool,
     key: str | None,
     header: bool | None,
 ) -> MatrixFile:
-    """`fallback` is the format of a table that could be a matrix or a list of edges."""
+    """`fallback` says when a table of two or three columns is dense rather than a list of edges."""
     for name, value, choices in (("format", format, Format), ("graph", graph, Graph)):
         if value is not None and value not in get_args(choices):
             raise ValueError(f"{name} is {value!r}. Choose one of: {', '.join(get_args(choices))}.")
@@ -74,7 +75,7 @@ def read_with_fallback(
 
 
 def _read_matrix(
-    path: Path, format: Format | None, fallback: Format | None, key: str | None, header: bool | None
+    path: Path, format: Format | None, fallback: Fallback, key: str | None, header: bool | None
 ) -> MatrixFile:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _UNSUPPORTED:
@@ -125,19 +126,19 @@ def _read_matrix_market(contents: bytes) -> MatrixFile:
     return MatrixFile(matrix, f"{size}, {matrix.nnz:,} entries", notices)
 
 
-def _format_of(table: Table, fallback: Format | None) -> Format:
+def _format_of(table: Table, fallback: Fallback) -> Format:
     head = table.head()
     if any(names_positions(row) for row in head):
         return "triplets"
     if any(names_endpoints(row) for row in head):
         return "edges"
-    if table.width not in (2, 3) or is_labelled_square(table):
+    if fallback == "unless headed" or table.width not in (2, 3) or is_labelled_square(table):
         return "dense"
     is_numeric = [all(map(is_number, row)) for row in head]
     is_square = is_numeric in ([True] * table.width, [False] + [True] * table.width)
     if is_square or (is_numeric[-1] and any(map(is_fraction, head[-1][:2]))):
-        if fallback:
-            return fallback
+        if fallback == "if unclear":
+            return "dense"
         raise ValueError(
             f"these rows of {table.width} numbers may be a matrix or a list of edges. "
             "Say which, with --format dense or --format edges (in Python, format=)."

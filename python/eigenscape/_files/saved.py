@@ -7,13 +7,14 @@ import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import is_dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from .._arrays import as_array
-from .._results import Certificate, Eigenpairs
+from .._results import Certificate, Eigenpairs, Svd
 from .._types import Array
 from ..landscape import Classification, Comparison
 from .binary import decoding
@@ -66,18 +67,27 @@ def _save_archive(path: Path, fields: dict[str, Any]) -> None:
         np.savez(file, format_version=FORMAT_VERSION, **present)
 
 
-def save_certificate(path: Path, certificate: Certificate, which: str) -> None:
-    _save_archive(path, {**_certificate_fields(certificate), "which": which})
+class Aim(NamedTuple):
+    """What a result was solved for."""
+
+    which: str
+    near: float | None = None
+    has_mass: bool = False
 
 
-def save_eigenpairs(path: Path, result: Eigenpairs, which: str) -> None:
+def save_certificate(path: Path, certificate: Certificate, aim: Aim) -> None:
+    _save_archive(path, _certificate_fields(certificate) | aim._asdict())
+
+
+def save_result(path: Path, result: Eigenpairs | Svd, aim: Aim) -> None:
     if path.suffix.lower() == ".csv":
         _save_vector_table(path, result)
         return
     fields = _certificate_fields(result.certificate) if result.certificate else {}
-    for name in ("values", "vectors", "residuals", "resolved", "labels"):
-        fields[name] = getattr(result, name)
-    _save_archive(path, {**fields, "which": which, "status": result.report.status})
+    for name, value in vars(result).items():
+        if name not in ("certificate", "report", "path"):
+            fields[name] = value
+    _save_archive(path, {**fields, **aim._asdict(), "status": result.report.status})
 
 
 def _flattened(value: Any, name: str = "") -> dict[str, Any]:
@@ -122,29 +132,39 @@ def save_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]])
         text.detach()
 
 
-def _save_vector_table(path: Path, result: Eigenpairs) -> None:
-    labels = result.labels or map(str, range(len(result.vectors)))
-    pairs = zip(labels, result.vectors, strict=True)
+def _labelled(labels: tuple[str, ...] | None, vectors: Array, *lead: str) -> Iterator[list[Any]]:
+    for label, row in zip(labels or map(str, range(len(vectors))), vectors, strict=True):
+        yield [*lead, _as_text(label), *row.tolist()]
+
+
+def _save_vector_table(path: Path, result: Eigenpairs | Svd) -> None:
     header = ["", *(f"vector {j + 1}" for j in range(len(result.values)))]
-    save_table(path, header, ([_as_text(label), *row.tolist()] for label, row in pairs))
+    if isinstance(result, Eigenpairs):
+        save_table(path, header, _labelled(result.labels, result.vectors))
+    else:
+        left = _labelled(result.left_labels, result.left, "left")
+        right = _labelled(result.right_labels, result.right, "right")
+        save_table(path, ["side", *header], chain(left, right))
 
 
 class Vectors(NamedTuple):
     columns: Array
     labels: tuple[str, ...] | None
-    which: str | None = None
-    """The end of the spectrum that a saved result was solved for."""
+    aim: Aim | None = None
     description: str = "a saved result"
 
 
 def _read_archive(path: Path) -> Vectors | None:
     with decoding("an .npz file"), path.open("rb") as file, np.load(file) as archive:
-        if "vectors" not in archive:
+        is_svd = "right" in archive and "format_version" in archive
+        vectors, names = ("right", "right_labels") if is_svd else ("vectors", "labels")
+        if vectors not in archive:
             return None
         version = int(archive.get("format_version", FORMAT_VERSION))
-        labels = tuple(map(str, archive["labels"])) if "labels" in archive else None
-        which = str(archive["which"]) if "which" in archive else None
-        saved = Vectors(archive["vectors"], labels, which)
+        labels = tuple(map(str, archive[names])) if names in archive else None
+        near = float(archive["near"]) if "near" in archive else None
+        aim = Aim(str(archive.get("which", "largest")), near, bool(archive.get("has_mass", False)))
+        saved = Vectors(archive[vectors], labels, aim)
     if version > FORMAT_VERSION:
         raise ValueError(f"its format version is {version}. Upgrade eigenscape to read it.")
     return saved
@@ -160,7 +180,8 @@ def read_vectors(path: Path, matrix: MatrixFile) -> Vectors:
         found = read(path, format="dense")
         about = "; ".join((found.description, *found.notices))
         saved = Vectors(as_array(found.matrix, "vectors"), found.row_labels, None, about)
-    n = matrix.matrix.shape[0]
+    n = matrix.matrix.shape[1]
+    wanted = matrix.column_labels or matrix.row_labels
     if saved.columns.shape in ((n,), (1, n)):
         saved = saved._replace(columns=saved.columns.reshape(n, 1))
     if saved.columns.shape[:-1] != (n,):
@@ -173,10 +194,10 @@ def read_vectors(path: Path, matrix: MatrixFile) -> Vectors:
             f"{path} has shape {saved.columns.shape}, but vectors of this matrix have length {n}. "
             f"Give each a column. It was read as: {saved.description}{names}."
         )
-    order = order_by_labels(saved.labels, matrix.row_labels)
+    order = order_by_labels(saved.labels, wanted)
     if order is None or len(order) != n:
         return saved
-    return saved._replace(columns=saved.columns[order], labels=matrix.row_labels)
+    return saved._replace(columns=saved.columns[order], labels=wanted)
 
 
 def order_by_labels(

@@ -31,7 +31,7 @@ class CpuBackend final : public Backend<T> {
   [[nodiscard]] Tall<T> allocate(Index rows, Index cols, Order order) const override {
     const Index stride = padded_stride<T>(rows);
     require_memory(static_cast<double>(stride) * static_cast<double>(cols) * sizeof(T),
-                   "the solver's workspace", "Ask for fewer eigenpairs.");
+                   "the solver's workspace", "Choose a smaller k.");
     auto memory = allocate_host(static_cast<std::size_t>(stride * cols) * sizeof(T));
     T* data = static_cast<T*>(memory.get());
     const bool by_rows = order == Order::row_major;
@@ -86,12 +86,18 @@ class CpuBackend final : public Backend<T> {
     return real_parts;
   }
 
-  [[nodiscard]] std::vector<Entry<T>> largest_entries(ConstBlock<T> X) const override {
+  [[nodiscard]] std::vector<Entry<T>> largest_entries(ConstBlock<T> X,
+                                                      double leeway) const override {
     std::vector<Entry<T>> largest(X.cols);
     const int parts = cpu_.parts_for(X.rows * X.cols);
     run_parts(parts, [&](int part) {
       for (Index j = part; j < X.cols; j += parts) {
-        largest[j] = largest_entry(X.data + j * X.col_stride, X.rows);
+        const T* x = X.data + j * X.col_stride;
+        largest[j] = largest_entry(x, X.rows);
+        const double enough = (1 - leeway) * std::abs(largest[j].value);
+        const T* first = std::find_if(x, x + (leeway > 0 ? largest[j].row : 0),
+                                      [&](T entry) { return std::abs(entry) >= enough; });
+        largest[j] = leeway > 0 ? Entry<T>{first - x, *first} : largest[j];
       }
     });
     return largest;

@@ -34,8 +34,9 @@ class DenseMatrix final : public StoredMatrix<T> {
     }
   }
 
-  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
-    if (by_rows_) {
+  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights,
+                     bool of_adjoint) const override {
+    if (by_rows_ != of_adjoint) {
       accumulate(
           X, Y, {}, [&](int part, int parts) { return share(S_.cols, part, parts); },
           [&](Range band, const Worker& worker) {
@@ -52,15 +53,14 @@ class DenseMatrix final : public StoredMatrix<T> {
     return {.cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols)};
   }
 
-  [[nodiscard]] std::optional<Position> find_non_finite() const override {
+  [[nodiscard]] bool is_dense() const override { return true; }
+
+  void visit(const EntryVisitor<Wide<T>>& visitor) const override {
     for (Index j = 0; j < S_.cols; ++j) {
       for (Index i = 0; i < S_.rows; ++i) {
-        if (!is_finite(S_(i, j))) {
-          return by_rows_ ? Position{j, i} : Position{i, j};
-        }
+        visitor(by_rows_ ? j : i, by_rows_ ? i : j, S_(i, j));
       }
     }
-    return std::nullopt;
   }
 
  private:

@@ -48,6 +48,19 @@ struct SparseKernels {
   void (*gram)(const SparseJob<T, I>&, const Real<T>* weights, Wide<T>* y);
 };
 
+/// A unit lower triangle L in row-major panels, and a row-major block of width 1, 2 or 4.
+template <class T>
+struct PanelJob {
+  Index panels;
+  const Index* first_column;
+  const Index* first_row;
+  const Index* first_value;
+  const std::int32_t* rows;
+  const T* values;
+  Index width;
+  T* x;
+};
+
 template <class T>
 struct Kernels {
   /// out(i, j) += aᵢᴴxⱼ.
@@ -61,6 +74,9 @@ struct Kernels {
   void (*gram)(const DenseJob<T>&, const Real<T>* weights);
   SparseKernels<T, std::int32_t> sparse32;
   SparseKernels<T, std::int64_t> sparse64;
+  /// x ← Lx or L⁻¹x, and the same with Lᴴ. Factors are always in double precision.
+  void (*lower)(const PanelJob<Wide<T>>&, bool solve);
+  void (*lower_adjoint)(const PanelJob<Wide<T>>&, bool solve);
 };
 
 struct KernelTable {

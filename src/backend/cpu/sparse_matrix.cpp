@@ -51,8 +51,9 @@ class CompressedMatrix final : public StoredMatrix<T> {
     });
   }
 
-  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
-    if (!by_rows_) {
+  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights,
+                     bool of_adjoint) const override {
+    if (by_rows_ == of_adjoint) {
       return false;
     }
     in_packed_groups(X, Y, [&](SparseJob<T, I> job, ConstBlock<T> x, Block<T> y) {
@@ -67,15 +68,14 @@ class CompressedMatrix final : public StoredMatrix<T> {
     return {.order = Order::row_major, .cost = static_cast<double>(work_before(lines_))};
   }
 
-  [[nodiscard]] std::optional<Position> find_non_finite() const override {
+  [[nodiscard]] bool is_dense() const override { return false; }
+
+  void visit(const EntryVisitor<Wide<T>>& visitor) const override {
     for (Index line = 0; line < lines_; ++line) {
       for (Index p = A_.offsets[line]; p < A_.offsets[line + 1]; ++p) {
-        if (!is_finite(A_.values[p])) {
-          return by_rows_ ? Position{line, A_.indices[p]} : Position{A_.indices[p], line};
-        }
+        visitor(by_rows_ ? line : A_.indices[p], by_rows_ ? A_.indices[p] : line, A_.values[p]);
       }
     }
-    return std::nullopt;
   }
 
  private:

@@ -1,6 +1,7 @@
 // Compiled once for each instruction set.
 #include "backend/cpu/kernels/dense.hpp"
 #include "backend/cpu/kernels/sparse.hpp"
+#include "backend/cpu/kernels/triangular.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -9,8 +10,9 @@ template <class T, class I>
 constexpr SparseKernels<T, I> sparse{sparse_gather<T, I>, sparse_scatter<T, I>, sparse_gram<T, I>};
 
 template <class T>
-constexpr Kernels<T> all{dense_dots<T>, dense_updates<T>,        dense_hermitian<T>,
-                         dense_gram<T>, sparse<T, std::int32_t>, sparse<T, std::int64_t>};
+constexpr Kernels<T> all{dense_dots<T>,  dense_updates<T>,        dense_hermitian<T>,
+                         dense_gram<T>,  sparse<T, std::int32_t>, sparse<T, std::int64_t>,
+                         lower<Wide<T>>, lower_adjoint<Wide<T>>};
 
 }  // namespace
 

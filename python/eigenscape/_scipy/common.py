@@ -1,0 +1,79 @@
+"""What `eigsh` and `svds` share: SciPy's ways with input, budgets and failure."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.linalg import ArpackNoConvergence, aslinearoperator
+
+from .._files.matrix_file import MatrixFile
+from .._options import run_options
+from .._results import ConvergenceWarning
+from .._types import Array, MatrixLike
+
+LOOSEST_TOLERANCE = 0.1
+PRODUCTS_PER_BASIS_VECTOR = 4
+"""A block of four may need that many times the products of ARPACK's single vector."""
+
+
+class NoConvergence(ArpackNoConvergence):  # type: ignore[misc]
+    """`maxiter` is spent. `eigenvalues` and `eigenvectors` hold the pairs that have converged."""
+
+    def __init__(self, message: str, eigenvalues: Array, eigenvectors: Array) -> None:
+        RuntimeError.__init__(self, message)
+        self.eigenvalues = eigenvalues
+        self.eigenvectors = eigenvectors
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.eigenvalues, self.eigenvectors)
+
+
+def unwrapped(A: MatrixLike) -> MatrixLike:
+    """A's entries if it has any, and else a LinearOperator."""
+    if A is None or sp.issparse(A):
+        return A
+    operator = aslinearoperator(A.matrix if isinstance(A, MatrixFile) else A)
+    entries = operator.A if type(operator).__name__ == "MatrixLinearOperator" else None
+    return entries if sp.issparse(entries) or isinstance(entries, np.ndarray) else operator
+
+
+def refuse_long_double(dtype: Any) -> None:
+    if np.dtype(dtype).char in "gG":
+        raise ValueError(f"the entries have type {dtype}. Convert them to double precision.")
+
+
+def seed_of(rng: Any) -> int:
+    if rng is None:
+        return 0
+    if isinstance(rng, np.random.RandomState):
+        return int(rng.randint(2**31))
+    return int(np.random.default_rng(rng).integers(2**62))
+
+
+def core_options(
+    n: int, k: int, ncv: int | None, maxiter: float | None, tol: float, seed: int
+) -> dict[str, Any]:
+    basis = max(2 * k + 1, 20, ncv or 0)
+    restarts = max(10 * n, 2000) if maxiter is None else min(maxiter, 1e12)
+    budget = min(int(PRODUCTS_PER_BASIS_VECTOR * basis * max(restarts, 1)), 2**60)
+    options = run_options(min(max(float(tol), 0), LOOSEST_TOLERANCE), seed, budget, None, None)
+    return options | {"certify": True, "failure_probability": 1e-6}
+
+
+def deliver(fields: dict[str, Any], values: Array, vectors: Array) -> None:
+    """Raises if the budget ended before convergence, and warns of any other shortfall."""
+    report, certificate = fields["report"], fields["certificate"]
+    verdict = certificate["verdict"]
+    if verdict == "unconverged" and report["status"] == "product_limit":
+        done = np.array(fields["converged"], bool)
+        raise NoConvergence(
+            f"No convergence: {done.sum()} of {len(done)} values converged after "
+            f"{report['products']} products. Raise maxiter or tol.",
+            values[done],
+            vectors[:, done],
+        )
+    # Without factors of M the probes can find a missed value, but state no probability.
+    is_screened = verdict == "undecided" and certificate["failure_probability"] == 0
+    if verdict not in ("optimal", "tie") and not (is_screened and report["status"] == "converged"):
+        warnings.warn(f"{verdict}: {certificate['message']}", ConvergenceWarning, stacklevel=3)

@@ -1,0 +1,97 @@
+"""SciPy's `svds` on the core. Programs match on its error messages, so these contain SciPy's."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._arrays import as_columns
+from .._operators import wrap
+from .._types import MatrixLike
+from .common import core_options, deliver, refuse_long_double, seed_of, unwrapped
+
+
+def svds(
+    A: MatrixLike,
+    k: int = 6,
+    ncv: int | None = None,
+    tol: float = 0,
+    which: str = "LM",
+    v0: Any = None,
+    maxiter: int | None = None,
+    return_singular_vectors: bool | str = True,
+    solver: str = "arpack",
+    rng: Any = None,
+    options: Any = None,
+    *,
+    random_state: Any = None,
+) -> Any:
+    """`(U, s, Vh)` with `s` ascending, as `scipy.sparse.linalg.svds` gives them, and certified.
+
+    `solver` only decides which arguments are valid: one algorithm serves all three names.
+
+    Warns:
+        ConvergenceWarning: A value is missed or not converged, or that could not be ruled out.
+
+    Raises:
+        scipy.sparse.linalg.ArpackNoConvergence: `maxiter` is spent.
+        ValueError: A is not finite, or an option is bad.
+    """
+    solver, which = str(solver).lower(), str(which).upper()
+    _require(solver in ("arpack", "lobpcg", "propack"), "solver must be one of arpack, lobpcg, propack")
+    A = unwrapped(A)
+    _require(np.issubdtype(A.dtype, np.number), "`A` must be of numeric data type")
+    _require(0 not in A.shape, "`A` must not be empty")
+    refuse_long_double(A.dtype)
+    n, ncv = min(A.shape), ncv if solver == "arpack" else None
+    _require(
+        int(k) == k and 0 < k < n + (solver == "propack"),
+        "`k` must be an integer satisfying `0 < k < min(A.shape)`",
+    )
+    _require(
+        ncv is None or (int(ncv) == ncv and k < ncv < n),
+        "`ncv` must be an integer satisfying `k < ncv < min(A.shape)`",
+    )
+    _require(not tol < 0 and np.isfinite(tol), "`tol` must be a non-negative floating point value")
+    _require(which in ("LM", "SM"), "`which` must be in {'LM', 'SM'}")
+    length = A.shape[0] if solver == "propack" else n
+    if v0 is not None:
+        v0 = np.atleast_1d(v0)
+        _require(v0.dtype.kind in "fc", "`v0` must be of floating or complex floating data type")
+        _require(v0.shape == (length,), f"`v0` must have shape ({length},)")
+    _require(
+        maxiter is None or (int(maxiter) == maxiter and maxiter > 0),
+        "`maxiter` must be a positive integer",
+    )
+    _require(
+        return_singular_vectors in (True, False, "u", "vh"),
+        "`return_singular_vectors` must be in {True, False, 'u', 'vh'}",
+    )
+    if rng is not None and random_state is not None:
+        raise TypeError("svds() got both `rng` and `random_state`. Pass one.")
+    rng = random_state if rng is None else rng
+    _require(
+        rng is None or isinstance(rng, numbers.Integral | np.random.Generator | np.random.RandomState),
+        "`rng` must be None, an integer, a Generator or a RandomState",
+    )
+
+    core, dtype, _ = wrap(A)
+    settings = core_options(n, int(k), ncv, maxiter, min(tol, 1) ** 2, seed_of(rng))
+    settings |= {"which": int(which == "SM"), "start": None}
+    if v0 is not None:
+        settings["start"] = as_columns(v0 if dtype.kind == "c" else v0.real, dtype, "v0")
+    fields = _core.svd(core, int(k), settings, True, solver == "propack" or n < A.shape[1])
+    deliver(fields, fields["values"] ** 2, fields["right" if n == A.shape[1] else "left"])
+    rising = slice(None, None, -1 if which == "LM" else 1)
+    s = fields["values"][rising].copy()
+    if not return_singular_vectors:
+        return s
+    U = None if return_singular_vectors == "vh" else fields["left"][:, rising]
+    Vh = None if return_singular_vectors == "u" else fields["right"][:, rising].conj().T
+    return U, s, Vh
+
+
+def _require(holds: Any, message: str) -> None:
+    if not holds:
+        raise ValueError(f"{message}.")

@@ -1,0 +1,368 @@
+#include "backend/small_lanczos.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "backend/cpu/cpu.hpp"
+#include "backend/host_memory.hpp"
+#include "backend/random.hpp"
+#include "eigenscape/runtime.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+constexpr Index largest_size = 512;
+
+/// A growing Lanczos matrix. Its recurrences multiply by kept reciprocals, and never divide.
+class Recurrence {
+ public:
+  void clear() {
+    steps_.clear();
+    reach_ = 0;
+  }
+
+  void append(double diagonal, double coupling) {
+    const double before = steps_.empty() ? 0 : steps_.back().coupling;
+    steps_.push_back({diagonal, coupling, 1 / coupling, before / coupling});
+    reach_ = std::max(reach_, std::abs(diagonal) + before + coupling);
+  }
+
+  [[nodiscard]] Index size() const { return std::ssize(steps_); }
+  [[nodiscard]] double reach() const { return reach_; }
+
+  /// The eigenvalue with `index` others above it: Newton's method, kept in a Sturm bracket.
+  [[nodiscard]] double eigenvalue(Index index, double guess, double precision) const {
+    double low = -reach_;
+    double high = reach_;
+    double t = std::clamp(guess, low, high);
+    for (int turn = 0; turn < 200 && high - low > precision * reach_; ++turn) {
+      const auto [above, step] = evaluate(t);
+      (above > index ? low : high) = t;
+      const bool is_heading_there = above == (step > 0 ? index : index + 1);
+      if (is_heading_there && std::abs(step) <= precision * reach_) {
+        return t - step;
+      }
+      t = is_heading_there && low < t - step && t - step < high ? t - step : (low + high) / 2;
+    }
+    return t;
+  }
+
+  /// Sets the unit eigenvector, from its small last entry upwards, and returns its residual.
+  double eigenvector(double value, double* z) const {
+    double below = 0;
+    double squares = z[size() - 1] = 1;
+    for (Index j = size() - 1; j > 0; --j) {
+      z[j - 1] = ((value - steps_[j].diagonal) * z[j] - below) * steps_[j - 1].reciprocal;
+      below = steps_[j - 1].coupling * z[j];
+      squares += z[j - 1] * z[j - 1];
+    }
+    const double scale = 1 / std::sqrt(squares);
+    std::for_each_n(z, size(), [&](double& entry) { entry *= scale; });
+    return steps_.back().coupling * scale;
+  }
+
+ private:
+  struct Step {
+    double diagonal;
+    double coupling;
+    double reciprocal;
+    double ratio;  ///< Of the coupling before to this one.
+  };
+
+  /// How many eigenvalues lie above t, and Newton's step on the characteristic polynomial.
+  [[nodiscard]] std::pair<Index, double> evaluate(double t) const {
+    double p = 1;
+    double older = 0;
+    double slope = 0;
+    double older_slope = 0;
+    Index above = 0;
+    for (const Step& step : steps_) {
+      const double factor = (t - step.diagonal) * step.reciprocal;
+      older_slope =
+          std::exchange(slope, factor * slope + (p * step.reciprocal - step.ratio * older_slope));
+      older = std::exchange(p, factor * p - step.ratio * older);
+      above += std::signbit(p) != std::signbit(older) ? 1 : 0;
+    }
+    return {above, p / slope};
+  }
+
+  std::vector<Step> steps_;
+  double reach_ = 0;
+};
+
+template <Scalar T>
+class SmallLanczos {
+  using W = Wide<T>;
+
+ public:
+  explicit SmallLanczos(const SmallRequest& request) : request_(request), k_(request.k) {}
+
+  std::optional<SmallAnswer<T>> operator()(MatrixRef<T> A) {
+    if (A.rows != A.cols || A.rows > largest_size || k_ < 1 || 4 * k_ > A.rows || !load(A)) {
+      return std::nullopt;
+    }
+    if (!iterate()) {
+      return std::nullopt;
+    }
+    SmallAnswer<T> answer{values_, {}, Matrix<T>(n_, k_), floor(), 0, infinity, T_.size() + k_ + 1};
+    if (!form_vectors(answer) || (request_.certify && !prove(answer))) {
+      return std::nullopt;
+    }
+    return answer;
+  }
+
+ private:
+  [[nodiscard]] W* entries(Index j) const { return static_cast<W*>(memory_.get()) + j * stride_; }
+  [[nodiscard]] W* basis(Index j) const { return entries(n_ + j); }
+  [[nodiscard]] W* ritz_vector(Index j) const { return entries(2 * n_ + 1 + j); }
+  [[nodiscard]] W* spare() const { return ritz_vector(k_); }
+  [[nodiscard]] double floor() const { return 100 * epsilon<T> * norm_; }
+  [[nodiscard]] double rank(double value) const {
+    return request_.both_ends ? std::abs(value) : value;
+  }
+  [[nodiscard]] double allowed(double value) const {
+    return std::max(request_.tol * std::abs(value), floor());
+  }
+
+  /// y += [columns] c.
+  void add(const W* columns, Index count, const W* c, W* y, Index from = 0) const {
+    kernels_.updates({{columns + from, stride_}, count, stride_ - from, 1, {}, {y + from, 0}},
+                     {c, 0});
+  }
+
+  /// c ← [columns]ᴴ x.
+  void dot(const W* columns, Index count, const W* x, W* c) const {
+    std::fill_n(c, count, W{});
+    kernels_.dots({{columns, stride_}, count, stride_, 1, {x, 0}, {}}, {c, 0});
+  }
+
+  [[nodiscard]] double length(const W* x) const {
+    W square;
+    dot(x, 1, x, &square);
+    return std::sqrt(std::real(square));
+  }
+
+  void scale(W* x, W factor) const {
+    std::for_each_n(x, stride_, [&](W& entry) { entry *= factor; });
+  }
+
+  void multiply(const W* x, W* y) const {
+    std::fill_n(y, stride_, W{});
+    add(entries(0), n_, x, y);
+  }
+
+  /// Columns are padded with zeros to whole cache lines, so no kernel has a remainder.
+  void resize(Index n) {
+    n_ = n;
+    stride_ = (n + 7) / 8 * 8;
+    const Index count = stride_ * (2 * n + k_ + 2);
+    memory_ = allocate_host(count * sizeof(W));
+    std::fill_n(entries(0), count, W{});
+    coefficients_.resize(n + 1);
+    z_.resize(n * k_);
+    start_.assign(stride_, W{});
+    const RandomColumn random({request_.seed, Stream::solver}, 0);
+    for (Index i = 0; i < n; ++i) {
+      start_[i] = random.at<W>(i);
+    }
+    scale(start_.data(), 1 / length(start_.data()));
+  }
+
+  /// Copies A or Aᴴ, whichever is contiguous, takes the first product, and checks that they agree.
+  bool load(MatrixRef<T> A) {
+    if (A.rows != n_) {
+      resize(A.rows);
+    }
+    if (A.row_stride != 1 && A.col_stride != 1) {
+      return false;
+    }
+    const double sign = request_.sign;
+    for (Index j = 0; j < n_; ++j) {
+      if (A.row_stride == 1) {
+        std::transform(&A(0, j), &A(0, j) + n_, entries(j), [=](W entry) { return sign * entry; });
+      } else {
+        std::transform(&A(j, 0), &A(j, 0) + n_, entries(j),
+                       [=](W entry) { return sign * conjugate(entry); });
+      }
+    }
+    std::ranges::copy(start_, basis(0));
+    multiply(basis(0), basis(1));
+    std::fill_n(spare(), stride_, W{});
+    dot(entries(0), n_, basis(0), spare());
+    std::transform(spare(), spare() + n_, basis(1), spare(), std::minus{});
+    norm_ = length(basis(1));
+    return norm_ > 1e-100 && norm_ < 1e100 && length(spare()) <= 30 * epsilon<T> * norm_;
+  }
+
+  /// One step, from the product in basis(j + 1). Returns false at a breakdown.
+  bool step(Index j, double& coupling) {
+    W* w = basis(j + 1);
+    W* c = coefficients_.data();
+    dot(basis(j), 1, w, c + 1);
+    const double diagonal = std::real(c[1]);
+    c[0] = -coupling;
+    c[1] = -diagonal;
+    j > 0 ? add(basis(j - 1), 2, c, w) : add(basis(0), 1, c + 1, w);
+    dot(basis(0), j + 1, w, c);
+    std::transform(c, c + j + 1, c, std::negate{});
+    add(basis(0), j + 1, c, w);
+    coupling = length(w);
+    if (!(coupling > 1e-6 * norm_)) {
+      return false;
+    }
+    scale(w, 1 / coupling);
+    T_.append(diagonal, coupling);
+    return true;
+  }
+
+  /// Sets the first `count` values in the order of their rank.
+  void find_values(Index count, double precision) {
+    values_.resize(count, T_.reach());
+    for (Index i = 0, top = 0; i < count; ++i) {
+      const double upper = T_.eigenvalue(top, values_[i], precision);
+      const double lower =
+          request_.both_ends ? T_.eigenvalue(T_.size() - 1 - (i - top), -upper, precision) : upper;
+      values_[i] = rank(lower) > rank(upper) ? lower : upper;
+      top += values_[i] == upper ? 1 : 0;
+    }
+    norm_ = std::max({norm_, std::abs(values_[0]), T_.reach() / 3});
+  }
+
+  double excess() {
+    find_values(k_, 1e-12);
+    double worst = 0;
+    for (Index i = 0; i < k_; ++i) {
+      worst = std::max(worst, T_.eigenvector(values_[i], &z_[i * n_]) / allowed(values_[i]));
+    }
+    return worst;
+  }
+
+  bool iterate() {
+    T_.clear();
+    values_.clear();
+    double coupling = 0;
+    double earlier = 0;
+    for (Index j = 0, tested = 0, next_test = k_ + 12; j + 1 < n_; ++j) {
+      if (j > 0) {
+        multiply(basis(j), basis(j + 1));
+      }
+      if (!step(j, coupling)) {
+        return false;
+      }
+      if (j >= next_test || j + 2 == n_) {
+        const double now = std::log(excess() / 0.9);
+        if (now <= 0) {
+          return true;
+        }
+        // Convergence speeds up as it goes, so the next test comes before the forecast.
+        const double rate = (earlier - now) / static_cast<double>(j - tested);
+        const double ahead = tested > 0 && rate > 0 ? 0.8 * now / rate : now / 2;
+        next_test = j + std::lround(std::clamp(ahead, 1.0, static_cast<double>(j) / 2));
+        tested = j;
+        earlier = now;
+      }
+    }
+    return false;
+  }
+
+  /// Returns whether they pass the test, and are orthogonal.
+  bool form_vectors(SmallAnswer<T>& answer) {
+    W* c = coefficients_.data();
+    for (Index i = 0; i < k_; ++i) {
+      W* x = ritz_vector(i);
+      std::copy_n(&z_[i * n_], T_.size(), c);
+      std::fill_n(x, stride_, W{});
+      add(basis(0), T_.size(), c, x);
+      dot(ritz_vector(0), i, x, c);
+      std::transform(c, c + i, c, std::negate{});
+      add(ritz_vector(0), i, c, x);
+      const W peak =
+          *std::max_element(x, x + n_, [](W a, W b) { return std::norm(a) < std::norm(b); });
+      scale(x, conjugate(peak) / (std::abs(peak) * length(x)));
+      multiply(x, spare());
+      c[0] = -values_[i];
+      add(x, 1, c, spare());
+      answer.residuals.push_back(length(spare()) + floor() / 100);
+      if (!(answer.residuals[i] <= allowed(values_[i])) || !is_finite(static_cast<T>(values_[i]))) {
+        return false;
+      }
+      std::transform(x, x + n_, &answer.vectors(0, i), [](W e) { return static_cast<T>(e); });
+    }
+    return true;
+  }
+
+  /// Whether tI − side · A + cXXᴴ is positive definite, which puts side · A below t outside X.
+  bool is_bounded_by(double t, double side) {
+    W* c = coefficients_.data();
+    for (Index j = 0; j < n_; ++j) {
+      W* column = basis(j);
+      const Index from = j / 8 * 8;
+      std::transform(entries(j) + from, entries(j) + stride_, column + from,
+                     [&](W entry) { return -side * entry; });
+      column[j] += t;
+      for (Index i = 0; i < k_; ++i) {
+        c[i] = 4 * norm_ * conjugate(ritz_vector(i)[j]);
+      }
+      add(ritz_vector(0), k_, c, column, from);
+      for (Index i = 0; i < j; ++i) {
+        c[i] = -conjugate(basis(i)[j]);
+      }
+      add(basis(0), j, c, column, from);
+      if (!(std::real(column[j]) > 0)) {
+        return false;
+      }
+      const double factor = 1 / std::sqrt(std::real(column[j]));
+      std::for_each(column + from, column + stride_, [&](W& entry) { entry *= factor; });
+    }
+    return true;
+  }
+
+  bool prove(SmallAnswer<T>& answer) {
+    find_values(k_ + 1, 1e-12);
+    answer.next_estimate = rank(values_[k_]);
+    const double gap = rank(values_[k_ - 1]) - answer.next_estimate;
+    const double slack = std::reduce(answer.residuals.begin(), answer.residuals.end(), floor());
+    for (const double share : {0.5, 0.97}) {
+      const double t = answer.next_estimate + share * gap;
+      if ((1 - share) * gap > 2 * slack && is_bounded_by(t, 1) &&
+          (!request_.both_ends || is_bounded_by(t, -1))) {
+        answer.next_bound = t + floor();
+        return true;
+      }
+    }
+    return false;
+  }
+
+  SmallRequest request_;
+  Index k_;
+  const Kernels<W>& kernels_ = Cpu{}.kernels<W>();
+  Index n_ = 0;
+  Index stride_ = 0;
+  std::shared_ptr<void> memory_;
+  std::vector<W> start_;
+  std::vector<W> coefficients_;
+  std::vector<double> z_;
+  std::vector<double> values_;
+  Recurrence T_;
+  double norm_ = 0;
+};
+
+}  // namespace
+
+template <Scalar T>
+SmallSolver<T> small_lanczos(const SmallRequest& request) {
+  return SmallLanczos<T>(request);
+}
+
+void in_parallel(Index count, const std::function<void(Index, Index)>& work) {
+  const int parts = static_cast<int>(std::min<Index>(count, thread_count()));
+  const int each = static_cast<int>(std::clamp<Index>(count / (16 * Index{parts}), 1, 8));
+  run_pieces(parts, each, [&](int piece) {
+    work(count * piece / (Index{parts} * each), count * (piece + 1) / (Index{parts} * each));
+  });
+}
+
+#define INSTANTIATE(T) template SmallSolver<T> small_lanczos<T>(const SmallRequest&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

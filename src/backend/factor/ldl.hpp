@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "backend/factor/factors.hpp"
+
+namespace eigenscape::detail {
+
+struct LdlOptions {
+  bool must_be_definite = false;    ///< Gives up at the first pivot that is clearly negative.
+  std::function<void()> poll = {};  ///< Called now and then; it may throw.
+};
+
+template <class W>
+struct Ldl {
+  std::shared_ptr<const Factors<W>> factors;  ///< Null if it gave up.
+  std::optional<Index> negative_row;          ///< The first whose pivot is clearly negative.
+  std::optional<Index> singular_row;          ///< The first whose pivot is lost in rounding.
+};
+
+/// LDLᴴ by dense panels, without pivoting: stable only for a definite matrix. A pivot that is lost
+/// in rounding is raised to that level, so a singular matrix has factors too.
+template <class W>
+Ldl<W> factorise(const Entries<W>& A, const Elimination& plan, const LdlOptions& options);
+
+/// Of the factors, while they are made.
+template <class W>
+double bytes_to_factorise(const Elimination& plan) {
+  return 1.5 * plan.entries() * sizeof(W);
+}
+
+}  // namespace eigenscape::detail

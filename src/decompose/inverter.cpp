@@ -1,0 +1,174 @@
+#include "decompose/inverter.hpp"
+
+#include "backend/factor/ldl.hpp"
+#include "backend/factor/pivoted.hpp"
+#include "backend/host_memory.hpp"
+#include "backend/text.hpp"
+#include "operators/affine_map.hpp"
+#include "operators/function_map.hpp"
+#include "solvers/minres.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+constexpr Index passes_before_planning = 200;
+constexpr double rounding = 100 * epsilon<double>;
+/// Pivoting stores both triangles, and its order fills in more.
+constexpr double pivoting_penalty = 6;
+
+/// Factors are in double precision. Single-precision vectors could not be kept clear of an
+/// eigenvector that they magnify 10¹⁶ times, so the matrix is moved, by far less than its rounding.
+template <class T>
+constexpr double nudge = std::same_as<Real<T>, float> ? 1e-9 : 0;
+
+constexpr std::string_view without_factors =
+    "Ask for an end of the spectrum without a shift, supply your own inverse, or use a "
+    "preconditioner.";
+
+/// One step of iterative refinement.
+template <class T>
+MapPointer<T> refined(const MapPointer<T>& inverse, const MapPointer<T>& A) {
+  const Hints hints{.cost = 2 * inverse->hints().cost + A->hints().cost};
+  return function_map<T>(A->domain(), hints, [inverse, A](ConstBlock<T> X, Block<T> Y) {
+    const std::vector<double> ones(X.cols, 1);
+    inverse->apply(X, Y);
+    const Tall<T> R = A->domain().copy_of(X);
+    A->apply_fused(Y, R, {-1, 0, 1});
+    inverse->apply(R, R);
+    A->backend().add_scaled(Y, R, ones, ones);
+  });
+}
+
+}  // namespace
+
+template <class W>
+double cost_of_factors(const Elimination& plan, bool pivots) {
+  const double penalty = pivots ? pivoting_penalty : 1;
+  if (2 * penalty * bytes_to_factorise<W>(plan) > installed_bytes()) {
+    return infinity;
+  }
+  return penalty * (penalty * plan.multiplications() / 2 + 200 * plan.entries());
+}
+
+void pause_for_factors(Monitor& monitor, double pass_cost, std::function<double()> cost) {
+  monitor.pause_when([&monitor, pass_cost, cost = std::move(cost), first = monitor.passes()] {
+    const Index passes = monitor.passes() - first;
+    return passes >= passes_before_planning && std::isfinite(cost()) &&
+           (2 * pass_cost * static_cast<double>(passes) >= cost() ||
+            2 * monitor.products() >= monitor.max_products());
+  });
+}
+
+template <Scalar T>
+const Elimination& Inverter<T>::plan() {
+  return plan_ ? *plan_ : plan_.emplace(pencil_.shifted_entries(0, 0));
+}
+
+template <Scalar T>
+double Inverter<T>::cost() {
+  return pencil_.has_entries() ? cost_of_factors<Wide<T>>(plan(), false) : infinity;
+}
+
+template <Scalar T>
+std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
+  const auto factors = factorise(pencil_.shifted_entries(shift, nudge<T>), plan(),
+                                 {true, [&] { monitor_.has_time(); }})
+                           .factors;
+  if (!factors) {
+    return std::nullopt;
+  }
+  return Inverse<T>{factor_map(pencil_.plain_space(), factors, Action::solve), rounding + nudge<T>};
+}
+
+template <Scalar T>
+Inverse<T> Inverter<T>::at(double shift) {
+  if (task_.inverse) {
+    return from_user(*task_.inverse, shift);
+  }
+  if (pencil_.space().size <= Pencil<T>::worth_storing) {
+    pencil_.store();
+  }
+  if (pencil_.has_entries() && !(task_.may_iterate && std::isinf(cost()))) {
+    const Inverse<T> inverse = from_factors(shift);
+    return inverse.map ? inverse : from_pivoted_factors(shift);
+  }
+  // On a singular system MINRES would return a solution without the very vector that is wanted.
+  const double clearance = 100 * epsilon<T> * (1 + std::abs(shift));
+  const double tol = 1e-3 * Request(task_).tolerance<T>();
+  return {iterative_inverse(affine(1, pencil_.shifted(shift), clearance), tol, monitor_),
+          2 * clearance};
+}
+
+template <Scalar T>
+Inverse<T> Inverter<T>::from_user(const Operator<T>& inverse, double shift) const {
+  const MapPointer<T> map = affine(1 / pencil_.matrix_scale(), inverse.map());
+  if (!pencil_.has_matrix()) {
+    return {map, 0};
+  }
+  const double error = backward_error(*map, shift);
+  if (!(error < 1e-3)) {
+    refuse("inverse does not solve systems with A - near * ", pencil_.has_mass() ? "mass" : "I",
+           ": its relative error is ", digits(error, 2),
+           ". Check its shift, or pass a rough inverse as the preconditioner.");
+  }
+  return {map, rounding + 10 * error};
+}
+
+template <Scalar T>
+Inverse<T> Inverter<T>::from_factors(double shift) {
+  require_memory(bytes_to_factorise<Wide<T>>(plan()), "factorising the shifted matrix",
+                 without_factors);
+  const Ldl<Wide<T>> ldl = factorise(pencil_.shifted_entries(shift, nudge<T>), plan(),
+                                     {false, [&] { monitor_.has_time(); }});
+  const MapPointer<T> plain = factor_map(pencil_.plain_space(), ldl.factors, Action::solve);
+  if (!ldl.negative_row) {
+    return {plain, rounding + nudge<T>};
+  }
+  // Without pivoting an indefinite matrix usually loses a few digits, and sometimes all.
+  for (const MapPointer<T>& map : {plain, refined(plain, pencil_.shifted(shift))}) {
+    if (const double error = backward_error(*map, shift); error <= 30 * epsilon<T>) {
+      return {map, rounding + nudge<T> + 10 * error};
+    }
+  }
+  return {};
+}
+
+template <Scalar T>
+Inverse<T> Inverter<T>::from_pivoted_factors(double shift) {
+  const bool is_dense = pencil_.shifted_entries(shift, 0).is_dense;
+  require_memory((is_dense ? 3 : pivoting_penalty) * bytes_to_factorise<Wide<T>>(plan()),
+                 "factorising the shifted matrix with pivoting", without_factors);
+  for (double move = std::max(nudge<T>, 4 * epsilon<double>); move < 1e-7; move *= 10) {
+    if (const auto factors = pivoted_lu(pencil_.shifted_entries(shift, move))) {
+      const MapPointer<T> map = factor_map(pencil_.plain_space(), factors, Action::solve);
+      return {map, rounding + move + 10 * backward_error(*map, shift)};
+    }
+  }
+  refuse(
+      "the shifted matrix is singular at every shift near this one. Check that no vector is in "
+      "the null spaces of both matrices.");
+}
+
+template <Scalar T>
+double Inverter<T>::backward_error(const LinearMap<T>& inverse, double shift) const {
+  const Space<T>& space = pencil_.plain_space();
+  RandomColumns random{task_.seed, Stream::input_check};
+  const Tall<T> b = space.allocate(1);
+  space.fill_random(b, random);
+  const MapPointer<T> A = pencil_.shifted(shift);
+  const double norm = space.norms(A->apply_to(b))[0] / space.norms(b)[0] + std::abs(shift);
+  const Tall<T> x = inverse.apply_to(b);
+  const double scale = norm * space.norms(x)[0] + space.norms(b)[0];
+  if (!std::isfinite(scale)) {
+    return infinity;
+  }
+  A->apply_fused(x, b, {-1, 0, 1});
+  return space.norms(b)[0] / scale;
+}
+
+template double cost_of_factors<double>(const Elimination&, bool);
+template double cost_of_factors<std::complex<double>>(const Elimination&, bool);
+#define INSTANTIATE(T) template class Inverter<T>;
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

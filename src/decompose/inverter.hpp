@@ -1,0 +1,51 @@
+#pragma once
+
+#include "decompose/pencil.hpp"
+
+namespace eigenscape::detail {
+
+/// (A − σM)⁻¹, which is exact for matrices whose entries differ by the share `backward_error`.
+template <Scalar T>
+struct Inverse {
+  MapPointer<T> map;
+  double backward_error = 0;
+};
+
+/// What it costs to factorise and then to find a few pairs, in the units of `Hints::cost`.
+/// Infinite if the factors would take too much of the memory.
+template <class W>
+double cost_of_factors(const Elimination& plan, bool pivots);
+
+/// Pauses an iteration once it has cost as much as factors would, or half its budget. Their cost is
+/// only asked for once the iteration has proved slow, as finding an order takes time too.
+void pause_for_factors(Monitor& monitor, double pass_cost, std::function<double()> cost);
+
+/// Makes inverses of a pencil at any shifts, with one elimination order.
+template <Scalar T>
+class Inverter {
+ public:
+  Inverter(Pencil<T>& pencil, const Task<T>& task, Monitor& monitor)
+      : pencil_(pencil), task_(task), monitor_(monitor) {}
+
+  /// As `cost_of_factors`; infinite too for an operator.
+  double cost();
+  /// Nothing unless the shift lies at or below the whole spectrum.
+  std::optional<Inverse<T>> below_spectrum(double shift);
+  /// The user's inverse, factors or inner iterations: the first that can be had.
+  Inverse<T> at(double shift);
+
+ private:
+  const Elimination& plan();
+  Inverse<T> from_user(const Operator<T>& inverse, double shift) const;
+  /// Its map is null if they are too inexact.
+  Inverse<T> from_factors(double shift);
+  Inverse<T> from_pivoted_factors(double shift);
+  [[nodiscard]] double backward_error(const LinearMap<T>& inverse, double shift) const;
+
+  Pencil<T>& pencil_;
+  const Task<T>& task_;
+  Monitor& monitor_;
+  std::optional<Elimination> plan_;
+};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "backend/factor/factors.hpp"
+#include "decompose/input.hpp"
+#include "decompose/task.hpp"
+
+namespace eigenscape::detail {
+
+/// The checked matrices of Ax = λMx, each scaled to a norm near one.
+///
+/// If M = RRᴴ can be had, the solvers work on y = Rᴴx, where the problem is an ordinary one and the
+/// certificate holds. Otherwise they work on x, in the inner product of M.
+template <Scalar T>
+class Pencil {
+ public:
+  Pencil(const Operator<T>& A, const Task<T>& task, Monitor& monitor);
+
+  /// Where the solvers work, and where x lives with and without the inner product of M.
+  [[nodiscard]] const Space<T>& space() const { return root_ ? plain_ : weighted_; }
+  [[nodiscard]] const Space<T>& weighted_space() const { return weighted_; }
+  [[nodiscard]] const Space<T>& plain_space() const { return plain_; }
+
+  /// The user's λ is this multiple of the scaled pencil's.
+  [[nodiscard]] double unit() const { return M_.scale / A_.scale; }
+  [[nodiscard]] double matrix_scale() const { return A_.scale; }
+  [[nodiscard]] double mass_scale() const { return M_.scale; }
+  [[nodiscard]] bool has_matrix() const { return A_.map != nullptr; }
+  [[nodiscard]] bool has_mass() const { return M_.map != nullptr; }
+  [[nodiscard]] bool has_singular_mass() const { return has_singular_mass_; }
+  [[nodiscard]] bool lacks_root() const { return has_mass() && !root_; }
+
+  /// The operator with the eigenvalues λ.
+  [[nodiscard]] Measured<T> forward() const;
+  /// The operator with the eigenvalues 1 / (λ − σ), from the inverse of A − σM.
+  [[nodiscard]] MapPointer<T> around(const MapPointer<T>& inverse) const;
+  /// y ↦ Mx.
+  [[nodiscard]] MapPointer<T> lift() const;
+  [[nodiscard]] Tall<T> to_working(ConstBlock<T> X) const;
+  [[nodiscard]] Tall<T> from_working(ConstBlock<T> Y) const;
+
+  /// A − σM.
+  [[nodiscard]] MapPointer<T> shifted(double shift) const;
+  [[nodiscard]] bool has_entries() const;
+  /// Forms the matrices that are only operators.
+  void store();
+  /// Each diagonal entry gains the share `nudge` of its row's size.
+  [[nodiscard]] Entries<Wide<T>> shifted_entries(double shift, double nudge) const;
+
+  /// ‖Ax − λMx‖ for each column.
+  [[nodiscard]] std::vector<double> residuals(ConstBlock<T> X,
+                                              const std::vector<double>& values) const;
+  /// How far each λ may move if every entry of the matrices changes by its own size.
+  [[nodiscard]] std::vector<double> sensitivities(ConstBlock<T> X,
+                                                  const std::vector<double>& values) const;
+
+  /// An operator up to this size is cheaper to form than to invert by iteration.
+  static constexpr Index worth_storing = 1000;
+
+ private:
+  struct Term : Measured<T> {
+    [[nodiscard]] MapPointer<T> scaled() const;
+    [[nodiscard]] std::vector<double> row_sizes(Index n) const;
+  };
+
+  void admit_mass();
+  void screen_mass();
+
+  const Task<T>& task_;
+  Monitor& monitor_;
+  Space<T> plain_;
+  Space<T> weighted_;
+  Term A_;
+  Term M_;
+  std::shared_ptr<const Factors<Wide<T>>> root_;
+  bool has_singular_mass_ = false;
+};
+
+}  // namespace eigenscape::detail

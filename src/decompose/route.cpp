@@ -1,0 +1,291 @@
+#include "decompose/route.hpp"
+
+#include "backend/text.hpp"
+#include "decompose/inverter.hpp"
+#include "decompose/solve.hpp"
+#include "operators/affine_map.hpp"
+#include "operators/function_map.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+constexpr int most_shifts = 4;
+
+/// Until `in_users_terms`, everything is in the units of the scaled pencil.
+template <class T>
+class Route {
+ public:
+  Route(Pencil<T>& pencil, const Task<T>& task, Monitor& monitor)
+      : pencil_(pencil),
+        task_(task),
+        monitor_(monitor),
+        inverter_(pencil, task, monitor),
+        tol_(Request(task).tolerance<T>()),
+        strategy_(strategy_of<T>(task, default_budget(pencil.space().size, task.k))),
+        random_{task.seed, Stream::input_check} {
+    strategy_.method = task.preconditioner ? Method::lobpcg : task.method;
+    strategy_.only_judges = task.only_judges;
+    if (task.preconditioner) {
+      strategy_.preconditioner = pencil.around(task.preconditioner->map());
+    }
+    if (task.start.data != nullptr) {
+      strategy_.start = pencil.to_working(pencil.plain_space().upload(task.start));
+    }
+    if (task.excluded.data != nullptr) {
+      excluded_ = pencil.to_working(pencil.plain_space().upload(task.excluded));
+      make_orthonormal<T>(pencil.space(), excluded_, random_);
+    }
+  }
+
+  Solution<T> run() {
+    if (task_.near) {
+      return in_users_terms(near(*task_.near / pencil_.unit()));
+    }
+    const bool is_small_end =
+        task_.which == Which::smallest && task_.gain == 1 && task_.offset == 0;
+    return in_users_terms(is_small_end ? small_end(pencil_.forward())
+                                       : iterate(pencil_.forward(), task_.which,
+                                                 task_.gain * pencil_.unit(), task_.offset));
+  }
+
+ private:
+  /// Ranks offset + gain · (the values of B). Without an offset only the gain's sign matters.
+  Solution<T> solve_ranked(Measured<T> B, Goal<T> goal, double& gain, double offset) {
+    gain = offset == 0 ? std::copysign(1.0, gain) : gain;
+    if (offset == 0) {
+      B.map = affine(gain, B.map);
+    } else {
+      B = measure(affine(gain, B.map, offset), task_.seed, monitor_);
+    }
+    goal.k = task_.k;
+    goal.excluded = excluded_;
+    goal.accuracy.backward_error /= std::abs(gain);
+    return solve_in_stages(B, std::move(goal), strategy_, monitor_);
+  }
+
+  Solution<T> iterate(const Measured<T>& B, Which which, double gain = 1, double offset = 0) {
+    const bool forgives = pencil_.has_mass() || task_.is_drop_in || tol_ == 0;
+    Accuracy accuracy = forgives ? forgiving_accuracy<T>(tol_, task_.is_drop_in) : Accuracy{tol_};
+    accuracy.is_exact = !pencil_.lacks_root();
+    inverse_ = {};
+    Solution<T> solution = solve_ranked(B, {.which = which, .accuracy = accuracy}, gain, offset);
+    solution.findings.transform = {{}, 1 / gain, offset};
+    return solution;
+  }
+
+  Solution<T> iterate_on_inverse(double shift, Goal<T> goal, double gain = 1, double offset = 0) {
+    goal.accuracy = inverse_accuracy<T>(tol_, task_.is_drop_in);
+    goal.accuracy.backward_error = inverse_.backward_error * (1 + std::abs(shift));
+    wants_largest_sizes_ = goal.is_positive || (goal.which == Which::magnitude && offset == 0);
+    const Measured<T> B = measure(pencil_.around(inverse_.map), task_.seed, monitor_);
+    Solution<T> solution = solve_ranked(B, std::move(goal), gain, offset);
+    solution.findings.transform = {shift, gain, offset};
+    solution.method = "shift_invert";
+    return solution;
+  }
+
+  Solution<T> near(double shift) {
+    if (!std::isfinite(shift)) {
+      refuse("near is out of all proportion to the matrix. Choose a shift within its spectrum.");
+    }
+    const bool is_nearest = task_.which == Which::magnitude && task_.offset == 0;
+    std::optional<Solution<T>> solution = is_nearest ? from_below(shift) : std::nullopt;
+    if (!solution) {
+      inverse_ = inverter_.at(shift);
+      solution = iterate_on_inverse(shift, {.which = task_.which}, task_.gain / pencil_.unit(),
+                                    task_.offset);
+    }
+    if (is_nearest) {
+      solution->findings.centre = *task_.near;
+    }
+    return *std::move(solution);
+  }
+
+  /// Near a shift below the spectrum lie the smallest values, and those need no inverse.
+  std::optional<Solution<T>> from_below(double shift) {
+    if (task_.inverse || pencil_.lacks_root() || pencil_.has_singular_mass() ||
+        pencil_.space().size <= Pencil<T>::worth_storing ||
+        (pencil_.has_entries() && !task_.may_iterate)) {
+      return std::nullopt;
+    }
+    const Measured<T> B = pencil_.forward();
+    const Extent extent = survey(B, task_.seed, monitor_, false);
+    const double least = shift - 1000 * epsilon<T> * std::max(-extent.lowest, extent.highest);
+    if (extent.lowest < least) {
+      return std::nullopt;
+    }
+    Solution<T> solution = small_end(B);
+    if (value_of(solution, 0) < least && !monitor_.has_ended()) {
+      return std::nullopt;
+    }
+    return solution;
+  }
+
+  static double value_of(const Solution<T>& solution, Index i) {
+    return solution.findings.transform.eigenvalue(solution.findings.pairs[i].value);
+  }
+
+  /// Iterates, and turns to factors if that proves slow or leaves the values too few digits.
+  Solution<T> small_end(const Measured<T>& B) {
+    if (strategy_.method != Method::automatic || !pencil_.has_entries()) {
+      return iterate(B, Which::smallest);
+    }
+    const auto rows = static_cast<double>(pencil_.space().size);
+    const double pass_cost = pencil_.shifted(0)->hints().cost + 10 * rows;
+    pause_for_factors(monitor_, pass_cost, [&] { return inverter_.cost(); });
+    Solution<T> solution = iterate(B, Which::smallest);
+    const bool is_slow = monitor_.is_paused();
+    monitor_.pause_when({});
+    const double spent = pass_cost * static_cast<double>(monitor_.passes());
+    if (is_slow || (!monitor_.has_ended() && lacks_digits(solution) &&
+                    inverter_.cost() <= std::max(20 * spent, 1e10))) {
+      return small_end_by_factors(std::move(solution));
+    }
+    return solution;
+  }
+
+  [[nodiscard]] bool lacks_digits(const Solution<T>& solution) const {
+    const double needed = std::max(tol_, std::sqrt(epsilon<T>) / 4);
+    const auto lacks = [&](const Finding& pair) {
+      return pair.floor > needed * std::abs(pair.value);
+    };
+    // Every Laplacian has a zero, which alone is not worth large factors.
+    const std::vector<Finding>& pairs = solution.findings.pairs;
+    return !task_.only_judges && solution.norm > 0 &&
+           (pencil_.space().size <= 4000 ? std::ranges::any_of(pairs, lacks) : lacks(pairs.back()));
+  }
+
+  /// Each run on an inverse that is still slow tells where a closer shift may lie.
+  Solution<T> small_end_by_factors(Solution<T> solution) {
+    const double tiny = solution.findings.pairs[0].floor;
+    const bool passed = solution.findings.converged() == task_.k;
+    for (int shifts = 1; shifts <= most_shifts; ++shifts) {
+      const Findings<T>& found = solution.findings;
+      const double lowest = value_of(solution, 0);
+      const double error = found.transform.error(found.pairs[0].value, found.pairs[0].residual);
+      const double spread = value_of(solution, task_.k - 1) - lowest;
+      const double shift = factorise_below(lowest, std::max({error, spread / 10, tiny}), tiny);
+      const double solves = inverter_.cost() / inverse_.map->hints().cost;
+      const Index last_pass = monitor_.passes() + 50 + 3 * task_.k + std::lround(solves);
+      if (shifts < most_shifts) {
+        monitor_.pause_when([&, last_pass] { return monitor_.passes() > last_pass; });
+      }
+      solution = iterate_on_inverse(shift, {.is_positive = true});
+      solution.remark = "; factorised at the shift " + digits(shift * pencil_.unit(), 4);
+      const bool is_slow = monitor_.is_paused();
+      monitor_.pause_when({});
+      if (!is_slow) {
+        break;
+      }
+    }
+    // Another solver's vectors owe only the test that it knows.
+    for (Finding& pair : solution.findings.pairs) {
+      pair.passes |= task_.only_judges && passed;
+    }
+    return solution;
+  }
+
+  /// The factorisation itself proves that a shift is below the spectrum. Zero comes first, since
+  /// it keeps every digit of a semidefinite matrix's small values.
+  double factorise_below(double lowest, double distance, double tiny) {
+    const auto works = [&](double shift) {
+      inverse_ = {};
+      inverse_ = inverter_.below_spectrum(shift).value_or(Inverse<T>{});
+      return inverse_.map != nullptr;
+    };
+    distance = std::isfinite(distance) ? distance : std::abs(lowest) + tiny;
+    for (const double shift : {0.0, -tiny}) {
+      if (lowest > -tiny && lowest < 30 * distance && works(shift)) {
+        return shift;
+      }
+    }
+    while (!works(lowest - distance)) {
+      distance *= 8;
+    }
+    return lowest - distance;
+  }
+
+  /// One more solve turns the inverse's small residuals into small ones for the matrix itself, and
+  /// clears out what a singular mass matrix cannot see.
+  Tall<T> vectors_of(const Solution<T>& solution) {
+    const bool has_converged = solution.findings.converged() == task_.k && !monitor_.has_ended();
+    if (!inverse_.map || task_.only_judges ||
+        !(pencil_.has_singular_mass() || (wants_largest_sizes_ && has_converged))) {
+      return pencil_.has_mass() ? pencil_.from_working(solution.vectors) : solution.vectors;
+    }
+    const Tall<T> Y = pencil_.space().side_by_side(solution.unwanted, solution.vectors);
+    const Tall<T> X = inverse_.map->apply_to(pencil_.has_mass() ? pencil_.lift()->apply_to(Y) : Y);
+    make_orthonormal<T>(pencil_.weighted_space(), X, random_);
+    return pencil_.plain_space().copy_of(X.columns(solution.unwanted.cols, task_.k));
+  }
+
+  void measure_on_pencil(Solution<T>& solution) const {
+    std::vector<double> values(task_.k);
+    for (Index i = 0; i < task_.k; ++i) {
+      values[i] = value_of(solution, i);
+    }
+    const std::vector<double> residuals = pencil_.residuals(solution.vectors, values);
+    const std::vector<double> moves = pencil_.sensitivities(solution.vectors, values);
+    const double error = inverse_.map ? inverse_.backward_error : 100 * epsilon<double>;
+    for (Index i = 0; i < task_.k; ++i) {
+      solution.findings.pairs[i].stated_residual = residuals[i];
+      solution.findings.pairs[i].rounding = error * moves[i] * pencil_.unit();
+    }
+  }
+
+  Solution<T> in_users_terms(Solution<T> solution) {
+    Findings<T>& found = solution.findings;
+    solution.vectors = vectors_of(solution);
+    if (pencil_.has_matrix() && (inverse_.map || pencil_.has_mass())) {
+      measure_on_pencil(solution);
+    }
+    const double stretch = std::sqrt(pencil_.mass_scale());
+    for (Finding& pair : found.pairs) {
+      pair.stated_residual *= stretch / pencil_.matrix_scale();
+    }
+    found.transform.gain *= pencil_.unit();
+    if (found.transform.pole) {
+      *found.transform.pole *= pencil_.unit();
+    }
+    if (solution.path) {
+      for (auto* list : {&solution.path->costs, &solution.path->gradient_norms}) {
+        std::ranges::for_each(*list, [&](double& value) { value *= pencil_.unit(); });
+      }
+    }
+    if (pencil_.has_mass()) {
+      Judgement<T>& judgement = found.judgement;
+      judgement.escapes = pencil_.from_working(judgement.escapes);
+      for (const Block<T> X : {solution.vectors, judgement.escapes}) {
+        pencil_.space().backend->scale_columns(X, std::vector<Wide<T>>(X.cols, stretch));
+      }
+      if (pencil_.lacks_root() && judgement.verdict != Verdict::saddle) {
+        found.is_only_screened = judgement.verdict != Verdict::undecided;
+        judgement = {Verdict::undecided, judgement.estimate, infinity, found.is_only_screened ? 0 : judgement.failure_probability};
+      }
+    }
+    return solution;
+  }
+
+  Pencil<T>& pencil_;
+  const Task<T>& task_;
+  Monitor& monitor_;
+  Inverter<T> inverter_;
+  double tol_;
+  Strategy<T> strategy_;
+  RandomColumns random_;
+  Tall<T> excluded_;
+  Inverse<T> inverse_;  ///< That of the latest run, if it had one.
+  bool wants_largest_sizes_ = false;
+};
+
+}  // namespace
+
+template <Scalar T>
+Solution<T> solve_pencil(Pencil<T>& pencil, const Task<T>& task, Monitor& monitor) {
+  return Route<T>(pencil, task, monitor).run();
+}
+
+#define INSTANTIATE(T) template Solution<T> solve_pencil(Pencil<T>&, const Task<T>&, Monitor&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

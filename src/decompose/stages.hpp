@@ -1,0 +1,46 @@
+#pragma once
+
+#include "certificate/findings.hpp"
+#include "decompose/input.hpp"
+#include "decompose/search.hpp"
+#include "solvers/golub_kahan.hpp"
+
+namespace eigenscape::detail {
+
+/// Which values of an operator are wanted, and how well. Sizes are in the operator's units.
+template <Scalar T>
+struct Goal {
+  Index k = 0;
+  Which which = Which::largest;
+  Accuracy accuracy = {};
+  bool is_positive = false;  ///< No eigenvalue is negative.
+  Tall<T> excluded = {};     ///< Orthonormal eigenvectors that must not be found again.
+  /// Finds all k pairs by other means, if the first run leaves the last value no digits.
+  std::function<RightVectors<T>()> rescue = {};
+};
+
+template <Scalar T>
+struct Solution {
+  Findings<T> findings;
+  Tall<T> vectors = {};
+  Tall<T> unwanted = {};  ///< The excluded vectors, and others that had to be set aside.
+  std::string method = {};
+  std::string remark = {};  ///< For the report.
+  Index escapes = 0;
+  Index probe_products = 0;
+  double norm = 0;   ///< Of the operator, as far as seen.
+  double noise = 0;  ///< In its products.
+  std::optional<Path<T>> path = {};
+};
+
+/// Solves once and, while much larger values swamp the last wanted one, deflates them and solves
+/// again. The last run's certificate covers all.
+template <Scalar T>
+Solution<T> solve_in_stages(const Measured<T>& A, Goal<T> goal, Strategy<T> strategy,
+                            Monitor& monitor);
+
+/// A few steps' estimate of where the spectrum lies. With `widened` it errs outwards, else inwards.
+template <Scalar T>
+Extent survey(const Measured<T>& A, std::uint64_t seed, Monitor& monitor, bool widened);
+
+}  // namespace eigenscape::detail

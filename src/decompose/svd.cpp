@@ -1,0 +1,291 @@
+#include "eigenscape/svd.hpp"
+
+#include "backend/text.hpp"
+#include "decompose/augmented.hpp"
+#include "decompose/result.hpp"
+#include "decompose/route.hpp"
+#include "decompose/solve.hpp"
+#include "decompose/triplets.hpp"
+#include "operators/adjoint_map.hpp"
+#include "operators/affine_map.hpp"
+#include "operators/gram_map.hpp"
+#include "solvers/deflation.hpp"
+#include "solvers/minres.hpp"
+
+namespace eigenscape {
+namespace detail {
+namespace {
+
+template <class T>
+void check_adjoint(const LinearMap<T>& A, std::uint64_t seed) {
+  RandomColumns random{seed, Stream::input_check};
+  const Tall<T> x = A.domain().allocate(2);
+  const Tall<T> y = A.range().allocate(2);
+  const Tall<T> back = A.domain().allocate(2);
+  A.domain().fill_random(x, random);
+  A.range().fill_random(y, random);
+  A.apply_adjoint(y, back);
+  const Tall<T> forth = A.apply_to(x);
+  const Small<T> gap = combination(1, A.range().inner(y, forth), -1, A.domain().inner(back, x));
+  if (std::sqrt(frobenius_inner(gap, gap)) > 1e-3 * std::ranges::max(A.range().norms(forth))) {
+    refuse(
+        "the operator's two products do not match: y.(Ax) and (A^H y).x differ for random x and "
+        "y. Check that the second (rmatvec, apply_adjoint) is the conjugate transpose.");
+  }
+}
+
+/// Works on the tall form of A, scaled to a norm near one, and mostly on its Gram operator.
+template <class T>
+class SvdRun {
+ public:
+  SvdRun(const MapPointer<T>& A, const SvdTask<T>& task, Monitor& monitor)
+      : task_(task),
+        monitor_(monitor),
+        is_wide_(A->range().size < A->domain().size),
+        scale_(measure(A, task.seed, monitor).scale),
+        A_(affine<T>(scale_, is_wide_ ? std::make_shared<AdjointMap<T>>(A) : A)),
+        gram_(std::make_shared<GramMap<T>>(A_, std::span<const Real<T>>{})),
+        augmented_(*A, scale_, *A_),
+        n_(A_->domain().size),
+        tol_(Request(task).tolerance<T>()),
+        strategy_(strategy_of<T>(task, default_budget(n_, task.k))) {
+    if (A->entries() == nullptr) {
+      check_adjoint(*A_, task.seed);
+    }
+    if (task.start.data != nullptr && task.starts_on_left == is_wide_) {
+      strategy_.start = A_->domain().upload(task.start);
+    } else if (task.start.data != nullptr) {
+      strategy_.start = A_->domain().allocate(std::min(task.start.cols, n_));
+      A_->apply_adjoint(A_->range().upload(task.start.columns(0, strategy_.start.cols)),
+                        strategy_.start);
+    }
+  }
+
+  Svd<T> run() {
+    task_.which == Which::smallest ? find_smallest() : find_largest();
+    return result();
+  }
+
+ private:
+  [[nodiscard]] RandomColumns random() const { return {task_.seed + 1, Stream::input_check}; }
+
+  void solve_on(const MapPointer<T>& B, Goal<T> goal) {
+    goal.k = task_.k;
+    solution_ = solve_in_stages(measure(B, task_.seed, monitor_), goal, strategy_, monitor_);
+  }
+
+  void find_largest() {
+    Goal<T> goal{.accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in), .is_positive = true};
+    goal.accuracy.is_squared = true;
+    goal.accuracy.range = Accuracy::square_range;
+    if (golub_kahan_fits(n_, task_.k)) {
+      goal.rescue = [&] {
+        RightVectors<T> found = golub_kahan(*A_, task_.k, tol_, random(), monitor_);
+        std::ranges::for_each(found.values, [](double& value) { value *= value; });
+        return found;
+      };
+    }
+    solve_on(gram_, goal);
+    norm_ = std::sqrt(solution_.norm);
+    const std::vector<Finding>& pairs = solution_.findings.pairs;
+    if (pairs.back().value <= solution_.norm / Accuracy::square_range) {
+      triplets_ = triplets_in_span(*A_, solution_.vectors, norm_, random());
+      return;
+    }
+    std::vector<double> residuals(task_.k);
+    std::ranges::transform(pairs, residuals.begin(), &Finding::residual);
+    triplets_ = triplets_by_scaling(*A_, solution_.vectors, residuals);
+  }
+
+  void find_smallest() {
+    pause_for_factors(monitor_, gram_->hints().cost + 10 * static_cast<double>(n_),
+                      [&] { return augmented_.cost(); });
+    solve_on(gram_,
+             {.which = Which::smallest, .accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in)});
+    norm_ = std::sqrt(solution_.norm);
+    const bool is_slow = monitor_.is_paused();
+    monitor_.pause_when({});
+    triplets_ = triplets_in_span(*A_, solution_.vectors, norm_, random());
+    if (monitor_.has_ended() || (!is_slow && all_pass())) {
+      return;
+    }
+    const double entries = static_cast<double>(n_) * static_cast<double>(A_->range().size);
+    const double spent = gram_->hints().cost * static_cast<double>(monitor_.passes());
+    if (!is_slow && n_ <= 1000 && entries <= 5e7) {
+      find_all();
+    } else if ((is_slow || augmented_.cost() < std::clamp(100 * spent, 1e10, 1e12)) &&
+               augmented_.factorise()) {
+      find_smallest_by_factors();
+    } else {
+      const MapPointer<T> inverse =
+          iterative_inverse(deflated(gram_, triplets_.right, norm_ * norm_), epsilon<T>, monitor_);
+      refine_left<T>(
+          *A_, triplets_, [&](ConstBlock<T> R) { return A_->apply_to(inverse->apply_to(R)); },
+          random());
+    }
+  }
+
+  /// The Gram matrix's eigenvectors leave little for Jacobi's method to do.
+  void find_all() {
+    solution_ = solve_in_stages<T>(measure(gram_, task_.seed, monitor_), {.k = n_},
+                                   {.method = Method::direct}, monitor_);
+    const Triplets<T> all = triplets_in_span(*A_, solution_.vectors, norm_, random());
+    const Index first = n_ - task_.k;
+    triplets_ = {A_->range().copy_of(all.left.columns(first, task_.k)),
+                 {all.values.begin() + first, all.values.end()},
+                 A_->domain().copy_of(all.right.columns(first, task_.k)),
+                 {all.residuals.begin() + first, all.residuals.end()}};
+    const double next = first > 0 ? all.values[first - 1] : infinity;
+    const double rounding = 100 * epsilon<T> * norm_;
+    Findings<T>& found = solution_.findings;
+    found.pairs.assign(task_.k, {.passes = true});
+    found.which = Which::smallest;
+    found.judgement = {next - all.values[first] > 2 * rounding ? Verdict::optimal : Verdict::tie,
+                       -next * next, -std::pow(std::max(next - rounding, 0.0), 2)};
+  }
+
+  void find_smallest_by_factors() {
+    const MapPointer<T> inverse = augmented_.inverse();
+    Goal<T> goal{.accuracy = inverse_accuracy<T>(tol_, true), .is_positive = true};
+    solve_on(inverse, goal);
+    solution_.method = "shift_invert";
+    solution_.noise = 0;
+    solution_.findings.transform = {-AugmentedSystem<T>::alpha * AugmentedSystem<T>::beta};
+    triplets_ = triplets_in_span(*A_, orthonormal_images<T>(*inverse, solution_.vectors, random()),
+                                 norm_, random());
+    refine_left<T>(
+        *A_, triplets_, [&](ConstBlock<T> R) { return augmented_.least_squares(R); }, random());
+  }
+
+  /// Deflation keeps the largest values at the rounding of A. The smallest lose up to three digits
+  /// to squaring before anything dearer is tried.
+  [[nodiscard]] double floor(double value) const {
+    const double most = task_.which != Which::smallest ? 1
+                        : std::same_as<Real<T>, float> ? 10
+                                                       : 1e3;
+    const double loss = value > 0 ? std::min(norm_ / value, most) : most;
+    const double noise = solution_.noise / std::max(value, norm_ / 1e3);
+    return std::max(200 * epsilon<T> * norm_ * loss, solution_.noise > 0 ? noise : 0);
+  }
+
+  [[nodiscard]] bool passes(Index j) const {
+    const double value = triplets_.values[j];
+    return triplets_.residuals[j] <= std::max(1.001 * tol_ * value, floor(value));
+  }
+
+  [[nodiscard]] bool all_pass() const {
+    for (Index j = 0; j < task_.k; ++j) {
+      if (!passes(j)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// The rank of a singular value, from that of its square or of the square's inverse.
+  [[nodiscard]] double root_rank(double rank) const {
+    const Findings<T>& found = solution_.findings;
+    if (task_.which != Which::smallest) {
+      return std::sqrt(std::max(rank, 0.0));
+    }
+    const double square = !found.transform.pole ? -rank
+                          : rank > 0            ? found.transform.eigenvalue(rank)
+                                                : infinity;
+    return -std::sqrt(std::max(square, 0.0));
+  }
+
+  /// The bounds are those for the eigenvalues ±σ of [0 A; Aᴴ 0].
+  [[nodiscard]] Findings<T> findings(const std::vector<Index>& order) const {
+    const Judgement<T>& squared = solution_.findings.judgement;
+    const double rounding = 100 * epsilon<T> * norm_;
+    Findings<T> found{.which = task_.which,
+                      .judgement = {squared.verdict, root_rank(squared.estimate),
+                                    root_rank(squared.bound), squared.failure_probability},
+                      .transform = {.gain = 1 / scale_},
+                      .noun = "singular value"};
+    const std::vector<double>& residuals = triplets_.residuals;
+    const double slack = rounding + std::sqrt(std::inner_product(residuals.begin(), residuals.end(),
+                                                                 residuals.begin(), 0.0));
+    for (const Index j : order) {
+      const double value = triplets_.values[j];
+      found.pairs.push_back({value, residuals[j], slack, rounding, passes(j),
+                             tol_ * value < floor(value), residuals[j] / scale_});
+    }
+    const double lead = found.rank(found.pairs.back().value) - found.judgement.estimate;
+    if (squared.verdict == Verdict::optimal && task_.k < n_ && lead <= rounding) {
+      found.judgement.verdict = Verdict::tie;
+    }
+    return found;
+  }
+
+  Svd<T> result() {
+    std::vector<Index> order(task_.k);
+    std::iota(order.begin(), order.end(), 0);
+    if (task_.which == Which::smallest) {
+      std::ranges::reverse(order);
+      triplets_.left = A_->range().gather(triplets_.left, order);
+      triplets_.right = A_->domain().gather(triplets_.right, order);
+    }
+    solution_.findings = findings(order);
+    Eigenpairs<T> summary = summarise(solution_, monitor_.report(), task_.certify);
+    const Space<T>& left_space = is_wide_ ? A_->domain() : A_->range();
+    const Space<T>& right_space = is_wide_ ? A_->range() : A_->domain();
+    const Block<T> left = is_wide_ ? triplets_.right : triplets_.left;
+    const Block<T> right = is_wide_ ? triplets_.left : triplets_.right;
+    A_->backend().scale_columns(
+        left, make_largest_entries_positive<T>(right_space, right, task_.is_drop_in));
+    return {left_space.download(left),   std::move(summary.values),
+            right_space.download(right), std::move(summary.residuals),
+            std::move(summary.converged), std::move(summary.resolved), std::move(summary.certificate),
+            std::move(summary.report)};
+  }
+
+  const SvdTask<T>& task_;
+  Monitor& monitor_;
+  bool is_wide_;
+  double scale_;
+  MapPointer<T> A_;
+  MapPointer<T> gram_;
+  AugmentedSystem<T> augmented_;
+  Index n_;
+  double tol_;
+  Strategy<T> strategy_;
+  double norm_ = 0;
+  Solution<T> solution_;
+  Triplets<T> triplets_;
+};
+
+}  // namespace
+
+template <Scalar T>
+Svd<T> carry_out(const Operator<T>& A, const SvdTask<T>& task) {
+  const Index n = std::min(A.rows(), A.cols());
+  if (task.k < 1 || task.k > n) {
+    refuse("k is ", task.k, ". For a ", A.rows(), " x ", A.cols(), " matrix, choose k from 1 to ",
+           n, ".");
+  }
+  if (task.which == Which::magnitude) {
+    refuse("singular values have no sign. Ask for the largest or the smallest.");
+  }
+  check_request(Request(task));
+  if (task.start.data != nullptr) {
+    check_vectors(task.start, task.starts_on_left ? A.rows() : A.cols(), "start");
+  }
+  Monitor monitor({task.max_products.value_or(default_budget(n, task.k)), task.time_limit,
+                   task.callback, task.poll});
+  return SvdRun<T>(A.map(), task, monitor).run();
+}
+
+}  // namespace detail
+
+template <Scalar T>
+Svd<T> svd(const Operator<T>& A, Index k, const SvdOptions<T>& options) {
+  return detail::carry_out(A, detail::SvdTask<T>{options, k});
+}
+
+#define INSTANTIATE(T)                                                              \
+  template Svd<T> detail::carry_out(const Operator<T>&, const detail::SvdTask<T>&); \
+  template Svd<T> svd(const Operator<T>&, Index, const SvdOptions<T>&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+
+#include "backend/scalars.hpp"
+
+namespace eigenscape::detail {
+
+/// The convergence test.
+struct Accuracy {
+  double tol = 0;
+  double epsilon = 0;
+  double norm = 0;            ///< A lower estimate of ‖A‖, raised as the run goes.
+  double noise = 0;           ///< The matrix's own departure from symmetry, or its solves' error.
+  double ceiling = infinity;  ///< An absolute limit, set to sharpen a tie.
+
+  bool is_exact = true;  ///< The products hold to rounding, which those of an inverse may not.
+  /// A run that stalls at residuals below this share of the norm takes them for noise.
+  double tolerable = 0;
+  /// Of an inverse: the error in the matrix behind it, which grows with the square of the norm.
+  double backward_error = 0;
+  /// A value that is this many times smaller than the norm should get a run of its own.
+  double range = infinity;
+  /// The values are squared singular values, and the test is meant for their roots.
+  bool is_squared = false;
+  double deflated_norm = 0;  ///< Of the squares that are already out of the operator.
+
+  /// Rounding allows no smaller residual at this value.
+  [[nodiscard]] double floor(double value) const {
+    const double scale = is_squared ? std::sqrt(std::max(norm, deflated_norm)) *
+                                          std::sqrt(std::max(std::abs(value), norm / square_range))
+                                    : norm;
+    return std::max({100 * epsilon * scale, noise, zero_level()});
+  }
+
+  [[nodiscard]] double floor() const { return floor(norm); }
+
+  [[nodiscard]] double allowed(double value) const {
+    return std::max(std::min(tol * std::abs(value), ceiling), floor(value));
+  }
+
+  [[nodiscard]] bool takes_for_noise(double residual) const {
+    return residual <= (tolerable + backward_error * norm) * norm;
+  }
+
+  /// Whether larger values leave this one too few digits.
+  [[nodiscard]] bool swamps(double value) const {
+    return norm / range > std::abs(value) &&
+           floor(value) > std::max(tol * std::abs(value), zero_level());
+  }
+
+  /// Over this range, residuals of 8ε‖A‖² in the squares are at most 100ε‖A‖ in the roots.
+  static constexpr double square_range = 156;
+
+ private:
+  [[nodiscard]] double zero_level() const {
+    return std::max(1e4 * epsilon * epsilon * deflated_norm, std::numeric_limits<double>::min());
+  }
+};
+
+}  // namespace eigenscape::detail
