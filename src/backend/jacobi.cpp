@@ -6,18 +6,24 @@
 namespace eigenscape::detail {
 namespace {
 
+/// The library's complex product tests for NaN, which keeps loops from being vectorised.
+double times(double a, double b) { return a * b; }
+std::complex<double> times(std::complex<double> a, std::complex<double> b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
 template <class W>
 W column_dot(const Matrix<W>& A, Index p, Index q) {
   return std::transform_reduce(&A(0, p), &A(0, p) + A.rows(), &A(0, q), W{}, std::plus{},
-                               [](W a, W b) { return conjugate(a) * b; });
+                               [](W a, W b) { return times(conjugate(a), b); });
 }
 
 template <class W>
 void rotate(Matrix<W>& A, Index p, Index q, double cosine, W sine) {
   for (Index i = 0; i < A.rows(); ++i) {
     const W old = A(i, p);
-    A(i, p) = cosine * old - conjugate(sine) * A(i, q);
-    A(i, q) = sine * old + cosine * A(i, q);
+    A(i, p) = cosine * old - times(conjugate(sine), A(i, q));
+    A(i, q) = times(sine, old) + cosine * A(i, q);
   }
 }
 

@@ -24,7 +24,7 @@ class AugmentedSystem {
         visitor(col, row, scale * conjugate(value));
       });
       for (Index i = 0; i < size; ++i) {
-        visitor(i, i, i < rows_ ? alpha : -beta);
+        visitor(i, i, i < rows_ ? alpha_ : -beta);
       }
     };
     if (stored.entries() != nullptr) {
@@ -44,14 +44,23 @@ class AugmentedSystem {
     return cost_;
   }
 
-  /// Returns whether that worked.
-  bool factorise() { return (factors_ = pivoted_lu(entries_)) != nullptr; }
+  /// Returns whether that worked. The system is best conditioned when α is near the small singular
+  /// values (Björck 1967).
+  bool factorise(double alpha) {
+    alpha_ = alpha;
+    factors_ = nullptr;
+    factors_ = pivoted_lu(entries_);
+    return factors_ != nullptr;
+  }
+
+  /// δ².
+  [[nodiscard]] double shift() const { return alpha_ * beta; }
 
   /// (AᴴA + δ²I)⁻¹.
   [[nodiscard]] MapPointer<T> inverse() const {
     const auto solve = [this](ConstBlock<T> X, Block<T> Y) {
       apply_factors<T>(*factors_, Action::solve, X, Y, rows_, rows_);
-      tall_.backend().scale_columns(Y, std::vector<Wide<T>>(Y.cols, -1 / alpha));
+      tall_.backend().scale_columns(Y, std::vector<Wide<T>>(Y.cols, -1 / alpha_));
     };
     return function_map<T>(tall_.domain(), {.cost = factors_->cost()}, solve);
   }
@@ -63,14 +72,13 @@ class AugmentedSystem {
     return Y;
   }
 
-  /// The system is best conditioned when α is near the small singular values (Björck 1967).
-  static constexpr double alpha = 1e-4;
+ private:
   static constexpr double beta = 8 * epsilon<T>;
 
- private:
   const LinearMap<T>& tall_;
   Index rows_;
   Entries<Wide<T>> entries_;
+  double alpha_ = 1;
   double cost_ = 0;
   std::shared_ptr<const Factors<Wide<T>>> factors_;
 };

@@ -93,10 +93,10 @@ Inverse<T> Inverter<T>::at(double shift) {
     return inverse.map ? inverse : from_pivoted_factors(shift);
   }
   // On a singular system MINRES would return a solution without the very vector that is wanted.
-  const double clearance = 100 * epsilon<T> * (1 + std::abs(shift));
+  const double clearance = 30 * epsilon<T> * (1 + std::abs(shift));
   const double tol = 1e-3 * Request(task_).tolerance<T>();
-  return {iterative_inverse(affine(1, pencil_.shifted(shift), clearance), tol, monitor_),
-          2 * clearance};
+  return {iterative_inverse(pencil_.shifted(shift - clearance), tol, monitor_), 100 * epsilon<T>,
+          clearance};
 }
 
 template <Scalar T>
@@ -125,6 +125,9 @@ Inverse<T> Inverter<T>::from_factors(double shift) {
     return {plain, rounding + nudge<T>};
   }
   // Without pivoting an indefinite matrix usually loses a few digits, and sometimes all.
+  if (ldl.singular_row) {
+    return {};
+  }
   for (const MapPointer<T>& map : {plain, refined(plain, pencil_.shifted(shift))}) {
     if (const double error = backward_error(*map, shift); error <= 30 * epsilon<T>) {
       return {map, rounding + nudge<T> + 10 * error};
@@ -153,17 +156,15 @@ template <Scalar T>
 double Inverter<T>::backward_error(const LinearMap<T>& inverse, double shift) const {
   const Space<T>& space = pencil_.plain_space();
   RandomColumns random{task_.seed, Stream::input_check};
-  const Tall<T> b = space.allocate(1);
-  space.fill_random(b, random);
+  // The right-hand side has a modest solution. A random one's may be huge, and hide any error.
+  const Tall<T> x = space.allocate(1);
+  space.fill_random(x, random);
   const MapPointer<T> A = pencil_.shifted(shift);
-  const double norm = space.norms(A->apply_to(b))[0] / space.norms(b)[0] + std::abs(shift);
-  const Tall<T> x = inverse.apply_to(b);
-  const double scale = norm * space.norms(x)[0] + space.norms(b)[0];
-  if (!std::isfinite(scale)) {
-    return infinity;
-  }
-  A->apply_fused(x, b, {-1, 0, 1});
-  return space.norms(b)[0] / scale;
+  const Tall<T> b = A->apply_to(x);
+  const double size = space.norms(b)[0] + std::abs(shift) * space.norms(x)[0];
+  A->apply_fused(inverse.apply_to(b), b, {-1, 0, 1});
+  const double error = space.norms(b)[0];
+  return error == 0 ? 0 : std::isfinite(error) ? error / size : infinity;
 }
 
 template double cost_of_factors<double>(const Elimination&, bool);

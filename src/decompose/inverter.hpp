@@ -9,6 +9,7 @@ template <Scalar T>
 struct Inverse {
   MapPointer<T> map;
   double backward_error = 0;
+  double clearance = 0;  ///< How far below the shift that was asked for its own lies.
 };
 
 /// What it costs to factorise and then to find a few pairs, in the units of `Hints::cost`.

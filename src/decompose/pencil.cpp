@@ -49,6 +49,11 @@ std::vector<double> Pencil<T>::Term::row_sizes(Index n) const {
   this->map->entries()->visit([&](Index i, Index /*j*/, Wide<T> value) {
     sizes[i] += this->scale * (std::abs(std::real(value)) + std::abs(std::imag(value)));
   });
+  double least = infinity;
+  for (const double size : sizes) {
+    least = size > 0 ? std::min(least, size) : least;
+  }
+  std::ranges::replace(sizes, 0, std::isfinite(least) ? least : 1e-15);
   return sizes;
 }
 
@@ -193,9 +198,8 @@ Entries<Wide<T>> Pencil<T>::shifted_entries(double shift, double nudge) const {
   const bool is_dense =
       A_.map->entries()->is_dense() || (has_mass() && M_.map->entries()->is_dense());
   std::vector<double> nudges = nudge > 0 ? A_.row_sizes(n) : std::vector<double>(n);
-  const double largest = std::ranges::max(nudges);
   for (double& size : nudges) {
-    size = nudge * ((size > 0 ? size : largest > 0 ? largest : 1e-15) + std::abs(shift));
+    size = nudge * (size + (has_mass() ? 0 : std::abs(shift)));
   }
   return {n, is_dense, [this, shift, nudges](const EntryVisitor<Wide<T>>& visitor) {
             const auto visit_times = [&](const Term& term, double factor) {

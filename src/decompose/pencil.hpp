@@ -59,6 +59,7 @@ class Pencil {
  private:
   struct Term : Measured<T> {
     [[nodiscard]] MapPointer<T> scaled() const;
+    /// An empty row counts as much as the least of the others.
     [[nodiscard]] std::vector<double> row_sizes(Index n) const;
   };
 

@@ -92,7 +92,7 @@ class Route {
     std::optional<Solution<T>> solution = is_nearest ? from_below(shift) : std::nullopt;
     if (!solution) {
       inverse_ = inverter_.at(shift);
-      solution = iterate_on_inverse(shift, {.which = task_.which}, task_.gain / pencil_.unit(),
+      solution = iterate_on_inverse(shift - inverse_.clearance, {.which = task_.which}, task_.gain / pencil_.unit(),
                                     task_.offset);
     }
     if (is_nearest) {
@@ -213,8 +213,10 @@ class Route {
         !(pencil_.has_singular_mass() || (wants_largest_sizes_ && has_converged))) {
       return pencil_.has_mass() ? pencil_.from_working(solution.vectors) : solution.vectors;
     }
+    // The solve would magnify the errors of excluded vectors, which may lie far from the shift.
     const Tall<T> Y = pencil_.space().side_by_side(solution.unwanted, solution.vectors);
     const Tall<T> X = inverse_.map->apply_to(pencil_.has_mass() ? pencil_.lift()->apply_to(Y) : Y);
+    pencil_.space().backend->upload(X.columns(0, excluded_.cols), task_.excluded);
     make_orthonormal<T>(pencil_.weighted_space(), X, random_);
     return pencil_.plain_space().copy_of(X.columns(solution.unwanted.cols, task_.k));
   }

@@ -208,7 +208,7 @@ class Search {
     outcome_.probe_products += monitor_.products() - before;
   }
 
-  /// Returns whether the pairs have improved.
+  /// Returns whether to judge again: the pairs have improved, or the saddle was only noise.
   bool escape() {
     if (monitor_.has_ended()) {
       return false;
@@ -225,6 +225,11 @@ class Search {
     }
     const double lead = outcome_.judgement.estimate - rank(k_ - 1);
     if (gain <= std::min(lead, slack(problem_, pairs())) / 2) {
+      if (lead > problem_.accuracy.floor() && problem_.accuracy.takes_for_noise(lead)) {
+        problem_.accuracy.noise = 2 * lead;
+        outcome_.judgement = {};
+        return true;
+      }
       if (!monitor_.has_ended()) {
         monitor_.give_up();
       }

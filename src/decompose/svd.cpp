@@ -16,6 +16,9 @@ namespace eigenscape {
 namespace detail {
 namespace {
 
+/// In the units of `Hints::cost`: a few minutes.
+constexpr double dearest_factors = 2e12;
+
 template <class T>
 void check_adjoint(const LinearMap<T>& A, std::uint64_t seed) {
   RandomColumns random{seed, Stream::input_check};
@@ -109,20 +112,27 @@ class SvdRun {
     if (monitor_.has_ended() || (!is_slow && all_pass())) {
       return;
     }
-    const double entries = static_cast<double>(n_) * static_cast<double>(A_->range().size);
-    const double spent = gram_->hints().cost * static_cast<double>(monitor_.passes());
-    if (!is_slow && n_ <= 1000 && entries <= 5e7) {
+    const bool is_small = (n_ <= 300 || (n_ <= 1000 && augmented_.cost() >= dearest_factors)) &&
+                          static_cast<double>(n_) * static_cast<double>(A_->range().size) <= 5e7;
+    if (!is_slow && is_small) {
       find_all();
-    } else if ((is_slow || augmented_.cost() < std::clamp(100 * spent, 1e10, 1e12)) &&
-               augmented_.factorise()) {
+    } else if (is_slow || (!refine_by_iteration() && augmented_.cost() < dearest_factors)) {
       find_smallest_by_factors();
-    } else {
-      const MapPointer<T> inverse =
-          iterative_inverse(deflated(gram_, triplets_.right, norm_ * norm_), epsilon<T>, monitor_);
-      refine_left<T>(
-          *A_, triplets_, [&](ConstBlock<T> R) { return A_->apply_to(inverse->apply_to(R)); },
-          random());
     }
+  }
+
+  /// Serves where only the left vectors are at fault, and returns whether it has.
+  bool refine_by_iteration() {
+    if (-solution_.findings.judgement.estimate < 1e-6 * norm_ * norm_ &&
+        augmented_.cost() < dearest_factors) {
+      return false;
+    }
+    const MapPointer<T> inverse =
+        iterative_inverse(deflated(gram_, triplets_.right, norm_ * norm_), epsilon<T>, monitor_);
+    refine_left<T>(
+        *A_, triplets_, norm_, [&](ConstBlock<T> R) { return A_->apply_to(inverse->apply_to(R)); },
+        random());
+    return all_pass() || monitor_.has_ended();
   }
 
   /// The Gram matrix's eigenvectors leave little for Jacobi's method to do.
@@ -144,17 +154,33 @@ class SvdRun {
                        -next * next, -std::pow(std::max(next - rounding, 0.0), 2)};
   }
 
+  /// Each run shows how small the values are, and so which system would suit them better.
   void find_smallest_by_factors() {
+    for (double alpha = infinity;;) {
+      const double suited = std::clamp(triplets_.values.front() / 10, 100 * epsilon<T>, 1e-2);
+      if (suited > alpha / 30 || !augmented_.factorise(suited)) {
+        return;
+      }
+      alpha = suited;
+      solve_on_factors();
+      if (all_pass() || monitor_.has_ended()) {
+        return;
+      }
+    }
+  }
+
+  void solve_on_factors() {
     const MapPointer<T> inverse = augmented_.inverse();
     Goal<T> goal{.accuracy = inverse_accuracy<T>(tol_, true), .is_positive = true};
+    goal.accuracy.backward_error = 10 * augmented_.shift();
     solve_on(inverse, goal);
     solution_.method = "shift_invert";
     solution_.noise = 0;
-    solution_.findings.transform = {-AugmentedSystem<T>::alpha * AugmentedSystem<T>::beta};
+    solution_.findings.transform = {-augmented_.shift()};
     triplets_ = triplets_in_span(*A_, orthonormal_images<T>(*inverse, solution_.vectors, random()),
                                  norm_, random());
     refine_left<T>(
-        *A_, triplets_, [&](ConstBlock<T> R) { return augmented_.least_squares(R); }, random());
+        *A_, triplets_, norm_, [&](ConstBlock<T> R) { return augmented_.least_squares(R); }, random());
   }
 
   /// Deflation keeps the largest values at the rounding of A. The smallest lose up to three digits

@@ -21,9 +21,11 @@ template <Scalar T>
 Triplets<T> triplets_by_scaling(const LinearMap<T>& A, Tall<T> V, std::vector<double> residuals) {
   Triplets<T> triplets{A.apply_to(V), {}, std::move(V), std::move(residuals)};
   triplets.values = A.range().norms(triplets.left);
+  const std::vector<double> lengths = A.domain().norms(triplets.right);
   std::vector<Wide<T>> factors(triplets.values.size());
   for (std::size_t j = 0; j < factors.size(); ++j) {
     factors[j] = 1 / triplets.values[j];
+    triplets.values[j] /= lengths[j];
     triplets.residuals[j] /= triplets.values[j];
   }
   A.backend().scale_columns(triplets.left, factors);
@@ -48,16 +50,20 @@ Triplets<T> triplets_in_span(const LinearMap<T>& A, const Tall<T>& V, double nor
 }
 
 template <Scalar T>
-void refine_left(const LinearMap<T>& A, Triplets<T>& triplets,
+void refine_left(const LinearMap<T>& A, Triplets<T>& triplets, double norm,
                  const std::function<Tall<T>(ConstBlock<T>)>& least_squares, RandomColumns random) {
   const Block<T> U = triplets.left;
   const std::vector<double> ones(U.cols, 1);
-  for (int pass = 0; pass < 2; ++pass) {
+  const Index zeros = std::ranges::count_if(
+      triplets.values, [&](double value) { return value <= 50 * epsilon<T> * norm; });
+  A.range().fill_random(U.columns(U.cols - zeros, zeros), random);
+  for (int pass = 0; pass < 3; ++pass) {
+    orthonormalise<T>(A.range(), U.columns(0, 0), U, epsilon<T>, random);
     const Tall<T> R = right_residuals(A, triplets);
     project_out<T>(A.domain(), triplets.right, R);
     A.backend().add_scaled(U, least_squares(R), ones, ones);
-    orthonormalise<T>(A.range(), U.columns(0, 0), U, epsilon<T>, random);
   }
+  orthonormalise<T>(A.range(), U.columns(0, 0), U, epsilon<T>, random);
   const Tall<T> R = A.apply_to(triplets.right);
   A.backend().add_scaled(R, U, triplets.values, std::vector<double>(U.cols, -1));
   std::ranges::transform(A.range().norms(R), A.domain().norms(right_residuals(A, triplets)),
@@ -69,7 +75,7 @@ void refine_left(const LinearMap<T>& A, Triplets<T>& triplets,
   template Triplets<T> triplets_by_scaling(const LinearMap<T>&, Tall<T>, std::vector<double>); \
   template Triplets<T> triplets_in_span(const LinearMap<T>&, const Tall<T>&, double,           \
                                         RandomColumns);                                        \
-  template void refine_left<T>(const LinearMap<T>&, Triplets<T>&,                              \
+  template void refine_left<T>(const LinearMap<T>&, Triplets<T>&, double,                              \
                                const std::function<Tall<T>(ConstBlock<T>)>&, RandomColumns);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

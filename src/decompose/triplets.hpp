@@ -27,7 +27,7 @@ Triplets<T> triplets_in_span(const LinearMap<T>& A, const Tall<T>& V, double nor
 /// each left vector what it has along the other left singular vectors. `least_squares` maps R to
 /// A (AᴴA)⁺ R, for R orthogonal to the right vectors.
 template <Scalar T>
-void refine_left(const LinearMap<T>& A, Triplets<T>& triplets,
+void refine_left(const LinearMap<T>& A, Triplets<T>& triplets, double norm,
                  const std::function<Tall<T>(ConstBlock<T>)>& least_squares, RandomColumns random);
 
 }  // namespace eigenscape::detail
