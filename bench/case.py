@@ -18,7 +18,11 @@ TOLERANCE = 1e-8
 
 @dataclass(frozen=True)
 class Case:
-    """The k largest eigenpairs of `matrix`, or of matrixᵀ diag(weights) matrix."""
+    """The k largest eigenpairs of `matrix`, or of matrixᵀ diag(weights) matrix.
+
+    A tall matrix without weights asks for singular triplets, which are checked as eigenpairs of its
+    Gram matrix. A stack of matrices asks for the pairs of each.
+    """
 
     matrix: Any
     k: int
@@ -27,13 +31,23 @@ class Case:
 
     @property
     def size(self) -> int:
-        return int(self.matrix.shape[1])
+        return int(self.matrix.shape[-1])
 
     @property
     def is_sparse(self) -> bool:
         return bool(sp.issparse(self.matrix))
 
+    @property
+    def is_svd(self) -> bool:
+        return self.weights is None and self.matrix.shape[-2] != self.size
+
+    @property
+    def is_batch(self) -> bool:
+        return bool(self.matrix.ndim == 3)
+
     def times(self, X: Array) -> Any:
+        if self.is_svd:
+            return self.matrix.T @ (self.matrix @ X)
         if self.weights is None:
             return self.matrix @ X
         return self.matrix.T @ (self.weights * (self.matrix @ X).T).T
@@ -46,20 +60,22 @@ class Case:
 
     def fault(self, values: Array, vectors: Array) -> str | None:
         assert self.expected is not None
-        if len(values) != self.k:
+        if values.shape != self.expected.shape:
             return "not converged"
-        residuals = np.linalg.norm(self.times(vectors) - vectors * values, axis=0)
+        residuals = np.linalg.norm(self.times(vectors) - vectors * values[..., None, :], axis=-2)
         if not (residuals <= TOLERANCE * np.abs(values)).all():
             return "residual too large"
-        if np.abs(vectors.conj().T @ vectors - np.eye(self.k)).max() > 1e-6:
+        if np.abs(vectors.conj().swapaxes(-1, -2) @ vectors - np.eye(self.k)).max() > 1e-6:
             return "not orthonormal"
-        errors = np.abs(np.sort(values)[::-1] - self.expected)
+        errors = np.abs(np.sort(values)[..., ::-1] - self.expected)
         return "wrong set" if (errors > 2 * TOLERANCE * np.abs(self.expected)).any() else None
 
     def with_reference(self) -> "Case":
         if self.expected is not None:
             return self
-        if self.is_sparse and self.size > 3000:
+        if self.is_batch:
+            return replace(self, expected=np.linalg.eigvalsh(self.matrix)[:, ::-1][:, : self.k])
+        if self.is_svd or (self.is_sparse and self.size > 3000):
             return replace(self, expected=self._values_by_deflation())
         dense = self.formed().matrix if self.weights is not None else self.matrix
         values = scipy.linalg.eigvalsh(dense.toarray() if self.is_sparse else dense)
@@ -75,7 +91,7 @@ class Case:
             def deflated(x: Array, V: Array = vectors, drops: Array = drops) -> Any:
                 return self.times(x) - V @ (drops * (V.conj().T @ x))
 
-            operator = LinearOperator(self.matrix.shape, deflated, dtype=self.matrix.dtype)
+            operator = LinearOperator((self.size,) * 2, deflated, dtype=self.matrix.dtype)
             start = rng.standard_normal(self.size)
             new, found = eigsh(
                 operator, self.k, which="LA", v0=start, ncv=5 * self.k + 20, tol=1e-12
@@ -89,7 +105,7 @@ class Case:
         arrays: dict[str, Any] = {"k": self.k, "expected": self.expected}
         if self.is_sparse:
             A = self.matrix
-            arrays |= {"data": A.data, "indices": A.indices, "indptr": A.indptr}
+            arrays |= {"data": A.data, "indices": A.indices, "indptr": A.indptr, "shape": A.shape}
         else:
             arrays["matrix"] = self.matrix
         if self.weights is not None:
@@ -102,8 +118,8 @@ class Case:
             if "matrix" in saved:
                 matrix = saved["matrix"]
             else:
-                n = len(saved["indptr"]) - 1
-                matrix = sp.csr_array((saved["data"], saved["indices"], saved["indptr"]), (n, n))
+                arrays = (saved["data"], saved["indices"], saved["indptr"])
+                matrix = sp.csr_array(arrays, tuple(saved["shape"]))
             return Case(matrix, int(saved["k"]), saved.get("weights"), saved["expected"])
 
 

@@ -13,6 +13,7 @@ import eigenscape as es
 
 from . import report
 from .case import Case, compact
+from .drop_in import print_drop_in
 from .landscape import print_landscape
 from .scaling import print_scaling
 from .solvers import BUILD, PEERS, SOLVERS, Setting, candidates
@@ -24,7 +25,7 @@ from .workloads import WORKLOADS
 def _case_file(name: str, k: int) -> Path:
     """Cases are kept between runs, since their reference values are dear."""
     source = Path(__file__).with_name("workloads.py") if name in WORKLOADS else Path(name)
-    digest = hashlib.sha256(source.read_bytes()).hexdigest()[:8]
+    digest = hashlib.sha256(source.read_bytes() + Path(__file__).with_name("case.py").read_bytes()).hexdigest()[:8]
     path = BUILD / "cases" / f"{Path(name).name}-{k}-{digest}.npz"
     if not path.exists():
         if name in WORKLOADS:
@@ -78,10 +79,16 @@ def main() -> None:
     parser.add_argument(
         "--landscape", action="store_true", help="measure only the Riemannian methods and classify"
     )
+    parser.add_argument(
+        "--drop-in", action="store_true", help="measure only eigsh and svds beside SciPy's"
+    )
     parser.add_argument("-o", "--output", type=Path, default=BUILD, help="folder for the results")
     arguments = parser.parse_args()
     if arguments.scaling:
         print_scaling()
+        return
+    if arguments.drop_in:
+        print_drop_in(arguments.threads, arguments.rounds)
         return
     if arguments.landscape:
         print_landscape(arguments.threads, arguments.rounds)

@@ -16,19 +16,26 @@ struct Problem {
   const int* offsets;
   const int* indices;
   const double* weights;
+  Problem* first;  ///< If set, this is applied before the CSR matrix.
   long products;
 };
 
 void multiply(Problem* A, const double* x, double* y) {
   ++A->products;
   if (A->offsets != nullptr) {
-    const int entries = A->offsets[A->size];
+    static std::vector<double> image;
+    if (A->first != nullptr) {
+      image.resize(A->size);
+      multiply(A->first, x, image.data());
+      x = image.data();
+    }
+    const int entries = A->offsets[A->rows];
 #pragma omp parallel if (entries > 20'000)
     {
       const auto cut = [&](long part) {
         const long target = entries * part / omp_get_num_threads();
-        const int* end = A->offsets + A->size;
-        return target == entries ? A->size : std::lower_bound(A->offsets, end, target) - A->offsets;
+        const int* end = A->offsets + A->rows;
+        return target == entries ? A->rows : std::lower_bound(A->offsets, end, target) - A->offsets;
       };
       const long last = cut(omp_get_thread_num() + 1);
       for (long i = cut(omp_get_thread_num()); i < last; ++i) {
@@ -56,15 +63,15 @@ long spectra(Problem* A, int k, int basis, double tol, double* values, double* v
   struct Product {
     using Scalar = double;
     Problem* A;
-    [[nodiscard]] Eigen::Index rows() const { return A->size; }
-    [[nodiscard]] Eigen::Index cols() const { return A->size; }
+    [[nodiscard]] Eigen::Index rows() const { return A->first != nullptr ? A->rows : A->size; }
+    [[nodiscard]] Eigen::Index cols() const { return rows(); }
     void perform_op(const double* x, double* y) const { multiply(A, x, y); }
   } product{A};
   Spectra::SymEigsSolver<Product> solver(product, k, basis);
   solver.init();
   const long found = solver.compute(Spectra::SortRule::LargestAlge, 10'000, tol);
   Eigen::Map<Eigen::VectorXd>(values, found) = solver.eigenvalues();
-  Eigen::Map<Eigen::MatrixXd>(vectors, A->size, found) = solver.eigenvectors();
+  Eigen::Map<Eigen::MatrixXd>(vectors, product.rows(), found) = solver.eigenvectors();
   return found;
 }
 }

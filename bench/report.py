@@ -36,11 +36,13 @@ def markdown(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def _by_solver(results: dict[str, Row], show: Callable[[Measurement], str]) -> str:
+    solvers = [solver for solver in SOLVERS if any(solver in row for row in results.values())]
+
     def cell(row: Row, solver: str) -> str:
         return "-" if solver not in row else row[solver]["fault"] or show(row[solver])
 
-    rows = ([name, *(cell(row, solver) for solver in SOLVERS)] for name, row in results.items())
-    return markdown(["", *SOLVERS], rows)
+    rows = ([name, *(cell(row, solver) for solver in solvers)] for name, row in results.items())
+    return markdown(["", *solvers], rows)
 
 
 def _ratios(results: dict[str, Row]) -> str:

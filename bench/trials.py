@@ -19,12 +19,12 @@ LONGEST_TRIAL = 30.0
 TOO_SLOW = f"over {LONGEST_TRIAL:.0f} s"
 
 
-def _environment(threads: int) -> dict[str, str]:
+def environment(threads: int) -> dict[str, str]:
     """Lets every BLAS use the processor's best kernels, which older ones fail to detect."""
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
     if es.instruction_set() == "x86-64-v4":
-        environment["OPENBLAS_CORETYPE"] = "SkylakeX"
-    return environment | {
+        kept["OPENBLAS_CORETYPE"] = "SkylakeX"
+    return kept | {
         "OMP_NUM_THREADS": str(threads),
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -36,13 +36,13 @@ def in_worker(
     path: Path, solver: str, setting: Setting, threads: int, patience: float, limit: float = 0
 ) -> Measurement:
     """Repeats the solver for `patience` seconds. A run that takes `limit` seconds is cut off."""
-    command, environment = [sys.executable], _environment(threads)
+    command, variables = [sys.executable], environment(threads)
     if solver == "SLEPc":
         tools = BUILD / "slepc" / "bin"
         command = [str(tools / "mpiexec"), "-n", str(threads), str(tools / "python")]
-        environment = _environment(1)
-    elif solver == "ARPACK":
-        environment["OPENBLAS_THREAD_TIMEOUT"] = "20"  # Or SciPy's pool spins against OpenMP's.
+        variables = environment(1)
+    elif solver in ("ARPACK", "PROPACK"):
+        variables["OPENBLAS_THREAD_TIMEOUT"] = "20"  # Or SciPy's pool spins against OpenMP's.
     command += [
         "-m",
         "bench.worker",
@@ -50,7 +50,7 @@ def in_worker(
         solver,
         *map(json.dumps, (setting, patience, limit)),
     ]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     if abs(done.returncode) % 128 == signal.SIGALRM:
         return Measurement(setting=setting, seconds=limit, products=0, megabytes=0, fault=TOO_SLOW)
     if done.returncode != 0:
@@ -79,7 +79,7 @@ def tune(path: Path, peer: str, threads: int) -> Measurement:
             failures.append(trial)
             if trial["fault"] == TOO_SLOW:
                 break
-    while best and best["setting"]["tol"] < 1e-5:
+    while best and best["setting"]["tol"] < 1e-5 and peer != "LAPACK":
         trial = attempt(best["setting"], float(f"{10 * best['setting']['tol']:.0e}"))
         if trial["fault"]:
             break

@@ -80,11 +80,41 @@ def sensing(rank: int, m: int = 16_000, n: int = 2000) -> Case:
     return Case(A, rank, weights=np.square(A @ signal).sum(axis=1) / m)
 
 
+def ratings(users: int = 70_000, items: int = 10_000, genres: int = 30) -> Case:
+    """About five million ratings from 1 to 5. Activity and popularity are skewed, and each user
+    favours three genres."""
+    rng = np.random.default_rng(4)
+    draws = 90 * users
+    activity = np.minimum(rng.lognormal(0, 1, users), 40)
+    marks = np.append(0, rng.permutation(1 / (np.arange(items) + 30.0)).cumsum())
+    borders = marks[np.linspace(0, items, genres + 1).astype(int)]
+    who = rng.choice(users, draws, p=activity / activity.sum())
+    genre = rng.integers(genres, size=(users, 3))[who, rng.integers(3, size=draws)]
+    stays = rng.random(draws) < 0.4
+    low, high = stays * borders[genre], np.where(stays, borders[genre + 1], marks[-1])
+    what = np.searchsorted(marks, low + (high - low) * rng.random(draws), side="right") - 1
+    who, what = np.divmod(np.unique(who * items + rng.permutation(items)[what]), items)
+    scores = 3.5 + rng.normal(0, 0.4, users)[who] + rng.normal(0, 0.5, items)[what]
+    scores = np.rint(scores + rng.normal(0, 0.8, len(who))).clip(1, 5)
+    return Case(compact(sp.coo_array((scores, (who, what)), shape=(users, items))), 20)
+
+
+def small_batch(count: int = 2000, n: int = 100) -> Case:
+    """Each matrix has spikes of strength 3 and 2 on Wigner noise."""
+    rng = np.random.default_rng(6)
+    directions, _ = np.linalg.qr(rng.standard_normal((count, n, 2)))
+    noise = np.sqrt(2 / n) * rng.standard_normal((count, n, n))
+    A = noise + (directions * [3.0, 2.0]) @ directions.swapaxes(1, 2)
+    return Case((A + A.swapaxes(1, 2)) / 2, 2)
+
+
 WORKLOADS: dict[str, Callable[[], Case]] = {
     "W1a": spiked,
     "W1b": slow_decay,
     "W2": communities,
     "W3": grid,
+    "W4": ratings,
     "W5r1": partial(sensing, 1),
     "W5r4": partial(sensing, 4),
+    "W6": small_batch,
 }
