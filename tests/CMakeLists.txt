@@ -3,10 +3,12 @@ find_package(ZLIB REQUIRED)
 
 add_executable(eigenscape_tests
   backend/backend_test.cpp
+  backend/factor_test.cpp
   backend/space_test.cpp
   backend/stored_matrix_test.cpp
   certificate/evidence_test.cpp
   decompose/eigenpairs_test.cpp
+  decompose/problems_test.cpp
   io/matrix_market_test.cpp
   landscape/landscape_test.cpp
   models/simulate_test.cpp

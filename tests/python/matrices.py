@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.linalg import LinearOperator
 
 
 def planted(values, seed=0, dtype=np.float64):
@@ -38,3 +39,52 @@ def grid(side, dimensions):
 def most_wanted(values, k, which):
     rank = {"largest": values, "smallest": -values, "magnitude": np.abs(values)}[which]
     return values[np.argsort(-rank, kind="stable")[:k]]
+
+
+def dense(A):
+    entries = A.toarray() if sp.issparse(A) else A
+    return entries.astype(np.result_type(entries.dtype, float))
+
+
+def matrix_free(A):
+    """An operator that insists on the vectors of shape (n,) that SciPy passes."""
+
+    def product(B):
+        def multiply(x):
+            assert x.ndim == 1
+            return B @ x
+
+        return multiply
+
+    return LinearOperator(A.shape, product(A), product(A.conj().T), dtype=A.dtype)
+
+
+def random_graph(n, seed=0, degree=6):
+    """Weighted, and connected through a ring."""
+    rng = np.random.default_rng(seed)
+    chords = sp.random_array((n, n), density=degree / 2 / n, rng=rng)
+    half = sp.triu(chords, 1) + sp.eye_array(n, k=1) + sp.eye_array(n, k=n - 1)
+    return sp.csr_array(half + half.T)
+
+
+def laplacian(W):
+    return sp.csr_array(sp.diags_array(W.sum(axis=1)) - W)
+
+
+def rod(n):
+    """Stiffness and mass of linear elements, and their eigenvalues in closed form, ascending."""
+    K = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n), format="csr")
+    angles = np.pi * np.arange(1, n + 1) / (n + 1)
+    M = sp.csr_array(sp.eye_array(n) - K / 6)
+    return K, M, 12 * np.sin(angles / 2) ** 2 / (2 + np.cos(angles))
+
+
+def with_singular_values(values, rows, seed=0, dtype=np.float64):
+    rng = np.random.default_rng(seed)
+    unit = 1j if np.dtype(dtype).kind == "c" else 0
+
+    def frame(n):
+        draws = rng.standard_normal((2, n, len(values)))
+        return np.linalg.qr(draws[0] + unit * draws[1])[0]
+
+    return ((frame(rows) * values) @ frame(len(values)).conj().T).astype(dtype)

@@ -48,7 +48,7 @@ def test_asymmetry_from_rounding_passes():
         ({"k": 401}, "choose k from 1 to 400"),
         ({"k": 2.5}, "whole number"),
         ({"which": "LM"}, "largest, smallest, magnitude"),
-        ({"method": "qr"}, "auto, lanczos, direct"),
+        ({"method": "qr"}, "auto, lanczos, lobpcg"),
         ({"tol": -1}, "tol is -1"),
         ({"tol": np.nan}, "tol is nan"),
         ({"seed": -1}, "seed is -1"),

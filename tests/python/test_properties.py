@@ -37,7 +37,7 @@ def test_planted_spectra_never_give_a_wrong_set(top, k, which, dtype, certify, s
     result = es.eigenpairs(A, k, which, certify=certify, seed=seed)
 
     expected = most_wanted(values, k + 1, which)
-    assert result.report.method == "lanczos"
+    assert result.report.method != "direct"
     np.testing.assert_allclose(abs(result.values), abs(expected[:k]), rtol=1e-7)
     V = result.vectors
     assert np.abs(V.conj().T @ V - np.eye(k)).max() < 1e-12

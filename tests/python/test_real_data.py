@@ -1,5 +1,6 @@
 """Public matrices and graphs, against values computed by other software."""
 
+import gzip
 import json
 
 import numpy as np
@@ -68,8 +69,56 @@ def test_every_kind_of_matrix_market_file(data, reference):
             np.testing.assert_array_equal(sp.csr_array(matrix).toarray(), entries, err_msg=name)
 
 
-def test_smallest_values_of_a_stiffness_matrix_are_right_within_their_bounds(data):
-    result = es.eigenpairs(es.read(data / "matrices/bcsstk13.mtx.gz"), 10, "smallest")
-    errors = abs(result.values[[0, -1]] - [284.33281, 1551.9859])
-    assert (errors <= result.certificate.value_errors[[0, -1]]).all()
-    assert result.resolved.all()
+@pytest.mark.parametrize(
+    ("name", "first", "last"), [("13", 284.33281, 1551.9859), ("25", 240.15702, 6703.6322)]
+)
+def test_smallest_values_of_a_stiffness_matrix_match_superlu(data, name, first, last):
+    A = es.read(data / f"matrices/bcsstk{name}.mtx.gz").matrix
+    result = es.eigenpairs(A, 10, "smallest")
+    expected = eigsh(A, 10, sigma=0)[0]
+    np.testing.assert_allclose(expected[[0, -1]], [first, last], rtol=1e-7)
+    assert (abs(result.values - expected) <= result.certificate.value_errors).all()
+    assert (result.certificate.value_errors < 1e-6 * expected).all()
+    assert es.certify(A, result.vectors, "smallest").verdict == "optimal"
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("matrices/Chem97Zt.mtx.gz", ""),
+        ("matrices/illc1850.mtx.gz", ""),
+        ("pca/10x_chr21/matrix.mtx.gz", ""),
+        ("pca/visium/matrix.mtx.gz", ""),
+        ("phase/TM_modes_5.0.npz", "--key TM_corr_modes"),
+        ("ratings/ml-latest-small/ratings.csv.gz", "--format triplets"),
+    ],
+)
+def test_singular_values_match_the_reference(data, reference, name, flags, capsys):
+    assert main(["svd", str(data / name), "-k", "10", "--json", *flags.split()]) == 0
+    entry = reference["results"][name]
+    expected = entry.get("singular_values", entry.get("zero_filled_singular_values"))["values"]
+    np.testing.assert_allclose(json.loads(capsys.readouterr().out)["values"], expected, rtol=1e-12)
+
+
+def test_singular_values_of_a_stack_of_images(data, reference):
+    name = "phase/psf_wl520nm_z300nm_x130nm_na0.85_n1.0.tif.gz"
+    entry, contents = reference["results"][name], gzip.decompress((data / name).read_bytes())
+    planes = [np.frombuffer(contents, "<u2", 256**2, at) for at in entry["page_byte_offsets"]]
+    expected = entry["singular_values"]["values"]
+    np.testing.assert_allclose(es.svd(np.array(planes), 10).values, expected, rtol=1e-12)
+
+
+def test_singular_values_of_a_centred_table(data, reference):
+    name = "pca/penguins.csv"
+    table = np.genfromtxt(data / name, delimiter=",", skip_header=1, usecols=range(2, 6))
+    table = table[np.isfinite(table).all(axis=1)]
+    expected = reference["results"][name]["centred_singular_values"]["values"]
+    np.testing.assert_allclose(es.svd(table - table.mean(axis=0), 4).values, expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["Chem97Zt", "illc1850"])
+def test_smallest_singular_values_match_lapack(data, name):
+    A = es.read(data / f"matrices/{name}.mtx.gz").matrix
+    gram = (A.T @ A if name == "illc1850" else A @ A.T).toarray()
+    expected = np.linalg.eigvalsh(gram)[:5]
+    np.testing.assert_allclose(es.svd(A, 5, "smallest").values ** 2, expected, atol=1e-12)
