@@ -25,7 +25,9 @@ from .workloads import WORKLOADS
 def _case_file(name: str, k: int) -> Path:
     """Cases are kept between runs, since their reference values are dear."""
     source = Path(__file__).with_name("workloads.py") if name in WORKLOADS else Path(name)
-    digest = hashlib.sha256(source.read_bytes() + Path(__file__).with_name("case.py").read_bytes()).hexdigest()[:8]
+    digest = hashlib.sha256(
+        source.read_bytes() + Path(__file__).with_name("case.py").read_bytes()
+    ).hexdigest()[:8]
     path = BUILD / "cases" / f"{Path(name).name}-{k}-{digest}.npz"
     if not path.exists():
         if name in WORKLOADS:

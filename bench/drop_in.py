@@ -48,10 +48,10 @@ def _vibration() -> Call:
     return Call(K, 10, {"M": M, "sigma": 0})
 
 
-def _callback() -> Call:
-    A = workloads.communities(50_000, 775_000).matrix
+def _callback(case: Case) -> Call:
+    A = case.matrix
     operator = scipy.sparse.linalg.LinearOperator(A.shape, lambda x: A @ x, dtype=A.dtype)
-    return Call(operator, 16, {})
+    return Call(operator, case.k, {})
 
 
 def _complex() -> Call:
@@ -72,7 +72,8 @@ ROWS: dict[str, Callable[[], Call]] = HEADLINE | {
     "shift-invert": lambda: Call(_membrane()[0], 10, {"sigma": 0}),
     "interior shift": lambda: Call(_membrane()[0], 10, {"sigma": 1.1}),
     "generalised": _vibration,
-    "Python callback": _callback,
+    "Python callback, graph": lambda: _callback(workloads.communities(50_000, 775_000)),
+    "Python callback, W1a": lambda: _callback(workloads.spiked()),
     "complex": _complex,
     "float32": lambda: Call(workloads.communities().matrix.astype(np.float32), 16, {}),
 }

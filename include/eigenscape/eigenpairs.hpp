@@ -41,7 +41,7 @@ struct Eigenpairs {
   std::vector<Real<T>> values;     ///< Most wanted first.
   Matrix<T> vectors;               ///< n × k, B-orthonormal; each one's largest entry is positive.
   std::vector<Real<T>> residuals;  ///< ‖Ax − λBx‖, measured.
-  std::vector<bool> converged;  ///< Whether each pair passes the convergence test.
+  std::vector<bool> converged;     ///< Whether each pair passes the convergence test.
   std::vector<bool> resolved;      ///< Whether each value exceeds its error bound in size.
   std::optional<Certificate<T>> certificate;  ///< Absent if `certify` is off.
   Report report;

@@ -31,8 +31,8 @@ struct Callback {
   std::function<void(const Product<T>&)> apply = {};
   std::function<void(const Product<T>&)> apply_adjoint = {};  ///< For `svd` and `weighted_gram`.
   bool takes_blocks = false;  ///< If false, x and y always have one column.
-  /// The callback runs a thread pool of its own. The solver then keeps to one thread, because two
-  /// pools that take turns spin against each other.
+  /// The callback runs a thread pool of its own. The solver then ends its threads before each
+  /// product, because two pools that take turns spin against each other.
   bool has_own_threads = false;
 };
 

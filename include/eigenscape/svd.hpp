@@ -27,7 +27,7 @@ struct Svd {
   std::vector<Real<T>> values;
   Matrix<T> right;                 ///< Each column's largest entry is positive.
   std::vector<Real<T>> residuals;  ///< The norm of Av − σu and Aᴴu − σv together.
-  std::vector<bool> converged;  ///< Whether each triplet passes the convergence test.
+  std::vector<bool> converged;     ///< Whether each triplet passes the convergence test.
   std::vector<bool> resolved;      ///< Whether each value exceeds its error bound.
   std::optional<Certificate<T>> certificate;  ///< Absent if `certify` is off.
   Report report;

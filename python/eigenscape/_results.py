@@ -103,7 +103,7 @@ class Eigenpairs:
 
     values: Array
     vectors: Array = field(repr=False)
-    """Columns, orthonormal with respect to the mass matrix. Each one's largest entry is positive."""
+    """Columns, orthonormal in the mass matrix's product. Each one's largest entry is positive."""
     residuals: Array
     """‖Ax − λBx‖, measured."""
     converged: Array

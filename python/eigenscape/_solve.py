@@ -75,7 +75,9 @@ def eigenpairs(
     options |= {"certify": bool(certify), "method": choice(method, Method, "method")}
     operands = {"mass": mass, "inverse": inverse, "preconditioner": preconditioner}
     if is_stack(A):
-        result = solve_batch(A, integer(k, "k"), options, _aim(which, near), start=start, **operands)
+        result = solve_batch(
+            A, integer(k, "k"), options, _aim(which, near), start=start, **operands
+        )
     else:
         (core, dtype, _), cores = wrap_together(A, **operands)
         options["start"] = None if start is None else as_columns(start, dtype, "start")

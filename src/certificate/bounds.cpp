@@ -144,6 +144,8 @@ void allow_for_rounding(const Findings<T>& found, Certificate<T>& certificate) {
   if (certificate.verdict == Verdict::optimal && gap(found.count() - 1) <= 0) {
     certificate.verdict = Verdict::tie;
   }
+  const bool wants_less = found.centre || found.which == Which::smallest || found.transform.pole;
+  certificate.next_bound += wants_less ? -rounding : rounding;
 }
 
 }  // namespace

@@ -77,7 +77,8 @@ std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
   if (!factors) {
     return std::nullopt;
   }
-  return Inverse<T>{factor_map(pencil_.plain_space(), factors, Action::solve), rounding + nudge<T>};
+  return Inverse<T>{factor_map(pencil_.plain_space(), factors, Action::solve),
+                    rounding + 2 * nudge<T>};
 }
 
 template <Scalar T>
@@ -122,7 +123,7 @@ Inverse<T> Inverter<T>::from_factors(double shift) {
                                      {false, [&] { monitor_.has_time(); }});
   const MapPointer<T> plain = factor_map(pencil_.plain_space(), ldl.factors, Action::solve);
   if (!ldl.negative_row) {
-    return {plain, rounding + nudge<T>};
+    return {plain, rounding + 2 * nudge<T>};
   }
   // Without pivoting an indefinite matrix usually loses a few digits, and sometimes all.
   if (ldl.singular_row) {
@@ -130,7 +131,7 @@ Inverse<T> Inverter<T>::from_factors(double shift) {
   }
   for (const MapPointer<T>& map : {plain, refined(plain, pencil_.shifted(shift))}) {
     if (const double error = backward_error(*map, shift); error <= 30 * epsilon<T>) {
-      return {map, rounding + nudge<T> + 10 * error};
+      return {map, rounding + 2 * nudge<T> + 10 * error};
     }
   }
   return {};
@@ -144,7 +145,7 @@ Inverse<T> Inverter<T>::from_pivoted_factors(double shift) {
   for (double move = std::max(nudge<T>, 4 * epsilon<double>); move < 1e-7; move *= 10) {
     if (const auto factors = pivoted_lu(pencil_.shifted_entries(shift, move))) {
       const MapPointer<T> map = factor_map(pencil_.plain_space(), factors, Action::solve);
-      return {map, rounding + move + 10 * backward_error(*map, shift)};
+      return {map, rounding + 2 * move + 10 * backward_error(*map, shift)};
     }
   }
   refuse(

@@ -73,8 +73,9 @@ class Route {
     return solution;
   }
 
-  Solution<T> iterate_on_inverse(double shift, Goal<T> goal, double gain = 1, double offset = 0) {
-    goal.accuracy = inverse_accuracy<T>(tol_, task_.is_drop_in);
+  Solution<T> iterate_on_inverse(double shift, double tol, Goal<T> goal, double gain = 1,
+                                 double offset = 0) {
+    goal.accuracy = inverse_accuracy<T>(tol, task_.is_drop_in);
     goal.accuracy.backward_error = inverse_.backward_error * (1 + std::abs(shift));
     wants_largest_sizes_ = goal.is_positive || (goal.which == Which::magnitude && offset == 0);
     const Measured<T> B = measure(pencil_.around(inverse_.map), task_.seed, monitor_);
@@ -92,8 +93,8 @@ class Route {
     std::optional<Solution<T>> solution = is_nearest ? from_below(shift) : std::nullopt;
     if (!solution) {
       inverse_ = inverter_.at(shift);
-      solution = iterate_on_inverse(shift - inverse_.clearance, {.which = task_.which}, task_.gain / pencil_.unit(),
-                                    task_.offset);
+      solution = iterate_on_inverse(shift - inverse_.clearance, tol_, {.which = task_.which},
+                                    task_.gain / pencil_.unit(), task_.offset);
     }
     if (is_nearest) {
       solution->findings.centre = *task_.near;
@@ -163,14 +164,20 @@ class Route {
       const Findings<T>& found = solution.findings;
       const double lowest = value_of(solution, 0);
       const double error = found.transform.error(found.pairs[0].value, found.pairs[0].residual);
-      const double spread = value_of(solution, task_.k - 1) - lowest;
-      const double shift = factorise_below(lowest, std::max({error, spread / 10, tiny}), tiny);
+      const double highest = value_of(solution, task_.k - 1);
+      const double shift =
+          factorise_below(lowest, std::max({error, (highest - lowest) / 10, tiny}), tiny);
+      // The inverse's test allows tol · |λ − shift|, but without a shift of theirs users ask tol ·
+      // |λ|.
+      const double least_size = std::max(-highest, tiny);
+      const double tol =
+          shift < -least_size && !task_.only_judges ? tol_ * least_size / -shift : tol_;
       const double solves = inverter_.cost() / inverse_.map->hints().cost;
       const Index last_pass = monitor_.passes() + 50 + 3 * task_.k + std::lround(solves);
       if (shifts < most_shifts) {
         monitor_.pause_when([&, last_pass] { return monitor_.passes() > last_pass; });
       }
-      solution = iterate_on_inverse(shift, {.is_positive = true});
+      solution = iterate_on_inverse(shift, tol, {.is_positive = true});
       solution.remark = "; factorised at the shift " + digits(shift * pencil_.unit(), 4);
       const bool is_slow = monitor_.is_paused();
       monitor_.pause_when({});
@@ -262,7 +269,8 @@ class Route {
       }
       if (pencil_.lacks_root() && judgement.verdict != Verdict::saddle) {
         found.is_only_screened = judgement.verdict != Verdict::undecided;
-        judgement = {Verdict::undecided, judgement.estimate, infinity, found.is_only_screened ? 0 : judgement.failure_probability};
+        judgement = {Verdict::undecided, judgement.estimate, infinity,
+                     found.is_only_screened ? 0 : judgement.failure_probability};
       }
     }
     return solution;

@@ -205,6 +205,11 @@ class Search {
                                                                     : Question::verdict;
     const Index before = monitor_.products();
     outcome_.judgement = judge_.examine(pairs(), question, passes);
+    if (strategy_.method == Method::lobpcg && outcome_.judgement.verdict == Verdict::saddle) {
+      // LOBPCG needs a direction that beats the last vector in A itself, and not just in a filter.
+      problem_.filter = {};
+      outcome_.judgement = judge_.examine(pairs(), question, passes);
+    }
     outcome_.probe_products += monitor_.products() - before;
   }
 

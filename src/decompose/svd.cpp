@@ -180,7 +180,8 @@ class SvdRun {
     triplets_ = triplets_in_span(*A_, orthonormal_images<T>(*inverse, solution_.vectors, random()),
                                  norm_, random());
     refine_left<T>(
-        *A_, triplets_, norm_, [&](ConstBlock<T> R) { return augmented_.least_squares(R); }, random());
+        *A_, triplets_, norm_, [&](ConstBlock<T> R) { return augmented_.least_squares(R); },
+        random());
   }
 
   /// Deflation keeps the largest values at the rounding of A. The smallest lose up to three digits
@@ -260,10 +261,10 @@ class SvdRun {
     const Block<T> right = is_wide_ ? triplets_.left : triplets_.right;
     A_->backend().scale_columns(
         left, make_largest_entries_positive<T>(right_space, right, task_.is_drop_in));
-    return {left_space.download(left),   std::move(summary.values),
-            right_space.download(right), std::move(summary.residuals),
-            std::move(summary.converged), std::move(summary.resolved), std::move(summary.certificate),
-            std::move(summary.report)};
+    return {left_space.download(left),      std::move(summary.values),
+            right_space.download(right),    std::move(summary.residuals),
+            std::move(summary.converged),   std::move(summary.resolved),
+            std::move(summary.certificate), std::move(summary.report)};
   }
 
   const SvdTask<T>& task_;

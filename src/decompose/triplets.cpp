@@ -75,7 +75,7 @@ void refine_left(const LinearMap<T>& A, Triplets<T>& triplets, double norm,
   template Triplets<T> triplets_by_scaling(const LinearMap<T>&, Tall<T>, std::vector<double>); \
   template Triplets<T> triplets_in_span(const LinearMap<T>&, const Tall<T>&, double,           \
                                         RandomColumns);                                        \
-  template void refine_left<T>(const LinearMap<T>&, Triplets<T>&, double,                              \
+  template void refine_left<T>(const LinearMap<T>&, Triplets<T>&, double,                      \
                                const std::function<Tall<T>(ConstBlock<T>)>&, RandomColumns);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

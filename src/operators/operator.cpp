@@ -58,7 +58,18 @@ Operator<T>::Operator(Callback<T> callback) {
   }
   const Index rows = callback.rows;
   const Index cols = callback.cols;
-  const detail::Cpu cpu{.threads = callback.has_own_threads ? 1 : 0};
+  detail::Cpu cpu;
+  if (callback.has_own_threads) {
+    // Threads now start afresh after each product, which only long passes repay.
+    cpu.work_per_thread = 4e5;
+    for (auto* product : {&callback.apply, &callback.apply_adjoint}) {
+      if (*product) {
+        *product = [given = *product](const Product<T>& request) {
+          detail::run_with_own_threads([&] { given(request); });
+        };
+      }
+    }
+  }
   map_ = on_cpu<detail::CallbackMap<T>, T>(rows, cols, std::move(callback), cpu);
 }
 

@@ -16,7 +16,9 @@ Matrix<T> banded(Index rows, Index cols, double below, double on, double above) 
 }
 
 /// Of the second difference, ascending from j = 1.
-double mode(Index j) { return 2 - 2 * std::cos(std::numbers::pi * static_cast<double>(j) / (n + 1)); }
+double mode(Index j) {
+  return 2 - 2 * std::cos(std::numbers::pi * static_cast<double>(j) / (n + 1));
+}
 
 template <class T>
 class ProblemTest : public testing::Test {};

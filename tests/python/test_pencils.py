@@ -48,7 +48,9 @@ def test_any_pencil_matches_lapack_within_its_bounds(n, kind, dtype, has_mass, a
     A = laplacian(sp.block_diag([W, W, W * 0])) if kind == "components" else W
     A = laplacian(A) if kind == "laplacian" else A
     n, k = A.shape[0], int(rng.integers(1, 8))
-    phases = sp.diags_array(np.exp(rng.uniform(0, 6, n) * (1j if np.dtype(dtype).kind == "c" else 0)))
+    phases = sp.diags_array(
+        np.exp(rng.uniform(0, 6, n) * (1j if np.dtype(dtype).kind == "c" else 0))
+    )
     A = (10.0 ** rng.integers(-9, 9) * phases @ A @ phases.conj()).astype(dtype)
     A = (A + A.conj().T).toarray() if kind == "dense" else A + A.conj().T
     M = (1e-3 * rod(n)[1]).astype(dtype) if has_mass else None

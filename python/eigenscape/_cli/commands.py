@@ -1,4 +1,4 @@
-"""`eig`, `svd`, `certify` and `demo`. Each returns whether its answer is converged and certified."""
+"""`eig`, `svd`, `certify` and `demo`. Each returns whether its answer is a good one."""
 
 from argparse import Namespace
 from pathlib import Path

@@ -86,7 +86,9 @@ def eigsh(
     options = core_options(n, k, ncv, maxiter, tol, seed_of(rng)) | operands | ranking._asdict()
     options |= {"method": 0, "may_iterate": which == "SM", "excluded": None, "start": None}
     if v0 is not None:
-        options["start"] = as_columns(np.ravel(v0 if dtype.kind == "c" else np.real(v0)), dtype, "v0")
+        options["start"] = as_columns(
+            np.ravel(v0 if dtype.kind == "c" else np.real(v0)), dtype, "v0"
+        )
 
     ends = {"LA": k - k // 2, "SA": k // 2} if which == "BE" else {which: k}
     values, vectors = [], []
@@ -156,7 +158,8 @@ def _check_options(
         f"unrecognized mode {mode!r}. Choose normal, buckling or cayley.": (
             mode not in ("normal", "buckling", "cayley")
         ),
-        "OPinv needs sigma. Give the shift, or leave OPinv out.": OPinv is not None and not has_shift,
+        "OPinv needs sigma. Give the shift, or leave OPinv out.": OPinv is not None
+        and not has_shift,
         "Minv has no use with sigma. Leave it out.": Minv is not None and has_shift,
         "Minv needs M. Give M, or leave Minv out.": Minv is not None and M is None,
         f"sigma must be real and finite, but is {sigma}.": (

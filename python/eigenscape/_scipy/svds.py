@@ -39,7 +39,9 @@ def svds(
         ValueError: A is not finite, or an option is bad.
     """
     solver, which = str(solver).lower(), str(which).upper()
-    _require(solver in ("arpack", "lobpcg", "propack"), "solver must be one of arpack, lobpcg, propack")
+    _require(
+        solver in ("arpack", "lobpcg", "propack"), "solver must be one of arpack, lobpcg, propack"
+    )
     A = unwrapped(A)
     _require(np.issubdtype(A.dtype, np.number), "`A` must be of numeric data type")
     _require(0 not in A.shape, "`A` must not be empty")
@@ -72,7 +74,8 @@ def svds(
         raise TypeError("svds() got both `rng` and `random_state`. Pass one.")
     rng = random_state if rng is None else rng
     _require(
-        rng is None or isinstance(rng, numbers.Integral | np.random.Generator | np.random.RandomState),
+        rng is None
+        or isinstance(rng, numbers.Integral | np.random.Generator | np.random.RandomState),
         "`rng` must be None, an integer, a Generator or a RandomState",
     )
 

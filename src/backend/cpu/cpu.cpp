@@ -3,6 +3,8 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <chrono>
+#include <ctime>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -16,6 +18,21 @@ namespace {
 // A forked child would wait for ever on its parent's OpenMP threads, so it runs alone.
 std::atomic<bool> forked{false};
 [[maybe_unused]] const int watching_forks = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+
+using Clock = std::chrono::steady_clock;
+
+/// Until then another pool's threads may be spinning, and parts run faster one after the other.
+thread_local Clock::time_point crowded_until;
+
+/// The processor time of all threads but this one.
+double seconds_of_other_threads() {
+  const auto seconds = [](clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+  };
+  return seconds(CLOCK_PROCESS_CPUTIME_ID) - seconds(CLOCK_THREAD_CPUTIME_ID);
+}
 
 }  // namespace
 
@@ -59,7 +76,7 @@ int Cpu::parts_for(Index work) const {
 
 void run_parts(int parts, const std::function<void(int)>& task) {
 #ifdef _OPENMP
-  if (parts > 1 && !forked) {
+  if (parts > 1 && !forked && Clock::now() > crowded_until) {
 #pragma omp parallel for schedule(static, 1)
     for (int part = 0; part < parts; ++part) {
       task(part);
@@ -69,6 +86,19 @@ void run_parts(int parts, const std::function<void(int)>& task) {
 #endif
   for (int part = 0; part < parts; ++part) {
     task(part);
+  }
+}
+
+void run_with_own_threads(const std::function<void()>& task) {
+#ifdef _OPENMP
+  if (!forked && omp_in_parallel() == 0) {
+    omp_pause_resource_all(omp_pause_soft);
+  }
+#endif
+  const double before = seconds_of_other_threads();
+  task();
+  if (seconds_of_other_threads() - before > 5e-4) {
+    crowded_until = Clock::now() + std::chrono::milliseconds(100);
   }
 }
 

@@ -44,6 +44,10 @@ struct Cpu {
 /// Runs task(0) … task(parts − 1) in parallel. The task must not throw.
 void run_parts(int parts, const std::function<void(int)>& task);
 
+/// Runs a task that may use another thread pool, without the two pools spinning against each other.
+/// How work is split into parts does not change, so neither do the results.
+void run_with_own_threads(const std::function<void()>& task);
+
 /// Runs task(0) … task(parts · each − 1). A thread takes its own `each` pieces, and then any that
 /// the others have not begun.
 void run_pieces(int parts, int each, const std::function<void(int)>& task);
