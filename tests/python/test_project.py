@@ -36,7 +36,7 @@ def test_public_headers_include_no_dependency():
         assert all(name.startswith(allowed) for name in foreign), path
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/landscape.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/scipy.md", "docs/landscape.md"])
 def test_python_examples_in_the_docs_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
