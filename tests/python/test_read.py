@@ -232,3 +232,16 @@ def test_matrix_market_cut_inside_its_last_number_gets_a_notice(read):
 def test_names_that_look_alike_are_merged_or_reported(read):
     assert read("Zo\u00eb,a\nZoe\u0308,b\n").row_labels == ("Zo\u00eb", "a", "b")
     assert "'ANA' and 'Ana' are two nodes" in read("Ana,b\nANA,b\n").notices[0]
+
+
+def test_totals_are_left_out_only_if_they_are_sums(read):
+    found = read(",a,b,Total\nx,1,2,3\ny,3,4.5,7.5\nz,0,1,1\nGrand total,4,7.5,11.5\n")
+    assert found.matrix.tolist() == [[1, 2], [3, 4.5], [0, 1]]
+    assert (found.row_labels, found.column_labels) == (("x", "y", "z"), ("a", "b"))
+    assert sum("sums the others" in notice for notice in found.notices) == 2
+    assert read(",a,b,c,d\nx,1,2,0,0\ny,3,4,0,0\ntotal cost,9,1,0,0\n").matrix.shape == (3, 4)
+
+
+def test_short_utf8_with_one_symbol_is_read_as_utf8(read):
+    found = read("row,col,value\n1,1,2.5\n1,3,\u22121.25\n2,2,4\n3,1,0.5\n4,3,7.75\n5,2,1.5\n")
+    assert found.matrix[0, 2] == -1.25

@@ -1,5 +1,8 @@
 """A text table that is a matrix, with or without labels."""
 
+import re
+
+from .._types import Array
 from .matrix_file import MatrixFile
 from .table import ASK_HEADER, Table, counts_columns, is_fraction, is_number
 
@@ -63,11 +66,25 @@ def read_dense(table: Table, header: bool | None) -> MatrixFile:
     rows = tuple(body.words([0])) if has_labels else None
     cols = tuple(names[-len(columns) :]) if has_header and len(names) >= len(columns) else None
     notices = body.notices
+    if rows and _ends_in_total(matrix, rows):
+        notices += (f"left out the row {rows[-1]!r}, which sums the others",)
+        matrix, rows = matrix[:-1], rows[:-1]
+    if cols and _ends_in_total(matrix.T, cols):
+        notices += (f"left out the column {cols[-1]!r}, which sums the others",)
+        matrix, cols = matrix[:, :-1], cols[:-1]
     if rows and cols and rows != cols and len(set(rows)) == len(cols) and set(rows) == set(cols):
         place = {name: j for j, name in enumerate(cols)}
         matrix, cols = matrix[:, [place[name] for name in rows]], rows
         notices += ("put the columns in the order of the rows",)
-    if rows is None and len(matrix) == len(columns):
+    if rows is None and len(matrix) == matrix.shape[1]:
         rows = cols
-    description = f"dense table, {len(matrix):,} x {len(columns):,}"
+    description = f"dense table, {len(matrix):,} x {matrix.shape[1]:,}"
     return MatrixFile(matrix, description, notices, rows, cols)
+
+
+def _ends_in_total(matrix: Array, names: tuple[str, ...]) -> bool:
+    """Printed entries are rounded, so their sums hold only roughly."""
+    if len(names) < 3 or not re.search(r"\b(totals?|sum|all)\b", names[-1], re.IGNORECASE):
+        return False
+    parts = matrix[:-1]
+    return bool((abs(parts.sum(axis=0) - matrix[-1]) <= 0.01 * abs(parts).sum(axis=0)).all())

@@ -93,9 +93,8 @@ class Table:
         """Leaves out comments, empty rows, and empty columns at either side."""
         from charset_normalizer import from_bytes
 
-        decoded = from_bytes(
-            contents, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
+        readings = from_bytes(contents, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+        decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
         text = normalize("NFC", str(decoded).lstrip("\ufeff"))
         if decoded is None or "\0" in text:
             raise ValueError("it is not text. Save it as UTF-8, or give it its format's extension.")
