@@ -87,6 +87,8 @@ target_include_directories(eigenscape SYSTEM PRIVATE ${EIGENSCAPE_EIGEN_DIR})
 set_source_files_properties(src/backend/factor/pivoted.cpp src/backend/small.cpp PROPERTIES
   COMPILE_DEFINITIONS "Eigen=es_eigen;EIGEN_DONT_PARALLELIZE")
 
+set_target_properties(eigenscape PROPERTIES UNITY_BUILD_CODE_AFTER_INCLUDE "#undef INSTANTIATE")
+
 if(OpenMP_CXX_FOUND)
   target_link_libraries(eigenscape PRIVATE OpenMP::OpenMP_CXX)
 else()

@@ -67,7 +67,7 @@ nb::dict to_python(Svd<T> triplets) {
   return fields;
 }
 
-nb::dict solve(const AnyOperator& A, Index k, const nb::dict& given) {
+nb::dict solve_eigenproblem(const AnyOperator& A, Index k, const nb::dict& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
         const auto options = eigenpair_options<T, EigenpairOptions<T>>(given);
@@ -92,12 +92,12 @@ nb::dict solve_for_scipy(const AnyOperator& A, Index k, const nb::dict& given) {
       A.typed);
 }
 
-nb::dict solve_singular(const AnyOperator& A, Index k, const nb::dict& given, bool is_drop_in,
-                        bool starts_on_left) {
+nb::dict solve_singular(const AnyOperator& A, Index k, const nb::dict& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
-        const detail::SvdTask<T> task{solving_options<T, SvdOptions<T>>(given), k, starts_on_left,
-                                      is_drop_in};
+        const detail::SvdTask<T> task{solving_options<T, SvdOptions<T>>(given), k,
+                                      nb::cast<bool>(given["starts_on_left"]),
+                                      nb::cast<bool>(given["is_drop_in"])};
         return to_python(without_gil([&] { return detail::carry_out(typed, task); }));
       },
       A.typed);
@@ -117,7 +117,7 @@ nb::dict judge(const AnyOperator& A, const AnyMatrix& vectors, const nb::dict& g
 }  // namespace
 
 void bind_solvers(nb::module_& module) {
-  module.def("eigenpairs", solve);
+  module.def("eigenpairs", solve_eigenproblem);
   module.def("eigsh", solve_for_scipy);
   module.def("svd", solve_singular);
   module.def("certify", judge);

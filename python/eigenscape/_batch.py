@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from . import _core
 from ._arrays import as_array, cast, working_dtype
@@ -25,6 +26,10 @@ def solve_batch(
     for name, operand in operands.items():
         if operand is not None:
             raise ValueError(f"a batch takes no {name}. Solve its matrices one by one.")
+    if not isinstance(A, np.ndarray) and any(map(sp.issparse, A)):
+        raise ValueError(
+            "a batch takes dense matrices. Call toarray() on each, or solve one by one."
+        )
     if not isinstance(A, np.ndarray) and len({np.shape(matrix) for matrix in A}) > 1:
         raise ValueError("the matrices of a batch differ in shape. Solve each shape on its own.")
     stack = as_array(A, "the batch")

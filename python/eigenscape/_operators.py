@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,7 +116,10 @@ def wrap_together(A: MatrixLike, **others: Any) -> tuple[Wrapped, dict[str, _cor
     dtype = wrapped.dtype
     for name, other in given.items():
         if callable(other) and not hasattr(other, "shape"):
-            given[name] = LinearOperator(wrapped.shape, other, dtype=wrapped.dtype)
+            given[name] = SimpleNamespace(shape=wrapped.shape, dtype=wrapped.dtype, matvec=other)
+        elif np.ndim(other) == 1 and not sp.issparse(other):
+            diagonal = as_array(other, name)
+            given[name] = sp.diags_array(diagonal, dtype=working_dtype(diagonal.dtype))
         try:
             is_complex = wrap(given[name]).dtype.kind == "c"
         except ValueError as error:

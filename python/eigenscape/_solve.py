@@ -56,7 +56,7 @@ def eigenpairs(
             smallest values may be to factorise. The other three descend the Brockett cost.
         seed: The same seed and thread count give the same bits.
         near: Find the values nearest to this shift, in place of `which`.
-        mass: The positive definite B of Ax = λBx.
+        mass: The positive definite B of Ax = λBx, or its diagonal.
         inverse: (A − near · B)⁻¹ as an operator or a function, to spare the factorisation.
         preconditioner: A rough inverse of A, shifted to beyond the wanted end. It selects LOBPCG.
         max_products: Budget of products with A, counted per vector.
@@ -111,11 +111,13 @@ def svd(
     A LinearOperator needs `rmatvec`. `start` holds guesses of right vectors. The other arguments
     are those of `eigenpairs`.
     """
+    choice(which, Literal["largest", "smallest"], "which")
     options = run_options(tol, seed, max_products, time_limit, callback)
     options |= _certifying(which, failure_probability, None)
     core, dtype, _ = wrap(A)
     options["start"] = None if start is None else as_columns(start, dtype, "start")
-    fields = _core.svd(core, integer(k, "k"), options | {"certify": bool(certify)}, False, False)
+    options |= {"certify": bool(certify), "is_drop_in": False, "starts_on_left": False}
+    fields = _core.svd(core, integer(k, "k"), options)
     result = Svd(
         left=fields["left"],
         right=fields["right"],

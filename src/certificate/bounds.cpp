@@ -48,7 +48,8 @@ double stated(const Findings<T>& found, double rank) {
   const Transform& transform = found.transform;
   const double value = found.which == Which::smallest ? -rank : rank;
   if (!transform.pole) {
-    return transform.eigenvalue(value) - found.centre.value_or(0);
+    const double beyond = transform.eigenvalue(value) - found.centre.value_or(0);
+    return found.centre && found.which == Which::largest ? -beyond : beyond;
   }
   const double distance = rank > 0 ? std::abs(transform.gain) / rank : infinity;
   const double side = (found.which == Which::largest) == (transform.gain > 0) ? 1 : -1;
@@ -164,6 +165,9 @@ Certificate<T> write_certificate(const Findings<T>& found) {
     certificate.values.push_back(found.transform.eigenvalue(pair.value));
     certificate.residuals.push_back(pair.stated_residual);
     certificate.value_errors[s] = found.transform.error(pair.value, certificate.value_errors[s]);
+    if (found.transform.pole) {  // The inverse's floor does not cover the value's own rounding.
+      certificate.value_errors[s] += epsilon<T> * std::abs(certificate.values[s]);
+    }
   }
   allow_for_rounding(found, certificate);
   if (certificate.verdict == Verdict::tie) {

@@ -107,10 +107,11 @@ Inverse<T> Inverter<T>::from_user(const Operator<T>& inverse, double shift) cons
     return {map, 0};
   }
   const double error = backward_error(*map, shift);
-  if (!(error < 1e-3)) {
+  const double tol = std::max(Request(task_).tolerance<T>(), 1e4 * epsilon<T>);
+  if (!(error < std::min(100 * tol, 1e-3))) {
     refuse("inverse does not solve systems with A - near * ", pencil_.has_mass() ? "mass" : "I",
            ": its relative error is ", digits(error, 2),
-           ". Check its shift, or pass a rough inverse as the preconditioner.");
+           ". Check its shift, raise tol, or pass a rough inverse as the preconditioner.");
   }
   return {map, rounding + 10 * error};
 }

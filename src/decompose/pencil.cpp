@@ -86,23 +86,34 @@ void Pencil<T>::admit_mass() {
   if (M_.map->entries() == nullptr) {
     return screen_mass();
   }
-  const Entries<Wide<T>> entries{n, M_.map->entries()->is_dense(), [&](const auto& visitor) {
-                                   M_.map->entries()->visit([&](Index i, Index j, Wide<T> value) {
-                                     visitor(i, j, M_.scale * value);
-                                   });
-                                 }};
+  std::vector<double> row_sizes;
+  const auto visit = [&](const EntryVisitor<Wide<T>>& visitor) {
+    M_.map->entries()->visit(
+        [&](Index i, Index j, Wide<T> value) { visitor(i, j, M_.scale * value); });
+    for (Index i = 0; i < std::ssize(row_sizes); ++i) {
+      visitor(i, i, (epsilon<T> + 30 * epsilon<double>)*row_sizes[i]);
+    }
+  };
+  const Entries<Wide<T>> entries{n, M_.map->entries()->is_dense(), visit};
   const Elimination plan(entries);
   const double bytes = bytes_to_factorise<Wide<T>>(plan);
   if (!needs_root && (plan.multiplications() > dearest_root || 4 * bytes > installed_bytes())) {
     return screen_mass();
   }
   require_memory(bytes, "factorising the mass matrix", "Choose a smaller k.");
-  const Ldl<Wide<T>> ldl = factorise(entries, plan, {true, [&] { monitor_.has_time(); }});
+  const LdlOptions options{true, [&] { monitor_.has_time(); }};
+  const bool may_be_singular = task_.is_drop_in && task_.near && M_.norm > 0;
+  Ldl<Wide<T>> ldl = factorise(entries, plan, options);
+  has_singular_mass_ = ldl.singular_row || ldl.negative_row;
+  if (ldl.negative_row && may_be_singular) {
+    // A lost pivot magnifies rounding in the later ones, unless the diagonal is raised past it.
+    row_sizes = M_.row_sizes(n);
+    ldl = factorise(entries, plan, options);
+  }
   if (ldl.negative_row) {
     refuse_mass("its factorisation meets a negative pivot in row ", *ldl.negative_row, " (from 0)");
   }
-  has_singular_mass_ = ldl.singular_row.has_value();
-  if (ldl.singular_row && !(task_.is_drop_in && task_.near && M_.norm > 0)) {
+  if (ldl.singular_row && !may_be_singular) {
     refuse_mass("it is singular, as row ", *ldl.singular_row,
                 " (from 0) is zero or depends on others");
   }

@@ -69,10 +69,11 @@ std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
       found.judgement.verdict == Verdict::undecided) {
     message += "; a screen for missed copies was inconclusive";
   }
-  const bool is_slow = solution.path && result.report.status != Status::converged &&
-                       result.report.status != Status::stopped;
-  return text(message, why_it_ended(result.report.status),
-              is_slow ? "; the method lanczos needs far fewer products" : "");
+  const Status status = result.report.status;
+  const bool is_slow = status != Status::converged && status != Status::stopped;
+  return text(message, why_it_ended(status),
+              is_slow && solution.path ? "; the method lanczos needs far fewer products" : "",
+              is_slow && solution.method == "lobpcg" ? "; a better preconditioner may help" : "");
 }
 
 }  // namespace
@@ -89,7 +90,7 @@ std::vector<Wide<T>> make_largest_entries_positive(const Space<T>& space, Block<
 }
 
 template <Scalar T>
-Eigenpairs<T> summarise(const Solution<T>& solution, Report report, bool certify) {
+Eigenpairs<T> summarise(const Solution<T>& solution, const Report& report, bool certify) {
   const Findings<T>& found = solution.findings;
   Eigenpairs<T> result;
   if (certify) {
@@ -112,7 +113,7 @@ Eigenpairs<T> summarise(const Solution<T>& solution, Report report, bool certify
     result.resolved.push_back(std::abs(value) > error);
   }
 
-  result.report = std::move(report);
+  result.report = report;
   const Verdict verdict = found.judgement.verdict;
   if (found.converged() == found.count() &&
       (verdict == Verdict::optimal || verdict == Verdict::tie)) {
@@ -128,7 +129,7 @@ Eigenpairs<T> summarise(const Solution<T>& solution, Report report, bool certify
 
 #define INSTANTIATE(T)                                                                             \
   template std::vector<Wide<T>> make_largest_entries_positive<T>(const Space<T>&, Block<T>, bool); \
-  template Eigenpairs<T> summarise(const Solution<T>&, Report, bool);
+  template Eigenpairs<T> summarise(const Solution<T>&, const Report&, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace detail

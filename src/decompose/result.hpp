@@ -12,6 +12,6 @@ std::vector<Wide<T>> make_largest_entries_positive(const Space<T>& space, Block<
 
 /// All of the result but the vectors: in the user's units, and with a report in words.
 template <Scalar T>
-Eigenpairs<T> summarise(const Solution<T>& solution, Report report, bool certify);
+Eigenpairs<T> summarise(const Solution<T>& solution, const Report& report, bool certify);
 
 }  // namespace eigenscape::detail

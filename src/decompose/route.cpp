@@ -2,6 +2,7 @@
 
 #include "backend/text.hpp"
 #include "decompose/inverter.hpp"
+#include "decompose/preconditioner.hpp"
 #include "decompose/solve.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/function_map.hpp"
@@ -27,6 +28,8 @@ class Route {
     strategy_.only_judges = task.only_judges;
     if (task.preconditioner) {
       strategy_.preconditioner = pencil.around(task.preconditioner->map());
+      check_preconditioner(pencil.forward(), *strategy_.preconditioner, task.which, task.seed,
+                           monitor);
     }
     if (task.start.data != nullptr) {
       strategy_.start = pencil.to_working(pencil.plain_space().upload(task.start));
@@ -90,7 +93,7 @@ class Route {
       refuse("near is out of all proportion to the matrix. Choose a shift within its spectrum.");
     }
     const bool is_nearest = task_.which == Which::magnitude && task_.offset == 0;
-    std::optional<Solution<T>> solution = is_nearest ? from_below(shift) : std::nullopt;
+    std::optional<Solution<T>> solution = is_nearest ? from_outside(shift) : std::nullopt;
     if (!solution) {
       inverse_ = inverter_.at(shift);
       solution = iterate_on_inverse(shift - inverse_.clearance, tol_, {.which = task_.which},
@@ -102,21 +105,30 @@ class Route {
     return *std::move(solution);
   }
 
-  /// Near a shift below the spectrum lie the smallest values, and those need no inverse.
-  std::optional<Solution<T>> from_below(double shift) {
-    if (task_.inverse || pencil_.lacks_root() || pencil_.has_singular_mass() ||
-        pencil_.space().size <= Pencil<T>::worth_storing ||
-        (pencil_.has_entries() && !task_.may_iterate)) {
+  /// Near a shift outside the spectrum lies one of its ends. That needs no inverse, which may be
+  /// dear, and whose values lose their digits if the shift is far away.
+  std::optional<Solution<T>> from_outside(double shift) {
+    if (task_.inverse || pencil_.lacks_root() || pencil_.has_singular_mass()) {
+      return std::nullopt;
+    }
+    const bool is_dear = pencil_.space().size > Pencil<T>::worth_storing &&
+                         (!pencil_.has_entries() || task_.may_iterate);
+    if (!is_dear && shift == 0) {
       return std::nullopt;
     }
     const Measured<T> B = pencil_.forward();
-    const Extent extent = survey(B, task_.seed, monitor_, false);
-    const double least = shift - 1000 * epsilon<T> * std::max(-extent.lowest, extent.highest);
-    if (extent.lowest < least) {
+    if (!is_dear && std::abs(shift) * B.scale <= 2 * B.norm) {
       return std::nullopt;
     }
-    Solution<T> solution = small_end(B);
-    if (value_of(solution, 0) < least && !monitor_.has_ended()) {
+    const Extent extent = survey(B, task_.seed, monitor_, false);
+    const double size = std::max(-extent.lowest, extent.highest);
+    const double rounding = 1000 * epsilon<T> * size;
+    const double side = shift > 2 * size ? -1 : 1;
+    if (std::abs(shift) <= 2 * size && !(is_dear && extent.lowest >= shift - rounding)) {
+      return std::nullopt;
+    }
+    Solution<T> solution = side > 0 ? small_end(B) : iterate(B, Which::largest);
+    if (side * (value_of(solution, 0) - shift) < -rounding && !monitor_.has_ended()) {
       return std::nullopt;
     }
     return solution;
@@ -207,7 +219,10 @@ class Route {
       }
     }
     while (!works(lowest - distance)) {
-      distance *= 8;
+      distance = 8 * std::max(distance, tiny);
+      if (!std::isfinite(lowest - distance)) {
+        refuse("no shift makes the matrix definite. Check that its entries are of a sane size.");
+      }
     }
     return lowest - distance;
   }

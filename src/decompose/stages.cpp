@@ -105,9 +105,21 @@ class Stages {
           keeps_start ? space_.copy_of(pairs.vectors.columns(count, problem.k - count)) : Tall<T>{};
       strategy_.start_is_hint = false;
     } else if (count_dominant(problem, pairs, 1e3 * goal_.accuracy.range) == 0) {
-      set_far_end_aside();
+      find_large_values();
     } else {
       goal_.accuracy.range *= 1e3;
+    }
+  }
+
+  /// The values that swamp the pairs are at the far end, or else wanted ones that the start lacks.
+  void find_large_values() {
+    if (set_far_end_aside()) {
+      return;
+    }
+    if (strategy_.start.cols > 0 && !strategy_.only_judges) {
+      strategy_.start = {};
+    } else {
+      goal_.accuracy.range = infinity;
     }
   }
 
@@ -129,23 +141,22 @@ class Stages {
     vectors_ = space_.side_by_side(vectors_, pure.vectors);
   }
 
-  void set_far_end_aside() {
+  bool set_far_end_aside() {
     const Index room = space_.size - goal_.k - solution_.unwanted.cols;
-    if (room < 1 || goal_.is_positive) {
-      goal_.accuracy.range = infinity;
-      return;
+    if (room < 1 || goal_.is_positive || goal_.which == Which::magnitude) {
+      return false;
     }
     const Measured<T> plain = measure(deflated(A_.map, known(), 0), strategy_.seed, monitor_);
     Problem<T> far = pose(plain, std::min<Index>(room, 8),
                           goal_.which == Which::largest ? Which::smallest : Which::largest);
     const RitzPairs<T> pairs = solve<T>(far, {.seed = strategy_.seed, .certify = false}).pairs;
     const Index count = count_dominant(far, pairs, goal_.accuracy.range);
-    if (count > 0 && pairs.values[count - 1] > 0) {
-      solution_.unwanted =
-          space_.side_by_side(solution_.unwanted, purified(far, pairs.vectors.columns(0, count)));
-    } else {
-      goal_.accuracy.range = infinity;
+    if (count == 0 || pairs.values[count - 1] <= 0) {
+      return false;
     }
+    solution_.unwanted =
+        space_.side_by_side(solution_.unwanted, purified(far, pairs.vectors.columns(0, count)));
+    return true;
   }
 
   void rescue() {

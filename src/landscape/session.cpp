@@ -15,7 +15,7 @@ namespace {
 constexpr double fine = 1e-7;
 constexpr double rough = 1e-4;
 
-std::string_view why_it_ended(Status status) {
+std::string_view cause_of(Status status) {
   switch (status) {
     case Status::converged:
       return "every eigenproblem converged and is certified";
@@ -163,7 +163,7 @@ Report Session::report() const {
   Report report = monitor_.report();
   report.status = status_;
   report.method = method_;
-  report.message = text(why_it_ended(status_), " (", report.products, " products)");
+  report.message = text(cause_of(status_), " (", report.products, " products)");
   return report;
 }
 

@@ -6,7 +6,7 @@
 namespace eigenscape::detail {
 namespace {
 
-constexpr Index widest = 4;
+constexpr Index widest_block = 4;
 
 Index capacity_for(Index k) { return k + std::max<Index>(k, 24); }
 
@@ -16,7 +16,7 @@ class Bidiagonalisation {
  public:
   Bidiagonalisation(const LinearMap<T>& A, Index capacity, RandomColumns random)
       : A_(A),
-        width_(std::min(A.hints().width, widest)),
+        width_(std::min(A.hints().width, widest_block)),
         random_(random),
         U_(A.range().allocate(capacity)),
         V_(A.domain().allocate(capacity + width_)),

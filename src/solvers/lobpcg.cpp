@@ -1,5 +1,7 @@
 #include "solvers/lobpcg.hpp"
 
+#include <numeric>
+
 #include "solvers/orthonormalise.hpp"
 
 namespace eigenscape::detail {
@@ -43,10 +45,14 @@ class Lobpcg {
   RitzPairs<T> run() {
     start();
     double best = infinity;
+    double best_sum = -infinity;
     for (Index step = 1, best_step = 0; problem_.monitor.affords(2 * width_); ++step) {
       const double excess = measure();
-      if (excess < 0.9 * best) {
+      const double sum = std::reduce(values_.begin(), values_.begin() + problem_.k);
+      // While the values head for zero, the test tightens faster than the residuals fall.
+      if (excess < 0.9 * best || sum > best_sum + problem_.accuracy.floor()) {
         best = excess;
+        best_sum = sum;
         best_step = step;
       }
       // The products are only updated, so a stall may be their drift. A new round renews them.
@@ -135,7 +141,7 @@ class Lobpcg {
     values_.resize(width_);
     std::transform(order.begin(), order.begin() + width_, values_.begin(),
                    [&](Index i) { return ritz.values[i]; });
-    const Small<T> best = select_columns(ritz.vectors, {order.begin(), order.begin() + width_});
+    Small<T> best = select_columns(ritz.vectors, {order.begin(), order.begin() + width_});
     if (active_.empty()) {
       return best;
     }

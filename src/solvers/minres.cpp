@@ -44,6 +44,7 @@ struct Rotations {
 template <class Items, class Get>
 std::vector<double> each(const Items& items, Get get) {
   std::vector<double> values;
+  values.reserve(items.size());
   for (const auto& item : items) {
     values.push_back(std::invoke(get, item));
   }

@@ -26,7 +26,7 @@ TYPED_TEST_SUITE(ProblemTest, Scalars);
 
 TYPED_TEST(ProblemTest, FindsTheValuesAroundAShiftThatIsOne) {
   using T = TypeParam;
-  const auto A = compressed<T, std::int32_t>(banded<T>(n, n, -1, 2, -1));
+  const auto A = compressed<std::int32_t, T>(banded<T>(n, n, -1, 2, -1));
   const auto near = eigenpairs(A, 3, {.near = mode(20)});
   ASSERT_TRUE(near.ok()) << near.report.message;
   for (const auto& [place, j] : {std::pair{0, 20}, {1, 19}, {2, 21}}) {
@@ -51,7 +51,7 @@ TYPED_TEST(ProblemTest, SolvesAGeneralisedProblemWithAndWithoutAPreconditioner) 
 
 TYPED_TEST(ProblemTest, FindsSingularValuesAtBothEnds) {
   using T = TypeParam;
-  const auto D = compressed<T, std::int32_t>(banded<T>(n, n + 1, 0, 1, -1));
+  const auto D = compressed<std::int32_t, T>(banded<T>(n, n + 1, 0, 1, -1));
   for (const auto& [which, j] : {std::pair{Which::largest, n - 1}, {Which::smallest, 2}}) {
     const auto found = svd(D, 2, {.which = which});
     ASSERT_TRUE(found.ok()) << found.report.message;

@@ -84,3 +84,35 @@ def test_flags_that_contradict_are_refused(run, spectrum):
     with pytest.raises(SystemExit, match="2"):
         run("eig K.mtx --near 1 --which largest")
     assert run("eig K.mtx --mass-key M")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("names", "masses"),
+    [
+        ("abcd", "node,mass\nd,4\nc,3\nb,2\na,1"),
+        ("1234", "node,mass\n4,4\n3,3\n2,2\n1,1"),
+        ("abcd", "1,2,3,4"),
+        ("abcd", "node,mass\nD,4\nc,3\nb,2\na,1"),
+    ],
+)
+def test_masses_are_matched_by_name_or_refused(run, names, masses):
+    a, b, c, d = names
+    Path("edges.csv").write_text(f"source,target\n{a},{b}\n{b},{c}\n{b},{d}\n")
+    Path("masses.csv").write_text(masses)
+    line = "eig edges.csv --graph laplacian --mass masses.csv -k 1"
+    L = [[1, -1, 0, 0], [-1, 3, -1, -1], [0, -1, 1, 0], [0, -1, 0, 1]]
+    if "D" in masses:
+        assert "no row 'd'" in run(line)[2]
+    else:
+        expected = scipy.linalg.eigvalsh(L, np.diag([1, 2, 3, 4]))[-1]
+        assert values_of(run, line) == pytest.approx([expected])
+
+
+def test_triplets_go_with_triplets_or_a_column(run):
+    Path("K.txt").write_text("1 1 2\n2 2 6\n3 3 12\n4 4 20\n")
+    Path("M.txt").write_text("1 1 1\n2 2 2\n3 3 3\n4 4 4\n")
+    Path("m.dat.txt").write_text("1\n2\n3\n4\n")
+    for name in ("M.txt", "m.dat.txt"):
+        values = values_of(run, f"eig K.txt --format triplets --mass {name}")
+        assert values == pytest.approx([5, 4, 3, 2])
+    assert "--format triplets" in run("svd K.txt")[1]

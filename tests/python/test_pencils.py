@@ -205,3 +205,55 @@ def test_a_bad_mass_matrix_is_refused(n, mass, words):
 def test_options_that_contradict_are_refused(options, words):
     with pytest.raises(ValueError, match=words):
         es.eigenpairs(rod(30)[0], 2, **options)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shift", [5, 5 - 1e-7, 5 - 1e-5, 5 + 1e-7])
+def test_vectors_that_lack_the_value_on_the_shift_are_a_saddle(shift, dtype):
+    A = sp.diags_array(np.arange(1.0, 501)).astype(dtype)
+    neighbours = np.eye(500)[:, [3, 5]]
+    assert es.certify(A, neighbours, near=shift).verdict == "saddle"
+    repaired = es.eigenpairs(A, 3, near=shift, start=neighbours)
+    assert_solves(repaired, A, None, [4, 5, 6], 1)
+
+
+@pytest.mark.parametrize("missing", [1, 2])
+def test_a_start_without_the_null_vectors_is_repaired(missing):
+    L = sp.block_diag([laplacian(random_graph(200, seed)) for seed in (0, 1)])
+    values, V = scipy.linalg.eigh(dense(L))
+    others = V[:, missing : missing + 3]
+    assert not es.certify(L, others, near=0).ok
+    assert_solves(es.eigenpairs(L, 3, near=0, start=others), L, None, values[:3], values[-1])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shift", [-1e3, 1e3, -1e17, 1e17])
+def test_a_far_shift_costs_no_digits(shift, dtype):
+    A, values = grid(30, 2)
+    result = es.eigenpairs(A.astype(dtype), 3, near=shift)
+    np.testing.assert_allclose(result.values, (values if shift > 0 else values[::-1])[:3], 1e-4)
+    assert result.ok
+    assert result.certificate.next_bound == pytest.approx(abs(shift), rel=0.01)
+
+
+def test_lobpcg_goes_on_while_the_values_fall():
+    K = rod(600)[0]
+    result = es.eigenpairs(K, 3, "smallest", method="lobpcg")
+    assert_solves(result, K, None, 2 - 2 * np.cos(np.pi * np.arange(1, 4) / 601), 4)
+
+
+def test_operands_made_for_another_aim_are_refused():
+    A = grid(40, 2)[0]
+    solve = splu(sp.csc_array(A)).solve
+    with pytest.raises(ValueError, match="Check its shift"):
+        es.eigenpairs(A, 3, near=0.003, inverse=solve)
+    with pytest.raises(ValueError, match="favours the smallest"):
+        es.eigenpairs(A, 3, preconditioner=solve)
+    with pytest.raises(ValueError, match="1600 rows"):
+        es.eigenpairs(A, 3, "smallest", preconditioner=lambda x: x[1:])
+
+
+def test_a_list_of_masses_is_a_diagonal():
+    K, masses = rod(200)[0], np.arange(1, 201)
+    expected = scipy.linalg.eigvalsh(dense(K), np.diag(masses))[::-1][:2]
+    np.testing.assert_allclose(es.eigenpairs(K, 2, mass=masses).values, expected)

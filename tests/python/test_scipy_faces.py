@@ -176,3 +176,20 @@ def test_svds_finds_every_copy_in_ascending_order(solver, form):
     U, s, Vh = svds(form(A), 7, solver=solver, v0=np.ones(729), random_state=3)
     np.testing.assert_allclose(s, spectrum[:7][::-1], rtol=1e-13)
     np.testing.assert_allclose(U.conj().T @ A @ Vh.conj().T, np.diag(s), atol=1e-12)
+
+
+@pytest.mark.parametrize("rank", [5, 60, 200])
+def test_a_dense_semidefinite_mass_is_solved_with_a_shift(rank):
+    A = grid(15, 2)[0]
+    X = np.random.default_rng(rank).standard_normal((225, rank))
+    expected = 1 / scipy.linalg.eigvalsh(X @ X.T, dense(A))[::-1][:3]
+    w, V = eigsh(A, 3, M=X @ X.T, sigma=0)
+    np.testing.assert_allclose(w, expected, rtol=1e-9)
+    np.testing.assert_allclose(A @ V, X @ (X.T @ V) * w, atol=1e-9)
+
+
+def test_arguments_that_scipy_takes_in_passing():
+    values = scipy.linalg.eigvalsh(dense(K))
+    np.testing.assert_allclose(eigsh(K.astype(complex), 2, which="LR")[0], values[-2:])
+    np.testing.assert_allclose(eigsh(K, 2, mode="unused")[0], values[-2:])
+    np.testing.assert_allclose(svds(K, 2, rng=np.random.SeedSequence(1))[1], values[-2:])

@@ -101,7 +101,7 @@ def test_a_spent_budget_warns():
     ("A", "options", "words"),
     [
         (np.ones((5, 3)), {"k": 4}, "k from 1 to 3"),
-        (np.ones((5, 3)), {"k": 1, "which": "magnitude"}, "no sign"),
+        (np.ones((5, 3)), {"k": 1, "which": "magnitude"}, "largest, smallest"),
         (np.ones((5, 3)), {"k": 1, "start": np.ones(5)}, "length 3"),
         (np.array([[1, 2, np.nan], [0, 1, 2]]), {"k": 1}, r"A\[0, 2\]"),
         (LinearOperator((4, 4), lambda x: x, dtype=float), {"k": 1}, "rmatvec"),

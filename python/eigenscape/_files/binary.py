@@ -77,7 +77,7 @@ def _chosen(arrays: Mapping[str, Any], key: str | None, kind: str) -> MatrixFile
         if len(candidates) > 1:
             raise ValueError(
                 f"it holds several arrays: {', '.join(candidates)}. "
-                "Pick one with --key (in Python, key=)."
+                "Pick one with --key, or --mass-key for a mass matrix (in Python, key=)."
             )
         key = candidates[0]
     if key not in arrays:

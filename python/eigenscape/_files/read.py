@@ -19,7 +19,7 @@ from .matrix_file import MatrixFile
 from .table import Table, is_fraction, is_number
 
 Format = Literal["dense", "edges", "triplets"]
-Fallback = Literal["never", "if unclear", "unless headed"]
+Fallback = Literal["never", "if unclear", "unless headed", "unless triplets"]
 
 _UNSUPPORTED = {".gml", ".graphml", ".h5", ".json", ".parquet", ".xls", ".xlsx", ".zip", ".tar"}
 _FORMATS = "Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
@@ -128,11 +128,11 @@ def _read_matrix_market(contents: bytes) -> MatrixFile:
 
 def _format_of(table: Table, fallback: Fallback) -> Format:
     head = table.head()
-    if any(names_positions(row) for row in head):
+    if any(map(names_positions, head)) or (fallback == "unless triplets" and table.width == 3):
         return "triplets"
     if any(names_endpoints(row) for row in head):
         return "edges"
-    if fallback == "unless headed" or table.width not in (2, 3) or is_labelled_square(table):
+    if fallback.startswith("unless") or table.width not in (2, 3) or is_labelled_square(table):
         return "dense"
     is_numeric = [all(map(is_number, row)) for row in head]
     is_square = is_numeric in ([True] * table.width, [False] + [True] * table.width)

@@ -8,10 +8,13 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import ArpackNoConvergence, aslinearoperator
 
 from .._files.matrix_file import MatrixFile
-from .._options import run_options
+from .._options import choice, run_options
 from .._results import ConvergenceWarning
+from .._solve import Which
 from .._types import Array, MatrixLike
 
+_ENDS = {"LA": "largest", "SA": "smallest", "LM": "magnitude", "SM": "magnitude"}
+CORE_WHICH = {end: choice(name, Which, "which") for end, name in _ENDS.items()}
 LOOSEST_TOLERANCE = 0.1
 PRODUCTS_PER_BASIS_VECTOR = 4
 """A block of four may need that many times the products of ARPACK's single vector."""

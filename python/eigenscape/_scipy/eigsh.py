@@ -11,11 +11,12 @@ from scipy.sparse.linalg import aslinearoperator
 from .. import _core
 from .._arrays import as_columns
 from .._operators import wrap_together
+from .._options import choice
+from .._solve import Method
 from .._types import Array, MatrixLike
-from .common import core_options, deliver, refuse_long_double, seed_of, unwrapped
+from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped
 
 _WHICH = ("LM", "SM", "LA", "SA", "BE")
-_CORE_WHICH = {"LA": 0, "SA": 1, "LM": 2, "SM": 2}
 
 
 class Ranking(NamedTuple):
@@ -62,6 +63,8 @@ def eigsh(
     is_dense = isinstance(A, np.ndarray)
     given_mass, A, M = M, unwrapped(A), unwrapped(M)
     _check_matrices(A, M, k, which, mode)
+    if np.dtype(A.dtype).kind == "c":
+        which = {"LR": "LA", "SR": "SA"}.get(which, which)
     n, k = A.shape[0], int(k)
     if k >= n - (np.dtype(A.dtype).kind == "c"):
         return _all_pairs(A if is_dense else None, given_mass, return_eigenvectors)
@@ -84,7 +87,12 @@ def eigsh(
         A, mass=M, mass_inverse=Minv, inverse=OPinv, preconditioner=None
     )
     options = core_options(n, k, ncv, maxiter, tol, seed_of(rng)) | operands | ranking._asdict()
-    options |= {"method": 0, "may_iterate": which == "SM", "excluded": None, "start": None}
+    options |= {
+        "method": choice("auto", Method, "method"),
+        "may_iterate": which == "SM",
+        "excluded": None,
+        "start": None,
+    }
     if v0 is not None:
         options["start"] = as_columns(
             np.ravel(v0 if dtype.kind == "c" else np.real(v0)), dtype, "v0"
@@ -94,7 +102,7 @@ def eigsh(
     values, vectors = [], []
     for end, count in ends.items():
         if count > 0:
-            fields = _core.eigsh(core, count, options | {"which": _CORE_WHICH[end]})
+            fields = _core.eigsh(core, count, options | {"which": CORE_WHICH[end]})
             with np.errstate(divide="ignore"):
                 values.append(1 / fields["values"] if is_swapped else fields["values"])
             vectors.append(fields["vectors"])
@@ -156,7 +164,7 @@ def _check_options(
     faults = {
         f"which must be one of {', '.join(_WHICH)}, but is {which!r}.": which not in _WHICH,
         f"unrecognized mode {mode!r}. Choose normal, buckling or cayley.": (
-            mode not in ("normal", "buckling", "cayley")
+            has_shift and mode not in ("normal", "buckling", "cayley")
         ),
         "OPinv needs sigma. Give the shift, or leave OPinv out.": OPinv is not None
         and not has_shift,

@@ -1,6 +1,5 @@
 """SciPy's `svds` on the core. Programs match on its error messages, so these contain SciPy's."""
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from .. import _core
 from .._arrays import as_columns
 from .._operators import wrap
 from .._types import MatrixLike
-from .common import core_options, deliver, refuse_long_double, seed_of, unwrapped
+from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped
 
 
 def svds(
@@ -73,18 +72,20 @@ def svds(
     if rng is not None and random_state is not None:
         raise TypeError("svds() got both `rng` and `random_state`. Pass one.")
     rng = random_state if rng is None else rng
-    _require(
-        rng is None
-        or isinstance(rng, numbers.Integral | np.random.Generator | np.random.RandomState),
-        "`rng` must be None, an integer, a Generator or a RandomState",
-    )
+    try:
+        seed = seed_of(rng)
+    except TypeError:
+        raise ValueError("`rng` must be None, a seed, a Generator or a RandomState.") from None
 
     core, dtype, _ = wrap(A)
-    settings = core_options(n, int(k), ncv, maxiter, min(tol, 1) ** 2, seed_of(rng))
-    settings |= {"which": int(which == "SM"), "start": None}
+    settings = core_options(n, int(k), ncv, maxiter, min(tol, 1) ** 2, seed)
+    settings |= {"which": CORE_WHICH["SA" if which == "SM" else "LA"], "start": None}
     if v0 is not None:
         settings["start"] = as_columns(v0 if dtype.kind == "c" else v0.real, dtype, "v0")
-    fields = _core.svd(core, int(k), settings, True, solver == "propack" or n < A.shape[1])
+    starts_on_left = solver == "propack" or n < A.shape[1]
+    fields = _core.svd(
+        core, int(k), settings | {"is_drop_in": True, "starts_on_left": starts_on_left}
+    )
     deliver(fields, fields["values"] ** 2, fields["right" if n == A.shape[1] else "left"])
     rising = slice(None, None, -1 if which == "LM" else 1)
     s = fields["values"][rising].copy()
