@@ -12,7 +12,7 @@ namespace eigenscape::detail {
 namespace {
 
 constexpr Index passes_before_planning = 200;
-constexpr double rounding = 100 * epsilon<double>;
+constexpr double least_error = 100 * epsilon<double>;
 /// Pivoting stores both triangles, and its order fills in more.
 constexpr double pivoting_penalty = 6;
 
@@ -78,7 +78,7 @@ std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
     return std::nullopt;
   }
   return Inverse<T>{factor_map(pencil_.plain_space(), factors, Action::solve),
-                    rounding + 2 * nudge<T>};
+                    least_error + 2 * nudge<T>};
 }
 
 template <Scalar T>
@@ -113,7 +113,7 @@ Inverse<T> Inverter<T>::from_user(const Operator<T>& inverse, double shift) cons
            ": its relative error is ", digits(error, 2),
            ". Check its shift, raise tol, or pass a rough inverse as the preconditioner.");
   }
-  return {map, rounding + 10 * error};
+  return {map, least_error + 10 * error};
 }
 
 template <Scalar T>
@@ -124,7 +124,7 @@ Inverse<T> Inverter<T>::from_factors(double shift) {
                                      {false, [&] { monitor_.has_time(); }});
   const MapPointer<T> plain = factor_map(pencil_.plain_space(), ldl.factors, Action::solve);
   if (!ldl.negative_row) {
-    return {plain, rounding + 2 * nudge<T>};
+    return {plain, least_error + 2 * nudge<T>};
   }
   // Without pivoting an indefinite matrix usually loses a few digits, and sometimes all.
   if (ldl.singular_row) {
@@ -132,7 +132,7 @@ Inverse<T> Inverter<T>::from_factors(double shift) {
   }
   for (const MapPointer<T>& map : {plain, refined(plain, pencil_.shifted(shift))}) {
     if (const double error = backward_error(*map, shift); error <= 30 * epsilon<T>) {
-      return {map, rounding + 2 * nudge<T> + 10 * error};
+      return {map, least_error + 2 * nudge<T> + 10 * error};
     }
   }
   return {};
@@ -146,7 +146,7 @@ Inverse<T> Inverter<T>::from_pivoted_factors(double shift) {
   for (double move = std::max(nudge<T>, 4 * epsilon<double>); move < 1e-7; move *= 10) {
     if (const auto factors = pivoted_lu(pencil_.shifted_entries(shift, move))) {
       const MapPointer<T> map = factor_map(pencil_.plain_space(), factors, Action::solve);
-      return {map, rounding + 2 * move + 10 * backward_error(*map, shift)};
+      return {map, least_error + 2 * move + 10 * backward_error(*map, shift)};
     }
   }
   refuse(
