@@ -20,7 +20,7 @@ enum class Verdict {
   tie,          ///< Nothing is missed, but the last value is not separated from the next.
   saddle,       ///< An eigenvalue is missed, for certain.
   unconverged,  ///< A residual fails the convergence test.
-  undecided,    ///< The budget ended first. The bounds still hold.
+  undecided,    ///< The budget ended, or no proof is in reach. The bounds still hold.
 };
 
 [[nodiscard]] std::string_view name(Verdict verdict);

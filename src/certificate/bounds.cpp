@@ -90,6 +90,10 @@ std::string explain(const Certificate<T>& certificate, const Findings<T>& found)
     case Verdict::undecided:
       break;
   }
+  if (found.judgement.verdict == Verdict::saddle) {
+    return text("rounding in the factors hides whether value ", k,
+                " or the next comes first. Try another k");
+  }
   if (found.is_only_screened) {
     return "probes found no missed eigenvalue, but a proof needs the Cholesky factor of the mass "
            "matrix, which is an operator or too large to factorise";
@@ -125,25 +129,34 @@ template <class T>
 void allow_for_rounding(const Findings<T>& found, Certificate<T>& certificate) {
   const std::vector<double>& values = certificate.values;
   const double rounding = std::ranges::max(found.pairs, {}, &Finding::rounding).rounding;
-  const auto gap = [&](Index s) {
+  const auto gap_to = [&](double next, Index s) {
     const bool is_size = found.centre || found.which == Which::magnitude;
     const double value = is_size ? std::abs(values[s] - found.centre.value_or(0)) : values[s];
-    return std::abs(certificate.next_bound - value) - 2 * found.pairs[s].rounding;
+    return std::abs(next - value) - 2 * found.pairs[s].rounding;
   };
+  const auto gap = [&](Index s) { return gap_to(certificate.next_bound, s); };
   if (rounding == 0) {
     return;
   }
   for (Index s = 0; s < found.count(); ++s) {
     double isolation = gap(s);
+    double move = 0;
     for (Index t = 0; t < found.count(); ++t) {
-      isolation = t == s ? isolation : std::min(isolation, std::abs(values[s] - values[t]));
+      const double apart = std::abs(values[s] - values[t]);
+      isolation = t == s ? isolation : std::min(isolation, apart);
+      // Values that rounding may swap share their allowance.
+      move = apart <= found.pairs[t].rounding ? std::max(move, found.pairs[t].rounding) : move;
     }
-    certificate.value_errors[s] += found.pairs[s].rounding;
+    certificate.value_errors[s] += move;
     certificate.vector_errors[s] += sine_bound(rounding, isolation - 2 * rounding);
   }
   certificate.subspace_error += sine_bound(rounding, gap(found.count() - 1));
   if (certificate.verdict == Verdict::optimal && gap(found.count() - 1) <= 0) {
     certificate.verdict = Verdict::tie;
+  }
+  if (certificate.verdict == Verdict::saddle &&
+      gap_to(certificate.next_estimate, found.count() - 1) <= 0) {
+    certificate.verdict = Verdict::undecided;
   }
   const bool wants_less = found.centre || found.which == Which::smallest || found.transform.pole;
   certificate.next_bound += wants_less ? -rounding : rounding;

@@ -79,3 +79,15 @@ def test_the_faulty_matrix_is_named(entry, words):
 def test_bad_batches_are_refused(stack, options, words):
     with pytest.raises(ValueError, match=words):
         es.eigenpairs(stack, 1, **options)
+
+
+@pytest.mark.parametrize("apart", [0, 1e-12, 1e-10])
+def test_bounds_hold_for_values_that_nearly_coincide(apart):
+    rng = np.random.default_rng(0)
+    Q = np.linalg.qr(rng.standard_normal((400, 64, 64)))[0]
+    half = rng.standard_normal((400, 1, 32))
+    A = (Q * np.concatenate([half, half + apart], axis=2)) @ Q.swapaxes(1, 2)
+    A = (A + A.swapaxes(1, 2)) / 2
+    result = es.eigenpairs(A, 2, "smallest")
+    errors = abs(result.values - np.linalg.eigvalsh(A)[:, :2])
+    assert (errors <= result.certificate.value_errors).all()

@@ -257,3 +257,10 @@ def test_a_list_of_masses_is_a_diagonal():
     K, masses = rod(200)[0], np.arange(1, 201)
     expected = scipy.linalg.eigvalsh(dense(K), np.diag(masses))[::-1][:2]
     np.testing.assert_allclose(es.eigenpairs(K, 2, mass=masses).values, expected)
+
+
+def test_a_lead_within_rounding_is_no_saddle():
+    L = sp.block_diag([laplacian(random_graph(20, seed)) for seed in range(12)])
+    V = scipy.linalg.eigh(dense(L))[1]
+    verdicts = {es.certify(L, V[:, j : j + 3], "smallest").verdict for j in range(9)}
+    assert verdicts <= {"tie", "undecided"}

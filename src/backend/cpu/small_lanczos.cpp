@@ -190,6 +190,7 @@ class SmallLanczos {
 
   /// Returns whether they pass the test, and are orthogonal.
   bool form_vectors(SmallAnswer<T>& answer) {
+    double misfit = 0;
     W* c = coefficients_.data();
     for (Index i = 0; i < k_; ++i) {
       W* x = ritz_vector(i);
@@ -205,12 +206,16 @@ class SmallLanczos {
       multiply(x, spare());
       c[0] = -values_[i];
       add(x, 1, c, spare());
+      dot(ritz_vector(0), i + 1, spare(), c);
+      std::for_each_n(c, i + 1, [&](W entry) { misfit += 2 * std::norm(entry); });
       answer.residuals.push_back(length(spare()) + floor() / 100);
       if (!(answer.residuals[i] <= allowed(values_[i])) || !is_finite(static_cast<T>(values_[i]))) {
         return false;
       }
       std::transform(x, x + n_, &answer.vectors(0, i), [](W e) { return static_cast<T>(e); });
     }
+    // The bounds are meant for the Ritz values of the vectors, which may lie this far off.
+    answer.floor += std::sqrt(misfit);
     return true;
   }
 
