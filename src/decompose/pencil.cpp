@@ -228,12 +228,12 @@ Entries<Wide<T>> Pencil<T>::shifted_entries(double shift, double nudge) const {
 }
 
 template <Scalar T>
-std::vector<double> Pencil<T>::residuals(ConstBlock<T> X, const std::vector<double>& values) const {
-  const Tall<T> R = A_.scaled()->apply_to(X);
+Tall<T> Pencil<T>::residuals(ConstBlock<T> X, const std::vector<double>& values) const {
+  Tall<T> R = A_.scaled()->apply_to(X);
   const Tall<T> MX = has_mass() ? M_.scaled()->apply_to(X) : Tall<T>{};
   plain_.backend->add_scaled(R, has_mass() ? ConstBlock<T>(MX) : X, values,
                              std::vector<double>(X.cols, -1));
-  return plain_.norms(R);
+  return R;
 }
 
 template <Scalar T>

@@ -46,9 +46,8 @@ class Pencil {
   /// Each diagonal entry gains the share `nudge` of its row's size.
   [[nodiscard]] Entries<Wide<T>> shifted_entries(double shift, double nudge) const;
 
-  /// ‖Ax − λMx‖ for each column.
-  [[nodiscard]] std::vector<double> residuals(ConstBlock<T> X,
-                                              const std::vector<double>& values) const;
+  /// Ax − λMx for each column.
+  [[nodiscard]] Tall<T> residuals(ConstBlock<T> X, const std::vector<double>& values) const;
   /// How far each λ may move if every entry of the matrices changes by its own size.
   [[nodiscard]] std::vector<double> sensitivities(ConstBlock<T> X,
                                                   const std::vector<double>& values) const;

@@ -248,12 +248,16 @@ class Route {
     for (Index i = 0; i < task_.k; ++i) {
       values[i] = value_of(solution, i);
     }
-    const std::vector<double> residuals = pencil_.residuals(solution.vectors, values);
+    const Tall<T> R = pencil_.residuals(solution.vectors, values);
+    const std::vector<double> residuals = pencil_.plain_space().norms(R);
+    const std::vector<double> misfits = pencil_.plain_space().column_inner(solution.vectors, R);
     const std::vector<double> moves = pencil_.sensitivities(solution.vectors, values);
     const double error = inverse_.map ? inverse_.backward_error : 100 * epsilon<double>;
     for (Index i = 0; i < task_.k; ++i) {
       solution.findings.pairs[i].stated_residual = residuals[i];
-      solution.findings.pairs[i].rounding = error * moves[i] * pencil_.unit();
+      // The Rayleigh quotient shows what the factors did, unless its own rounding hides that.
+      const double shown = 2 * std::abs(misfits[i]) - 10 * epsilon<T> * moves[i];
+      solution.findings.pairs[i].rounding = std::max(error * moves[i], shown) * pencil_.unit();
     }
   }
 

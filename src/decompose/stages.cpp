@@ -41,6 +41,13 @@ class Stages {
  private:
   [[nodiscard]] Tall<T> known() const { return space_.side_by_side(solution_.unwanted, vectors_); }
 
+  /// Orthonormal to rounding, since any overlap lets the large values back into the operator.
+  Tall<T> settled_and(ConstBlock<T> V) {
+    const Tall<T> all = space_.side_by_side(known(), V);
+    make_orthonormal<T>(space_, all, random_);
+    return space_.copy_of(all.columns(solution_.unwanted.cols, vectors_.cols + V.cols));
+  }
+
   Measured<T> remainder() {
     if (solution_.unwanted.cols + vectors_.cols == 0) {
       return A_;
@@ -138,7 +145,7 @@ class Stages {
       settled_.push_back(found.pairs[i]);
       settled_.back().passes |= problem.accuracy.takes_for_noise(judged.residuals[i]);
     }
-    vectors_ = space_.side_by_side(vectors_, pure.vectors);
+    vectors_ = settled_and(pure.vectors);
   }
 
   bool set_far_end_aside() {
@@ -207,8 +214,7 @@ class Stages {
     if (solution_.unwanted.cols + vectors_.cols == 0) {
       return std::move(solution_);
     }
-    const Tall<T> all = space_.side_by_side(known(), solution_.vectors);
-    make_orthonormal<T>(space_, all, random_);
+    const Tall<T> all = settled_and(solution_.vectors);
     settled_.insert(settled_.end(), found.pairs.begin(), found.pairs.end());
     std::vector<Index> order(goal_.k);
     std::iota(order.begin(), order.end(), 0);
@@ -216,7 +222,7 @@ class Stages {
                              [&](Index i) { return found.rank(settled_[i].value); });
     found.pairs.resize(goal_.k);
     std::ranges::transform(order, found.pairs.begin(), [&](Index i) { return settled_[i]; });
-    solution_.vectors = space_.gather(all.columns(solution_.unwanted.cols, goal_.k), order);
+    solution_.vectors = space_.gather(all, order);
     // The probes were compared with the last run's values, and a settled one may be less.
     const Finding& last = found.pairs.back();
     const double reach = found.rank(last.value) + last.slack + settled_.back().slack;

@@ -111,3 +111,11 @@ def test_a_spent_budget_warns():
 def test_bad_input_is_refused(A, options, words):
     with pytest.raises(ValueError, match=words):
         es.svd(A, **options)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_values_that_fall_through_every_digit(seed):
+    values = np.maximum(0.1 ** np.arange(40), 1e-20)
+    result = es.svd(with_singular_values(values, 350, seed), 20)
+    assert result.ok
+    np.testing.assert_allclose(result.values, values[:20], rtol=1e-8, atol=1e-13)
