@@ -4,6 +4,7 @@ find_package(ZLIB REQUIRED)
 add_executable(eigenscape_tests
   backend/backend_test.cpp
   backend/factor_test.cpp
+  backend/small_product_test.cpp
   backend/space_test.cpp
   backend/stored_matrix_test.cpp
   certificate/evidence_test.cpp

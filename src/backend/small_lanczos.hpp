@@ -29,8 +29,9 @@ struct SmallAnswer {
   Index products = 0;
 };
 
+/// Solves A. The next matrix, which may be empty, is only fetched.
 template <Scalar T>
-using SmallSolver = std::function<std::optional<SmallAnswer<T>>(MatrixRef<T>)>;
+using SmallSolver = std::function<std::optional<SmallAnswer<T>>(MatrixRef<T> A, MatrixRef<T> next)>;
 
 /// Unrestarted Lanczos, whose loop allocates nothing. It declines whatever is not plain sailing:
 /// bad or extreme entries, breakdowns, ties. It owns workspace, so one object serves one thread.

@@ -69,7 +69,8 @@ std::vector<Eigenpairs<T>> eigenpairs(const std::vector<MatrixRef<T>>& batch, In
   const auto solve_range = [&](Index i, Index last) {
     try {
       for (SmallSolver<T> quickly = small_lanczos<T>(request); i < last; ++i) {
-        auto answer = is_plain(options) ? quickly(batch[i]) : std::nullopt;
+        const MatrixRef<T> next = i + 1 < last ? batch[i + 1] : MatrixRef<T>{};
+        auto answer = is_plain(options) ? quickly(batch[i], next) : std::nullopt;
         results[i] =
             answer ? as_result(*std::move(answer), options) : eigenpairs(batch[i], k, each);
       }

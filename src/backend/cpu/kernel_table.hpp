@@ -61,6 +61,17 @@ struct PanelJob {
   T* x;
 };
 
+/// A Hermitian matrix by columns and two vectors, padded with zeros to a multiple of eight.
+template <class T>
+struct SmallProductJob {
+  Index size;
+  const T* a;
+  const T* x;
+  T* y;
+  const char* ahead;  ///< Bytes that are needed later, and may be fetched meanwhile.
+  const char* ahead_end;
+};
+
 template <class T>
 struct Kernels {
   /// out(i, j) += aᵢᴴxⱼ.
@@ -77,6 +88,8 @@ struct Kernels {
   /// x ← Lx or L⁻¹x, and the same with Lᴴ. Factors are always in double precision.
   void (*lower)(const PanelJob<Wide<T>>&, bool solve);
   void (*lower_adjoint)(const PanelJob<Wide<T>>&, bool solve);
+  /// y += Ax, from the lower triangle and the 8 × 8 blocks on the diagonal.
+  void (*small_product)(const SmallProductJob<Wide<T>>&);
 };
 
 struct KernelTable {

@@ -1,6 +1,7 @@
 #include "backend/small_lanczos.hpp"
 
 #include <numeric>
+#include <span>
 
 #include "backend/cpu/cpu.hpp"
 #include "backend/cpu/recurrence.hpp"
@@ -20,7 +21,11 @@ class SmallLanczos {
  public:
   explicit SmallLanczos(const SmallRequest& request) : request_(request), k_(request.k) {}
 
-  std::optional<SmallAnswer<T>> operator()(MatrixRef<T> A) {
+  std::optional<SmallAnswer<T>> operator()(MatrixRef<T> A, MatrixRef<T> next) {
+    const bool is_contiguous =
+        next.row_stride + next.col_stride == next.rows + 1 && next.rows == next.cols;
+    upcoming_ = {reinterpret_cast<const char*>(next.data),
+                 is_contiguous ? next.rows * next.cols * sizeof(T) : 0};
     if (A.rows != A.cols || A.rows > largest_size || k_ < 1 || 4 * k_ > A.rows || !load(A)) {
       return std::nullopt;
     }
@@ -36,8 +41,8 @@ class SmallLanczos {
 
  private:
   [[nodiscard]] W* entries(Index j) const { return static_cast<W*>(memory_.get()) + j * stride_; }
-  [[nodiscard]] W* basis(Index j) const { return entries(n_ + j); }
-  [[nodiscard]] W* ritz_vector(Index j) const { return entries(2 * n_ + 1 + j); }
+  [[nodiscard]] W* basis(Index j) const { return entries(stride_ + j); }
+  [[nodiscard]] W* ritz_vector(Index j) const { return basis(n_ + 1 + j); }
   [[nodiscard]] W* spare() const { return ritz_vector(k_); }
   [[nodiscard]] double floor() const { return 100 * epsilon<T> * norm_; }
   [[nodiscard]] double rank(double value) const {
@@ -69,16 +74,19 @@ class SmallLanczos {
     std::for_each_n(x, stride_, [&](W& entry) { entry *= factor; });
   }
 
-  void multiply(const W* x, W* y) const {
+  /// Each product fetches a share of the next matrix, which then loads from the cache.
+  void multiply(const W* x, W* y) {
+    const std::size_t share = std::min<std::size_t>(upcoming_.size(), n_ * n_ * sizeof(T) / 20);
     std::fill_n(y, stride_, W{});
-    add(entries(0), n_, x, y);
+    kernels_.small_product({stride_, entries(0), x, y, upcoming_.data(), upcoming_.data() + share});
+    upcoming_ = upcoming_.subspan(share);
   }
 
   /// Columns are padded with zeros to whole cache lines, so no kernel has a remainder.
   void resize(Index n) {
     n_ = n;
     stride_ = (n + 7) / 8 * 8;
-    const Index count = stride_ * (2 * n + k_ + 2);
+    const Index count = stride_ * (stride_ + n + k_ + 2);
     memory_ = allocate_host(count * sizeof(W));
     std::fill_n(entries(0), count, W{});
     coefficients_.resize(n + 1);
@@ -272,6 +280,7 @@ class SmallLanczos {
   std::vector<double> z_;
   std::vector<double> values_;
   Recurrence T_;
+  std::span<const char> upcoming_;
   double norm_ = 0;
 };
 

@@ -7,6 +7,7 @@ namespace eigenscape::detail {
 namespace {
 
 inline constexpr Index entries_prefetched = 32;
+inline constexpr Index entries_streamed = 256;
 
 template <class T, int width>
 using Row = Lanes<double, width * parts<T>>;
@@ -41,7 +42,8 @@ EIGENSCAPE_INLINE V times_entry(const T* entry, bool conjugate, V row) {
   }
 }
 
-template <int width, class T, class I>
+/// A kernel that pauses between lines `streams` ahead itself, as the processor would fall behind.
+template <int width, bool streams = false, class T, class I>
 EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Index line) {
   const auto term = [&](Index p) __attribute__((always_inline)) {
     return times_entry(job.values + p, job.conjugate, load_row<width>(job.x, job.indices[p]));
@@ -65,6 +67,10 @@ EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Ind
     }
   }
   for (; p + 2 <= end; p += 2) {
+    if constexpr (streams) {
+      __builtin_prefetch(job.values + p + entries_streamed);
+      __builtin_prefetch(job.indices + p + entries_streamed);
+    }
     even += term(p);
     odd += term(p + 1);
   }
@@ -131,7 +137,7 @@ void sparse_gram(const SparseJob<T, I>& shared, const Real<T>* weights, Wide<T>*
     const SparseJob<T, I> job = shared;
     for (Index i = job.first; i < job.last; ++i) {
       const double weight = weights != nullptr ? weights[i] : 1;
-      add_line_adjoint<width>(job, i, weight * line_times_block<width>(job, i), y);
+      add_line_adjoint<width>(job, i, weight * line_times_block<width, true>(job, i), y);
     }
   });
 }

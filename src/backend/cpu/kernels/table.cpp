@@ -1,5 +1,6 @@
 // Compiled once for each instruction set.
 #include "backend/cpu/kernels/dense.hpp"
+#include "backend/cpu/kernels/small_product.hpp"
 #include "backend/cpu/kernels/sparse.hpp"
 #include "backend/cpu/kernels/triangular.hpp"
 
@@ -12,7 +13,7 @@ constexpr SparseKernels<T, I> sparse{sparse_gather<T, I>, sparse_scatter<T, I>, 
 template <class T>
 constexpr Kernels<T> all{dense_dots<T>,  dense_updates<T>,        dense_hermitian<T>,
                          dense_gram<T>,  sparse<T, std::int32_t>, sparse<T, std::int64_t>,
-                         lower<Wide<T>>, lower_adjoint<Wide<T>>};
+                         lower<Wide<T>>, lower_adjoint<Wide<T>>,  small_product<Wide<T>>};
 
 }  // namespace
 

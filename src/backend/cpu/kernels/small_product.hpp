@@ -1,0 +1,68 @@
+// The product of a batch, whose matrices sit in the cache and have short columns.
+#pragma once
+
+#include "backend/cpu/kernels/lanes.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// The sums of neighbouring lanes: first those of a, then those of b.
+template <class V, int... i>
+EIGENSCAPE_INLINE V add_neighbours(V a, V b, std::integer_sequence<int, i...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (2 * i)...) + __builtin_shufflevector(a, b, (2 * i + 1)...);
+}
+
+/// Lane i is the sum of the lanes of vector i.
+template <int count, class V>
+EIGENSCAPE_INLINE V sum_each(const V* vectors) {
+  if constexpr (count == 1) {
+    return vectors[0];
+  } else {
+    return add_neighbours(sum_each<count / 2>(vectors), sum_each<count / 2>(vectors + count / 2),
+                          std::make_integer_sequence<int, lane_count<V>>{});
+  }
+}
+
+/// Works in square tiles, one register high. Each tile below the diagonal serves for its mirror.
+template <class W>
+void small_product(const SmallProductJob<W>& shared) {
+  const SmallProductJob<W> job = shared;
+  constexpr int lanes = register_bytes / sizeof(double);
+  constexpr int side = lanes / parts<W>;
+  using V = Lanes<double, lanes>;
+  const char* ahead = job.ahead;
+  for (Index j = 0; j < job.size; j += side) {
+    const W* columns = job.a + j * job.size;
+    double x[lanes];
+    __builtin_memcpy(x, job.x + j, sizeof x);
+    V dots[lanes]{};
+    const auto add_tile = [&](Index i, bool is_mirrored) __attribute__((always_inline)) {
+      const V mirrored_x = load<V>(job.x + i);
+      V sums[2]{load<V>(job.y + i), {}};
+      EIGENSCAPE_UNROLL for (int c = 0; c < side; ++c) {
+        const V entries = load<V>(columns + c * job.size + i);
+        EIGENSCAPE_UNROLL for (int part = 0; part < parts<W>; ++part) {
+          const int lane = c * parts<W> + part;
+          const V factor = part == 0 ? entries : times_i(entries);
+          sums[lane % 2] += factor * x[lane];
+          if (is_mirrored) {
+            dots[lane] += factor * mirrored_x;
+          }
+        }
+      }
+      store(job.y + i, sums[0] + sums[1]);
+      if (ahead < job.ahead_end) {
+        __builtin_prefetch(ahead, 0, 2);
+        ahead += 64;
+      }
+    };
+    add_tile(j, false);
+    for (Index i = j + side; i < job.size; i += side) {
+      add_tile(i, true);
+    }
+    store(job.y + j, load<V>(job.y + j) + sum_each<lanes>(dots));
+  }
+}
+
+}  // namespace
+}  // namespace eigenscape::detail
