@@ -59,10 +59,15 @@ double stated(const Findings<T>& found, double rank) {
 }
 
 template <class T>
+double most_rounding(const Findings<T>& found) {
+  return std::ranges::max(found.pairs, {}, &Finding::rounding).rounding;
+}
+
+template <class T>
 std::string explain(const Certificate<T>& certificate, const Findings<T>& found) {
   const Index k = found.count();
   const Finding& last = found.pairs.back();
-  const double margin = found.transform.error(last.value, last.slack) + last.rounding;
+  const double margin = found.transform.error(last.value, last.slack) + most_rounding(found);
   const std::string estimate = digits(certificate.next_estimate, 7);
   const std::string bound = digits(certificate.next_bound, 7);
   const bool is_bounded = std::isfinite(certificate.next_bound);
@@ -128,7 +133,7 @@ void bound_errors(const Findings<T>& found, Certificate<T>& certificate) {
 template <class T>
 void allow_for_rounding(const Findings<T>& found, Certificate<T>& certificate) {
   const std::vector<double>& values = certificate.values;
-  const double rounding = std::ranges::max(found.pairs, {}, &Finding::rounding).rounding;
+  const double rounding = most_rounding(found);
   const auto gap_to = [&](double next, Index s) {
     const bool is_size = found.centre || found.which == Which::magnitude;
     const double value = is_size ? std::abs(values[s] - found.centre.value_or(0)) : values[s];
@@ -149,11 +154,11 @@ void allow_for_rounding(const Findings<T>& found, Certificate<T>& certificate) {
     }
     certificate.value_errors[s] += move;
     certificate.vector_errors[s] += sine_bound(rounding, isolation - 2 * rounding);
+    if (certificate.verdict == Verdict::optimal && gap(s) <= 0) {
+      certificate.verdict = Verdict::tie;
+    }
   }
   certificate.subspace_error += sine_bound(rounding, gap(found.count() - 1));
-  if (certificate.verdict == Verdict::optimal && gap(found.count() - 1) <= 0) {
-    certificate.verdict = Verdict::tie;
-  }
   if (certificate.verdict == Verdict::saddle &&
       gap_to(certificate.next_estimate, found.count() - 1) <= 0) {
     certificate.verdict = Verdict::undecided;

@@ -61,7 +61,38 @@ void pause_for_factors(Monitor& monitor, double pass_cost, std::function<double(
 
 template <Scalar T>
 const Elimination& Inverter<T>::plan() {
-  return plan_ ? *plan_ : plan_.emplace(pencil_.shifted_entries(0, 0));
+  return plan_ ? *plan_ : plan_.emplace(pencil_.shifted_entries(0));
+}
+
+template <Scalar T>
+std::vector<double> Inverter<T>::nudges(double shift, double share) const {
+  if (share == 0) {
+    return {};
+  }
+  std::vector<double> sizes = pencil_.matrix_row_sizes();
+  const std::vector<double> masses = pencil_.mass_row_sizes();
+  for (Index i = 0; i < std::ssize(sizes); ++i) {
+    const double size = sizes[i] + (pencil_.has_mass() ? 0 : std::abs(shift));
+    // The lower end keeps a nudge above the rounding of the factors.
+    sizes[i] = share * std::clamp(stiffness_limit_ * masses[i], 1e-5 * size, size);
+  }
+  return sizes;
+}
+
+template <Scalar T>
+bool Inverter<T>::limit_nudges(const Inverse<T>& inverse, double reach) {
+  if (nudge<T> == 0 || inverse.nudges.empty()) {
+    return false;
+  }
+  std::vector<double> moves = pencil_.mass_row_sizes();
+  std::ranges::transform(inverse.nudges, moves, moves.begin(), std::divides{});
+  // Every bound allows for twice the least move, and for the rounding floor.
+  const auto [least, most] = std::ranges::minmax(moves);
+  if (most <= 2 * least + 100 * epsilon<T> * reach) {
+    return false;
+  }
+  stiffness_limit_ = 100 * reach;
+  return true;
 }
 
 template <Scalar T>
@@ -71,14 +102,15 @@ double Inverter<T>::cost() {
 
 template <Scalar T>
 std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
-  const auto factors = factorise(pencil_.shifted_entries(shift, nudge<T>), plan(),
+  const std::vector<double> raised = nudges(shift, nudge<T>);
+  const auto factors = factorise(pencil_.shifted_entries(shift, raised), plan(),
                                  {true, [&] { monitor_.has_time(); }})
                            .factors;
   if (!factors) {
     return std::nullopt;
   }
-  return Inverse<T>{factor_map(pencil_.plain_space(), factors, Action::solve),
-                    least_error + 2 * nudge<T>};
+  return Inverse<T>{factor_map(pencil_.plain_space(), factors, Action::solve), least_error, 0,
+                    raised};
 }
 
 template <Scalar T>
@@ -120,11 +152,12 @@ template <Scalar T>
 Inverse<T> Inverter<T>::from_factors(double shift) {
   require_memory(bytes_to_factorise<Wide<T>>(plan()), "factorising the shifted matrix",
                  without_factors);
-  const Ldl<Wide<T>> ldl = factorise(pencil_.shifted_entries(shift, nudge<T>), plan(),
+  const std::vector<double> raised = nudges(shift, nudge<T>);
+  const Ldl<Wide<T>> ldl = factorise(pencil_.shifted_entries(shift, raised), plan(),
                                      {false, [&] { monitor_.has_time(); }});
   const MapPointer<T> plain = factor_map(pencil_.plain_space(), ldl.factors, Action::solve);
   if (!ldl.negative_row) {
-    return {plain, least_error + 2 * nudge<T>};
+    return {plain, least_error, 0, raised};
   }
   // Without pivoting an indefinite matrix usually loses a few digits, and sometimes all.
   if (ldl.singular_row) {
@@ -132,7 +165,7 @@ Inverse<T> Inverter<T>::from_factors(double shift) {
   }
   for (const MapPointer<T>& map : {plain, refined(plain, pencil_.shifted(shift))}) {
     if (const double error = backward_error(*map, shift); error <= 30 * epsilon<T>) {
-      return {map, least_error + 2 * nudge<T> + 10 * error};
+      return {map, least_error + 10 * error, 0, raised};
     }
   }
   return {};
@@ -140,13 +173,14 @@ Inverse<T> Inverter<T>::from_factors(double shift) {
 
 template <Scalar T>
 Inverse<T> Inverter<T>::from_pivoted_factors(double shift) {
-  const bool is_dense = pencil_.shifted_entries(shift, 0).is_dense;
+  const bool is_dense = pencil_.shifted_entries(shift).is_dense;
   require_memory((is_dense ? 3 : pivoting_penalty) * bytes_to_factorise<Wide<T>>(plan()),
                  "factorising the shifted matrix with pivoting", without_factors);
   for (double move = std::max(nudge<T>, 4 * epsilon<double>); move < 1e-7; move *= 10) {
-    if (const auto factors = pivoted_lu(pencil_.shifted_entries(shift, move))) {
+    const std::vector<double> raised = nudges(shift, move);
+    if (const auto factors = pivoted_lu(pencil_.shifted_entries(shift, raised))) {
       const MapPointer<T> map = factor_map(pencil_.plain_space(), factors, Action::solve);
-      return {map, least_error + 2 * move + 10 * backward_error(*map, shift)};
+      return {map, least_error + 10 * backward_error(*map, shift), 0, raised};
     }
   }
   refuse(

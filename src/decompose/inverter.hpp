@@ -4,12 +4,14 @@
 
 namespace eigenscape::detail {
 
-/// (A − σM)⁻¹, which is exact for matrices whose entries differ by the share `backward_error`.
+/// (A − σM)⁻¹, which is exact for matrices whose entries differ by the share `backward_error`,
+/// and whose diagonal is raised by the `nudges`, if there are any.
 template <Scalar T>
 struct Inverse {
   MapPointer<T> map;
   double backward_error = 0;
   double clearance = 0;  ///< How far below the shift that was asked for its own lies.
+  std::vector<double> nudges = {};
 };
 
 /// What it costs to factorise and then to find a few pairs, in the units of `Hints::cost`.
@@ -34,9 +36,15 @@ class Inverter {
   std::optional<Inverse<T>> below_spectrum(double shift);
   /// The user's inverse, factors or inner iterations: the first that can be had.
   Inverse<T> at(double shift);
+  /// Single-precision factors are nudged in proportion to each row, so a stiff row can push an
+  /// eigenvalue past those found, all within `reach` of the shift. If this inverse could have done
+  /// that, the result is true, and later ones cannot.
+  bool limit_nudges(const Inverse<T>& inverse, double reach);
 
  private:
   const Elimination& plan();
+  /// The given share of each row's size, or of the limit on that.
+  [[nodiscard]] std::vector<double> nudges(double shift, double share) const;
   Inverse<T> from_user(const Operator<T>& inverse, double shift) const;
   /// Its map is null if they are too inexact.
   Inverse<T> from_factors(double shift);
@@ -47,6 +55,7 @@ class Inverter {
   const Task<T>& task_;
   Monitor& monitor_;
   std::optional<Elimination> plan_;
+  double stiffness_limit_ = infinity;  ///< On a row's size over its mass.
 };
 
 }  // namespace eigenscape::detail

@@ -204,14 +204,11 @@ void Pencil<T>::store() {
 }
 
 template <Scalar T>
-Entries<Wide<T>> Pencil<T>::shifted_entries(double shift, double nudge) const {
+Entries<Wide<T>> Pencil<T>::shifted_entries(double shift, std::vector<double> nudges) const {
   const Index n = plain_.size;
   const bool is_dense =
       A_.map->entries()->is_dense() || (has_mass() && M_.map->entries()->is_dense());
-  std::vector<double> nudges = nudge > 0 ? A_.row_sizes(n) : std::vector<double>(n);
-  for (double& size : nudges) {
-    size = nudge * (size + (has_mass() ? 0 : std::abs(shift)));
-  }
+  nudges.resize(n);
   return {n, is_dense, [this, shift, nudges](const EntryVisitor<Wide<T>>& visitor) {
             const auto visit_times = [&](const Term& term, double factor) {
               term.map->entries()->visit(
@@ -237,16 +234,21 @@ Tall<T> Pencil<T>::residuals(ConstBlock<T> X, const std::vector<double>& values)
 }
 
 template <Scalar T>
+std::vector<double> Pencil<T>::weighted_squares(ConstBlock<T> X,
+                                                const std::vector<double>& weights) const {
+  if (weights.empty()) {
+    return std::vector<double>(X.cols);
+  }
+  const Tall<T> Y = plain_.copy_of(X);
+  plain_.backend->scale_rows(Y, std::vector<Real<T>>(weights.begin(), weights.end()));
+  return plain_.column_inner(X, Y);
+}
+
+template <Scalar T>
 std::vector<double> Pencil<T>::sensitivities(ConstBlock<T> X,
                                              const std::vector<double>& values) const {
-  const auto weighted_squares = [&](const Term& term) {
-    const std::vector<double> sizes = term.row_sizes(plain_.size);
-    const Tall<T> Y = plain_.copy_of(X);
-    plain_.backend->scale_rows(Y, std::vector<Real<T>>(sizes.begin(), sizes.end()));
-    return plain_.column_inner(X, Y);
-  };
-  std::vector<double> moves = weighted_squares(A_);
-  const std::vector<double> of_mass = weighted_squares(M_);
+  std::vector<double> moves = weighted_squares(X, matrix_row_sizes());
+  const std::vector<double> of_mass = weighted_squares(X, mass_row_sizes());
   for (Index j = 0; j < X.cols; ++j) {
     moves[j] += std::abs(values[j]) * of_mass[j];
   }

@@ -41,17 +41,39 @@ class Route {
   }
 
   Solution<T> run() {
-    if (task_.near) {
-      return in_users_terms(near(*task_.near / pencil_.unit()));
+    Solution<T> solution = in_users_terms(solve());
+    if (inverter_.limit_nudges(inverse_, reach_of(solution.findings) / pencil_.unit())) {
+      solution = in_users_terms(solve());
     }
-    const bool is_small_end =
-        task_.which == Which::smallest && task_.gain == 1 && task_.offset == 0;
-    return in_users_terms(is_small_end ? small_end(pencil_.forward())
-                                       : iterate(pencil_.forward(), task_.which,
-                                                 task_.gain * pencil_.unit(), task_.offset));
+    return solution;
   }
 
  private:
+  Solution<T> solve() {
+    if (task_.near) {
+      return near(*task_.near / pencil_.unit());
+    }
+    const bool is_small_end =
+        task_.which == Which::smallest && task_.gain == 1 && task_.offset == 0;
+    return is_small_end
+               ? small_end(pencil_.forward())
+               : iterate(pencil_.forward(), task_.which, task_.gain * pencil_.unit(), task_.offset);
+  }
+
+  /// The distance from the shift to the farthest value. Infinite if nothing nearer would matter:
+  /// the values have not converged, or their bounds all take in the shift.
+  static double reach_of(const Findings<T>& found) {
+    double reach = 0;
+    if (found.transform.pole && found.converged() == found.count()) {
+      for (const Finding& pair : found.pairs) {
+        const double distance =
+            std::abs(found.transform.eigenvalue(pair.value) - *found.transform.pole);
+        reach = distance > pair.rounding ? std::max(reach, distance) : reach;
+      }
+    }
+    return reach > 0 ? reach : infinity;
+  }
+
   /// Ranks offset + gain · (the values of B). Without an offset only the gain's sign matters.
   Solution<T> solve_ranked(Measured<T> B, Goal<T> goal, double& gain, double offset) {
     gain = offset == 0 ? std::copysign(1.0, gain) : gain;
@@ -79,7 +101,8 @@ class Route {
   Solution<T> iterate_on_inverse(double shift, double tol, Goal<T> goal, double gain = 1,
                                  double offset = 0) {
     goal.accuracy = inverse_accuracy<T>(tol, task_.is_drop_in);
-    goal.accuracy.backward_error = inverse_.backward_error * (1 + std::abs(shift));
+    const double nudge = inverse_.nudges.empty() ? 0 : std::ranges::max(inverse_.nudges);
+    goal.accuracy.backward_error = inverse_.backward_error * (1 + std::abs(shift)) + 2 * nudge;
     wants_largest_sizes_ = goal.is_positive || (goal.which == Which::magnitude && offset == 0);
     const Measured<T> B = measure(pencil_.around(inverse_.map), task_.seed, monitor_);
     Solution<T> solution = solve_ranked(B, std::move(goal), gain, offset);
@@ -252,12 +275,14 @@ class Route {
     const std::vector<double> residuals = pencil_.plain_space().norms(R);
     const std::vector<double> misfits = pencil_.plain_space().column_inner(solution.vectors, R);
     const std::vector<double> moves = pencil_.sensitivities(solution.vectors, values);
+    const std::vector<double> nudged = pencil_.weighted_squares(solution.vectors, inverse_.nudges);
     const double error = inverse_.map ? inverse_.backward_error : 100 * epsilon<double>;
     for (Index i = 0; i < task_.k; ++i) {
       solution.findings.pairs[i].stated_residual = residuals[i];
       // The Rayleigh quotient shows what the factors did, unless its own rounding hides that.
       const double shown = 2 * std::abs(misfits[i]) - 10 * epsilon<T> * moves[i];
-      solution.findings.pairs[i].rounding = std::max(error * moves[i], shown) * pencil_.unit();
+      solution.findings.pairs[i].rounding =
+          std::max(error * moves[i] + 2 * nudged[i], shown) * pencil_.unit();
     }
   }
 

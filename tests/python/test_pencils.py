@@ -236,6 +236,23 @@ def test_a_far_shift_costs_no_digits(shift, dtype):
     assert result.certificate.next_bound == pytest.approx(abs(shift), rel=0.01)
 
 
+@pytest.mark.parametrize("stiffness", [1e8, 1e10, 1e12])
+@pytest.mark.parametrize("aim", [{"which": "smallest"}, {"near": 0}, {"near": 0.9}])
+@pytest.mark.parametrize("has_mass", [False, True])
+def test_a_stiff_link_hides_no_value_in_single_precision(stiffness, aim, has_mass):
+    link = stiffness * np.array([[1, -1], [-1, 1]])
+    A = sp.block_diag([link, sp.diags_array(np.arange(1.0, 300))]).astype(np.float32)
+    mass = sp.eye_array(301, dtype=np.float32) if has_mass else None
+    result = es.eigenpairs(A, 3, mass=mass, **aim)
+    order = np.argsort(result.values)
+    errors = abs(result.values[order] - [0, 1, 2])
+    bounds = result.certificate.value_errors[order]
+    assert errors.max() < 1e-5 + 1e-13 * stiffness
+    assert np.all(errors <= bounds)
+    # The error of indefinite factors is measured in single precision, and dwarfs the gaps.
+    assert result.certificate.verdict == ("tie" if aim.get("near") else "optimal")
+
+
 def test_lobpcg_goes_on_while_the_values_fall():
     K = rod(600)[0]
     result = es.eigenpairs(K, 3, "smallest", method="lobpcg")
