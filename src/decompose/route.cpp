@@ -28,8 +28,6 @@ class Route {
     strategy_.only_judges = task.only_judges;
     if (task.preconditioner) {
       strategy_.preconditioner = pencil.around(task.preconditioner->map());
-      check_preconditioner(pencil.forward(), *strategy_.preconditioner, task.which, task.seed,
-                           monitor);
     }
     if (task.start.data != nullptr) {
       strategy_.start = pencil.to_working(pencil.plain_space().upload(task.start));
@@ -53,11 +51,14 @@ class Route {
     if (task_.near) {
       return near(*task_.near / pencil_.unit());
     }
+    const Measured<T> B = pencil_.forward();
+    if (strategy_.preconditioner) {
+      check_preconditioner(B, *strategy_.preconditioner, task_.which, task_.seed, monitor_);
+    }
     const bool is_small_end =
         task_.which == Which::smallest && task_.gain == 1 && task_.offset == 0;
-    return is_small_end
-               ? small_end(pencil_.forward())
-               : iterate(pencil_.forward(), task_.which, task_.gain * pencil_.unit(), task_.offset);
+    return is_small_end ? small_end(B)
+                        : iterate(B, task_.which, task_.gain * pencil_.unit(), task_.offset);
   }
 
   /// The distance from the shift to the farthest value. Infinite if nothing nearer would matter:
@@ -202,8 +203,7 @@ class Route {
       const double highest = value_of(solution, task_.k - 1);
       const double shift =
           factorise_below(lowest, std::max({error, (highest - lowest) / 10, tiny}), tiny);
-      // The inverse's test allows tol · |λ − shift|, but without a shift of theirs users ask tol ·
-      // |λ|.
+      // The inverse's test allows tol · |λ − shift|, but the user asked for tol · |λ|.
       const double least_size = std::max(-highest, tiny);
       const double tol =
           shift < -least_size && !task_.only_judges ? tol_ * least_size / -shift : tol_;
