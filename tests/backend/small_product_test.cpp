@@ -7,9 +7,7 @@ namespace {
 template <class W>
 void check_small_product(const detail::Cpu& cpu) {
   for (const Index n : {8, 24, 40}) {
-    const auto draws = random_matrix<W>(n, n, 1);
-    const auto A =
-        tabulate<W>(n, n, [&](Index i, Index j) { return draws(i, j) + conjugate(draws(j, i)); });
+    const auto A = plus_adjoint(random_matrix<W>(n, n, 1));
     const auto x = random_matrix<W>(n, 1, 2);
     auto y = tabulate<W>(n, 1, [](Index /*i*/, Index /*j*/) { return W{}; });
     cpu.kernels<W>().small_product({n, A.data(), x.data(), y.data(), nullptr, nullptr});

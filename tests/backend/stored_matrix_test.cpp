@@ -43,9 +43,7 @@ TYPED_TEST_SUITE(StoredMatrixTest, Scalars, );
 TYPED_TEST(StoredMatrixTest, FusedHermitianProductsMatchPlainLoops) {
   using T = TypeParam;
   for (const auto& [n, width] : {std::array{1, 1}, {13, 3}, {45, 8}, {67, 11}, {29, 4}, {283, 2}}) {
-    const auto B = patchy<T>(n, n);
-    const auto A =
-        tabulate<T>(n, n, [&](Index i, Index j) { return B(i, j) + conjugate(B(j, i)); });
+    const auto A = plus_adjoint(patchy<T>(n, n));
     const auto X = random_matrix<T>(n, width, 2);
     const auto Z = random_matrix<T>(n, width, 3);
     const auto AX = times(wide(A), wide(X));

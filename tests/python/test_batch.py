@@ -95,8 +95,7 @@ def test_bounds_hold_for_values_that_nearly_coincide(apart):
 
 @pytest.mark.parametrize("place", [(0, 1), (5, 2), (3, 30), (30, 3), (41, 42)])
 def test_one_asymmetric_entry_is_found_anywhere(place):
-    A = np.random.default_rng(0).standard_normal((3, 43, 43))
-    A += A.swapaxes(1, 2).copy()
+    A = random_stack(3, 43)
     A[1][place] += 1e-6
     with pytest.raises(ValueError, match="matrix 1"):
         es.eigenpairs(A, 2)

@@ -61,6 +61,12 @@ Matrix<W> adjoint(const Matrix<W>& A) {
   return tabulate<W>(A.cols(), A.rows(), [&](Index i, Index j) { return conjugate(A(j, i)); });
 }
 
+template <class T>
+Matrix<T> plus_adjoint(const Matrix<T>& A) {
+  return tabulate<T>(A.rows(), A.cols(),
+                     [&](Index i, Index j) { return A(i, j) + conjugate(A(j, i)); });
+}
+
 template <class W>
 Matrix<W> times(const Matrix<W>& A, const Matrix<W>& B) {
   return tabulate<W>(A.rows(), B.cols(), [&](Index i, Index j) {
