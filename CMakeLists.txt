@@ -50,6 +50,7 @@ add_library(eigenscape
   src/decompose/solve.cpp
   src/decompose/stages.cpp
   src/decompose/svd.cpp
+  src/decompose/track.cpp
   src/decompose/triplets.cpp
   src/geometry/brockett.cpp
   src/geometry/stiefel.cpp
@@ -61,11 +62,27 @@ add_library(eigenscape
   src/landscape/input.cpp
   src/landscape/matching.cpp
   src/landscape/session.cpp
+  src/models/completion/completion.cpp
+  src/models/completion/prediction.cpp
+  src/models/completion/surrogate.cpp
+  src/models/design.cpp
+  src/models/error_bar.cpp
   src/models/figures.cpp
+  src/models/intensities.cpp
+  src/models/low_rank.cpp
+  src/models/matrix_sensing.cpp
+  src/models/pipeline.cpp
   src/models/sample_size.cpp
   src/models/simulate.cpp
   src/operators/linear_map.cpp
+  src/operators/masked_transform.cpp
   src/operators/operator.cpp
+  src/refine/als.cpp
+  src/refine/confirm.cpp
+  src/refine/lbfgs.cpp
+  src/refine/observations.cpp
+  src/refine/ridge_path.cpp
+  src/refine/vamp.cpp
   src/solvers/direct.cpp
   src/solvers/golub_kahan.cpp
   src/solvers/krylov.cpp
@@ -86,6 +103,9 @@ target_include_directories(eigenscape SYSTEM PRIVATE ${EIGENSCAPE_EIGEN_DIR})
 # Renaming Eigen stops the linker from merging ours with a program's own, built with other flags.
 set_source_files_properties(src/backend/factor/pivoted.cpp src/backend/small.cpp PROPERTIES
   COMPILE_DEFINITIONS "Eigen=es_eigen;EIGEN_DONT_PARALLELIZE")
+
+# Square roots are vectorised only if they need not set errno.
+target_compile_options(eigenscape PRIVATE -fno-math-errno)
 
 set_target_properties(eigenscape PROPERTIES UNITY_BUILD_CODE_AFTER_INCLUDE "#undef INSTANTIATE")
 

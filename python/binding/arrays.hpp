@@ -37,6 +37,18 @@ std::span<const T> span_of(const AnyVector& array) {
   return {elements<T>(array), array.size()};
 }
 
+template <class T>
+void copy_entries(View<T> to, MatrixRef<T> from) {
+  if (from.rows != to.rows || from.cols != to.cols) {
+    throw nb::value_error("a product has the wrong shape");
+  }
+  for (Index j = 0; j < to.cols; ++j) {
+    for (Index i = 0; i < to.rows; ++i) {
+      to(i, j) = from(i, j);
+    }
+  }
+}
+
 /// Calls visit(T{}) with the scalar type that `dtype` names.
 template <class Visit>
 auto with_scalar(nb::dlpack::dtype dtype, Visit visit) {

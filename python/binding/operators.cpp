@@ -1,21 +1,11 @@
 #include <nanobind/stl/optional.h>
 
+#include "models/surrogates.hpp"
 #include "module.hpp"
+#include "operators/masked_transform.hpp"
 
 namespace eigenscape::binding {
 namespace {
-
-template <class T>
-void copy_entries(View<T> to, MatrixRef<T> from) {
-  if (from.rows != to.rows || from.cols != to.cols) {
-    throw nb::value_error("a product has the wrong shape");
-  }
-  for (Index j = 0; j < to.cols; ++j) {
-    for (Index i = 0; i < to.rows; ++i) {
-      to(i, j) = from(i, j);
-    }
-  }
-}
 
 AnyOperator dense(const AnyMatrix& A) {
   return with_scalar(A.dtype(), [&]<class T>(T) {
@@ -75,6 +65,28 @@ AnyOperator gram(const AnyOperator& A, const std::optional<AnyVector>& weights) 
   return result;
 }
 
+AnyOperator adjoint(const AnyOperator& A) {
+  AnyOperator result = A;
+  std::visit([&](const auto& typed) { result.typed = detail::adjoint_of(typed); }, A.typed);
+  return result;
+}
+
+/// `transform` gets a view of a plane, and must not keep it.
+AnyOperator masked_transform(const AnyMatrix& masks, Index plane_size, const AnyVector& places,
+                             const nb::callable& transform) {
+  const auto wrap = [&]<class T>(T) {
+    const auto call = [function = nb::handle(transform), plane_size](T* plane, bool is_adjoint) {
+      const nb::gil_scoped_acquire acquired;
+      const nb::ndarray<nb::numpy, T> view(plane, {static_cast<std::size_t>(plane_size)});
+      function(nb::cast(view, nb::rv_policy::reference), is_adjoint);
+    };
+    const Operator<T> A(detail::masked_transform_map<T>(
+        {view_of<T>(masks), plane_size, span_of<Index>(places), call}));
+    return AnyOperator{A, {masks}, {places}, transform};
+  };
+  return masks.itemsize() == 8 ? wrap(std::complex<float>{}) : wrap(std::complex<double>{});
+}
+
 nb::object multiply(const AnyOperator& A, const AnyMatrix& X) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
@@ -91,6 +103,8 @@ void bind_operators(nb::module_& module) {
   module.def("dense", dense);
   module.def("sparse", sparse);
   module.def("callback", callback);
+  module.def("adjoint", adjoint);
+  module.def("masked_transform", masked_transform);
   module.def("gram", gram, nb::arg("A"), nb::arg("weights").none());
 }
 

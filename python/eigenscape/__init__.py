@@ -6,6 +6,10 @@ from . import landscape, plot
 from ._core import instruction_set, thread_count
 from ._files.matrix_file import MatrixFile
 from ._files.read import read
+from ._fits.calls import matrix_completion, matrix_sensing, phase_retrieval, quadratic_sensing
+from ._fits.optics import coded_diffraction, through_focus
+from ._fits.results import ErrorBar, Fit, FitReport
+from ._fits.solutions import Completion, LowRank
 from ._operators import weighted_gram
 from ._results import Certificate, ConvergenceWarning, Eigenpairs, Path, Progress, Report, Svd
 from ._scipy.eigsh import eigsh
@@ -16,22 +20,33 @@ __version__ = _version("eigenscape")
 
 __all__ = [
     "Certificate",
+    "Completion",
     "ConvergenceWarning",
     "Eigenpairs",
+    "ErrorBar",
+    "Fit",
+    "FitReport",
+    "LowRank",
     "MatrixFile",
     "Path",
     "Progress",
     "Report",
     "Svd",
     "certify",
+    "coded_diffraction",
     "eigenpairs",
     "eigsh",
     "instruction_set",
     "landscape",
+    "matrix_completion",
+    "matrix_sensing",
+    "phase_retrieval",
     "plot",
+    "quadratic_sensing",
     "read",
     "svd",
     "svds",
     "thread_count",
+    "through_focus",
     "weighted_gram",
 ]

@@ -25,7 +25,7 @@ class Wrapped(NamedTuple):
 
 
 class CoreOperator(LinearOperator):  # type: ignore[misc]
-    """A Hermitian operator of the core. The solvers take it back with no detour through Python."""
+    """An operator of the core. The solvers take it back with no detour through Python."""
 
     def __init__(self, make: Callable[[], Wrapped]) -> None:
         self.wrap = make
@@ -37,7 +37,12 @@ class CoreOperator(LinearOperator):  # type: ignore[misc]
         return self.wrap().core.multiply(as_columns(X, self.dtype, "the vector"))
 
     def _adjoint(self) -> LinearOperator:
-        return self
+        return CoreOperator(partial(_wrap_adjoint, self.wrap))
+
+
+def _wrap_adjoint(make: Callable[[], Wrapped]) -> Wrapped:
+    core, dtype, (rows, cols) = make()
+    return Wrapped(_core.adjoint(core), dtype, (cols, rows))
 
 
 def _wrap_gram(A: MatrixLike, weights: Any) -> Wrapped:
@@ -99,13 +104,14 @@ def wrap_as(A: MatrixLike, dtype: np.dtype[Any]) -> Wrapped:
     if not hasattr(A, "matvec"):
         return wrap(cast(A, dtype, "the matrix"))
 
-    def apply(X: Array) -> Array:
+    def apply(core: _core.Operator, X: Array) -> Array:
         if np.iscomplexobj(X) and wrapped.dtype.kind != "c":
-            return apply(X.real) + 1j * apply(X.imag)
-        return wrapped.core.multiply(np.asfortranarray(X, wrapped.dtype)).astype(dtype)
+            return apply(core, X.real) + 1j * apply(core, X.imag)
+        return core.multiply(np.asfortranarray(X, wrapped.dtype)).astype(dtype)
 
     takes_blocks = isinstance(A, CoreOperator) or _takes_blocks(A)
-    core = _core.callback(*wrapped.shape, np.zeros(1, dtype), apply, apply, takes_blocks)
+    forth, back = partial(apply, wrapped.core), partial(apply, _core.adjoint(wrapped.core))
+    core = _core.callback(*wrapped.shape, np.zeros(1, dtype), forth, back, takes_blocks)
     return Wrapped(core, dtype, wrapped.shape)
 
 

@@ -42,8 +42,12 @@ class Report:
         return f"{self.status}: {self.message}"
 
 
+def with_history(fields: dict[str, Any]) -> dict[str, Any]:
+    return {**fields, "history": tuple(Progress(*step) for step in fields["history"])}
+
+
 def as_report(fields: dict[str, Any]) -> Report:
-    return Report(**{**fields, "history": tuple(Progress(*step) for step in fields["history"])})
+    return Report(**with_history(fields))
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,12 +82,8 @@ def eigenpairs(
         (core, dtype, _), cores = wrap_together(A, **operands)
         options["start"] = None if start is None else as_columns(start, dtype, "start")
         fields = _core.eigenpairs(core, integer(k, "k"), options | cores)
-        result = Eigenpairs(
-            vectors=fields["vectors"],
-            labels=A.row_labels if isinstance(A, MatrixFile) else None,
-            path=fields["path"] and _path(**fields["path"]),
-            **_common(fields, _aim(which, near)),
-        )
+        labels = A.row_labels if isinstance(A, MatrixFile) else None
+        result = as_eigenpairs(fields, _aim(which, near), labels)
     warn_unless_ok(result)
     return result
 
@@ -166,6 +162,13 @@ def _certifying(which: Which, failure_probability: float, near: float | None) ->
 
 def _aim(which: Which, near: float | None) -> dict[str, Any]:
     return {"which": which} if near is None else {"which": "near", "near": float(near)}
+
+
+def as_eigenpairs(
+    fields: dict[str, Any], aim: dict[str, Any], labels: tuple[str, ...] | None
+) -> Eigenpairs:
+    path = fields["path"] and _path(**fields["path"])
+    return Eigenpairs(vectors=fields["vectors"], labels=labels, path=path, **_common(fields, aim))
 
 
 def _common(fields: dict[str, Any], aim: dict[str, Any]) -> dict[str, Any]:

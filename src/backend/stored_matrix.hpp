@@ -14,6 +14,11 @@ struct Hints {
   double cost = infinity;
 };
 
+/// Changes some rows of an image AX in place, on the host, and returns their share of a sum. Its
+/// columns are contiguous. Several threads call it at once, and it must not throw.
+template <Scalar T>
+using RowFilter = std::function<double(Index first_row, View<T> rows)>;
+
 /// A back end's kernels for one matrix. X and Y never overlap.
 template <Scalar T>
 class StoredMatrix {
@@ -28,6 +33,11 @@ class StoredMatrix {
   /// false if the storage does not allow that.
   virtual bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights,
                              bool of_adjoint) const = 0;
+  /// Y ← Aᴴ filter(AX) in one pass over A. Returns the filter's sum, if the storage allows that.
+  [[nodiscard]] virtual std::optional<double> multiply_through(
+      ConstBlock<T> /*X*/, Block<T> /*Y*/, const RowFilter<T>& /*filter*/) const {
+    return std::nullopt;
+  }
 
   [[nodiscard]] virtual Hints hints() const = 0;
   [[nodiscard]] virtual bool is_dense() const = 0;

@@ -151,6 +151,24 @@ Measured<T> check_hermitian(const MapPointer<T>& A, const Request& request, Moni
 }
 
 template <Scalar T>
+void check_adjoint(const LinearMap<T>& A, std::uint64_t seed) {
+  RandomColumns random{seed, Stream::input_check};
+  const Tall<T> x = A.domain().allocate(2);
+  const Tall<T> y = A.range().allocate(2);
+  const Tall<T> back = A.domain().allocate(2);
+  A.domain().fill_random(x, random);
+  A.range().fill_random(y, random);
+  A.apply_adjoint(y, back);
+  const Tall<T> forth = A.apply_to(x);
+  const Small<T> gap = combination(1, A.range().inner(y, forth), -1, A.domain().inner(back, x));
+  if (std::sqrt(frobenius_inner(gap, gap)) > 1e-3 * std::ranges::max(A.range().norms(forth))) {
+    refuse(
+        "the operator's two products do not match: y.(Ax) and (A^H y).x differ for random x and "
+        "y. Check that the second (rmatvec, apply_adjoint) is the conjugate transpose.");
+  }
+}
+
+template <Scalar T>
 void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role) {
   if (vectors.rows != n || vectors.cols < 1 || vectors.cols > n) {
     refuse(role, " is ", vectors.rows, " x ", vectors.cols, ". Pass from 1 to ", n,
@@ -182,6 +200,7 @@ std::optional<Index> make_orthonormal(const Space<T>& space, Block<T> V, RandomC
   template Measured<T> measure<T>(const MapPointer<T>&, std::uint64_t, Monitor&, Role);         \
   template Measured<T> check_hermitian<T>(const MapPointer<T>&, const Request&, Monitor&, Role, \
                                           bool);                                                \
+  template void check_adjoint<T>(const LinearMap<T>&, std::uint64_t); \
   template void check_vectors<T>(MatrixRef<T>, Index, std::string_view);                        \
   template std::optional<Index> make_orthonormal<T>(const Space<T>&, Block<T>, RandomColumns&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)

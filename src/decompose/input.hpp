@@ -58,6 +58,10 @@ template <Scalar T>
 Measured<T> check_hermitian(const MapPointer<T>& A, const Request& request, Monitor& monitor,
                             Role role = {}, bool is_lenient = false);
 
+/// Refuses an adjoint product that is not the adjoint, in two passes. A has a norm near one.
+template <Scalar T>
+void check_adjoint(const LinearMap<T>& A, std::uint64_t seed);
+
 /// Refuses vectors of the wrong length, too many of them, or entries that are not finite.
 template <Scalar T>
 void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role);

@@ -19,24 +19,6 @@ namespace {
 /// In the units of `Hints::cost`: a few minutes.
 constexpr double dearest_factors = 2e12;
 
-template <class T>
-void check_adjoint(const LinearMap<T>& A, std::uint64_t seed) {
-  RandomColumns random{seed, Stream::input_check};
-  const Tall<T> x = A.domain().allocate(2);
-  const Tall<T> y = A.range().allocate(2);
-  const Tall<T> back = A.domain().allocate(2);
-  A.domain().fill_random(x, random);
-  A.range().fill_random(y, random);
-  A.apply_adjoint(y, back);
-  const Tall<T> forth = A.apply_to(x);
-  const Small<T> gap = combination(1, A.range().inner(y, forth), -1, A.domain().inner(back, x));
-  if (std::sqrt(frobenius_inner(gap, gap)) > 1e-3 * std::ranges::max(A.range().norms(forth))) {
-    refuse(
-        "the operator's two products do not match: y.(Ax) and (A^H y).x differ for random x and "
-        "y. Check that the second (rmatvec, apply_adjoint) is the conjugate transpose.");
-  }
-}
-
 /// Works on the tall form of A, scaled to a norm near one, and mostly on its Gram operator.
 template <class T>
 class SvdRun {

@@ -1,6 +1,7 @@
 // The paper's surrogates, as operators that view the data.
 #pragma once
 
+#include "backend/cpu/row_copy.hpp"
 #include "eigenscape/operator.hpp"
 #include "operators/adjoint_map.hpp"
 #include "operators/function_map.hpp"
@@ -18,6 +19,19 @@ template <Scalar T>
 Operator<T> symmetrised(const Operator<T>& S, double factor) {
   return Operator<T>(
       std::make_shared<SumMap<T>>(factor / 2, S.map(), factor / 2, adjoint_of(S).map()));
+}
+
+/// [0 S; Sᴴ 0], whose eigenvectors hold the singular vectors of S, left above right.
+template <Scalar T>
+Operator<T> dilation(const Operator<T>& S) {
+  const Space<T> space{S.map()->domain().backend, S.rows() + S.cols()};
+  const Hints hints{.cost = 2 * S.map()->hints().cost};
+  return Operator<T>(function_map<T>(space, hints, [S](ConstBlock<T> X, Block<T> Y) {
+    const auto top = [&](auto Z) { return row_range(Z, {0, S.rows()}); };
+    const auto bottom = [&](auto Z) { return row_range(Z, {S.rows(), Z.rows}); };
+    S.map()->apply(bottom(X), top(Y));
+    S.map()->apply_adjoint(top(X), bottom(Y));
+  }));
 }
 
 /// FFᴴ.

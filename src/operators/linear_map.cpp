@@ -1,5 +1,7 @@
 #include "operators/linear_map.hpp"
 
+#include "backend/cpu/row_filter.hpp"
+
 namespace eigenscape::detail {
 
 template <Scalar T>
@@ -25,6 +27,17 @@ void LinearMap<T>::apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<
     backend().scale_rows(AX, weights);
   }
   apply_adjoint(AX, Y);
+}
+
+template <Scalar T>
+double LinearMap<T>::apply_through(ConstBlock<T> X, Block<T> Y, const RowFilter<T>& filter) const {
+  if (const auto sum = entries() ? entries()->multiply_through(X, Y, filter) : std::nullopt) {
+    return *sum;
+  }
+  const Tall<T> AX = apply_to(X);
+  const double sum = filter_rows<T>(AX, filter);
+  apply_adjoint(AX, Y);
+  return sum;
 }
 
 #define INSTANTIATE(T) template class LinearMap<T>;

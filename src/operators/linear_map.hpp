@@ -33,6 +33,8 @@ class LinearMap {
   virtual void apply_adjoint(ConstBlock<T> X, Block<T> Y) const { apply(X, Y); }
   /// Y ← Aᴴ diag(weights) AX. Empty weights are ones.
   virtual void apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const;
+  /// Y ← Aᴴ filter(AX), as the gradient of a loss needs it. Returns the filter's sum.
+  virtual double apply_through(ConstBlock<T> X, Block<T> Y, const RowFilter<T>& filter) const;
 
   [[nodiscard]] virtual Hints hints() const = 0;
   /// The stored entries, if the map is a plain matrix.

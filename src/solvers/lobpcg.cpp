@@ -38,7 +38,7 @@ class Lobpcg {
       : problem_(problem),
         space_(problem.space()),
         round_(round),
-        width_(lobpcg_width(problem.k)),
+        width_(round.width.value_or(lobpcg_width(problem.k))),
         basis_(space_.allocate(3 * width_)),
         products_(space_.allocate(3 * width_)) {}
 

@@ -10,6 +10,7 @@ struct LobpcgRound {
   double margin;          ///< Residuals are driven to this fraction of what the test allows.
   ConstBlock<T> start;    ///< Any number of guesses.
   ConstBlock<T> escapes;  ///< Directions that beat the last of them.
+  std::optional<Index> width = {};  ///< Default: `lobpcg_width`.
 };
 
 /// The block holds spares beyond the k wanted, so that a small gap after those does not slow it.

@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 LAYERS = [
     *("backend", "io", "operators", "geometry", "solvers"),
-    *("certificate", "decompose", "landscape", "models"),
+    *("certificate", "decompose", "landscape", "refine", "models"),
 ]
 
 

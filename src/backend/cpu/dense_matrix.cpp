@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
@@ -47,6 +49,33 @@ class DenseMatrix final : public StoredMatrix<T> {
       gram_by_panels(X, Y, weights);
     }
     return true;
+  }
+
+  /// A few rows at a time are used twice, the second time from cache.
+  [[nodiscard]] std::optional<double> multiply_through(ConstBlock<T> X, Block<T> Y,
+                                                       const RowFilter<T>& filter) const override {
+    if (!by_rows_) {
+      return std::nullopt;
+    }
+    const Index height = std::max<Index>(8, (1 << 17) / (S_.rows * Index{sizeof(T)}) / 8 * 8);
+    std::vector<double> sums(cpu_.parts_for(S_.rows * S_.cols));
+    accumulate(
+        X, Y, {}, [&](int part, int parts) { return share(S_.cols, part, parts); },
+        [&](Range band, const Worker& worker) {
+          std::vector<Wide<T>> dots(band_size * X.cols);
+          std::vector<T> image(dots.size());
+          for_each_chunk(band, height, [&](Range rows) {
+            const Index count = rows.size() * X.cols;
+            std::fill_n(dots.begin(), count, Wide<T>{});
+            kernels_.dots(job(rows, worker), {dots.data(), rows.size()});
+            std::transform(dots.begin(), dots.begin() + count, image.begin(),
+                           [](Wide<T> dot) { return static_cast<T>(conjugate(dot)); });
+            sums[worker.part] += filter(rows.first, {image.data(), rows.size(), X.cols});
+            std::transform(image.begin(), image.begin() + count, image.begin(), conjugate<T>);
+            kernels_.updates(job(rows, worker), {image.data(), rows.size()});
+          });
+        });
+    return std::reduce(sums.begin(), sums.end());
   }
 
   [[nodiscard]] Hints hints() const override {

@@ -72,6 +72,36 @@ struct SmallProductJob {
   const char* ahead_end;
 };
 
+inline constexpr Index line_fit_chunk = 64;
+
+/// Lines [first, last) of a compressed matrix, each regressed on the factors that its indices name.
+/// A factor is a row of `stride` numbers: `rank` of them, an offset or zero, and zeros.
+struct LineFitJob {
+  const std::int32_t* offsets;
+  const std::int32_t* fitted_ends;  ///< Each line's entries from here on are held out.
+  const std::int32_t* indices;
+  const double* values;
+  Index first;
+  Index last;
+  Index rank;
+  bool has_offsets;
+  Index stride;  ///< A multiple of eight, with room for the unknowns and one more.
+  const double* fixed;
+  double* free;  ///< The lines' own factors.
+  double mean;
+  double ridge;
+  double offset_ridge;
+  bool solves;
+  bool measures;
+  double* work;  ///< line_fit_chunk + stride + 1 rows, zero at first.
+};
+
+/// Sums of squared residuals.
+struct LineFitErrors {
+  double fitted;
+  double held_out;
+};
+
 template <class T>
 struct Kernels {
   /// out(i, j) += aᵢᴴxⱼ.
@@ -98,6 +128,7 @@ struct KernelTable {
   Kernels<double> real64;
   Kernels<std::complex<float>> complex32;
   Kernels<std::complex<double>> complex64;
+  LineFitErrors (*fit_lines)(const LineFitJob&);
 };
 
 extern const KernelTable kernels_baseline;

@@ -1,5 +1,6 @@
 // Compiled once for each instruction set.
 #include "backend/cpu/kernels/dense.hpp"
+#include "backend/cpu/kernels/line_fit.hpp"
 #include "backend/cpu/kernels/small_product.hpp"
 #include "backend/cpu/kernels/sparse.hpp"
 #include "backend/cpu/kernels/triangular.hpp"
@@ -18,6 +19,6 @@ constexpr Kernels<T> all{dense_dots<T>,  dense_updates<T>,        dense_hermitia
 }  // namespace
 
 constinit const KernelTable EIGENSCAPE_TABLE{EIGENSCAPE_TABLE_NAME, all<float>, all<double>,
-                                             all<std::complex<float>>, all<std::complex<double>>};
+                                             all<std::complex<float>>, all<std::complex<double>>, fit_lines};
 
 }  // namespace eigenscape::detail

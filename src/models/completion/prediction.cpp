@@ -1,0 +1,202 @@
+// What a finished completion offers: entries, new rows and rankings.
+#include "models/completion/prediction.hpp"
+
+#include <numeric>
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/host_memory.hpp"
+#include "backend/text.hpp"
+#include "eigenscape/completion.hpp"
+
+namespace eigenscape {
+namespace detail {
+namespace {
+
+void check_parts(const Completion& fit) {
+  if (fit.left.cols() != fit.right.cols() || fit.left.rows() * fit.right.rows() == 0 ||
+      std::ssize(fit.row_offsets) != fit.left.rows() ||
+      std::ssize(fit.column_offsets) != fit.right.rows()) {
+    refuse("the completion's factors and offsets disagree in shape. Fit it again.");
+  }
+}
+
+std::vector<double> column_means(const Matrix<double>& X) {
+  std::vector<double> means(X.cols());
+  for (Index j = 0; j < X.cols(); ++j) {
+    means[j] = std::reduce(&X(0, j), &X(0, j) + X.rows()) / static_cast<double>(X.rows());
+  }
+  return means;
+}
+
+void check_indices(std::span<const Index> indices, Index size, std::string_view noun) {
+  for (const Index& index : indices) {
+    if (index < Completion::unseen || index >= size) {
+      refuse("the ", noun, " index at position ", &index - indices.data(), " is ", index,
+             ". Choose it from 0 to ", size - 1, ", or -1 for a ", noun, " that is unseen.");
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Index> thin_lines(const Observations& seen, Side side, Index most) {
+  std::vector<Index> thin;
+  const Range lines = seen.lines(side);
+  for (Index i = 0; i < lines.size(); ++i) {
+    if (seen.length(lines.first + i) <= most) {
+      thin.push_back(i);
+    }
+  }
+  return thin;
+}
+
+void fill_empty_lines(const Observations& seen, Side side, View<double> factor) {
+  const std::vector<Index> empty = thin_lines(seen, side, 0);
+  for (Index j = 0; j < factor.cols && !empty.empty(); ++j) {
+    double sum = 0;
+    for (Index i = 0; i < factor.rows; ++i) {
+      sum += factor(i, j);
+    }
+    for (const Index i : empty) {
+      factor(i, j) = sum / static_cast<double>(factor.rows - std::ssize(empty));
+    }
+  }
+}
+
+std::vector<double> offsets_of(const Als& als, Side side, double unit) {
+  std::vector<double> offsets(als.offsets(side).rows);
+  for (Index i = 0; i < std::ssize(offsets); ++i) {
+    offsets[i] = unit * als.offsets(side)(i, 0);
+  }
+  return offsets;
+}
+
+}  // namespace detail
+
+std::vector<double> Completion::predict(std::span<const Index> rows,
+                                        std::span<const Index> cols) const {
+  using namespace detail;
+  check_parts(*this);
+  if (rows.size() != cols.size()) {
+    refuse("there are ", rows.size(), " row indices but ", cols.size(),
+           " column indices. Give one of each for every entry.");
+  }
+  check_indices(rows, left.rows(), "row");
+  check_indices(cols, right.rows(), "column");
+  const auto average_for = [](std::span<const Index> indices, const Matrix<double>& factor) {
+    return std::ranges::count(indices, unseen) > 0 ? column_means(factor) : std::vector<double>{};
+  };
+  const std::vector<double> average_row = average_for(rows, left);
+  const std::vector<double> average_column = average_for(cols, right);
+  std::vector<double> entries(rows.size());
+  for_rows(Cpu{}, std::ssize(rows), 8 * left.cols(), [&](Range range) {
+    for (Index p = range.first; p < range.last; ++p) {
+      const Index i = rows[p];
+      const Index j = cols[p];
+      double sum = mean + (i != unseen ? row_offsets[i] : 0) + (j != unseen ? column_offsets[j] : 0);
+      for (Index s = 0; s < left.cols(); ++s) {
+        sum += (i != unseen ? left(i, s) : average_row[s]) *
+               (j != unseen ? right(j, s) : average_column[s]);
+      }
+      entries[p] = sum;
+    }
+  });
+  return entries;
+}
+
+Completion Completion::fold_in(const Operator<double>& observed) const {
+  using namespace detail;
+  check_parts(*this);
+  if (observed.cols() != right.rows()) {
+    refuse("the new rows have ", observed.cols(), " columns, but the fit has ", right.rows(),
+           ". Give them the same columns.");
+  }
+  const Observations seen = Observations::of(observed, false);
+  const Index rank = left.cols();
+  const double root = std::sqrt(seen.unit);
+  Als als(seen, rank, offset_ridge ? std::optional(mean / seen.unit) : std::nullopt);
+  for (Index j = 0; j < right.rows(); ++j) {
+    als.offsets(column_side)(j, 0) = column_offsets[j] / seen.unit;
+    for (Index s = 0; s < rank; ++s) {
+      als.factor(column_side)(j, s) = right(j, s) / root;
+    }
+  }
+  als.fit(row_side, {ridge / seen.unit, {offset_ridge.value_or(0), 0}});
+
+  Completion fit = *this;
+  fit.left = Matrix<double>(seen.height, rank);
+  const std::vector<double> average = column_means(left);
+  for (Index s = 0; s < rank; ++s) {
+    for (Index i = 0; i < seen.height; ++i) {
+      fit.left(i, s) = seen.length(i) > 0 ? root * als.factor(row_side)(i, s) : average[s];
+    }
+  }
+  fit.row_offsets = offsets_of(als, row_side, seen.unit);
+  fit.thin_rows = thin_lines(seen, row_side, rank);
+  return fit;
+}
+
+std::vector<Index> Completion::top(Index count,
+                                   const std::optional<Operator<double>>& exclude) const {
+  using namespace detail;
+  check_parts(*this);
+  const Index m = left.rows();
+  const Index n = right.rows();
+  if (count < 1 || count > n) {
+    refuse("the count is ", count, ". For ", n, " columns, choose it from 1 to ", n, ".");
+  }
+  if (exclude && (exclude->rows() != m || exclude->cols() != n)) {
+    refuse("the entries to leave out are ", exclude->rows(), " x ", exclude->cols(),
+           ", but the fit is ", m, " x ", n, ". Give both the same shape.");
+  }
+  require_memory(8 * static_cast<double>(m) * static_cast<double>(count), "the ranking",
+                 "Ask for fewer columns.");
+  const Observations seen = exclude ? Observations::of(*exclude, false) : Observations{};
+  constexpr Index batch = 4;
+  const Cpu cpu;
+  const int parts = cpu.parts_for(m * n);
+  std::vector<Index> best(m * count, unseen);
+  run_parts(parts, [&](int part) {
+    Matrix<double> scores(n, batch);
+    Matrix<double> factors(left.cols(), batch);
+    std::vector<Index> heap;
+    for_each_chunk(share(m, part, parts), batch, [&](Range rows) {
+      for (Index i = 0; i < rows.size(); ++i) {
+        std::ranges::copy(column_offsets, &scores(0, i));
+        for (Index s = 0; s < left.cols(); ++s) {
+          factors(s, i) = left(rows.first + i, s);
+        }
+      }
+      cpu.kernels<double>().updates(
+          {{right.data(), n}, right.cols(), n, rows.size(), {}, {scores.data(), n}},
+          {factors.data(), factors.rows()});
+      for (Index i = rows.first; i < rows.last; ++i) {
+        double* score = &scores(0, i - rows.first);
+        for (Index p = exclude ? seen.offsets[i] : 0; exclude && p < seen.offsets[i + 1]; ++p) {
+          score[seen.indices[p] - m] = -infinity;
+        }
+        const auto is_better = [&](Index a, Index b) {
+          return score[a] > score[b] || (score[a] == score[b] && a < b);
+        };
+        heap.clear();
+        double worst = -infinity;
+        for (Index j = 0; j < n; ++j) {
+          if (score[j] > worst) {
+            heap.push_back(j);
+            std::ranges::push_heap(heap, is_better);
+            if (std::ssize(heap) > count) {
+              std::ranges::pop_heap(heap, is_better);
+              heap.pop_back();
+              worst = score[heap.front()];
+            }
+          }
+        }
+        std::ranges::sort(heap, is_better);
+        std::ranges::copy(heap, &best[i * count]);
+      }
+    });
+  });
+  return best;
+}
+
+}  // namespace eigenscape

@@ -1,0 +1,87 @@
+#include "models/completion/surrogate.hpp"
+
+#include <numeric>
+
+#include "decompose/result.hpp"
+#include "operators/affine_map.hpp"
+#include "operators/composed_map.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// Calls visit(line, p) for each entry, in parallel over the lines.
+template <class Visit>
+void for_observed(const Observations& seen, Visit visit) {
+  seen.for_lines([&](Range lines) {
+    for (Index line = lines.first; line < lines.last; ++line) {
+      for (Index p = seen.offsets[line]; p < seen.offsets[line + 1]; ++p) {
+        visit(line, p);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+CompletionSurrogate::CompletionSurrogate(const Observations& seen, const Baseline* baseline,
+                                         Surrogate kind)
+    : seen_(seen), values_(seen.values), whole_(with_values(values_)) {
+  if (baseline != nullptr) {
+    std::vector<double> shifts(seen.rows, baseline->mean / 2);
+    for (const Side side : {row_side, column_side}) {
+      const Range lines = seen.lines(side);
+      for (Index i = 0; i < lines.size(); ++i) {
+        shifts[lines.first + i] += baseline->offsets[side][i] / (seen.is_symmetric ? 2 : 1);
+      }
+    }
+    for_observed(seen,
+                 [&](Index line, Index p) { values_[p] -= shifts[line] + shifts[seen.indices[p]]; });
+  }
+  if (kind == Surrogate::plain) {
+    return;
+  }
+  std::vector<double> S(seen.rows);
+  for_observed(seen, [&](Index line, Index p) { S[line] += values_[p] * values_[p]; });
+  for (Index side = 0; side < (seen.is_symmetric ? 1 : 2); ++side) {
+    const Range lines = seen.lines(static_cast<Side>(side));
+    const std::span<double> norms = std::span(S).subspan(lines.first, lines.size());
+    std::ranges::for_each(norms, [](double& norm) { norm = std::sqrt(norm); });
+    const double mean = std::reduce(norms.begin(), norms.end()) / static_cast<double>(norms.size());
+    std::ranges::for_each(norms,
+                          [&](double& norm) { norm = mean > 0 ? std::sqrt((norm / mean + 1) / 2) : 1; });
+  }
+  for_observed(seen, [&](Index line, Index p) { values_[p] /= S[line] * S[seen.indices[p]]; });
+  lift_ = std::make_shared<DiagonalMap<double>>(whole_->domain(), std::move(S));
+}
+
+MapPointer<double> CompletionSurrogate::with_values(const std::vector<double>& values) const {
+  const Operator<double> Y(
+      SparseRef<double>{seen_.rows, seen_.cols, seen_.offsets, seen_.indices, values});
+  return affine(seen_.unit / seen_.share_seen(), Y.map());
+}
+
+MapPointer<double> CompletionSurrogate::half(const RandomColumns& signs, Index split, double side) {
+  if (!half_) {
+    half_values_.resize(values_.size());
+    half_ = with_values(half_values_);
+  }
+  const RandomColumn draws(signs, split);
+  for_observed(seen_, [&](Index line, Index p) {
+    half_values_[p] = values_[p] * (1 + side * std::copysign(1.0, seen_.draw(draws, line, p)));
+  });
+  return half_;
+}
+
+void CompletionSurrogate::settle(Eigenpairs<double>& pairs) const {
+  if (!lift_) {
+    return;
+  }
+  const Space<double>& space = whole_->domain();
+  const Tall<double> SX = lift_->apply_to(pairs.vectors);
+  const auto [negated, V] = eigensystem(scaled(-1, space.inner(SX, whole_->apply_to(SX))));
+  std::ranges::transform(negated, pairs.values.begin(), std::negate{});
+  space.backend->assign_product(pairs.vectors.view(), pairs.vectors, V);
+  make_largest_entries_positive<double>(space, pairs.vectors.view());
+}
+
+}  // namespace eigenscape::detail

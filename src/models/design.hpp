@@ -1,0 +1,41 @@
+// The measuring matrix A, in coordinates that are free of its scale.
+#pragma once
+
+#include "operators/linear_map.hpp"
+#include "solvers/monitor.hpp"
+
+namespace eigenscape::detail {
+
+/// x = Wz, and Q = AW has columns of about unit length.
+template <Scalar T>
+struct Coordinates {
+  MapPointer<T> Q;
+  MapPointer<T> to_signal;    ///< W.
+  MapPointer<T> from_signal;  ///< Its inverse, where it has one.
+  bool is_orthonormal = false;
+  double scale = 0;  ///< If W is a multiple of the identity: which.
+};
+
+/// W is a multiple of the identity.
+/// @throws InvalidArgument if A is zero or not finite, or its adjoint product is wrong.
+template <Scalar T>
+Coordinates<T> scaled_coordinates(const MapPointer<T>& A, std::uint64_t seed, Monitor& monitor);
+
+/// What two products show of AᴴA.
+template <Scalar T>
+struct Survey {
+  /// Orthonormal coordinates, if AᴴA is diagonal, as it is for masks in front of a unitary map.
+  std::optional<Coordinates<T>> diagonal;
+  Index unmeasured = 0;    ///< How many entries of that diagonal are zero.
+  bool is_skewed = false;  ///< Its spectrum is much wider than a Gaussian matrix would give.
+};
+
+template <Scalar T>
+Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Monitor& monitor);
+
+/// Orthonormal coordinates from the Cholesky factor of AᴴA, in n products. Nothing if that is
+/// singular.
+template <Scalar T>
+std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled, Monitor& monitor);
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,182 @@
+#include "models/error_bar.hpp"
+
+#include "backend/text.hpp"
+#include "decompose/input.hpp"
+#include "decompose/track.hpp"
+#include "geometry/stiefel.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+constexpr Index splits = 19;
+constexpr double safety = 1.1;
+constexpr double refusal = 0.9;
+constexpr double couplings_in_a_gap = 2.5;
+
+/// Solves the halves of one split after another, from the whole's own eigenvectors.
+template <class T>
+class Splits {
+ public:
+  /// Completes X to `count` pairs, and one more to measure the gap after them.
+  Splits(SampledSurrogate<T>& surrogate, MatrixRef<T> X, Index count, double noise_share,
+         std::uint64_t seed, Monitor& monitor)
+      : surrogate_(surrogate),
+        space_(surrogate.whole()->domain()),
+        side_(noise_share),
+        seed_(seed),
+        monitor_(monitor),
+        scale_(measure(surrogate.whole(), seed, monitor).scale) {
+    Tall<T> start = space_.upload(X);
+    if (X.cols == 0) {
+      RandomColumns random{seed, Stream::solver};
+      start = space_.allocate(1);
+      space_.fill_random(start, random);
+      make_orthonormal<T>(space_, start, random);
+    }
+    const ConstBlock<T> last = start.columns(start.cols - 1, 1);
+    const Tall<T> push = times(half(0, 1), last);
+    space_.backend->add_scaled(push, times(surrogate.whole(), last), std::vector{-1.0},
+                               std::vector{1.0});
+    noise_ = space_.norms(push)[0];
+    whole_ = solve(surrogate.whole(), start, count + 1, 0.05 * noise_);
+  }
+
+  [[nodiscard]] double gap_after(Index rank) const {
+    return whole_.values[rank - 1] - whole_.values[rank];
+  }
+
+  /// The largest |xᴴEx′| so far, for the last vector and the next.
+  [[nodiscard]] double coupling() const { return coupling_; }
+
+  /// The lifted eigenvectors of both halves, accurate beside an angle of this size.
+  std::array<Tall<T>, 2> solve_halves(Index split, Index rank, double angle) {
+    const double gap = gap_after(rank);
+    // A close neighbour would take many steps to turn up by itself.
+    const Index k = rank + (gap < noise_ ? 1 : 0);
+    const double residual = std::clamp(0.25 * gap * angle, 0.02 * noise_, 0.3 * noise_);
+    std::array<Tall<T>, 2> found;
+    for (const int side : {0, 1}) {
+      const MapPointer<T> Y = half(split, 1 - 2 * side);
+      if (side == 0) {
+        const Small<T> entry = space_.inner(whole_.vectors.columns(rank - 1, 1),
+                                            times(Y, whole_.vectors.columns(rank, 1)));
+        coupling_ = std::max(coupling_, std::abs(entry(0, 0)));
+      }
+      found[side] = lifted(surrogate_, solve(Y, whole_.vectors.columns(0, k), k, residual).vectors);
+    }
+    return found;
+  }
+
+  /// Independent halves have cos φ ≈ cos²θ, and twice the data halve tan²θ: so sin θ = tan(φ/2).
+  [[nodiscard]] double bar(const std::array<Tall<T>, 2>& halves, Index rank) const {
+    const double sine =
+        Stiefel<T>(space_).sines(halves[0].columns(0, rank), halves[1].columns(0, rank))[0];
+    return safety * sine / (1 + std::sqrt(1 - sine * sine));
+  }
+
+  /// What first-order theory expects of the angle.
+  [[nodiscard]] double expected_angle(Index rank) const {
+    return noise_ < gap_after(rank) ? noise_ / gap_after(rank) : 1;
+  }
+
+ private:
+  MapPointer<T> half(Index split, double sign) {
+    return surrogate_.half({seed_, Stream::error_bar}, split, sign * side_);
+  }
+
+  Tall<T> times(const MapPointer<T>& Y, ConstBlock<T> X) {
+    return WorkingMap<T>(Y, scale_, monitor_).apply_to(X);
+  }
+
+  RitzPairs<T> solve(const MapPointer<T>& Y, ConstBlock<T> start, Index k, double residual) {
+    return track<T>(Y, {start, k, scale_, residual, seed_}, monitor_);
+  }
+
+  SampledSurrogate<T>& surrogate_;
+  Space<T> space_;
+  double side_;
+  std::uint64_t seed_;
+  Monitor& monitor_;
+  double scale_;
+  double noise_ = 0;  ///< ‖Ex‖.
+  RitzPairs<T> whole_;
+  double coupling_ = 0;
+};
+
+std::string in_words(const ErrorBar& bar) {
+  if (!bar.recoverable) {
+    return "not recoverable from this much data by the warm start alone";
+  }
+  return text("the sine of the warm start's angle to the truth is at most ", digits(bar.bound, 2),
+              bar.gap_resolved ? "" : "; gap not resolved, so the last vector may be the wrong one");
+}
+
+}  // namespace
+
+template <Scalar T>
+Tall<T> lifted(const SampledSurrogate<T>& surrogate, const Tall<T>& X) {
+  const MapPointer<T> lift = surrogate.lift();
+  return lift ? orthonormal_images<T>(*lift, X, {}) : X;
+}
+
+template <Scalar T>
+std::optional<ErrorBar> error_bar(SampledSurrogate<T>& surrogate, MatrixRef<T> X,
+                                  double noise_share, std::uint64_t seed, Monitor& monitor) {
+  const Report before = monitor.report();
+  const Index rank = X.cols;
+  ErrorBar bar{.bound = 0, .gap_resolved = true, .message = {}};
+  if (rank < X.rows) {
+    Splits<T> halves(surrogate, X, rank, noise_share, seed, monitor);
+    // Only the largest angle counts, so the first refusal settles it.
+    for (Index split = 0; split < splits && bar.bound < refusal && monitor.affords(rank); ++split) {
+      const double angle = split == 0 ? halves.expected_angle(rank) / 4 : bar.bound;
+      bar.bound = std::max(bar.bound, halves.bar(halves.solve_halves(split, rank, angle), rank));
+    }
+    bar.gap_resolved = halves.gap_after(rank) > couplings_in_a_gap * halves.coupling();
+  }
+  if (monitor.has_ended()) {
+    return std::nullopt;
+  }
+  bar.recoverable = bar.bound < refusal;
+  bar.gap_resolved = bar.gap_resolved && bar.recoverable;
+  bar.bound = bar.recoverable ? bar.bound : 1;
+  bar.message = in_words(bar);
+  bar.products = monitor.products() - before.products;
+  bar.seconds = monitor.report().seconds - before.seconds;
+  return bar;
+}
+
+template <Scalar T>
+Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t seed,
+                     Monitor& monitor) {
+  const Index n = surrogate.whole()->domain().size;
+  most = std::min(most, n - 1);
+  for (Index tried = std::min<Index>(24, most); tried > 0; tried = std::min(2 * tried, most)) {
+    Splits<T> halves(surrogate, {nullptr, n, 0}, tried, 1, seed, monitor);
+    std::vector<double> bars(tried + 1);
+    // A refused rank stays refused, so each split needs only the vectors up to the last other one.
+    Index rank = tried;
+    for (Index split = 0; split < splits && rank > 0 && monitor.affords(rank); ++split) {
+      const auto pair = halves.solve_halves(split, rank, bars[rank]);
+      for (Index r = 1; r <= rank; ++r) {
+        bars[r] = std::max(bars[r], halves.bar(pair, r));
+      }
+      while (bars[rank] >= refusal) {
+        --rank;
+      }
+    }
+    if (2 * rank <= tried || tried == most || monitor.has_ended()) {
+      return rank;
+    }
+  }
+  return 0;
+}
+
+#define INSTANTIATE(T)                                                                      \
+  template Tall<T> lifted(const SampledSurrogate<T>&, const Tall<T>&);                      \
+  template std::optional<ErrorBar> error_bar(SampledSurrogate<T>&, MatrixRef<T>, double,    \
+                                             std::uint64_t, Monitor&);                      \
+  template Index supported_rank(SampledSurrogate<T>&, Index, std::uint64_t, Monitor&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,26 @@
+// How far the leading eigenvectors of a surrogate may lie from the truth, from the data alone:
+// random halves of the samples disagree by about twice that angle.
+#pragma once
+
+#include "eigenscape/fit.hpp"
+#include "models/sampled_surrogate.hpp"
+#include "solvers/monitor.hpp"
+
+namespace eigenscape::detail {
+
+/// For the surrogate's leading eigenvectors X, before any lift. `noise_share` is below one if
+/// the data are known to vary less than independent samples do. Nothing if the budget ends first.
+template <Scalar T>
+std::optional<ErrorBar> error_bar(SampledSurrogate<T>& surrogate, MatrixRef<T> X,
+                                  double noise_share, std::uint64_t seed, Monitor& monitor);
+
+/// The largest rank up to `most` whose error bar is no refusal, or 0.
+template <Scalar T>
+Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t seed,
+                     Monitor& monitor);
+
+/// Orthonormal estimates of the truth's eigenvectors, each from X's columns up to its own.
+template <Scalar T>
+Tall<T> lifted(const SampledSurrogate<T>& surrogate, const Tall<T>& X);
+
+}  // namespace eigenscape::detail

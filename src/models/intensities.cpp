@@ -1,0 +1,315 @@
+// Quadratic sensing, and phase retrieval as its case of rank one.
+#include "backend/cpu/cpu.hpp"
+#include "backend/text.hpp"
+#include "decompose/input.hpp"
+#include "eigenscape/sensing.hpp"
+#include "models/design.hpp"
+#include "models/low_rank.hpp"
+#include "models/pipeline.hpp"
+#include "operators/affine_map.hpp"
+#include "operators/gram_map.hpp"
+#include "refine/confirm.hpp"
+#include "refine/intensity_losses.hpp"
+#include "refine/lbfgs.hpp"
+#include "refine/vamp.hpp"
+
+namespace eigenscape {
+namespace detail {
+namespace {
+
+/// Up to the first size, forming AᴴA costs little. Up to the second, it is done if need be.
+constexpr Index cheap_projection = 256;
+constexpr Index largest_projection = 4096;
+/// Measurements for each unknown, below which VAMP succeeds where L-BFGS may not.
+constexpr double scarce_data = 2.5;
+
+/// The measurements, clamped at zero and in units of their mean.
+template <class R>
+struct Intensities {
+  std::span<const R> given;
+  double mean = 0;
+  Index negatives = 0;
+  std::vector<R> amplitudes;
+
+  Intensities(std::span<const R> y, Index rows) : given(y), amplitudes(y.size()) {
+    const double largest = check_measurements(y, rows);
+    double positive_squares = 0;
+    double negative_squares = 0;
+    double lowest = 0;
+    for (const R value : y) {
+      const double share = value / largest;
+      mean += std::max(share, 0.0);
+      (share < 0 ? negative_squares : positive_squares) += share * share;
+      negatives += share < 0 ? 1 : 0;
+      lowest = std::min(lowest, share);
+    }
+    if (negative_squares > positive_squares / 4 || lowest < -0.5) {
+      const auto at = std::ranges::min_element(y);
+      refuse("measurement ", at - y.begin(), " (from 0) is ", *at,
+             ", too far below zero to be noise. Pass intensities |Ax|^2, not Ax or decibels.");
+    }
+    mean = mean / static_cast<double>(rows) * largest;
+    std::ranges::transform(y, amplitudes.begin(), [&](R value) {
+      return static_cast<R>(std::sqrt(std::max<double>(value, 0) / mean));
+    });
+  }
+
+  [[nodiscard]] std::vector<R> unclamped() const {
+    std::vector<R> u(given.size());
+    std::ranges::transform(given, u.begin(), [&](R value) { return static_cast<R>(value / mean); });
+    return u;
+  }
+};
+
+/// gain · Σ T(uᵢ)qᵢqᵢᴴ, with T(u) = u or, far better, (u − 1)/(u + 0.1).
+template <class T>
+class IntensitySurrogate final : public SampledSurrogate<T> {
+ public:
+  IntensitySurrogate(const Coordinates<T>& coordinates, std::span<const Real<T>> amplitudes,
+                     Surrogate kind, double gain)
+      : coordinates_(coordinates), gain_(gain), weights_(amplitudes.size()) {
+    std::ranges::transform(amplitudes, weights_.begin(), [&](Real<T> b) {
+      return kind == Surrogate::plain ? b * b : (b * b - 1) / (b * b + Real<T>(0.1));
+    });
+    // With orthonormal columns the mean weight adds a multiple of the identity, and no noise.
+    if (coordinates.is_orthonormal) {
+      centre_ = std::reduce(weights_.begin(), weights_.end(), 0.0) /
+                static_cast<double>(weights_.size());
+    }
+  }
+
+  [[nodiscard]] MapPointer<T> whole() const override { return weighted(weights_); }
+
+  [[nodiscard]] MapPointer<T> half(const RandomColumns& signs, Index split, double side) override {
+    const RandomColumn draws(signs, split);
+    half_.resize(weights_.size());
+    for_rows(Cpu{}, std::ssize(half_), 4, [&](Range rows) {
+      for (Index i = rows.first; i < rows.last; ++i) {
+        const double sign = std::copysign(1.0, draws.at<double>(i));
+        half_[i] = static_cast<Real<T>>(weights_[i] + side * sign * (weights_[i] - centre_));
+      }
+    });
+    return weighted(half_);
+  }
+
+  [[nodiscard]] MapPointer<T> lift() const override {
+    return coordinates_.is_orthonormal ? coordinates_.to_signal : nullptr;
+  }
+
+ private:
+  [[nodiscard]] MapPointer<T> weighted(std::span<const Real<T>> weights) const {
+    return affine<T>(gain_, std::make_shared<GramMap<T>>(coordinates_.Q, weights));
+  }
+
+  Coordinates<T> coordinates_;
+  double gain_;
+  std::vector<Real<T>> weights_;
+  std::vector<Real<T>> half_;
+  double centre_ = 0;
+};
+
+/// Works on the factor Z in coordinates Q, so that the row norms of QZ are the amplitudes.
+template <class T>
+class IntensityFit {
+  using R = Real<T>;
+
+ public:
+  IntensityFit(const MapPointer<T>& A, std::span<const R> y, const FitOptions& options,
+               const IntensityOptions<T>& model)
+      : pipeline_(options),
+        monitor_(pipeline_.monitor()),
+        A_(A),
+        model_(model),
+        m_(static_cast<double>(A->range().size)),
+        n_(A->domain().size),
+        data_(y, A->range().size) {}
+
+  Fit<T, LowRank<T>> run(std::optional<Index> rank, Index highest_rank) {
+    const FitOptions& options = pipeline_.options();
+    const bool has_start = model_.start.data != nullptr;
+    if (has_start) {
+      check_start(rank);
+      rank = model_.start.cols;
+    }
+    const Index most = check_rank(
+        rank, highest_rank, m_, [&](Index r) { return unknowns(r); }, options.refine);
+    if (data_.negatives > 0) {
+      pipeline_.notice(text("clamped ", data_.negatives, " negative intensit",
+                            data_.negatives == 1 ? "y" : "ies", " at zero"));
+    }
+    IntensitySurrogate<T> surrogate = choose_coordinates(rank == 1);
+    MatrixRef<T> start = model_.start;
+    if (!has_start || options.error_bar) {
+      const Eigenpairs<T>& pairs = pipeline_.warm_start(surrogate, rank, most);
+      start = has_start ? start : pairs.vectors.view();
+    }
+    const Space<T>& space = A_->domain();
+    Matrix<T> Z = space.download(working_.from_signal->apply_to(space.upload(start)));
+    Refinement found{.misfit = rescale(Z)};
+    if (options.refine) {
+      found = refine(Z);
+    }
+    found.is_determined = is_determined_;
+    // The factor itself may be in range where its square is not.
+    const Tall<T> F = working_.to_signal->apply_to(Z);
+    const double size = std::abs(space.largest_entries(F.columns(0, 1))[0].value);
+    const double unit = size > 0 ? size : 1;
+    space.backend->scale_columns(F, std::vector<Wide<T>>(F.cols, 1 / unit));
+    LowRank<T> solution = balanced<T>(F, F, 1, true);
+    space.backend->scale_columns(solution.right.view(),
+                                 std::vector<Wide<T>>(F.cols, unit * std::sqrt(data_.mean)));
+    solution.left = solution.right;
+    return pipeline_.finish(surrogate, std::move(solution), found);
+  }
+
+ private:
+  [[nodiscard]] double unknowns(Index rank) const {
+    return unknowns_of_rank<T>(rank, n_, n_, true);
+  }
+
+  void check_start(std::optional<Index> rank) const {
+    check_vectors(model_.start, n_, "start");
+    if (rank && model_.start.cols != *rank) {
+      refuse("start has ", model_.start.cols, " columns, but the rank is ", *rank,
+             ". Pass one column for each.");
+    }
+    for (const Entry<T>& entry :
+         A_->domain().largest_entries(A_->domain().upload(model_.start))) {
+      if (entry.value == T{}) {
+        refuse("start has a column of zeros, which no descent can leave. Pass a rough guess.");
+      }
+    }
+  }
+
+  /// Sets the coordinates of the refinement, and returns the surrogate in those that suit it.
+  IntensitySurrogate<T> choose_coordinates(bool is_rank_one) {
+    const FitOptions& options = pipeline_.options();
+    const Coordinates<T> scaled = scaled_coordinates(A_, options.seed, monitor_);
+    const Survey<T> seen = survey(scaled, options.seed, monitor_);
+    working_ = seen.diagonal.value_or(scaled);
+    const bool wants_vamp =
+        is_rank_one && (m_ < scarce_data * unknowns(1) || n_ <= cheap_projection);
+    const bool is_cheap = n_ <= cheap_projection && A_->entries() != nullptr;
+    if (!seen.diagonal && n_ <= largest_projection && m_ > static_cast<double>(n_) &&
+        n_ < monitor_.max_products() / 2 &&
+        (seen.is_skewed || (options.refine && (wants_vamp || is_cheap)))) {
+      working_ = factored_coordinates(scaled, monitor_).value_or(scaled);
+      if (!working_.is_orthonormal) {
+        is_determined_ = false;
+        pipeline_.notice("the columns of A are dependent, so part of the signal is never measured");
+      }
+    }
+    if (seen.unmeasured > 0) {
+      is_determined_ = false;
+      pipeline_.notice(text("A never measures ", seen.unmeasured, " of the ", n_,
+                            " entries, which are set to zero"));
+    }
+    uses_vamp_ = wants_vamp && working_.is_orthonormal && m_ > static_cast<double>(n_);
+    if (options.surrogate == Surrogate::plain) {
+      return {{A_, nullptr, nullptr}, data_.amplitudes, Surrogate::plain, data_.mean / m_};
+    }
+    // Whitening a Gaussian design would only lose what its norm says.
+    return {seen.diagonal || seen.is_skewed ? working_ : scaled, data_.amplitudes,
+            Surrogate::improved, 1};
+  }
+
+  /// Gives Z the scale that fits best, and returns its misfit.
+  double rescale(Matrix<T>& Z) {
+    const Space<T>& space = A_->domain();
+    std::vector<Wide<T>> scales(Z.cols(), 1 / std::abs(space.largest_entries(Z)[0].value));
+    space.backend->scale_columns(Z.view(), scales);
+    Matrix<T> gradient(Z.rows(), Z.cols());
+    const double value = loss(AmplitudeLoss{}, data_.amplitudes)(Z, gradient.view());
+    monitor_.count_pass(Z.cols());
+    // Along the ray the loss is at² − 2ct + 1, and the gradient gives its slope at t = 1.
+    const std::vector<double> slopes = space.column_inner(Z, gradient);
+    const double slope = std::reduce(slopes.begin(), slopes.end());
+    const double a = slope - value + 1;
+    const double c = a - slope / 2;
+    if (!(a > 0 && c > 0)) {
+      return std::sqrt(value);
+    }
+    space.backend->scale_columns(Z.view(), std::vector<Wide<T>>(Z.cols(), c / a));
+    return std::sqrt(std::max(0.0, 1 - c * c / a));
+  }
+
+  template <class Term>
+  [[nodiscard]] Loss<T> loss(Term term, std::span<const R> data) const {
+    return [Q = working_.Q, filter = intensity_filter<T>(term, data)](MatrixRef<T> Z, View<T> G) {
+      return Q->apply_through(Z, G, filter);
+    };
+  }
+
+  Refinement minimise(Matrix<T>& Z, const Loss<T>& function, double flat) {
+    return lbfgs<T>(Z, function, Z.cols(), {pipeline_.tol(), flat, m_ / 2}, monitor_);
+  }
+
+  Refinement descend(Matrix<T>& Z) {
+    const Index first =
+        uses_vamp_ ? vamp<T>(*working_.Q, data_.amplitudes, Z, pipeline_.tol(), monitor_)
+                   : minimise(Z, loss(SmoothedLoss{}, data_.amplitudes), 1e-4).iterations;
+    Refinement found = minimise(Z, loss(AmplitudeLoss{}, data_.amplitudes), flat_loss);
+    found.iterations += first;
+    found.method = uses_vamp_ ? "vamp" : "lbfgs";
+    return found;
+  }
+
+  Refinement refine(Matrix<T>& Z) {
+    Refinement found = descend_and_confirm<T>(
+        Z, {n_}, m_ / unknowns(Z.cols()), [&](Matrix<T>& point) { return descend(point); },
+        pipeline_.options().seed);
+    if (model_.noise != Noise::unknown && found.ending == Ending::stationary) {
+      const std::vector<R> y = data_.unclamped();
+      const Refinement last = minimise(
+          Z, model_.noise == Noise::gaussian ? loss(GaussianLoss{}, y) : loss(PoissonLoss{}, y),
+          flat_loss);
+      Matrix<T> unused(Z.rows(), Z.cols());
+      found.ending = last.ending;
+      found.misfit = std::sqrt(loss(AmplitudeLoss{}, data_.amplitudes)(Z, unused.view()));
+      found.iterations += last.iterations;
+    }
+    return found;
+  }
+
+  Pipeline<T> pipeline_;
+  Monitor& monitor_;
+  MapPointer<T> A_;
+  const IntensityOptions<T>& model_;
+  double m_;
+  Index n_;
+  Intensities<R> data_;
+  Coordinates<T> working_;
+  bool uses_vamp_ = false;
+  bool is_determined_ = true;
+};
+
+}  // namespace
+}  // namespace detail
+
+template <Scalar T>
+Fit<T, LowRank<T>> quadratic_sensing(const Operator<T>& A, std::span<const Real<T>> y,
+                                     std::optional<Index> rank, const FitOptions& options,
+                                     const IntensityOptions<T>& model) {
+  return detail::IntensityFit<T>(A.map(), y, options, model).run(rank, A.cols());
+}
+
+template <Scalar T>
+Fit<T, std::vector<T>> phase_retrieval(const Operator<T>& A, std::span<const Real<T>> y,
+                                       const FitOptions& options,
+                                       const IntensityOptions<T>& model) {
+  auto [spectral, M, report, bar] = detail::IntensityFit<T>(A.map(), y, options, model).run(1, 1);
+  return {std::move(spectral),
+          {M.left.data(), M.left.data() + A.cols()},
+          std::move(report),
+          std::move(bar)};
+}
+
+#define INSTANTIATE(T)                                                                          \
+  template Fit<T, LowRank<T>> quadratic_sensing(const Operator<T>&, std::span<const Real<T>>,   \
+                                                std::optional<Index>, const FitOptions&,        \
+                                                const IntensityOptions<T>&);                    \
+  template Fit<T, std::vector<T>> phase_retrieval(const Operator<T>&, std::span<const Real<T>>, \
+                                                  const FitOptions&, const IntensityOptions<T>&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape

@@ -1,0 +1,73 @@
+#include "models/low_rank.hpp"
+
+#include <numeric>
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/jacobi.hpp"
+#include "decompose/input.hpp"
+#include "decompose/result.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// X = basis · coefficients.
+template <class T>
+struct Span {
+  Space<T> space;
+  Tall<T> basis;
+  Small<T> coefficients;
+
+  explicit Span(MatrixRef<T> X) : space(cpu_space<T>(X.rows)), basis(space.upload(X)) {
+    RandomColumns random;
+    make_orthonormal<T>(space, basis, random);
+    coefficients = space.inner(basis, space.upload(X));
+  }
+
+  void turn(const Small<T>& C) const { space.backend->assign_product(basis, basis, C); }
+};
+
+/// As singular triplets, with the signs on the left.
+template <class W>
+SingularSystem<W> signed_eigensystem(const Matrix<W>& A) {
+  const auto [values, V] = eigensystem(hermitian_part(A));
+  std::vector<Index> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater{}, [&v = values](Index j) { return std::abs(v[j]); });
+  std::vector<double> sizes;
+  std::vector<double> signs;
+  for (const Index j : order) {
+    sizes.push_back(std::abs(values[j]));
+    signs.push_back(values[j] < 0 ? -1 : 1);
+  }
+  const Matrix<W> right = select_columns(V, order);
+  return {sizes, scaled_columns(right, signs), right};
+}
+
+}  // namespace
+
+template <Scalar T>
+LowRank<T> balanced(MatrixRef<T> L, MatrixRef<T> R, double scale, bool hermitian) {
+  const Span<T> left(L);
+  Span<T> right(hermitian ? L : R);
+  if (hermitian) {
+    right.coefficients = right.space.inner(right.basis, right.space.upload(R));
+  }
+  const Small<T> core = product(left.coefficients, conjugate_transpose(right.coefficients));
+  const auto [values, U, V] = hermitian ? signed_eigensystem(core) : singular_system(core);
+  left.turn(U);
+  right.turn(V);
+  std::vector<Wide<T>> phases = make_largest_entries_positive<T>(right.space, right.basis);
+  std::vector<Wide<T>> lengths;
+  for (std::size_t j = 0; j < values.size(); ++j) {
+    lengths.push_back(std::sqrt(values[j]) * std::sqrt(scale));
+  }
+  left.space.backend->scale_columns(left.basis, phases);
+  left.space.backend->scale_columns(left.basis, lengths);
+  right.space.backend->scale_columns(right.basis, lengths);
+  return {left.space.download(left.basis), right.space.download(right.basis)};
+}
+
+#define INSTANTIATE(T) template LowRank<T> balanced<T>(MatrixRef<T>, MatrixRef<T>, double, bool);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,189 @@
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/text.hpp"
+#include "eigenscape/sensing.hpp"
+#include "models/design.hpp"
+#include "models/low_rank.hpp"
+#include "models/pipeline.hpp"
+#include "models/surrogates.hpp"
+#include "operators/affine_map.hpp"
+#include "refine/confirm.hpp"
+#include "refine/lbfgs.hpp"
+
+namespace eigenscape {
+namespace detail {
+namespace {
+
+template <class T>
+MatrixRef<T> unfolded(const T* entries, Stacking shape) {
+  return {entries, shape.rows, shape.cols, shape.cols, 1};
+}
+
+/// gain · Qᴴu as a matrix: its Hermitian part if M is semidefinite, and otherwise its dilation.
+template <class T>
+class SensingSurrogate final : public SampledSurrogate<T> {
+ public:
+  SensingSurrogate(MapPointer<T> Q, const Tall<T>& u, Stacking shape, double gain, Monitor& monitor)
+      : Q_(std::move(Q)),
+        u_(u),
+        shape_(shape),
+        gain_(gain),
+        monitor_(monitor),
+        sums_(Q_->domain().allocate(2)) {
+    monitor.count_pass(1);
+    Q_->apply_adjoint(u, sums_.columns(0, 1));
+  }
+
+  [[nodiscard]] MapPointer<T> whole() const override { return as_map(&sums_(0, 0)); }
+
+  [[nodiscard]] MapPointer<T> half(const RandomColumns& signs, Index split, double side) override {
+    if (split < first_ || split >= first_ + replicas_.cols) {
+      draw_replicas(signs, split);
+    }
+    const Block<T> sum = sums_.columns(1, 1);
+    Q_->backend().copy(sum, sums_.columns(0, 1));
+    Q_->backend().add_scaled(sum, replicas_.columns(split - first_, 1), std::vector{side},
+                             std::vector{1.0});
+    return as_map(sum.data);
+  }
+
+ private:
+  /// Several at a time, since one pass over a stored A serves a block.
+  void draw_replicas(const RandomColumns& signs, Index first) {
+    const Tall<T> signed_u = Q_->range().allocate(Q_->hints().width > 1 ? 10 : 1);
+    for (Index j = 0; j < signed_u.cols; ++j) {
+      const RandomColumn draws(signs, first + j);
+      for (Index i = 0; i < signed_u.rows; ++i) {
+        signed_u(i, j) = draws.at<double>(i) > 0 ? u_(i, 0) : -u_(i, 0);
+      }
+    }
+    first_ = first;
+    replicas_ = Q_->domain().allocate(signed_u.cols);
+    monitor_.count_pass(signed_u.cols);
+    Q_->apply_adjoint(signed_u, replicas_);
+  }
+
+  [[nodiscard]] MapPointer<T> as_map(const T* entries) const {
+    const Operator<T> S(unfolded(entries, shape_));
+    return shape_.is_semidefinite ? symmetrised(S, gain_).map() : affine(gain_, dilation(S).map());
+  }
+
+  MapPointer<T> Q_;
+  Tall<T> u_;
+  Stacking shape_;
+  double gain_;
+  Monitor& monitor_;
+  Tall<T> sums_;  ///< Of the whole, and of the latest half.
+  Tall<T> replicas_;
+  Index first_ = 0;
+};
+
+Stacking shape_of(Index entries, const SensingOptions& model) {
+  const Index rows = model.rows.value_or(std::llround(std::sqrt(static_cast<double>(entries))));
+  if (rows < 1 || entries % rows != 0 || (!model.rows && rows * rows != entries)) {
+    refuse("A has ", entries, " columns, which are not the entries of ",
+           model.rows ? text("a matrix with ", rows, " rows") : "a square matrix",
+           ". Give the number of rows of the unknown matrix.");
+  }
+  const Index cols = entries / rows;
+  if (model.semidefinite.value_or(false) && rows != cols) {
+    refuse("the unknown matrix is ", rows, " x ", cols,
+           ", so it cannot be semidefinite. Leave that option out.");
+  }
+  return {rows, cols, model.semidefinite.value_or(rows == cols)};
+}
+
+/// ‖Q vec(LRᴴ) − u‖², for a unit u.
+template <class T>
+Loss<T> sensing_loss(const MapPointer<T>& Q, const Tall<T>& u, Stacking shape) {
+  const RowFilter<T> residual = [u](Index first, View<T> image) {
+    double sum = 0;
+    for (Index i = 0; i < image.rows; ++i) {
+      sum += std::norm(image.data[i] -= u(first + i, 0));
+    }
+    return sum;
+  };
+  return [=, work = Q->domain().allocate(2)](MatrixRef<T> X, View<T> gradient) {
+    const Backend<T>& backend = Q->backend();
+    const MatrixRef<T> L = shape.left(X);
+    const MatrixRef<T> R = shape.right(X);
+    // M row after row is Mᵀ = conj(R)Lᵀ column after column.
+    Matrix<T> conjugated(R.rows, R.cols);
+    Small<T> transposed(L.cols, L.rows);
+    for (Index j = 0; j < X.cols; ++j) {
+      std::transform(&R(0, j), &R(0, j) + R.rows, &conjugated(0, j), conjugate<T>);
+      for (Index i = 0; i < L.rows; ++i) {
+        transposed(j, i) = L(i, j);
+      }
+    }
+    backend.assign_product({work.data, shape.cols, shape.rows}, conjugated, transposed);
+    const double value = Q->apply_through(work.columns(0, 1), work.columns(1, 1), residual);
+    const Operator<T> G(unfolded<T>(&work(0, 1), shape));
+    (shape.is_semidefinite ? symmetrised(G, 4).map() : affine(2, dilation(G).map()))
+        ->apply(X, gradient);
+    return value;
+  };
+}
+
+}  // namespace
+}  // namespace detail
+
+template <Scalar T>
+Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std::span<const T>> y,
+                                  std::optional<Index> rank, const FitOptions& options,
+                                  const SensingOptions& model) {
+  using namespace detail;
+  Pipeline<T> pipeline(options);
+  Monitor& monitor = pipeline.monitor();
+  const Stacking shape = shape_of(A.cols(), model);
+  const double largest = check_measurements(y, A.rows());
+  const auto m = static_cast<double>(A.rows());
+  const bool is_real = std::ranges::all_of(
+      y, [&](T value) { return std::abs(std::imag(value)) <= 100 * epsilon<T> * largest; });
+  const double numbers = is_real && (shape.is_semidefinite || !is_complex<T>) ? m : 2 * m;
+  const auto unknowns = [&](Index r) {
+    return unknowns_of_rank<T>(r, shape.rows, shape.cols, shape.is_semidefinite);
+  };
+  const Index most =
+      check_rank(rank, std::min(shape.rows, shape.cols), numbers, unknowns, options.refine);
+
+  const Coordinates<T> scaled = scaled_coordinates(A.map(), options.seed, monitor);
+  const Space<T>& range = A.map()->range();
+  const Tall<T> u = range.upload({y.data(), A.rows(), 1});
+  range.backend->scale_columns(u, std::vector<Wide<T>>{1 / largest});
+  const double norm = range.norms(u)[0];
+  range.backend->scale_columns(u, std::vector<Wide<T>>{1 / norm});
+  const double unit = largest * norm * scaled.scale;
+  // The paper takes the entries of A to have variance one. It is 1/(m · scale²).
+  const double gain = options.surrogate == Surrogate::plain ? unit / scaled.scale / scaled.scale / m : unit;
+  SensingSurrogate<T> surrogate(scaled.Q, u, shape, gain, monitor);
+  const Eigenpairs<T>& pairs = pipeline.warm_start(surrogate, rank, most);
+
+  Matrix<T> X = pairs.vectors;
+  std::vector<Wide<T>> lengths;
+  for (const double value : pairs.values) {
+    // A column of zeros would never grow.
+    const double size = std::max({value / gain, pairs.values[0] / gain / 100, 1e-3});
+    lengths.push_back(std::sqrt(shape.is_semidefinite ? size : 2 * size));
+  }
+  range.backend->scale_columns(X.view(), lengths);
+  const Loss<T> loss = sensing_loss(scaled.Q, u, shape);
+  Refinement found;
+  if (options.refine) {
+    const auto descend = [&](Matrix<T>& point) {
+      return lbfgs<T>(point, loss, 1, {pipeline.tol(), flat_loss, 0.1}, monitor);
+    };
+    found = descend_and_confirm<T>(X, shape, numbers / unknowns(X.cols()), descend, options.seed);
+  } else {
+    found.misfit = std::sqrt(loss(X, Matrix<T>(X.rows(), X.cols()).view()));
+  }
+  LowRank<T> M =
+      balanced<T>(shape.left(X.view()), shape.right(X.view()), unit, shape.is_semidefinite);
+  return pipeline.finish(surrogate, std::move(M), found);
+}
+
+#define INSTANTIATE(T)                                                                  \
+  template Fit<T, LowRank<T>> matrix_sensing<T>(const Operator<T>&, std::span<const T>, \
+                                                std::optional<Index>, const FitOptions&, const SensingOptions&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape

@@ -1,0 +1,200 @@
+#include "models/pipeline.hpp"
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/text.hpp"
+#include "decompose/input.hpp"
+#include "decompose/result.hpp"
+#include "models/error_bar.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// Well below the statistical error of any warm start.
+constexpr double rough_tol = 1e-2;
+
+std::string outcome_in_words(const Refinement& found, bool is_exact, Status limit) {
+  const std::string misfit = text("a misfit of ", digits(found.misfit, 3));
+  if (is_exact) {
+    return found.is_determined
+               ? text("recovered exactly, with ", misfit)
+               : text("fitted with ", misfit, ", but the data do not determine all of the answer");
+  }
+  switch (found.ending) {
+    case Ending::target:
+      return text("reached the tolerance, with ", misfit);
+    case Ending::stationary:
+      return text("converged to ", misfit);
+    case Ending::slow:
+      return text("stalled at ", misfit, " after ", found.iterations,
+                  " iterations. Supply more data, or a lower rank");
+    case Ending::ambiguous:
+      return text("stalled at ", misfit,
+                  ": other starts end at other answers, so this is no recovery. Supply more data, "
+                  "or check the model");
+    case Ending::overfitted:
+      return text("stalled at ", misfit,
+                  ": no exact fit was found, and the entries are too few to go without a ridge. "
+                  "Leave the ridge out");
+    case Ending::useless:
+      return text("stalled at ", misfit,
+                  ": it predicts held-out entries no better than a constant. Supply more entries");
+    default:
+      return text("cut short at ", misfit, " by ",
+                  limit == Status::stopped      ? "the callback"
+                  : limit == Status::time_limit ? "the time limit"
+                                                : "the budget of products");
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+Pipeline<T>::Pipeline(const FitOptions& options)
+    : options_(options),
+      monitor_({options.max_products.value_or(std::numeric_limits<Index>::max()),
+                options.time_limit, options.callback, options.poll}) {
+  check_request(Request(EigenpairOptions<T>{
+      .tol = options.tol, .max_products = options.max_products, .time_limit = options.time_limit}));
+}
+
+template <Scalar T>
+double Pipeline<T>::tol() const {
+  return options_.tol.value_or(std::same_as<Real<T>, float> ? 1e-5 : 1e-8);
+}
+
+template <Scalar T>
+Eigenpairs<T> Pipeline<T>::solve(const MapPointer<T>& Y, Index rank) {
+  // Where the data show nothing, the top values crowd, and finding them exactly would not help.
+  const Index enough = options_.certify ? 1000 + 400 * rank : 200 + 100 * rank;
+  EigenpairOptions<T> options{
+      .certify = options_.certify,
+      .seed = options_.seed,
+      .max_products = std::clamp<Index>(monitor_.max_products() - monitor_.products(), 1, enough),
+      .callback = [&](const Progress& step) {
+        monitor_.note_step(step.converged, step.excess, step.certifying);
+        return monitor_.status() == Status::stopped;
+      }};
+  if (!options_.certify) {
+    options.tol = rough_tol;
+  }
+  if (options_.time_limit) {
+    options.time_limit = std::max(0.0, *options_.time_limit - monitor_.report().seconds);
+  }
+  return eigenpairs(Operator<T>(std::make_shared<WorkingMap<T>>(Y, 1, monitor_)), rank, options);
+}
+
+template <Scalar T>
+Eigenpairs<T>& Pipeline<T>::warm_start(SampledSurrogate<T>& surrogate, std::optional<Index> rank,
+                                       Index most) {
+  if (!rank) {
+    supported_ = supported_rank(surrogate, most, options_.seed, monitor_);
+  }
+  const MapPointer<T> Y = surrogate.whole();
+  Eigenpairs<T>& pairs =
+      spectral_.emplace(solve(Y, rank.value_or(std::max<Index>(1, supported_.value_or(0)))));
+  unlifted_ = pairs.vectors;
+  const Tall<T> X = lifted(surrogate, Y->domain().upload(unlifted_));
+  make_largest_entries_positive<T>(Y->domain(), X);
+  pairs.vectors = Y->domain().download(X);
+  return pairs;
+}
+
+template <Scalar T>
+FitReport Pipeline<T>::verdict(const Refinement& refinement) const {
+  FitReport report{{.message = {}, .method = refinement.method, .history = {}},
+                   refinement.misfit,
+                   false,
+                   refinement.iterations,
+                   notices_};
+  if (supported_ && !monitor_.has_ended()) {
+    report.notices.push_back(*supported_ > 0 ? text("the data support rank ", *supported_)
+                                             : "no rank stands out from the noise, so it is 1");
+  }
+  std::string fault;
+  if (spectral_ && !spectral_->ok()) {
+    const bool has_converged = spectral_->report.status == Status::converged;
+    fault = text("the warm start is not ", has_converged ? "certified" : "converged");
+  }
+  if (!options_.refine) {
+    report.method = "spectral";
+    report.status = fault.empty()          ? Status::converged
+                    : monitor_.has_ended() ? monitor_.status()
+                                           : Status::stagnated;
+    report.message = text(fault.empty() ? "the warm start is not refined" : fault,
+                          "; its misfit is ", digits(refinement.misfit, 3));
+    return report;
+  }
+  if (!fault.empty()) {
+    report.notices.push_back(fault);
+  }
+  const Ending ending = refinement.ending;
+  const bool is_exact = refinement.misfit <= exact_misfit<T> && ending != Ending::interrupted;
+  report.recovered = is_exact && refinement.is_determined;
+  report.message = outcome_in_words(refinement, is_exact, monitor_.status());
+  if (ending == Ending::interrupted) {
+    report.status = monitor_.status();
+  } else if (!is_exact && ending != Ending::target && ending != Ending::stationary) {
+    report.status = Status::stagnated;
+  }
+  return report;
+}
+
+template <Scalar T>
+std::optional<ErrorBar> Pipeline<T>::close(SampledSurrogate<T>& surrogate, double noise_share,
+                                           FitReport& report) {
+  std::optional<ErrorBar> bar;
+  if (options_.error_bar && monitor_.affords(1)) {
+    bar = error_bar<T>(surrogate, unlifted_, noise_share, options_.seed, monitor_);
+  }
+  if (options_.error_bar && !bar) {
+    report.notices.emplace_back("the run ended before the error bar was found");
+  }
+  Report counts = monitor_.report();
+  report.products = counts.products;
+  report.passes = counts.passes;
+  report.seconds = counts.seconds;
+  report.history = std::move(counts.history);
+  return bar;
+}
+
+Index check_rank(std::optional<Index> rank, Index size, double measurements,
+                 const std::function<double(Index)>& unknowns, bool refines) {
+  if (rank && (*rank < 1 || *rank > size)) {
+    refuse("the rank is ", *rank, ". For this matrix, choose it from 1 to ", size, ".");
+  }
+  Index most = 0;
+  while (most < size && unknowns(most + 1) < measurements) {
+    ++most;
+  }
+  if (refines && rank.value_or(1) > most) {
+    refuse("the data hold ", static_cast<Index>(measurements), " real numbers, too few for the ",
+           static_cast<Index>(unknowns(rank.value_or(1))), " unknowns",
+           size > 1 ? text(" of rank ", rank.value_or(1)) : "", ". Supply more measurements",
+           most > 0 ? text(", or choose a rank of at most ", most, ".") : ".");
+  }
+  return std::max<Index>(most, 1);
+}
+
+template <Scalar T>
+double check_measurements(std::span<const T> y, Index rows) {
+  if (std::ssize(y) != rows) {
+    refuse("A takes ", rows, " measurements, but y has ", y.size(),
+           ". Give one for each row of A.");
+  }
+  const Entry<T> largest = cpu_backend<T>()->largest_entries({y.data(), rows, 1}, 0)[0];
+  if (!is_finite(largest.value)) {
+    refuse("measurement ", largest.row,
+           " (from 0) is NaN or infinite. Leave it out, along with its row of A.");
+  }
+  if (largest.value == T{}) {
+    refuse("all measurements are zero, so there is nothing to recover. Check the data.");
+  }
+  return std::abs(largest.value);
+}
+
+#define INSTANTIATE(T)        \
+  template class Pipeline<T>; \
+  template double check_measurements(std::span<const T>, Index);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

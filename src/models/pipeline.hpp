@@ -1,0 +1,61 @@
+// surrogate ─▶ certified solve ─▶ the model's refinement ─▶ error bar ─▶ report
+#pragma once
+
+#include "eigenscape/fit.hpp"
+#include "models/sampled_surrogate.hpp"
+#include "refine/refinement.hpp"
+#include "solvers/monitor.hpp"
+
+namespace eigenscape::detail {
+
+/// The steps that every model takes, under one budget. The error bar comes last, because only the
+/// refinement shows whether the data are noiseless.
+template <Scalar T>
+class Pipeline {
+ public:
+  /// @throws InvalidArgument if an option is out of range.
+  explicit Pipeline(const FitOptions& options);
+
+  [[nodiscard]] const FitOptions& options() const { return options_; }
+  [[nodiscard]] Monitor& monitor() { return monitor_; }
+  [[nodiscard]] double tol() const;
+  void notice(std::string words) { notices_.push_back(std::move(words)); }
+
+  /// The leading pairs, lifted. Without a rank, the data choose one up to `most`.
+  Eigenpairs<T>& warm_start(SampledSurrogate<T>& surrogate, std::optional<Index> rank, Index most);
+
+  /// For the surrogate of the last warm start. See `error_bar` for the noise share.
+  template <class Solution>
+  Fit<T, Solution> finish(SampledSurrogate<T>& surrogate, Solution solution,
+                          const Refinement& refinement, double noise_share = 1) {
+    FitReport report = verdict(refinement);
+    std::optional<ErrorBar> bar = close(surrogate, noise_share, report);
+    return {std::move(spectral_), std::move(solution), std::move(report), std::move(bar)};
+  }
+
+ private:
+  Eigenpairs<T> solve(const MapPointer<T>& Y, Index rank);
+  [[nodiscard]] FitReport verdict(const Refinement& refinement) const;
+  std::optional<ErrorBar> close(SampledSurrogate<T>& surrogate, double noise_share,
+                                FitReport& report);
+
+  const FitOptions& options_;
+  Monitor monitor_;
+  std::optional<Eigenpairs<T>> spectral_;
+  Matrix<T> unlifted_;
+  std::optional<Index> supported_;  ///< The rank that the data chose.
+  std::vector<std::string> notices_;
+};
+
+/// The largest rank up to `size` with fewer unknowns than there are `measurements`, or at least 1.
+/// @throws InvalidArgument unless the rank given is from 1 to `size` and, if the answer is to be
+/// refined, the measurements outnumber its unknowns.
+Index check_rank(std::optional<Index> rank, Index size, double measurements,
+                 const std::function<double(Index)>& unknowns, bool refines);
+
+/// The largest size among the measurements.
+/// @throws InvalidArgument unless there is one for each row, all are finite and some are not zero.
+template <Scalar T>
+double check_measurements(std::span<const T> y, Index rows);
+
+}  // namespace eigenscape::detail

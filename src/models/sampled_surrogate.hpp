@@ -1,0 +1,23 @@
+#pragma once
+
+#include "operators/linear_map.hpp"
+
+namespace eigenscape::detail {
+
+/// What the pipeline knows of a model: a surrogate Y that is a sum over samples.
+template <Scalar T>
+class SampledSurrogate {
+ public:
+  virtual ~SampledSurrogate() = default;
+
+  [[nodiscard]] virtual MapPointer<T> whole() const = 0;
+  /// Y + side · E, where E is the same sum with each term signed as its draw in column `split` of
+  /// `signs` is. For side = ±1 that is the surrogate of half the samples. It is valid until the next
+  /// call.
+  [[nodiscard]] virtual MapPointer<T> half(const RandomColumns& signs, Index split,
+                                           double side) = 0;
+  /// The map from Y's eigenvectors to the truth's. Null if they estimate those directly.
+  [[nodiscard]] virtual MapPointer<T> lift() const { return nullptr; }
+};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,168 @@
+#include "operators/masked_transform.hpp"
+
+#include <exception>
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/cpu/row_filter.hpp"
+#include "backend/cpu/scratch.hpp"
+#include "backend/text.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// Without the tests for infinity that keep std::complex from being vectorised.
+template <class T>
+T plain_product(T a, T b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+/// Each thread takes whole planes, so that one stays in cache from its mask to its way back.
+template <class T>
+class MaskedTransformMap final : public LinearMap<T> {
+ public:
+  explicit MaskedTransformMap(MaskedTransform<T> parts)
+      : LinearMap<T>(cpu_space<T>(parts.masks.rows),
+                     cpu_space<T>(parts.plane_size * parts.masks.cols)),
+        parts_(std::move(parts)),
+        n_(parts_.masks.rows),
+        size_(parts_.plane_size),
+        threads_(
+            static_cast<int>(std::min<Index>(parts_.masks.cols, Cpu{}.parts_for(size_ * 10)))) {}
+
+  void apply(ConstBlock<T> X, Block<T> Y) const override {
+    for_planes([&](int /*part*/, Index plane) {
+      for (Index j = 0; j < X.cols; ++j) {
+        forth(plane, &X(0, j), &Y(plane * size_, j));
+      }
+    });
+  }
+
+  void apply_adjoint(ConstBlock<T> X, Block<T> Y) const override {
+    sum_back(Y, [&](Index plane, View<T> image) {
+      copy_rows<T>(image, row_range(X, {plane * size_, (plane + 1) * size_}));
+    });
+  }
+
+  void apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
+    for (Index j = 0; j < X.cols; ++j) {
+      apply_through(X.columns(j, 1), Y.columns(j, 1), [&](Index first, View<T> image) {
+        for (Index i = 0; i < image.rows && !weights.empty(); ++i) {
+          image.data[i] *= weights[first + i];
+        }
+        return 0.0;
+      });
+    }
+  }
+
+  double apply_through(ConstBlock<T> X, Block<T> Y, const RowFilter<T>& filter) const override {
+    std::vector<double> sums(parts_.masks.cols);
+    sum_back(Y, [&](Index plane, View<T> image) {
+      for (Index j = 0; j < X.cols; ++j) {
+        forth(plane, &X(0, j), &image(0, j));
+      }
+      sums[plane] = filter(plane * size_, image);
+    });
+    return std::reduce(sums.begin(), sums.end());
+  }
+
+  [[nodiscard]] Hints hints() const override {
+    return {.width = 1, .cost = 25 * static_cast<double>(this->range().size)};
+  }
+
+ private:
+  template <class Visit>
+  void for_planes(Visit visit) const {
+    std::vector<std::exception_ptr> failures(threads_);
+    run_parts(threads_, [&](int part) {
+      try {
+        for (Index plane = part; plane < parts_.masks.cols; plane += threads_) {
+          visit(part, plane);
+        }
+      } catch (...) {
+        failures[part] = std::current_exception();
+      }
+    });
+    for (const std::exception_ptr& failure : failures) {
+      if (failure) {
+        std::rethrow_exception(failure);
+      }
+    }
+  }
+
+  /// Calls visit(unknown, its place in a plane).
+  template <class Visit>
+  void for_unknowns(Visit visit) const {
+    for (Index i = 0; i < std::ssize(parts_.places); ++i) {
+      visit(i, parts_.places[i]);
+    }
+    for (Index i = 0, count = parts_.places.empty() ? n_ : 0; i < count; ++i) {
+      visit(i, i);
+    }
+  }
+
+  void forth(Index plane, const T* x, T* image) const {
+    const T* mask = &parts_.masks(0, plane);
+    std::fill_n(image, parts_.places.empty() ? 0 : size_, T{});
+    for_unknowns([=](Index i, Index place) { image[place] = plain_product(mask[i], x[i]); });
+    parts_.transform(image, false);
+  }
+
+  /// Y ← Aᴴ of the image that fill(plane, its rows) writes.
+  template <class Fill>
+  void sum_back(Block<T> Y, Fill fill) const {
+    const Index each = (size_ + n_) * Y.cols;
+    const auto buffers = scratch_.borrow<T>(threads_ * each);
+    const auto sums_of = [&](int part) {
+      return View<T>{buffers.data() + part * each + size_ * Y.cols, n_, Y.cols};
+    };
+    for_planes([&](int part, Index plane) {
+      const View<T> images{buffers.data() + part * each, size_, Y.cols};
+      fill(plane, images);
+      const T* mask = &parts_.masks(0, plane);
+      for (Index j = 0; j < Y.cols; ++j) {
+        T* image = &images(0, j);
+        T* sum = part == 0 ? &Y(0, j) : &sums_of(part)(0, j);
+        parts_.transform(image, true);
+        const auto term = [=](Index i, Index at) {
+          return plain_product(std::conj(mask[i]), image[at]);
+        };
+        if (plane == part) {
+          for_unknowns([=](Index i, Index place) { sum[i] = term(i, place); });
+        } else {
+          for_unknowns([=](Index i, Index place) { sum[i] += term(i, place); });
+        }
+      }
+    });
+    const std::vector<double> ones(Y.cols, 1);
+    for (int part = 1; part < threads_; ++part) {
+      this->backend().add_scaled(Y, sums_of(part), ones, ones);
+    }
+  }
+
+  MaskedTransform<T> parts_;
+  Index n_;
+  Index size_;
+  int threads_;
+  Scratch scratch_;
+};
+
+}  // namespace
+
+template <Scalar T>
+MapPointer<T> masked_transform_map(MaskedTransform<T> parts) {
+  const bool fits = parts.places.empty() ? parts.masks.rows == parts.plane_size
+                                         : parts.masks.rows == std::ssize(parts.places);
+  if (!fits || parts.masks.rows * parts.masks.cols == 0 ||
+      (parts.masks.rows > 1 && parts.masks.row_stride != 1) ||
+      std::ranges::any_of(parts.places,
+                          [&](Index place) { return place < 0 || place >= parts.plane_size; })) {
+    refuse("the masks do not fit planes of ", parts.plane_size, " pixels.");
+  }
+  return std::make_shared<MaskedTransformMap<T>>(std::move(parts));
+}
+
+template MapPointer<std::complex<float>> masked_transform_map(MaskedTransform<std::complex<float>>);
+template MapPointer<std::complex<double>> masked_transform_map(
+    MaskedTransform<std::complex<double>>);
+
+}  // namespace eigenscape::detail

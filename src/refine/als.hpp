@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+
+#include "backend/backend.hpp"
+#include "refine/observations.hpp"
+
+namespace eigenscape::detail {
+
+struct Ridges {
+  double factors = 0;
+  std::array<double, 2> offsets = {};  ///< By side.
+};
+
+/// Alternating least squares for Y ≈ mean + b1ᵀ + 1cᵀ + FLᵀ, in the observations' units.
+/// F and L are free of each other even if Y is symmetric. All start at zero.
+class Als {
+ public:
+  /// Without a mean there are no offsets either.
+  Als(const Observations& seen, Index rank, std::optional<double> mean, Cpu cpu = {});
+
+  [[nodiscard]] const Observations& seen() const { return seen_; }
+  [[nodiscard]] Index rank() const { return rank_; }
+  [[nodiscard]] View<double> factor(Side side) const { return numbers(side).columns(0, rank_); }
+  [[nodiscard]] View<double> offsets(Side side) const { return numbers(side).columns(rank_, 1); }
+
+  /// Whether the fits leave out the entries that the observations hold out.
+  void hold_out(bool holds_out) { holds_out_ = holds_out; }
+
+  /// Refits one side with the other fixed. The rows' turn also measures the errors.
+  LineFitErrors fit(Side side, const Ridges& ridges);
+  [[nodiscard]] LineFitErrors measure() const { return run(row_side, {}, false); }
+  /// What the ridges add to the squared errors.
+  [[nodiscard]] double penalty(const Ridges& ridges) const;
+
+  /// Moves the mean of this side's factors into the other side's offsets. No prediction changes.
+  void centre(Side side);
+
+  [[nodiscard]] std::vector<double> save() const;
+  void restore(const std::vector<double>& saved);
+
+ private:
+  [[nodiscard]] View<double> numbers(Side side) const;
+  [[nodiscard]] LineFitErrors run(Side side, const Ridges& ridges, bool solves) const;
+
+  const Observations& seen_;
+  Index rank_;
+  std::optional<double> mean_;
+  Cpu cpu_;
+  Index stride_;
+  Index size_;
+  std::shared_ptr<void> memory_;
+  double* data_;  ///< The rows' factors, then the columns'.
+  bool holds_out_ = false;
+};
+
+}  // namespace eigenscape::detail

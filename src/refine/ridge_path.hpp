@@ -1,0 +1,62 @@
+// The schedules on which alternating least squares changes its ridge.
+#pragma once
+
+#include "refine/als.hpp"
+#include "refine/refinement.hpp"
+#include "solvers/monitor.hpp"
+
+namespace eigenscape::detail {
+
+/// The fit of a mean and offsets alone, each side shrunk as empirical Bayes suggests.
+struct Baseline {
+  double mean = 0;
+  std::array<std::vector<double>, 2> offsets;
+  std::array<double, 2> ridges = {};
+  double error = 0;  ///< RMS.
+
+  static Baseline of(const Observations& seen);
+};
+
+class RidgePath {
+ public:
+  /// `top` is the largest singular value of the entries that the factors have to fit. A ridge of
+  /// that size would erase them. The baseline is null if there are no offsets.
+  RidgePath(Als& als, double top, const Baseline* baseline, double tol, Monitor& monitor);
+
+  /// Fades the ridge away. If the data are noisy it ends early, unless it `persists`.
+  Refinement fade_away(bool persists);
+  /// Fades to this ridge, and converges there.
+  Refinement fit_at(double ridge);
+  /// Finds the ridge that predicts the held-out entries best, and converges there on all of them.
+  Refinement validate();
+
+  [[nodiscard]] Ridges ridges() const;
+  [[nodiscard]] double validation_error() const { return validation_error_; }
+  [[nodiscard]] Refinement outcome(Ending ending, double squares) const;
+
+ private:
+  /// Returns false if the budget is spent.
+  bool sweep(double fade, double lowest = 0);
+  bool fading_sweep(double lowest = 0);
+  Ending settle(double flat);
+  [[nodiscard]] double misfit() const { return std::sqrt(errors_.fitted / squares_); }
+  /// The largest singular value of noise with this RMS size on the entries seen.
+  [[nodiscard]] double noise_edge(double size) const;
+  [[nodiscard]] bool is_in_the_noise() const;
+
+  Als& als_;
+  const Observations& seen_;
+  const Baseline* baseline_;
+  double tol_;
+  Monitor& monitor_;
+  double top_;
+  double squares_;  ///< Of the entries.
+  double ridge_;
+  double fade_;  ///< For each half of a sweep.
+  LineFitErrors errors_{infinity, infinity};
+  double previous_misfit_ = infinity;
+  Index sweeps_ = 0;
+  double validation_error_ = infinity;
+};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,110 @@
+#include "refine/vamp.hpp"
+
+#include "backend/cpu/row_filter.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// The mean of a measurement's phase factor, and its variance.
+struct PhaseBelief {
+  double mean;
+  double variance;
+};
+
+template <class T>
+PhaseBelief phase_belief(double evidence) {
+  const double h = is_complex<T> ? bessel_ratio(2 * evidence) : std::tanh(evidence);
+  // Near one, the difference would lose its digits.
+  return {h, is_complex<T> && evidence > 1e4 ? 0.5 / evidence : 1 - h * h};
+}
+
+/// The sum of term(i) over m entries, which it may change.
+template <class T, class Term>
+double sum_over_entries(View<T> column, Term term) {
+  return filter_rows<T>(column, [&](Index first, View<T> rows) {
+    double sum = 0;
+    for (Index i = first; i < first + rows.rows; ++i) {
+      sum += term(i);
+    }
+    return sum;
+  });
+}
+
+}  // namespace
+
+double bessel_ratio(double x) {
+  // Amos's bound at order 6 starts the recurrence, which damps its error on the way down.
+  double ratio = x / (6.5 + std::sqrt(x * x + 7.25 * 7.25));
+  for (int order = 6; order > 0; --order) {
+    ratio = x / (2 * order + x * ratio);
+  }
+  return ratio;
+}
+
+template <Scalar T>
+Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, double misfit,
+           Monitor& monitor) {
+  using R = Real<T>;
+  constexpr Index most_iterations = 300;
+  constexpr double kept = 0.3;
+  const auto m = static_cast<double>(Q.range().size);
+  const double alpha = static_cast<double>(x.rows()) / m;
+  const Tall<T> work = Q.range().allocate(3);
+  const Tall<T> z = Q.domain().allocate(1);
+  T* p = &work(0, 0);
+  T* w = &work(0, 1);
+  T* q = &work(0, 2);
+  const auto sum = [&](auto term) { return sum_over_entries(work.columns(0, 1), term); };
+
+  monitor.count_pass(1);
+  Q.apply(x.view(), work.columns(0, 1));
+  const double start = sum([&](Index i) { return std::norm(p[i]); });
+  Q.backend().scale_columns(work.columns(0, 1),
+                            std::vector<Wide<T>>{start > 0 ? 0.5 * std::sqrt(m / start) : 1});
+  double tau = 0.75;
+  double best = infinity;
+  Index iteration = 0;
+  for (double change = infinity; iteration < most_iterations && best > misfit && change >= 1e-3 * best &&
+                          monitor.affords(1);
+       ++iteration) {
+    const double spread = sum([&](Index i) {
+      const double size = std::sqrt(std::norm(p[i]));
+      const PhaseBelief belief = phase_belief<T>(b[i] * size / tau);
+      w[i] = p[i] * static_cast<R>(size > 0 ? b[i] * belief.mean / size : 0);
+      return b[i] * b[i] * belief.variance;
+    });
+    const auto nu = static_cast<R>(std::min(0.95, spread / m / tau));
+    sum([&](Index i) {
+      w[i] = (w[i] - nu * p[i]) / (1 - nu);
+      return 0.0;
+    });
+    monitor.count_pass(1);
+    Q.apply_adjoint(work.columns(1, 1), z);
+    Q.apply(z, work.columns(2, 1));
+
+    const double outside = sum([&](Index i) { return std::norm(w[i] - q[i]); });
+    change = std::sqrt(sum([&](Index i) {
+                         const T target = (q[i] - R(alpha) * w[i]) / R(1 - alpha);
+                         const T move = R(1 - kept) * (target - p[i]);
+                         p[i] += move;
+                         return std::norm(move);
+                       }) /
+                       m);
+    const double root = std::sqrt(outside * alpha / m) / (1 - alpha);
+    tau = std::max(std::pow((1 - kept) * root + kept * std::sqrt(tau), 2), 1e-30);
+    const double now = std::sqrt(
+        sum([&](Index i) { return std::pow(std::sqrt(std::norm(q[i])) - b[i], 2); }) / m);
+    if (now < best) {
+      best = now;
+      Q.backend().copy(x.view(), z);
+    }
+    monitor.note_step(0, best / misfit, false);
+  }
+  return iteration;
+}
+
+#define INSTANTIATE(T) \
+  template Index vamp<T>(const LinearMap<T>&, std::span<const Real<T>>, Matrix<T>&, double, Monitor&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

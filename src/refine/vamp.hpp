@@ -1,0 +1,18 @@
+#pragma once
+
+#include "operators/linear_map.hpp"
+#include "refine/refinement.hpp"
+#include "solvers/monitor.hpp"
+
+namespace eigenscape::detail {
+
+/// Vector approximate message passing for |Qx| = b, where Q is tall with orthonormal columns and
+/// b has a mean square of one. The column x becomes the best iterate. Returns the iterations.
+template <Scalar T>
+Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, double misfit,
+           Monitor& monitor);
+
+/// I₁(x)/I₀(x) for x ≥ 0, to about 1e-4.
+double bessel_ratio(double x);
+
+}  // namespace eigenscape::detail
