@@ -12,9 +12,11 @@ import scipy.sparse as sp
 import eigenscape as es
 
 from . import report
+from .applications import print_applications
 from .case import Case, compact
 from .drop_in import print_drop_in
 from .landscape import print_landscape
+from .recovery import print_recovery
 from .scaling import print_scaling
 from .solvers import BUILD, PEERS, SOLVERS, Setting, candidates
 from .trials import in_worker, tune
@@ -84,8 +86,20 @@ def main() -> None:
     parser.add_argument(
         "--drop-in", action="store_true", help="measure only eigsh and svds beside SciPy's"
     )
+    parser.add_argument(
+        "--recovery", action="store_true", help="measure only how often the models succeed"
+    )
+    parser.add_argument(
+        "--applications", action="store_true", help="measure only the speed of the models"
+    )
     parser.add_argument("-o", "--output", type=Path, default=BUILD, help="folder for the results")
     arguments = parser.parse_args()
+    if arguments.recovery:
+        print_recovery(arguments.output)
+        return
+    if arguments.applications:
+        print_applications(arguments.threads, arguments.rounds)
+        return
     if arguments.scaling:
         print_scaling()
         return

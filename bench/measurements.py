@@ -1,7 +1,8 @@
 """Random measurements of known answers, drawn with NumPy alone."""
 
+import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,6 +12,17 @@ import eigenscape as es
 from .case import Array
 
 Rng = np.random.Generator
+Result = TypeVar("Result")
+
+
+def fastest(rounds: int, work: Callable[..., Result], *args: Any, **kw: Any) -> tuple[float, Result]:
+    """The least time in seconds, and the last result."""
+    times = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        result = work(*args, **kw)
+        times.append(time.perf_counter() - began)
+    return min(times), result
 
 
 class Problem(NamedTuple):

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from .. import _core
 from .._types import Array, Sparse
-from .matrix_file import MatrixFile
+from .matrix_file import MatrixFile, by
 
 
 @contextmanager
@@ -32,24 +32,24 @@ def decoding(kind: str) -> Iterator[None]:
         ) from None
 
 
-def read_npy(path: Path) -> MatrixFile:
+def read_npy(path: Path, may_stack: bool = False) -> MatrixFile:
     with decoding("a .npy file"):
         # Mapping first checks the header against the file's length, before any allocation.
         mapped = np.lib.format.open_memmap(path, mode="r")
     _core.require_memory(mapped.nbytes, "the array", "Pass numpy.load(path, mmap_mode='r').")
-    return _described(np.array(mapped), "NumPy array")
+    return _described(np.array(mapped), "NumPy array", may_stack)
 
 
-def read_npz(path: Path, key: str | None) -> MatrixFile:
+def read_npz(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
     with decoding("an .npz file"), path.open("rb") as file, np.load(file) as archive:
         if {"format", "data", "shape"} <= set(archive) and key is None:
             arrays = {"": sp.load_npz(path)}
         else:
             arrays = {name: archive[name] if key in (None, name) else None for name in archive}
-    return _chosen(arrays, key, "NumPy archive")
+    return _chosen(arrays, key, "NumPy archive", may_stack)
 
 
-def read_mat(path: Path, key: str | None) -> MatrixFile:
+def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
     from scipy.io import matlab
 
     with decoding("a .mat file"), path.open("rb") as file:
@@ -57,7 +57,7 @@ def read_mat(path: Path, key: str | None) -> MatrixFile:
         variables = {} if is_hdf5 else matlab.loadmat(file, simplify_cells=True)
     if is_hdf5:
         raise ValueError("MAT v7.3 files are not read. In MATLAB, save it again with '-v7'.")
-    return _chosen(dict(_flattened(variables)), key, "MATLAB file")
+    return _chosen(dict(_flattened(variables)), key, "MATLAB file", may_stack)
 
 
 def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -68,25 +68,27 @@ def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple
             yield prefix + name, value if sp.issparse(value) else np.asarray(value)
 
 
-def _chosen(arrays: Mapping[str, Any], key: str | None, kind: str) -> MatrixFile:
+def _chosen(arrays: Mapping[str, Any], key: str | None, kind: str, may_stack: bool) -> MatrixFile:
     if key is None:
         numeric = [name for name, array in arrays.items() if array.dtype.kind in "biufc"]
-        candidates = [name for name in numeric if arrays[name].ndim == 2] or numeric
+        axes = (1, 2, 3) if may_stack else (2,)
+        candidates = [name for name in numeric if arrays[name].ndim in axes] or numeric
         if not candidates:
             raise ValueError("it holds no array of numbers. Save the matrix again.")
         if len(candidates) > 1:
+            other = "--y-key for measurements" if may_stack else "--mass-key for a mass matrix"
             raise ValueError(
                 f"it holds several arrays: {', '.join(candidates)}. "
-                "Pick one with --key, or --mass-key for a mass matrix (in Python, key=)."
+                f"Pick one with --key, or {other} (in Python, key=)."
             )
         key = candidates[0]
     if key not in arrays:
         raise ValueError(f"it has no array {key!r}. Its keys are: {', '.join(arrays)}.")
-    return _described(arrays[key], f"{kind}, array {key!r}" if key else kind)
+    return _described(arrays[key], f"{kind}, array {key!r}" if key else kind, may_stack)
 
 
-def _described(matrix: Array | Sparse, kind: str) -> MatrixFile:
-    if matrix.dtype.kind not in "biufc" or matrix.ndim > 2:
+def _described(matrix: Array | Sparse, kind: str, may_stack: bool) -> MatrixFile:
+    if matrix.dtype.kind not in "biufc" or matrix.ndim > 2 + may_stack:
         raise ValueError(
             f"the array has shape {matrix.shape} and type {matrix.dtype}. Save a matrix of numbers."
         )
@@ -98,4 +100,4 @@ def _described(matrix: Array | Sparse, kind: str) -> MatrixFile:
     elif matrix.ndim < 2:
         matrix = matrix.reshape(-1, 1)
     storage = f"{matrix.size:,} entries" if sp.issparse(matrix) else "dense"
-    return MatrixFile(matrix, f"{kind}, {matrix.shape[0]:,} x {matrix.shape[1]:,}, {storage}")
+    return MatrixFile(matrix, f"{kind}, {by(matrix.shape)}, {storage}")

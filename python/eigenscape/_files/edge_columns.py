@@ -13,7 +13,7 @@ _TARGET = re.compile(
     rf"(?:target|tgt|dst|dest|destination|to|col|column){_SUFFIX}|{_NODE}(?:2|b|to)", re.I
 )
 _WEIGHT = re.compile("weights?|values?", re.I)
-_ROW_NUMBER = re.compile(r"|unnamed: 0|index", re.I)
+ROW_NUMBER = re.compile(r"|unnamed: 0|index", re.I)
 _NO_WEIGHT = re.compile(
     r"(?:edge[ _.-]?)?(?:id|key|index|label|type)|year|date|time(?:stamp)?", re.I
 )
@@ -44,7 +44,7 @@ def names_positions(row: list[str]) -> bool:
     return names_endpoints(row) and {"row", "col"} < starts
 
 
-def _first_data_row(table: Table) -> int:
+def first_data_row(table: Table) -> int:
     head = table.head()
     for index, row in enumerate(head):
         if len(row) == table.width and names_endpoints(row):
@@ -65,7 +65,7 @@ def _first_data_row(table: Table) -> int:
     return 0
 
 
-def _titles(table: Table, first: int) -> list[str]:
+def titles_above(table: Table, first: int) -> list[str]:
     """The header above row `first`. R's write.table leaves out the title of its row numbers."""
     row = table.row(first - 1)
     if len(row) == table.width:
@@ -88,21 +88,21 @@ def _ends(titles: list[str]) -> list[int]:
     source, target = _find(_SOURCE, titles), _find(_TARGET, titles)
     if source is not None and target is not None:
         return [source, target]
-    return [1, 2] if len(titles) > 2 and _ROW_NUMBER.fullmatch(titles[0]) else [0, 1]
+    return [1, 2] if len(titles) > 2 and ROW_NUMBER.fullmatch(titles[0]) else [0, 1]
 
 
 def find_columns(table: Table, header: bool | None) -> Columns:
     if table.width < 2:
         raise ValueError("it has one column. Each row needs two names, and may have a weight.")
-    first = _first_data_row(table) if header is None else table.title_rows() + header
-    titles = _titles(table, first) if first > 0 and header is not False else []
+    first = first_data_row(table) if header is None else table.title_rows() + header
+    titles = titles_above(table, first) if first > 0 and header is not False else []
     body = table.below(first, bool(titles))
     if not titles:
         return Columns(body, [0, 1], 2 if table.width > 2 else None, titles)
 
     ends = _ends(titles)
     others = [j for j in range(table.width) if j not in ends]
-    others = [j for j in others if j > 0 or not _ROW_NUMBER.fullmatch(titles[j])]
+    others = [j for j in others if j > 0 or not ROW_NUMBER.fullmatch(titles[j])]
     numeric = [j for j in others if is_number(body.row(-1)[j])]
     named = [j for j in others if _WEIGHT.fullmatch(titles[j])]
     weight = next(iter(named + [j for j in numeric if not _NO_WEIGHT.fullmatch(titles[j])]), None)

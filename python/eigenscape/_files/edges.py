@@ -1,8 +1,5 @@
 """Text tables with one entry on each row: edge lists and triplets."""
 
-import re
-from unicodedata import normalize
-
 import numpy as np
 import scipy.sparse as sp
 
@@ -10,44 +7,8 @@ from .. import _core
 from .._types import Array
 from .edge_columns import find_columns
 from .matrix_file import MatrixFile, counted
+from .names import lookalikes, numbered_names, whole_number
 from .table import ASK_HEADER, Table, counts_columns, is_number
-
-
-def _nodes(body: Table, ends: list[int]) -> tuple[Array, tuple[str, ...]]:
-    """Each row's two node numbers, and the nodes' names in order."""
-    integers = body.integers(ends)
-    if integers is not None and not re.search(r"(?<![\d.+-])0\d", "\n".join(body.lines)):
-        distinct, numbered = np.unique(integers, return_inverse=True)
-        return numbered.reshape(-1, 2), tuple(map(str, distinct.tolist()))
-    words = body.words(ends)
-    if "" in words:
-        at = words.index("")
-        raise body.fault(at // 2, ends[at % 2], "is no node name. Fill it in.")
-    spelled = set(words)
-    whole = {word: _whole_number(word) for word in spelled}
-    is_numbered = None not in whole.values()
-    name = {word: str(whole[word]) if is_numbered else word for word in spelled}
-    names = sorted(set(name.values()), key=int if is_numbered else None)
-    place = {label: i for i, label in enumerate(names)}
-    return np.array([place[name[word]] for word in words]).reshape(-1, 2), tuple(names)
-
-
-def _whole_number(word: str) -> int | None:
-    """The value of '3', '3.0' or '3.000e+00'. Codes such as '007' and '1e5' stay names."""
-    if re.fullmatch(r"-?(?:0|[1-9]\d{0,99})(?:[.,]0+)?", word):
-        return int(re.split("[.,]", word)[0])
-    is_scientific = re.fullmatch(r"-?\d\.\d+e\+\d\d", word)
-    return int(float(word)) if is_scientific and float(word).is_integer() else None
-
-
-def _lookalikes(names: tuple[str, ...]) -> tuple[str, ...]:
-    """Names that differ only in case, width or a full stop are different nodes, or a slip."""
-    seen: dict[str, str] = {}
-    for name in names:
-        twin = seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
-        if twin != name:
-            return (f"{twin[:30]!r} and {name[:30]!r} are two nodes; spell them alike if not",)
-    return ()
 
 
 def _doubt_header(body: Table, cells: str, verb: str, is_likely: bool) -> tuple[str, ...]:
@@ -78,8 +39,8 @@ def _doubt_numbers(body: Table, pairs: Array) -> tuple[str, ...]:
 
 def read_edges(table: Table, header: bool | None) -> MatrixFile:
     body, ends, weight, titles = find_columns(table, header)
-    pairs, names = _nodes(body, ends)
-    notices = body.notices + _lookalikes(names)
+    pairs, names = numbered_names(body, ends)
+    notices = body.notices + lookalikes(names)
     if header is None and not titles:
         is_plain = weight is None
         notices += _doubt_names(body, pairs, names) if is_plain else _doubt_numbers(body, pairs)
@@ -111,8 +72,8 @@ def read_triplets(table: Table, header: bool | None) -> MatrixFile:
     body, ends, weight, _ = find_columns(table, header)
     if weight is None:
         raise ValueError("triplets need three columns: row, column and value.")
-    pairs, names = _nodes(body, ends)
-    numbers = [_whole_number(name) for name in names]
+    pairs, names = numbered_names(body, ends)
+    numbers = [whole_number(name) for name in names]
     indices = [number for number in numbers if number is not None and number >= 0]
     rows: tuple[str, ...] | None = None
     cols: tuple[str, ...] | None = None
@@ -126,7 +87,7 @@ def read_triplets(table: Table, header: bool | None) -> MatrixFile:
         (rows, i), (cols, j) = (_own_names(side, names) for side in pairs.T)
         naming = "named rows and columns"
     matrix = sp.csr_array((body.numbers([weight])[:, 0], (i, j)))
-    notices = body.notices + _lookalikes(names)
+    notices = body.notices + lookalikes(names)
     if repeats := len(pairs) - matrix.nnz:
         notices += (f"{counted(repeats, 'repeated position')} added up",)
     height, width = matrix.shape

@@ -19,3 +19,7 @@ class MatrixFile:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def by(shape: tuple[int, ...]) -> str:
+    return " x ".join(f"{side:,}" for side in shape)

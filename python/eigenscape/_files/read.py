@@ -3,6 +3,8 @@
 import gzip
 import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
@@ -15,6 +17,7 @@ from .dense_table import is_labelled_square, read_dense
 from .edge_columns import names_endpoints, names_positions
 from .edges import read_edges, read_triplets
 from .graph import Graph, as_graph, keep_largest_component
+from .images import IMAGE_SUFFIXES, read_image
 from .matrix_file import MatrixFile
 from .table import Table, is_fraction, is_number
 
@@ -65,19 +68,37 @@ def read_with_fallback(
     for name, value, choices in (("format", format, Format), ("graph", graph, Graph)):
         if value is not None and value not in get_args(choices):
             raise ValueError(f"{name} is {value!r}. Choose one of: {', '.join(get_args(choices))}.")
-    try:
+    with naming(path):
         found = _read_matrix(Path(path), format, fallback, key, header)
         if largest_component:
             found = keep_largest_component(found)
         return found if graph == "adjacency" else as_graph(found, graph)
+
+
+def read_array(path: Path, key: str | None, header: bool | None) -> MatrixFile:
+    """A matrix, a stack of matrices, or the pages of an image."""
+    with naming(path):
+        if _suffix(path) in IMAGE_SUFFIXES:
+            return read_image(_contents(path))
+        return _read_matrix(path, None, "unless headed", key, header, may_stack=True)
+
+
+@contextmanager
+def naming(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Puts the file's name before a complaint."""
+    try:
+        yield
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
 
 
-def _read_matrix(
-    path: Path, format: Format | None, fallback: Fallback, key: str | None, header: bool | None
-) -> MatrixFile:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_unless_table(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile | bytes:
+    """The matrix, or else the contents of a text table."""
+    suffix = _suffix(path)
     if suffix in _UNSUPPORTED:
         raise ValueError(f"{suffix} files are not read. Save the matrix as {_FORMATS}.")
     if key is not None and suffix not in (".npz", ".mat"):
@@ -85,24 +106,32 @@ def _read_matrix(
     if suffix in (".npy", ".npz", ".mat") and path.suffix.lower() == ".gz":
         raise ValueError(f"gzipped {suffix} files are not read. Unpack it first.")
     if suffix == ".npy":
-        return _without_table_options(read_npy(path), format)
+        return read_npy(path, may_stack)
     if suffix in (".npz", ".mat"):
-        return _without_table_options(
-            (read_npz if suffix == ".npz" else read_mat)(path, key), format
-        )
+        return (read_npz if suffix == ".npz" else read_mat)(path, key, may_stack)
     contents = _contents(path)
     if suffix in (".mtx", ".mm") or b"%matrixmarket" in contents[:200].lower():
-        return _without_table_options(_read_matrix_market(contents), format)
-    table = Table.parse(contents)
+        return _read_matrix_market(contents)
+    return contents
+
+
+def _read_matrix(
+    path: Path,
+    format: Format | None,
+    fallback: Fallback,
+    key: str | None,
+    header: bool | None,
+    may_stack: bool = False,
+) -> MatrixFile:
+    found = read_unless_table(path, key, may_stack)
+    if isinstance(found, MatrixFile):
+        if format not in (None, "dense"):
+            raise ValueError(f"the format {format!r} applies only to text tables. Leave it out.")
+        return found
+    table = Table.parse(found)
     reader = {"dense": read_dense, "edges": read_edges, "triplets": read_triplets}
     found = reader[format or _format_of(table, fallback)](table, header)
     return replace(found, description=f"{found.description}; {table.dialect}")
-
-
-def _without_table_options(found: MatrixFile, format: Format | None) -> MatrixFile:
-    if format not in (None, "dense"):
-        raise ValueError(f"the format {format!r} applies only to text tables. Leave it out.")
-    return found
 
 
 def _contents(path: Path) -> bytes:

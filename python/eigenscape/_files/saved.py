@@ -19,7 +19,7 @@ from .._types import Array
 from ..landscape import Classification, Comparison
 from .binary import decoding
 from .matrix_file import MatrixFile
-from .read import read
+from .read import naming, read
 from .table import is_number
 
 FORMAT_VERSION = 1
@@ -61,7 +61,7 @@ def _certificate_fields(certificate: Certificate) -> dict[str, Any]:
     return {name: getattr(certificate, name) for name in names}
 
 
-def _save_archive(path: Path, fields: dict[str, Any]) -> None:
+def save_archive(path: Path, fields: dict[str, Any]) -> None:
     present: dict[str, Any] = {name: value for name, value in fields.items() if value is not None}
     with replacing(path) as file:
         np.savez(file, format_version=FORMAT_VERSION, **present)
@@ -76,7 +76,7 @@ class Aim(NamedTuple):
 
 
 def save_certificate(path: Path, certificate: Certificate, aim: Aim) -> None:
-    _save_archive(path, _certificate_fields(certificate) | aim._asdict())
+    save_archive(path, _certificate_fields(certificate) | aim._asdict())
 
 
 def save_result(path: Path, result: Eigenpairs | Svd, aim: Aim) -> None:
@@ -87,7 +87,7 @@ def save_result(path: Path, result: Eigenpairs | Svd, aim: Aim) -> None:
     for name, value in vars(result).items():
         if name not in ("certificate", "report", "path"):
             fields[name] = value
-    _save_archive(path, {**fields, **aim._asdict(), "status": result.report.status})
+    save_archive(path, {**fields, **aim._asdict(), "status": result.report.status})
 
 
 def _flattened(value: Any, name: str = "") -> dict[str, Any]:
@@ -114,10 +114,10 @@ def save_landscape(
         fields |= {"vectors": point, "indices": indices}
     else:
         fields["vectors"] = result.empirical_minimum
-    _save_archive(path, _flattened({**fields, "which": "largest"}))
+    save_archive(path, _flattened({**fields, "which": "largest"}))
 
 
-def _as_text(label: str) -> str:
+def as_text(label: str) -> str:
     """A spreadsheet would run a label that starts like a formula."""
     is_formula = label.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number(label)
     return f"'{label}" if is_formula else label
@@ -132,18 +132,18 @@ def save_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]])
         text.detach()
 
 
-def _labelled(labels: tuple[str, ...] | None, vectors: Array, *lead: str) -> Iterator[list[Any]]:
+def labelled(labels: tuple[str, ...] | None, vectors: Array, *lead: str) -> Iterator[list[Any]]:
     for label, row in zip(labels or map(str, range(len(vectors))), vectors, strict=True):
-        yield [*lead, _as_text(label), *row.tolist()]
+        yield [*lead, as_text(label), *row.tolist()]
 
 
 def _save_vector_table(path: Path, result: Eigenpairs | Svd) -> None:
     header = ["", *(f"vector {j + 1}" for j in range(len(result.values)))]
     if isinstance(result, Eigenpairs):
-        save_table(path, header, _labelled(result.labels, result.vectors))
+        save_table(path, header, labelled(result.labels, result.vectors))
     else:
-        left = _labelled(result.left_labels, result.left, "left")
-        right = _labelled(result.right_labels, result.right, "right")
+        left = labelled(result.left_labels, result.left, "left")
+        right = labelled(result.right_labels, result.right, "right")
         save_table(path, ["side", *header], chain(left, right))
 
 
@@ -165,17 +165,19 @@ def _read_archive(path: Path) -> Vectors | None:
         near = float(archive["near"]) if "near" in archive else None
         aim = Aim(str(archive.get("which", "largest")), near, bool(archive.get("has_mass", False)))
         saved = Vectors(archive[vectors], labels, aim)
+    check_version(version)
+    return saved
+
+
+def check_version(version: int) -> None:
     if version > FORMAT_VERSION:
         raise ValueError(f"its format version is {version}. Upgrade eigenscape to read it.")
-    return saved
 
 
 def read_vectors(path: Path, matrix: MatrixFile) -> Vectors:
     """A saved result or any matrix file. Rows that carry the matrix's labels take its order."""
-    try:
+    with naming(path):
         saved = _read_archive(path) if path.suffix.lower() == ".npz" else None
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
     if saved is None:
         found = read(path, format="dense")
         about = "; ".join((found.description, *found.notices))
@@ -204,7 +206,7 @@ def order_by_labels(
     labels: tuple[str, ...] | None, wanted: tuple[str, ...] | None
 ) -> list[int] | None:
     """Where each wanted label stands, if both lists hold the same ones."""
-    place = {_as_text(label): i for i, label in enumerate(labels or ())}
-    names = [_as_text(label) for label in wanted or ()]
+    place = {as_text(label): i for i, label in enumerate(labels or ())}
+    names = [as_text(label) for label in wanted or ()]
     is_same = names and len(place) == len(names) and set(names) == set(place)
     return [place[name] for name in names] if is_same else None

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 from unicodedata import normalize
 
@@ -87,6 +88,8 @@ class Table:
     separator: str | None
     width: int
     notices: tuple[str, ...]
+    untrimmed: list[str]
+    """The lines with the empty cells that they end in."""
 
     @staticmethod
     def parse(contents: bytes) -> "Table":
@@ -110,13 +113,14 @@ class Table:
             raise ValueError("it has no data. Check that it is the right file.")
 
         separator = _separator_of(lines)
+        untrimmed = lines
         lines = [line.rstrip(f" \t{separator or ',;|'}") for line in lines]
         while separator and all(line.startswith(separator) for line in lines):
             lines = [line[1:] for line in lines]
         widths = Counter(len(_split(line, separator)) for line in reversed(lines[-_HEAD:]))
         comments = starts.count("#") + starts.count("%")
         notices = (f"skipped {counted(comments, 'comment line')}",) if comments else ()
-        return Table(lines, numbers, separator, widths.most_common(1)[0][0], notices)
+        return Table(lines, numbers, separator, widths.most_common(1)[0][0], notices, untrimmed)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -138,8 +142,11 @@ class Table:
                 return index
         return 0
 
-    def below(self, count: int, has_header: bool) -> "Table":
-        """The rows after the first `count`, of which the last may be a header."""
+    def below(self, count: int, has_header: bool, filled: int | None = None) -> "Table":
+        """The rows after the first `count`, of which the last may be a header.
+
+        Past the first `filled` cells, a row may end in empty ones.
+        """
         titles = count - has_header
         notices: tuple[str, ...] = (f"skipped {counted(titles, 'title line')}",) if titles else ()
         if has_header:
@@ -151,13 +158,14 @@ class Table:
             lines=self.lines[count:],
             line_numbers=self.line_numbers[count:],
             notices=self.notices + notices,
+            untrimmed=self.untrimmed[count:],
         )
-        body._require_equal_rows()
+        body._require_equal_rows(filled)
         return body
 
     def words(self, columns: Sequence[int]) -> list[str]:
         """The cells of these columns, row after row."""
-        if any('"' in line for line in self.lines):
+        if self._has_quotes:
             return [row[c] for row in map(self.row, range(len(self))) for c in columns]
         return [cell.strip() for cell in self._load(object, columns).flat]
 
@@ -182,18 +190,29 @@ class Table:
             f"line {self.line_numbers[row]}, column {column + 1}: {cell!r} {complaint}"
         )
 
+    @cached_property
+    def _has_quotes(self) -> bool:
+        return any('"' in line for line in self.lines)
+
     def _load(self, dtype: Any, columns: Sequence[int] | None) -> Array:
+        if self._has_quotes:
+            raise ValueError("a separator between quotes would shift the columns")
         return np.loadtxt(
             self.lines, dtype, comments=None, delimiter=self.separator, usecols=columns, ndmin=2
         )
 
-    def _require_equal_rows(self) -> None:
+    def _require_equal_rows(self, filled: int | None) -> None:
+        def written(index: int) -> int:
+            return len(_split(self.untrimmed[index], self.separator))
+
+        usual = Counter(map(written, range(len(self))[-_HEAD:])).most_common(1)[0][0]
         for index, line in enumerate(self.lines):
             cells = len(self.row(index) if '"' in line else line.split(self.separator))
-            if cells != self.width:
+            is_sparse = filled is not None and cells != self.width and written(index) == usual
+            if cells < (filled or 0) or (cells != self.width and not is_sparse):
                 raise ValueError(
                     f"line {self.line_numbers[index]} has {counted(cells, 'cell')} where the "
-                    f"others have {self.width} ({self.dialect}): {line[:60]!r}. Complete it or "
+                    f"others have {max(self.width, filled or 0)} ({self.dialect}): {line[:60]!r}. Complete it or "
                     "start it with #; if it is the last, the file may be truncated."
                 )
 

@@ -1,0 +1,171 @@
+"""Tables that list a row's id, a column's id and a value on each line."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._types import Array
+from .edge_columns import ROW_NUMBER, first_data_row, titles_above
+from .matrix_file import MatrixFile, counted
+from .names import lookalikes, numbered_names, whole_number
+from .read import naming, read_unless_table
+from .table import ASK_HEADER, Table, counts_columns, is_number
+
+Ids = tuple[str, ...]
+
+
+class Vocabulary(NamedTuple):
+    """The user's words for a matrix."""
+
+    row_ids: Ids
+    column_ids: Ids
+    titles: tuple[str, ...] = ()
+    """Of the table's columns for those ids and for the values, if it had a header."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    rows: Array
+    """Each line's place among the row ids."""
+    cols: Array
+    values: Array
+    """Empty in a table of pairs."""
+    names: Vocabulary
+    description: str
+    notices: tuple[str, ...]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.names.row_ids), len(self.names.column_ids)
+
+    def places_in(self, known: Vocabulary) -> tuple[Array, Array]:
+        """Each line's row and column among other ids, or −1."""
+        return (
+            _places(self.names.row_ids, known.row_ids)[self.rows],
+            _places(self.names.column_ids, known.column_ids)[self.cols],
+        )
+
+    def with_shared_ids(self) -> "Ratings":
+        """For a symmetric matrix, whose rows and columns are the same things."""
+        ids = tuple(dict.fromkeys(self.names.row_ids + self.names.column_ids))
+        names = Vocabulary(ids, ids, self.names.titles)
+        rows, cols = self.places_in(names)
+        return replace(self, rows=rows, cols=cols, names=names)
+
+
+def _places(ids: Ids, known: Ids) -> Array:
+    place = {name: i for i, name in enumerate(known)}
+    for name, i in list(place.items()):
+        # Whether '3.0' is spelled '3' depends on the other ids in its file.
+        if not name.isdecimal() and (number := whole_number(name)) is not None:
+            place.setdefault(str(number), i)
+    return np.array([place.get(name, place.get(str(whole_number(name)), -1)) for name in ids], int)
+
+
+def read_ratings(
+    path: Path,
+    columns: Sequence[str] | None,
+    header: bool | None,
+    key: str | None = None,
+    known: Vocabulary | None = None,
+    has_values: bool = True,
+) -> Ratings:
+    """`columns` are titles, or numbers from 1. `known` tells what a further table may look like."""
+    with naming(path):
+        found = read_unless_table(path, key)
+        if isinstance(found, MatrixFile):
+            return _entries_of(found)
+        # MovieLens' larger sets.
+        is_doubled = re.match(rb"[^\s,;]+::[^\s,;]+\s", found)
+        table = Table.parse(found.replace(b"::", b"\t") if is_doubled else found)
+        return _read_table(table, 2 + has_values, columns, header, known)
+
+
+def _entries_of(found: MatrixFile) -> Ratings:
+    if sp.issparse(found.matrix):
+        entries = found.matrix.tocoo()
+        rows, cols, values = entries.row, entries.col, entries.data
+    else:
+        rows, cols = np.nonzero(~np.isnan(found.matrix))
+        values = found.matrix[rows, cols]
+    base = int(found.description.startswith("Matrix Market"))
+    row_ids, column_ids = (tuple(map(str, range(base, base + n))) for n in found.matrix.shape)
+    description = f"{found.description}; {len(values):,} observed; ids count from {base}"
+    return Ratings(rows, cols, values, Vocabulary(row_ids, column_ids), description, found.notices)
+
+
+def _find_titles(row: list[str], titles: Sequence[str]) -> list[int] | None:
+    cells = row if set(titles) <= set(row) else [cell.casefold() for cell in row]
+    wanted = titles if cells is row else [title.casefold() for title in titles]
+    places = [cells.index(title) for title in wanted if title in cells]
+    return places if titles and len(set(places)) == len(titles) else None
+
+
+def _header(
+    table: Table, header: bool | None, names: list[Sequence[str]], known: Vocabulary | None
+) -> tuple[int, list[str]]:
+    """The first row of data, and the titles above it."""
+    for index, row in enumerate(table.head() if header is not False else ()):
+        if any(_find_titles(row, titles) for titles in names):
+            return index + 1, titles_above(table, index + 1) or row
+    first = first_data_row(table) if header is None else table.title_rows() + header
+    if header is None and known and len(table) > first + 1:
+        is_headed = first > 0 and titles_above(table, first)
+        cells, ids = table.row(first), {*known.row_ids, *known.column_ids}
+        first += not is_headed and not any(is_number(cell) or cell in ids for cell in cells)
+    return first, titles_above(table, first) if first > 0 and header is not False else []
+
+
+def _chosen(columns: Sequence[str], titles: list[str], width: int) -> list[int] | None:
+    if all(map(str.isdecimal, columns)):
+        places = [int(column) - 1 for column in columns]
+        return places if all(0 <= place < width for place in places) else None
+    return _find_titles(titles, columns)
+
+
+def _read_table(
+    table: Table,
+    count: int,
+    columns: Sequence[str] | None,
+    header: bool | None,
+    known: Vocabulary | None,
+) -> Ratings:
+    columns, expected = (columns or ())[:count], known.titles[:count] if known else ()
+    words = [titles for titles in (columns, expected) if not all(map(is_number, titles))]
+    first, titles = _header(table, header, words, known)
+    width = max(table.width, len(titles))
+    if width < count:
+        needed = "a row's id and a column's id" + " and a value" * (count - 2)
+        raise ValueError(f"it has {counted(width, 'column')}. Each line needs {needed}.")
+    places = _find_titles(titles, expected) or _chosen(columns, titles, width)
+    if columns and not places and not (known and width == count):
+        has = f"are {', '.join(repr(title[:30]) for title in titles[:20])}" if titles else ""
+        raise ValueError(
+            f"it lacks the columns {', '.join(map(repr, columns))}. Its columns "
+            f"{has or 'have no titles'}; give titles, or numbers from 1 to {width}."
+        )
+    skipped = int(width > count and bool(titles) and bool(ROW_NUMBER.fullmatch(titles[0])))
+    places = places or list(range(skipped, skipped + count))
+    body = table.below(first, bool(titles), max(places) + 1)
+
+    (rows, row_ids), (cols, column_ids) = (numbered_names(body, [j], "id") for j in places[:2])
+    values = body.numbers(places[2:])[:, 0] if count > 2 else np.empty(0)
+    notices = body.notices + lookalikes(row_ids, "id") + lookalikes(column_ids, "id")
+    if header is None and not titles and counts_columns(body.row(0)) and body.separator:
+        if rows[0] not in rows[1:] and not known:
+            raise ValueError(f"line {body.line_numbers[0]} may be a header. {ASK_HEADER}")
+        notices += (f"line {body.line_numbers[0]} is taken as data; pass --header if it is none",)
+    used = [repr(titles[j][:30]) if titles else f"column {j + 1}" for j in places]
+    description = (
+        f"{counted(len(rows), 'value' if count > 2 else 'pair')}"
+        + (f" in {used[2]}" if count > 2 else "")
+        + f", of {counted(len(row_ids), 'row')} by {used[0]}"
+        + f" and {counted(len(column_ids), 'column')} by {used[1]}; {table.dialect}"
+    )
+    names = Vocabulary(row_ids, column_ids, tuple(titles[j] for j in places if titles))
+    return Ratings(rows[:, 0], cols[:, 0], values, names, description, notices)
