@@ -15,7 +15,9 @@ Rng = np.random.Generator
 Result = TypeVar("Result")
 
 
-def fastest(rounds: int, work: Callable[..., Result], *args: Any, **kw: Any) -> tuple[float, Result]:
+def fastest(
+    rounds: int, work: Callable[..., Result], *args: Any, **kw: Any
+) -> tuple[float, Result]:
     """The least time in seconds, and the last result."""
     times = []
     for _ in range(rounds):

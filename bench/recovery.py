@@ -98,7 +98,9 @@ def recovery(transition: Transition, amount: float, trials: int) -> Shares:
 def spectral_cosine(is_complex: bool, trials: int) -> float:
     """The mean, at four measurements for each entry."""
     n = 128 if is_complex else 256
-    found = fits(lambda rng, t: draw.phase(rng, n, round(n * t), is_complex), 4, trials, refine=False)
+    found = fits(
+        lambda rng, t: draw.phase(rng, n, round(n * t), is_complex), 4, trials, refine=False
+    )
     return float(np.mean([np.sqrt(1 - problem.sine(fit) ** 2) for problem, fit in found]))
 
 
@@ -154,7 +156,9 @@ def coverage(model: Calibration, amount: float, trials: int) -> Coverage:
         pairs.append((problem.sine(fit), fit.error_bar.bound, not fit.error_bar.recoverable))
     sines, bounds, refusals = np.array(pairs).T
     covered = np.mean((sines <= bounds) | (refusals > 0))
-    return Coverage(*map(float, (np.median(sines), covered, np.median(bounds / sines), refusals.mean())))
+    return Coverage(
+        *map(float, (np.median(sines), covered, np.median(bounds / sines), refusals.mean()))
+    )
 
 
 def saddles_passed(trials: int) -> int:
@@ -190,7 +194,9 @@ def _print_transitions(trials: int, picture: Path) -> None:
         print(f"Recovering: {name}", file=sys.stderr)
         found = {amount: recovery(transition, amount, trials) for amount in transition.amounts}
         axes.plot(list(found), [each.recovered for each in found.values()], "o-", label="measured")
-        axes.plot(*zip(*transition.levels.items(), strict=True), "C3_", markersize=14, label="target")
+        axes.plot(
+            *zip(*transition.levels.items(), strict=True), "C3_", markersize=14, label="target"
+        )
         axes.set(title=name, xlabel=transition.axis)
         levels = ", ".join(
             f"{_marked(found[t].recovered, found[t].recovered >= level)} at {t} (target {level})"

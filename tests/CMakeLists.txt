@@ -12,8 +12,10 @@ add_executable(eigenscape_tests
   decompose/problems_test.cpp
   io/matrix_market_test.cpp
   landscape/landscape_test.cpp
+  models/fit_test.cpp
   models/simulate_test.cpp
   operators/operator_test.cpp
+  refine/refine_test.cpp
   solvers/krylov_test.cpp
   solvers/orthonormalise_test.cpp
   solvers/riemannian_test.cpp)

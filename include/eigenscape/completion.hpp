@@ -30,6 +30,7 @@ struct Completion : LowRank<double> {
   std::optional<double> validation_error;
   std::vector<Index> thin_rows;  ///< Those with no more entries than the rank.
   std::vector<Index> thin_columns;
+  bool symmetric = false;  ///< Whether (i, j) and (j, i) were taken as one entry.
 
   /// The index of a row or column that the fit has not seen: it gets the average factor and no
   /// offset, as one without entries does.

@@ -38,6 +38,7 @@ nb::dict solution_fields(Completion fit) {
   fields["validation_error"] = fit.validation_error;
   fields["thin_rows"] = to_numpy(std::move(fit.thin_rows));
   fields["thin_columns"] = to_numpy(std::move(fit.thin_columns));
+  fields["symmetric"] = fit.symmetric;
   return fields;
 }
 
@@ -125,7 +126,8 @@ Completion completion_of(const nb::dict& fields) {
           nb::cast<std::optional<double>>(fields["offset_ridge"]),
           nb::cast<std::optional<double>>(fields["validation_error"]),
           vector_at<Index>(fields, "thin_rows"),
-          vector_at<Index>(fields, "thin_columns")};
+          vector_at<Index>(fields, "thin_columns"),
+          nb::cast<bool>(fields["symmetric"])};
 }
 
 }  // namespace

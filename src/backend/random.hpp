@@ -9,7 +9,14 @@
 namespace eigenscape::detail {
 
 /// Independent sources under one seed. The certificate is valid only because it has its own.
-enum class Stream : std::uint64_t { input_check, solver, certificate, simulation, error_bar, refinement };
+enum class Stream : std::uint64_t {
+  input_check,
+  solver,
+  certificate,
+  simulation,
+  error_bar,
+  refinement
+};
 
 enum class Distribution { uniform, gaussian };
 

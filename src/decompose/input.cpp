@@ -200,7 +200,7 @@ std::optional<Index> make_orthonormal(const Space<T>& space, Block<T> V, RandomC
   template Measured<T> measure<T>(const MapPointer<T>&, std::uint64_t, Monitor&, Role);         \
   template Measured<T> check_hermitian<T>(const MapPointer<T>&, const Request&, Monitor&, Role, \
                                           bool);                                                \
-  template void check_adjoint<T>(const LinearMap<T>&, std::uint64_t); \
+  template void check_adjoint<T>(const LinearMap<T>&, std::uint64_t);                           \
   template void check_vectors<T>(MatrixRef<T>, Index, std::string_view);                        \
   template std::optional<Index> make_orthonormal<T>(const Space<T>&, Block<T>, RandomColumns&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)

@@ -49,7 +49,8 @@ Coordinates<T> scaled_coordinates(const MapPointer<T>& A, std::uint64_t seed, Mo
   }
   const double factor = measured.scale / measured.norm;
   const MapPointer<T> W = multiple_of_identity(A->domain(), factor);
-  Coordinates<T> scaled{composed(A, W), W, multiple_of_identity(A->domain(), 1 / factor), false, factor};
+  Coordinates<T> scaled{composed(A, W), W, multiple_of_identity(A->domain(), 1 / factor), false,
+                        factor};
   // Only the cost of a user's function is unknown.
   if (!std::isfinite(A->hints().cost)) {
     monitor.count_pass(2);
@@ -95,8 +96,9 @@ Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Monitor& moni
       inverses[i] = is_measured ? 1 / roots[i] : 0;
       found.unmeasured += is_measured ? 0 : 1;
     }
-    found.diagonal = changed<T>(scaled, std::make_shared<DiagonalMap<T>>(space, std::move(inverses)),
-                                std::make_shared<DiagonalMap<T>>(space, std::move(roots)));
+    found.diagonal =
+        changed<T>(scaled, std::make_shared<DiagonalMap<T>>(space, std::move(inverses)),
+                   std::make_shared<DiagonalMap<T>>(space, std::move(roots)));
   }
   return found;
 }

@@ -107,8 +107,9 @@ std::string in_words(const ErrorBar& bar) {
   if (!bar.recoverable) {
     return "not recoverable from this much data by the warm start alone";
   }
-  return text("the sine of the warm start's angle to the truth is at most ", digits(bar.bound, 2),
-              bar.gap_resolved ? "" : "; gap not resolved, so the last vector may be the wrong one");
+  return text(
+      "the sine of the warm start's angle to the truth is at most ", digits(bar.bound, 2),
+      bar.gap_resolved ? "" : "; gap not resolved, so the last vector may be the wrong one");
 }
 
 }  // namespace
@@ -172,10 +173,10 @@ Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t s
   return 0;
 }
 
-#define INSTANTIATE(T)                                                                      \
-  template Tall<T> lifted(const SampledSurrogate<T>&, const Tall<T>&);                      \
-  template std::optional<ErrorBar> error_bar(SampledSurrogate<T>&, MatrixRef<T>, double,    \
-                                             std::uint64_t, Monitor&);                      \
+#define INSTANTIATE(T)                                                                   \
+  template Tall<T> lifted(const SampledSurrogate<T>&, const Tall<T>&);                   \
+  template std::optional<ErrorBar> error_bar(SampledSurrogate<T>&, MatrixRef<T>, double, \
+                                             std::uint64_t, Monitor&);                   \
   template Index supported_rank(SampledSurrogate<T>&, Index, std::uint64_t, Monitor&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

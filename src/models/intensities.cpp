@@ -73,8 +73,8 @@ class IntensitySurrogate final : public SampledSurrogate<T> {
     });
     // With orthonormal columns the mean weight adds a multiple of the identity, and no noise.
     if (coordinates.is_orthonormal) {
-      centre_ = std::reduce(weights_.begin(), weights_.end(), 0.0) /
-                static_cast<double>(weights_.size());
+      centre_ =
+          std::reduce(weights_.begin(), weights_.end(), 0.0) / static_cast<double>(weights_.size());
     }
   }
 
@@ -173,8 +173,7 @@ class IntensityFit {
       refuse("start has ", model_.start.cols, " columns, but the rank is ", *rank,
              ". Pass one column for each.");
     }
-    for (const Entry<T>& entry :
-         A_->domain().largest_entries(A_->domain().upload(model_.start))) {
+    for (const Entry<T>& entry : A_->domain().largest_entries(A_->domain().upload(model_.start))) {
       if (entry.value == T{}) {
         refuse("start has a column of zeros, which no descent can leave. Pass a rough guess.");
       }
@@ -245,9 +244,9 @@ class IntensityFit {
   }
 
   Refinement descend(Matrix<T>& Z) {
-    const Index first =
-        uses_vamp_ ? vamp<T>(*working_.Q, data_.amplitudes, Z, pipeline_.tol(), monitor_)
-                   : minimise(Z, loss(SmoothedLoss{}, data_.amplitudes), 1e-4).iterations;
+    const Index first = uses_vamp_
+                            ? vamp<T>(*working_.Q, data_.amplitudes, Z, pipeline_.tol(), monitor_)
+                            : minimise(Z, loss(SmoothedLoss{}, data_.amplitudes), 1e-4).iterations;
     Refinement found = minimise(Z, loss(AmplitudeLoss{}, data_.amplitudes), flat_loss);
     found.iterations += first;
     found.method = uses_vamp_ ? "vamp" : "lbfgs";

@@ -5,9 +5,9 @@
 
 namespace eigenscape::detail {
 
-/// scale · LRᴴ in the form that `LowRank` promises, with each right column's largest entry positive.
-/// If it is `hermitian`, what it has outside the span of L is dropped, and the factors differ only
-/// in the signs of columns.
+/// scale · LRᴴ in the form that `LowRank` promises, with each right column's largest entry
+/// positive. If it is `hermitian`, what it has outside the span of L is dropped, and the factors
+/// differ only in the signs of columns.
 template <Scalar T>
 LowRank<T> balanced(MatrixRef<T> L, MatrixRef<T> R, double scale, bool hermitian);
 

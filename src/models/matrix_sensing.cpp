@@ -154,7 +154,8 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   range.backend->scale_columns(u, std::vector<Wide<T>>{1 / norm});
   const double unit = largest * norm * scaled.scale;
   // The paper takes the entries of A to have variance one. It is 1/(m · scale²).
-  const double gain = options.surrogate == Surrogate::plain ? unit / scaled.scale / scaled.scale / m : unit;
+  const double gain =
+      options.surrogate == Surrogate::plain ? unit / scaled.scale / scaled.scale / m : unit;
   SensingSurrogate<T> surrogate(scaled.Q, u, shape, gain, monitor);
   const Eigenpairs<T>& pairs = pipeline.warm_start(surrogate, rank, most);
 
@@ -181,9 +182,10 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   return pipeline.finish(surrogate, std::move(M), found);
 }
 
-#define INSTANTIATE(T)                                                                  \
-  template Fit<T, LowRank<T>> matrix_sensing<T>(const Operator<T>&, std::span<const T>, \
-                                                std::optional<Index>, const FitOptions&, const SensingOptions&);
+#define INSTANTIATE(T)                                                                   \
+  template Fit<T, LowRank<T>> matrix_sensing<T>(const Operator<T>&, std::span<const T>,  \
+                                                std::optional<Index>, const FitOptions&, \
+                                                const SensingOptions&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape

@@ -12,8 +12,8 @@ class SampledSurrogate {
 
   [[nodiscard]] virtual MapPointer<T> whole() const = 0;
   /// Y + side · E, where E is the same sum with each term signed as its draw in column `split` of
-  /// `signs` is. For side = ±1 that is the surrogate of half the samples. It is valid until the next
-  /// call.
+  /// `signs` is. For side = ±1 that is the surrogate of half the samples. It is valid until the
+  /// next call.
   [[nodiscard]] virtual MapPointer<T> half(const RandomColumns& signs, Index split,
                                            double side) = 0;
   /// The map from Y's eigenvectors to the truth's. Null if they estimate those directly.

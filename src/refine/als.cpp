@@ -36,7 +36,8 @@ LineFitErrors Als::fit(Side side, const Ridges& ridges) { return run(side, ridge
 
 LineFitErrors Als::run(Side side, const Ridges& ridges, bool solves) const {
   const Range lines = seen_.lines(side);
-  // Column j is line j of a symmetric matrix, and otherwise comes after the rows, as its factor does.
+  // Column j is line j of a symmetric matrix, and otherwise comes after the rows, as its factor
+  // does.
   double* columns = data_ + (seen_.is_symmetric ? seen_.height * stride_ : 0);
   const Index overhead = 4 + 2 * rank_;
   const int parts =

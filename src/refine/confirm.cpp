@@ -67,9 +67,9 @@ Refinement descend_and_confirm(Matrix<T>& X, Stacking stacking, double oversampl
   return best;
 }
 
-#define INSTANTIATE(T)                                                  \
-  template Refinement descend_and_confirm(Matrix<T>&, Stacking, double, \
-                                          const std::function<Refinement(Matrix<T>&)>&, std::uint64_t);
+#define INSTANTIATE(T)                     \
+  template Refinement descend_and_confirm( \
+      Matrix<T>&, Stacking, double, const std::function<Refinement(Matrix<T>&)>&, std::uint64_t);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -8,7 +8,7 @@ namespace eigenscape::detail {
 namespace {
 
 /// The two-loop recursion runs on inner products, so that a step reads the history only twice
-/// (Chen, Wang and Zhou 2014). Column 0 of the history is the gradient; pairs s, y follow.
+///. Column 0 of the history is the gradient; pairs s, y follow.
 template <class R>
 class Lbfgs {
  public:
@@ -101,7 +101,8 @@ class Lbfgs {
     const R* along = &work_(0, 2);
     double t = 1;
     for (int trial = 0; trial < 12 && slope < 0 && monitor_.affords(width_); ++trial) {
-      for_entries([&, length = static_cast<R>(t)](Index i) { next_[i] = x_[i] + length * along[i]; });
+      for_entries(
+          [&, length = static_cast<R>(t)](Index i) { next_[i] = x_[i] + length * along[i]; });
       const double value = evaluate(next_, &work_(0, 3));
       const double rise = value - values_.back();
       if (rise < 0 && rise <= 1e-4 * t * slope) {

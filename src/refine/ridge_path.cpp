@@ -100,8 +100,10 @@ bool RidgePath::fading_sweep(double lowest) {
   }
   const double pace = std::log(misfit() / previous_misfit_) / (2 * std::log(fade_));
   if (sweeps_ > 1) {
-    fade_ = std::clamp(std::pow(fade_, pace > 0.95 ? 1.7 : pace > 0.8 ? 1 : 0.5), steepest_fade,
-                       gentle_fade);
+    fade_ = std::clamp(std::pow(fade_, pace > 0.95  ? 1.7
+                                       : pace > 0.8 ? 1
+                                                    : 0.5),
+                       steepest_fade, gentle_fade);
   }
   return true;
 }
@@ -193,7 +195,8 @@ Refinement RidgePath::validate() {
   als_.hold_out(false);
   errors_.fitted = infinity;
   const Ending ending = settle(flat_objective);
-  const bool is_useless = ending == Ending::stationary && spread > 0 && best.squares > 0.98 * spread;
+  const bool is_useless =
+      ending == Ending::stationary && spread > 0 && best.squares > 0.98 * spread;
   return outcome(is_useless ? Ending::useless : ending, errors_.fitted);
 }
 

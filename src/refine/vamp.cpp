@@ -33,7 +33,7 @@ double sum_over_entries(View<T> column, Term term) {
 }  // namespace
 
 double bessel_ratio(double x) {
-  // Amos's bound at order 6 starts the recurrence, which damps its error on the way down.
+  // An estimate at order 6 starts the recurrence, which damps its error on the way down.
   double ratio = x / (6.5 + std::sqrt(x * x + 7.25 * 7.25));
   for (int order = 6; order > 0; --order) {
     ratio = x / (2 * order + x * ratio);
@@ -64,8 +64,8 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
   double tau = 0.75;
   double best = infinity;
   Index iteration = 0;
-  for (double change = infinity; iteration < most_iterations && best > misfit && change >= 1e-3 * best &&
-                          monitor.affords(1);
+  for (double change = infinity;
+       iteration < most_iterations && best > misfit && change >= 1e-3 * best && monitor.affords(1);
        ++iteration) {
     const double spread = sum([&](Index i) {
       const double size = std::sqrt(std::norm(p[i]));
@@ -92,8 +92,8 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
                        m);
     const double root = std::sqrt(outside * alpha / m) / (1 - alpha);
     tau = std::max(std::pow((1 - kept) * root + kept * std::sqrt(tau), 2), 1e-30);
-    const double now = std::sqrt(
-        sum([&](Index i) { return std::pow(std::sqrt(std::norm(q[i])) - b[i], 2); }) / m);
+    const double now =
+        std::sqrt(sum([&](Index i) { return std::pow(std::sqrt(std::norm(q[i])) - b[i], 2); }) / m);
     if (now < best) {
       best = now;
       Q.backend().copy(x.view(), z);
@@ -103,8 +103,9 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
   return iteration;
 }
 
-#define INSTANTIATE(T) \
-  template Index vamp<T>(const LinearMap<T>&, std::span<const Real<T>>, Matrix<T>&, double, Monitor&);
+#define INSTANTIATE(T)                                                                      \
+  template Index vamp<T>(const LinearMap<T>&, std::span<const Real<T>>, Matrix<T>&, double, \
+                         Monitor&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -1,4 +1,5 @@
 #include "operators/chebyshev.hpp"
+#include "operators/linear_map.hpp"
 #include "support/reference.hpp"
 
 namespace eigenscape::test {
@@ -30,6 +31,29 @@ TYPED_TEST(OperatorTest, GramOfACallbackMatchesPlainLoops) {
 
   EXPECT_LT(distance(wide(weighted_gram(callback, weights) * X), expected), 20 * epsilon<T>);
   EXPECT_LT(distance(wide(weighted_gram(as_operator(A)) * X), plain), 20 * epsilon<T>);
+}
+
+TYPED_TEST(OperatorTest, AFilterActsBetweenTheProductAndItsAdjoint) {
+  using T = TypeParam;
+  const auto A = random_matrix<T>(301, 19, 1);
+  const auto transposed = tabulate<T>(19, 301, [&](Index i, Index j) { return A(j, i); });
+  const auto S = compressed(A.view());
+  const auto X = random_matrix<T>(19, 3, 2);
+  const auto image = times(wide(A), wide(X));
+  const auto filtered = tabulate<Wide<T>>(
+      301, 3, [&](Index i, Index j) { return static_cast<double>(i % 5) * image(i, j); });
+  const auto filter = [](Index first, View<T> rows) {
+    for (Index p = 0; p < rows.rows * rows.cols; ++p) {
+      rows(p % rows.rows, p / rows.rows) *= static_cast<Real<T>>((first + p % rows.rows) % 5);
+    }
+    return static_cast<double>(rows.rows);
+  };
+  const MatrixRef<T> by_rows{transposed.data(), 301, 19, 19, 1};
+  for (const Operator<T>& form : {as_operator(A), as_operator(by_rows), as_operator(S)}) {
+    Matrix<T> Y(19, 3);
+    EXPECT_EQ(form.map()->apply_through(X.view(), Y.view(), filter), 301);
+    EXPECT_LT(distance(wide(Y), times(adjoint(wide(A)), filtered)), 100 * epsilon<T>);
+  }
 }
 
 TEST(Chebyshev, FilterAppliesTheClosedFormPolynomial) {

@@ -91,6 +91,8 @@ def test_the_demo_matches_its_closed_form(run):
     status, out, _ = run("demo --json")
     assert status == 0
     np.testing.assert_allclose(json.loads(out)["values"], grid(40, 3)[1][:17], rtol=1e-12)
+    assert json.loads(out)["picture"]["error"] < 1e-6
+    assert Path("eigenscape-demo.png").stat().st_size > 0
 
 
 def test_certify_judges_the_end_that_was_saved(run):

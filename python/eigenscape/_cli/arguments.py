@@ -9,6 +9,7 @@ from .. import __version__, instruction_set, thread_count
 from .._files.graph import Graph
 from .._files.read import Format
 from .._solve import Method, Which
+from . import fit_arguments
 
 
 def parser() -> ArgumentParser:
@@ -69,7 +70,20 @@ def parser() -> ArgumentParser:
     figures.add_argument("--seed", type=int, default=0)
     figures.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
-    demo = command("demo", "solve a built-in problem whose eigenvalues repeat")
+    for name, summary, add_flags, saved in fit_arguments.COMMANDS:
+        model = command(name, summary)
+        add_flags(model)
+        _add_limits(model, "1e-8; 1e-5 in single precision", "misfit that is small enough")
+        _add_output(model, saved)
+
+    demo = command("demo", "solve a problem whose eigenvalues repeat, and recover a picture")
+    demo.add_argument(
+        "--picture",
+        type=Path,
+        default="eigenscape-demo.png",
+        metavar="FILE",
+        help="where to draw truth, warm start and result (default: %(default)s)",
+    )
     _add_output(demo, "everything as .npz, or the vectors as .csv")
     return root
 
@@ -140,10 +154,10 @@ def _add_solving(command: ArgumentParser) -> None:
     )
 
 
-def _add_limits(command: ArgumentParser, tol: str) -> None:
-    command.add_argument(
-        "--tol", type=float, help=f"residual allowed, relative to each value (default: {tol})"
-    )
+def _add_limits(
+    command: ArgumentParser, tol: str, meaning: str = "residual allowed, relative to each value"
+) -> None:
+    command.add_argument("--tol", type=float, help=f"{meaning} (default: {tol})")
     command.add_argument("--seed", type=int, default=0)
     command.add_argument(
         "--max-products", type=int, metavar="N", help="budget of matrix-vector products"

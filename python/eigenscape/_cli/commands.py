@@ -1,11 +1,8 @@
-"""`eig`, `svd`, `certify` and `demo`. Each returns whether its answer is a good one."""
+"""`eig`, `svd` and `certify`. Each returns whether its answer is a good one."""
 
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import scipy.sparse as sp
 
 from .. import _solve, plot
 from .._files import saved
@@ -27,7 +24,7 @@ def eig(arguments: Namespace) -> bool:
         result = _solve.eigenpairs(
             found, k, method=arguments.method, callback=callback, **pencil, **starting
         )
-    return _deliver(result, found, aim, arguments)
+    return deliver(result, found, aim, arguments)
 
 
 def svd(arguments: Namespace) -> bool:
@@ -36,7 +33,7 @@ def svd(arguments: Namespace) -> bool:
     k, starting = _k_and_start(arguments, found)
     with display.progress_bar(k) as callback:
         result = _solve.svd(found, k, arguments.which, callback=callback, **starting)
-    return _deliver(result, found, saved.Aim(arguments.which), arguments)
+    return deliver(result, found, saved.Aim(arguments.which), arguments)
 
 
 def certify(arguments: Namespace) -> bool:
@@ -50,27 +47,7 @@ def certify(arguments: Namespace) -> bool:
         certificate = _solve.certify(
             found, vectors.columns, callback=callback, **pencil, **_limits(arguments)
         )
-    return _deliver(certificate, found, aim, arguments)
-
-
-def demo(arguments: Namespace) -> bool:
-    outputs.check(arguments, saved.RESULT_SUFFIXES, [])
-    side, k = 40, 17
-    line = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
-    found = MatrixFile(
-        sp.csr_array(sp.kronsum(sp.kronsum(line, line), line)),
-        f"the Laplacian of a {side} x {side} x {side} grid, with up to sixfold eigenvalues",
-    )
-    display.say_input("Demo", found, arguments.json)
-    with display.progress_bar(k) as callback:
-        result = _solve.eigenpairs(found, k, callback=callback)
-    is_fine = _deliver(result, found, saved.Aim("largest"), arguments)
-    if not arguments.json:
-        modes = 2 - 2 * np.cos(np.pi * np.arange(1, side + 1) / (side + 1))
-        exact = np.sort(sum(np.ix_(modes, modes, modes)), axis=None)[::-1][:k]
-        print(f"Largest distance from the closed form: {np.abs(result.values - exact).max():.1e}")
-        print("For your own matrix or graph: eigenscape eig FILE -k 10")
-    return is_fine
+    return deliver(certificate, found, aim, arguments)
 
 
 def _operand_files(arguments: Namespace) -> list[Path]:
@@ -110,8 +87,12 @@ def _k_and_start(arguments: Namespace, found: MatrixFile) -> tuple[int, dict[str
     return k, {"start": start, "certify": arguments.certify, **_limits(arguments)}
 
 
-def _deliver(
-    result: Eigenpairs | Svd | Certificate, found: MatrixFile, aim: saved.Aim, arguments: Namespace
+def deliver(
+    result: Eigenpairs | Svd | Certificate,
+    found: MatrixFile,
+    aim: saved.Aim,
+    arguments: Namespace,
+    **more: Any,
 ) -> bool:
     # Files come first, so that a closed pipe cannot lose them; a failed write still prints.
     try:
@@ -122,7 +103,7 @@ def _deliver(
         if arguments.plot:
             _save_plot(arguments.plot, result)
     finally:
-        print(display.as_json(result, found) if arguments.json else display.as_table(result))
+        print(display.as_json(result, found, more) if arguments.json else display.as_table(result))
     return result.ok
 
 

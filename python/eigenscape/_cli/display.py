@@ -100,7 +100,7 @@ def dumps(document: dict[str, Any]) -> str:
     return json.dumps(plain(document), indent=2, allow_nan=False)
 
 
-def as_json(result: Eigenpairs | Svd | Certificate, found: MatrixFile) -> str:
+def as_json(result: Eigenpairs | Svd | Certificate, found: MatrixFile, more: dict[str, Any]) -> str:
     certificate = result if isinstance(result, Certificate) else result.certificate
     document = {
         "ok": result.ok,
@@ -111,4 +111,4 @@ def as_json(result: Eigenpairs | Svd | Certificate, found: MatrixFile) -> str:
     }
     if not isinstance(result, Certificate):
         document |= {name: getattr(result, name) for name in ("converged", "resolved", "report")}
-    return dumps(document)
+    return dumps(document | more)

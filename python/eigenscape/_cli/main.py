@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 
 from .._results import ConvergenceWarning
-from . import commands, figures, landscape
+from . import commands, complete, demo, figures, landscape, phase, sense
 from .arguments import parser
 from .display import printable
 
@@ -24,7 +24,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         "certify": commands.certify,
         "landscape": landscape.run,
         "figures": figures.run,
-        "demo": commands.demo,
+        "phase": phase.run,
+        "sense": sense.run,
+        "complete": complete.run,
+        "demo": demo.run,
     }
     try:
         with warnings.catch_warnings():
@@ -39,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except MemoryError:
-        complaint = "out of memory. Choose a smaller k, or use a larger machine."
+        complaint = "out of memory. Choose a smaller k or rank, or use a larger machine."
     except OSError as error:
         complaint = f"{error.filename or 'output'}: {error.strerror or error}. Check the path."
     except ValueError as error:

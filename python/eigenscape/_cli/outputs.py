@@ -12,17 +12,26 @@ from .._files.saved import replacing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def check(arguments: Namespace, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
     """Finds a bad output path before the work is done."""
-    for path, allowed in ((arguments.output, suffixes), (arguments.plot, _PLOT_SUFFIXES)):
-        if path is None:
-            continue
-        if path.suffix.lower() not in allowed:
-            raise ValueError(f"cannot write {path}. End its name in {' or '.join(allowed)}.")
-        check_writable(path, inputs)
+    for path, allowed in ((arguments.output, suffixes), (arguments.plot, PLOT_SUFFIXES)):
+        if path is not None:
+            check_name(path, allowed, inputs)
+    if (
+        arguments.output
+        and arguments.plot
+        and arguments.output.resolve() == arguments.plot.resolve()
+    ):
+        raise ValueError(f"-o and --plot both name {arguments.plot}. Choose two names.")
+
+
+def check_name(path: Path, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f"cannot write {path}. End its name in {' or '.join(suffixes)}.")
+    check_writable(path, inputs)
 
 
 def check_writable(path: Path, inputs: list[Path]) -> None:

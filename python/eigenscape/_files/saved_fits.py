@@ -91,5 +91,9 @@ def read_predictor(path: Path) -> Predictor | None:
         if seen.shape != solution.shape:
             raise ValueError("its ids and factors disagree")
         return Predictor(
-            solution, Vocabulary(rows, cols, titles), seen, str(parts["status"]), str(parts["message"])
+            solution,
+            Vocabulary(rows, cols, titles),
+            seen,
+            str(parts["status"]),
+            str(parts["message"]),
         )

@@ -53,6 +53,8 @@ class Completion(LowRank):
     thin_rows: Array = field(repr=False)
     """Those with no more entries than the rank."""
     thin_columns: Array = field(repr=False)
+    symmetric: bool
+    """Whether (i, j) and (j, i) were taken as one entry."""
 
     def toarray(self) -> Array:
         entries = super().toarray()

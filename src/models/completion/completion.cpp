@@ -162,6 +162,7 @@ class CompletionFit {
     Completion fit;
     static_cast<LowRank<double>&>(fit) = balanced<double>(
         als_->factor(row_side), als_->factor(column_side), seen_.unit, seen_.is_symmetric);
+    fit.symmetric = seen_.is_symmetric;
     fit.row_offsets = offsets_of(*als_, row_side, seen_.unit);
     fit.column_offsets = offsets_of(*als_, column_side, seen_.unit);
     fit.ridge = pipeline_.options().refine ? path.ridges().factors * seen_.unit : 0;
@@ -178,10 +179,11 @@ class CompletionFit {
     found.is_determined = report_gaps(fit);
     // Of a noiseless matrix, only the choice of entries is random, and less so the more are seen.
     const bool is_noiseless = model_.ridge == 0.0 || found.misfit <= exact_misfit<double>;
-    return pipeline_.finish(*surrogate_, std::move(fit), found,
-                            is_noiseless && unknowns(als_->rank()) < static_cast<double>(seen_.count)
-                                ? std::sqrt(1 - seen_.share_seen())
-                                : 1);
+    return pipeline_.finish(
+        *surrogate_, std::move(fit), found,
+        is_noiseless && unknowns(als_->rank()) < static_cast<double>(seen_.count)
+            ? std::sqrt(1 - seen_.share_seen())
+            : 1);
   }
 
   /// Returns whether an exact fit would be the only one.

@@ -93,7 +93,8 @@ std::vector<double> Completion::predict(std::span<const Index> rows,
     for (Index p = range.first; p < range.last; ++p) {
       const Index i = rows[p];
       const Index j = cols[p];
-      double sum = mean + (i != unseen ? row_offsets[i] : 0) + (j != unseen ? column_offsets[j] : 0);
+      double sum =
+          mean + (i != unseen ? row_offsets[i] : 0) + (j != unseen ? column_offsets[j] : 0);
       for (Index s = 0; s < left.cols(); ++s) {
         sum += (i != unseen ? left(i, s) : average_row[s]) *
                (j != unseen ? right(j, s) : average_column[s]);
@@ -124,6 +125,7 @@ Completion Completion::fold_in(const Operator<double>& observed) const {
   als.fit(row_side, {ridge / seen.unit, {offset_ridge.value_or(0), 0}});
 
   Completion fit = *this;
+  fit.symmetric = false;
   fit.left = Matrix<double>(seen.height, rank);
   const std::vector<double> average = column_means(left);
   for (Index s = 0; s < rank; ++s) {
@@ -151,7 +153,8 @@ std::vector<Index> Completion::top(Index count,
   }
   require_memory(8 * static_cast<double>(m) * static_cast<double>(count), "the ranking",
                  "Ask for fewer columns.");
-  const Observations seen = exclude ? Observations::of(*exclude, false) : Observations{};
+  const Observations seen = exclude ? Observations::of(*exclude, symmetric) : Observations{};
+  const Index first_column = seen.lines(column_side).first;
   constexpr Index batch = 4;
   const Cpu cpu;
   const int parts = cpu.parts_for(m * n);
@@ -173,7 +176,7 @@ std::vector<Index> Completion::top(Index count,
       for (Index i = rows.first; i < rows.last; ++i) {
         double* score = &scores(0, i - rows.first);
         for (Index p = exclude ? seen.offsets[i] : 0; exclude && p < seen.offsets[i + 1]; ++p) {
-          score[seen.indices[p] - m] = -infinity;
+          score[seen.indices[p] - first_column] = -infinity;
         }
         const auto is_better = [&](Index a, Index b) {
           return score[a] > score[b] || (score[a] == score[b] && a < b);

@@ -34,8 +34,8 @@ CompletionSurrogate::CompletionSurrogate(const Observations& seen, const Baselin
         shifts[lines.first + i] += baseline->offsets[side][i] / (seen.is_symmetric ? 2 : 1);
       }
     }
-    for_observed(seen,
-                 [&](Index line, Index p) { values_[p] -= shifts[line] + shifts[seen.indices[p]]; });
+    for_observed(
+        seen, [&](Index line, Index p) { values_[p] -= shifts[line] + shifts[seen.indices[p]]; });
   }
   if (kind == Surrogate::plain) {
     return;
@@ -47,8 +47,8 @@ CompletionSurrogate::CompletionSurrogate(const Observations& seen, const Baselin
     const std::span<double> norms = std::span(S).subspan(lines.first, lines.size());
     std::ranges::for_each(norms, [](double& norm) { norm = std::sqrt(norm); });
     const double mean = std::reduce(norms.begin(), norms.end()) / static_cast<double>(norms.size());
-    std::ranges::for_each(norms,
-                          [&](double& norm) { norm = mean > 0 ? std::sqrt((norm / mean + 1) / 2) : 1; });
+    std::ranges::for_each(
+        norms, [&](double& norm) { norm = mean > 0 ? std::sqrt((norm / mean + 1) / 2) : 1; });
   }
   for_observed(seen, [&](Index line, Index p) { values_[p] /= S[line] * S[seen.indices[p]]; });
   lift_ = std::make_shared<DiagonalMap<double>>(whole_->domain(), std::move(S));

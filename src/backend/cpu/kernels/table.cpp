@@ -18,7 +18,8 @@ constexpr Kernels<T> all{dense_dots<T>,  dense_updates<T>,        dense_hermitia
 
 }  // namespace
 
-constinit const KernelTable EIGENSCAPE_TABLE{EIGENSCAPE_TABLE_NAME, all<float>, all<double>,
-                                             all<std::complex<float>>, all<std::complex<double>>, fit_lines};
+constinit const KernelTable EIGENSCAPE_TABLE{
+    EIGENSCAPE_TABLE_NAME,     all<float>, all<double>, all<std::complex<float>>,
+    all<std::complex<double>>, fit_lines};
 
 }  // namespace eigenscape::detail

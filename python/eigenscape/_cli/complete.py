@@ -1,0 +1,191 @@
+"""`complete`: fits a table of ratings, and answers under the table's own ids."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._files import saved, saved_fits
+from .._files.matrix_file import by, counted
+from .._files.ratings import Ratings, Vocabulary, read_ratings
+from .._files.saved_fits import Predictor
+from .._fits.calls import matrix_completion
+from .._fits.results import Fit
+from .._fits.solutions import Completion, rows_with_repeats
+from . import display, fitting, outputs
+
+
+class Answers(NamedTuple):
+    """Predictions, or the best columns of each row."""
+
+    name: str
+    rows: list[str]
+    cols: list[str]
+    values: list[float]
+
+    def lines(self) -> Iterator[tuple[str, str, float]]:
+        return zip(self.rows, self.cols, self.values, strict=True)
+
+
+def run(arguments: Namespace) -> bool:
+    inputs = [arguments.file, arguments.predict, arguments.test]
+    outputs.check(arguments, saved_fits.ARRAY_SUFFIXES, list(filter(None, inputs)))
+    fit, known = None, saved_fits.read_predictor(arguments.file)
+    if known:
+        _check_flags_for_saved(arguments)
+        names = known.names
+    else:
+        ratings = _read_observed(arguments)
+        names = ratings.names
+    if arguments.top is not None and arguments.top < 1:
+        raise ValueError(f"--top is {arguments.top}. Choose 1 or more.")
+    pairs = arguments.predict and _read(arguments, arguments.predict, names, has_values=False)
+    tests = arguments.test and _read(arguments, arguments.test, names)
+    if not known:
+        fit, known = _fit(arguments, ratings)
+
+    lines, about = _summary(known, fit)
+    answers = _predictions(known, pairs) if pairs else None
+    answers = _best(known, arguments.top) if arguments.top else answers
+    if pairs and (unseen := _count_unseen(known, pairs)):
+        lines.append(f"Note: {counted(unseen, 'pair')} with an id that the fit has not seen.")
+    if tests:
+        about["test"] = score = _score(known, tests)
+        lines.append(
+            f"Test: RMSE {score['rmse']:.4g} and mean absolute error {score['mae']:.4g} on "
+            f"{counted(score['count'], 'value')}, {score['unseen']:,} of them with an unseen id."
+        )
+    try:
+        if arguments.output:
+            answers = _save(arguments.output, known, fit, answers)
+        if arguments.plot and fit:
+            fitting.draw_low_rank(arguments.plot, fit)
+    finally:
+        if answers and arguments.json:
+            keys = ("row", "column", "prediction")
+            about[answers.name] = [dict(zip(keys, line, strict=True)) for line in answers.lines()]
+        elif answers:
+            lines = [*_as_table(answers, known.names), *lines]
+        fitting.show(arguments, lines, about)
+    return known.status == "converged"
+
+
+def _check_flags_for_saved(arguments: Namespace) -> None:
+    for name in ("rank", "ridge", "symmetric", "plot"):
+        if getattr(arguments, name) is not None:
+            raise ValueError(f"--{name} needs the table, but {arguments.file} is a saved fit.")
+    if arguments.output and arguments.output.suffix.lower() == ".npz":
+        raise ValueError(f"{arguments.file} is a saved fit already. Write a .csv or .npy file.")
+
+
+def _read(
+    arguments: Namespace, path: Path, known: Vocabulary | None = None, has_values: bool = True
+) -> Ratings:
+    key = None if known else arguments.key
+    found = read_ratings(path, arguments.columns, arguments.header, key, known, has_values)
+    display.say("; ".join((f"Read {path}: {found.description}", *found.notices)), arguments.json)
+    return found
+
+
+def _read_observed(arguments: Namespace) -> Ratings:
+    ratings = _read(arguments, arguments.file)
+    if len(ratings.rows) == ratings.shape[0] > 1 and not arguments.symmetric:
+        raise ValueError(
+            f"{arguments.file}: each row's id occurs once. List one row, column and value on each "
+            "line, and name those columns with --columns; or save a matrix with NaN holes as .npy."
+        )
+    return ratings.with_shared_ids() if arguments.symmetric else ratings
+
+
+def _fit(arguments: Namespace, ratings: Ratings) -> tuple[Fit[Completion], Predictor]:
+    seen = rows_with_repeats(ratings.rows, ratings.cols, ratings.values, ratings.shape)
+    may_be_symmetric = ratings.names.row_ids == ratings.names.column_ids
+    with fitting.options(arguments) as options:
+        fit = matrix_completion(
+            seen,
+            "auto" if arguments.rank is None else arguments.rank,
+            symmetric=arguments.symmetric if may_be_symmetric else False,
+            offsets=arguments.offsets,
+            ridge=arguments.ridge,
+            **options,
+        )
+    return fit, Predictor(fit.solution, ratings.names, seen, fit.report.status, fit.report.message)
+
+
+def _summary(known: Predictor, fit: Fit[Completion] | None) -> tuple[list[str], dict[str, Any]]:
+    solution, names = known.solution, known.names
+    lines = [f"Completion: {by(solution.shape)}, rank {solution.rank}, ridge {solution.ridge:.4g}."]
+    lines += fitting.verdict(fit) if fit else [f"Saved fit: {known.message}."]
+    about = fitting.document(fit) if fit else {"ok": known.status == "converged"}
+    about |= {name: getattr(solution, name) for name in ("shape", "rank", "ridge", "symmetric")}
+    return lines, about | {
+        "validation_error": solution.validation_error,
+        "thin_rows": [names.row_ids[i] for i in solution.thin_rows],
+        "thin_columns": [names.column_ids[j] for j in solution.thin_columns],
+    }
+
+
+def _count_unseen(known: Predictor, pairs: Ratings) -> int:
+    return int(np.count_nonzero(np.minimum(*pairs.places_in(known.names)) < 0))
+
+
+def _predictions(known: Predictor, pairs: Ratings) -> Answers:
+    return Answers(
+        "predictions",
+        [pairs.names.row_ids[i] for i in pairs.rows],
+        [pairs.names.column_ids[j] for j in pairs.cols],
+        known.solution.predict(*pairs.places_in(known.names)).tolist(),
+    )
+
+
+def _best(known: Predictor, count: int) -> Answers:
+    best = known.solution.top(min(count, known.solution.shape[1]), known.seen)
+    rows, cols = np.nonzero(best >= 0)[0], best[best >= 0]
+    return Answers(
+        "top",
+        [known.names.row_ids[i] for i in rows],
+        [known.names.column_ids[j] for j in cols],
+        known.solution.predict(rows, cols).tolist(),
+    )
+
+
+def _score(known: Predictor, tests: Ratings) -> dict[str, Any]:
+    errors = known.solution.predict(*tests.places_in(known.names)) - tests.values
+    if len(errors) == 0:
+        raise ValueError("the test file has no values. Pass one that lists some.")
+    return {
+        "rmse": float(np.sqrt(np.mean(errors**2))),
+        "mae": float(np.mean(abs(errors))),
+        "count": len(errors),
+        "unseen": _count_unseen(known, tests),
+    }
+
+
+def _titles(names: Vocabulary) -> tuple[str, ...]:
+    return *(names.titles[:2] or ("row", "column")), "prediction"
+
+
+def _as_table(answers: Answers, names: Vocabulary) -> Iterator[str]:
+    row, column, value = _titles(names)
+    left = min(max(map(len, (row, *answers.rows))), 40)
+    right = min(max(map(len, (column, *answers.cols))), 40)
+    yield f"{row:<{left}}  {column:<{right}}  {value}"
+    yield from (f"{i:<{left}}  {j:<{right}}  {x:.7g}" for i, j, x in answers.lines())
+
+
+def _save(
+    path: Path, known: Predictor, fit: Fit[Completion] | None, answers: Answers | None
+) -> Answers | None:
+    """Returns the answers that are still to be printed."""
+    suffix = path.suffix.lower()
+    if suffix == ".csv" and answers:
+        lines = ((saved.as_text(i), saved.as_text(j), x) for i, j, x in answers.lines())
+        saved.save_table(path, map(saved.as_text, _titles(known.names)), lines)
+        return None
+    if suffix == ".npz" and fit:
+        saved_fits.save_completion(path, fit, known.names, known.seen)
+    else:
+        saved_fits.save_array(path, known.solution.toarray(), known.names)
+    return answers

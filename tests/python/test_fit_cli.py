@@ -1,0 +1,157 @@
+"""`phase`, `sense` and `complete`."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bench.optics import MICROSCOPE, distance
+from PIL import Image
+
+TASTES = {f"user {i}": 1 + i / 4 for i in range(12)}
+FILMS = {name: 1.0 + j for j, name in enumerate(("=SUM(1)", "Dr. No, uncut", "007", *"abcdef"))}
+ENTRIES = [(user, film, a * b) for user, a in TASTES.items() for film, b in FILMS.items()]
+SEEN = [entry for i, entry in enumerate(ENTRIES) if i % 4]
+HELD = ENTRIES[::4]
+
+
+def write(name, rows, **dialect):
+    with open(name, "w", newline="") as file:
+        csv.writer(file, **dialect).writerows(rows)
+
+
+@pytest.fixture
+def ratings(run):
+    write("seen.csv", [("who", "film", "stars"), *SEEN])
+    write("held.csv", [("who", "film", "stars"), *HELD])
+    write("pairs.csv", [entry[:2] for entry in HELD])
+
+
+def answer(run, line):
+    status, out, errors = run(f"{line} --json")
+    assert status == 0, errors
+    return json.loads(out)
+
+
+def assert_predicts_held(predictions):
+    assert [(each["row"], each["column"]) for each in predictions] == [e[:2] for e in HELD]
+    found = [each["prediction"] for each in predictions]
+    np.testing.assert_allclose(found, [entry[2] for entry in HELD], rtol=1e-6)
+
+
+def test_a_saved_fit_predicts_without_the_table(run, ratings):
+    first = answer(run, "complete seen.csv --rank 1 --test held.csv --top 2 -o fit.npz")
+    assert first["report"]["recovered"]
+    assert first["test"]["rmse"] < 1e-5
+    assert [each["column"] for each in first["top"][:2]] == ["f", "b"]
+    Path("seen.csv").unlink()
+    assert_predicts_held(answer(run, "complete fit.npz --predict pairs.csv")["predictions"])
+    assert answer(run, "complete fit.npz --top 2")["top"] == first["top"]
+
+
+def test_a_fit_of_format_version_1_opens(run, ratings):
+    stored = Path(__file__).parent / "saved" / "completion-version-1.npz"
+    Path("old.npz").write_bytes(stored.read_bytes())
+    assert_predicts_held(answer(run, "complete old.npz --predict pairs.csv")["predictions"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "dialect", "flags"),
+    [
+        (SEEN, {}, ""),
+        ([("Ratings of 2026",), (), ("who", "film", "stars"), *SEEN, ()], {"delimiter": "\t"}, ""),
+        ([(u, f, str(x).replace(".", ",")) for u, f, x in SEEN], {"delimiter": ";"}, ""),
+        ([("", "who", "film", "stars"), *((i, *e) for i, e in enumerate(SEEN))], {}, ""),
+        ([("Stars", "Film", "Who"), *(e[::-1] for e in SEEN)], {}, "--columns who,film,stars"),
+        ([(f, "a, b, 1", x, u) for u, f, x in SEEN], {}, "--columns 4,1,3"),
+    ],
+)
+def test_a_table_is_read_as_users_save_it(run, ratings, rows, dialect, flags):
+    write("theirs.csv", rows, **dialect)
+    found = answer(run, f"complete theirs.csv --rank 1 --predict pairs.csv {flags}")
+    assert_predicts_held(found["predictions"])
+
+
+def test_a_quoted_separator_shifts_no_column(run):
+    write("ids.csv", [(i, j, "3,4,5", (i + 1) * (j + 2)) for i in range(8) for j in range(7)])
+    assert run("complete ids.csv --columns 1,2,4 --rank 1 -o whole.npy")[0] == 0
+    np.testing.assert_allclose(np.load("whole.npy"), np.outer(range(1, 9), range(2, 9)), rtol=1e-6)
+
+
+def test_ids_stay_text_in_a_spreadsheet(run, ratings):
+    assert run("complete seen.csv --rank 1 --predict pairs.csv -o out.csv")[0] == 0
+    titles, first, *_ = csv.reader(Path("out.csv").read_text().splitlines())
+    assert (titles, first[:2]) == (["who", "film", "prediction"], ["user 0", "'=SUM(1)"])
+
+
+def test_an_unseen_id_gets_the_average(run, ratings):
+    write("new.csv", [("who", "film", "stars"), ("nobody", "a", 0)])
+    score = answer(run, "complete seen.csv --rank 1 --test new.csv")["test"]
+    assert score["unseen"] == 1
+    assert score["rmse"] == pytest.approx(np.mean(list(TASTES.values())) * FILMS["a"])
+
+
+def test_a_symmetric_table_shares_its_ids(run):
+    write("t.csv", [(f"n{i}", f"n{j}", i * j) for i in range(1, 10) for j in range(i + 1, 10)])
+    write("pairs.csv", [("n9", "n1"), ("n3", "n3")])
+    found = answer(run, "complete t.csv --symmetric --rank 1 --predict pairs.csv")["predictions"]
+    assert [each["prediction"] for each in found] == pytest.approx([9, 9], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("complete seen.csv --columns who,film,score", "lacks the columns"),
+        ("complete pairs.csv", "Each line needs"),
+        ("complete seen.csv --rank 10", "the rank is 10"),
+        ("complete seen.csv --top 0", "--top is 0"),
+        ("complete seen.csv --predict pairs.csv -o pairs.csv", "it is an input"),
+        ("phase seen.csv", "--wavelength"),
+    ],
+)
+def test_bad_requests_are_refused(run, ratings, line, words):
+    status, _, errors = run(line)
+    assert status == 2
+    assert words in errors
+
+
+def test_a_picture_is_recovered_from_a_stack_of_images(run):
+    rng = np.random.default_rng(0)
+    picture, masks = rng.random((12, 16)), 1j ** rng.integers(4, size=(6, 12, 16))
+    y = np.fft.fftshift(abs(np.fft.fft2(masks * picture, norm="ortho")) ** 2, (1, 2))
+    first, *others = (Image.fromarray(page.astype(np.float32)) for page in y)
+    first.save("y.tif", save_all=True, append_images=others)
+    np.save("masks.npy", masks)
+    assert run("phase masks.npy y.tif --centred -o x.tif --plot both.png")[0] == 0
+    with Image.open("x.tif") as found:
+        np.testing.assert_allclose(found, picture, atol=1e-5)
+    assert Path("both.png").stat().st_size > 0
+
+
+def test_a_saved_signal_is_a_start_and_a_stall_sets_the_status(run):
+    rng = np.random.default_rng(0)
+    A, x = rng.standard_normal((500, 128)), rng.standard_normal(128)
+    np.savez("data.npz", A=A, y=(A @ x) ** 2, few=A[:140], their=(A[:140] @ x) ** 2)
+    assert run("phase data.npz data.npz --key A --y-key y --shape 8,16 -o fit.npz")[0] == 0
+    assert distance(np.load("fit.npz")["solution"], x.reshape(8, 16)) < 1e-6
+    scarce = "phase data.npz data.npz --key few --y-key their"
+    assert run(scarce)[0] == 3
+    assert answer(run, f"{scarce} --start fit.npz")["report"]["misfit"] < 1e-6
+
+
+@pytest.mark.parametrize("is_linear", [False, True])
+def test_sense_tells_the_model_from_the_design(run, is_linear):
+    rng = np.random.default_rng(0)
+    F = np.linalg.qr(rng.standard_normal((8, 2)))[0]
+    A = rng.standard_normal((900, 8, 8) if is_linear else (900, 8))
+    np.save("A.npy", A)
+    np.savetxt("y.csv", np.tensordot(A, F @ F.T) if is_linear else ((A @ F) ** 2).sum(axis=1))
+    assert answer(run, "sense A.npy y.csv -o M.npy --plot fit.png")["rank"] == 2
+    np.testing.assert_allclose(np.load("M.npy"), F @ F.T, atol=1e-6)
+
+
+def test_a_measured_stack_gives_a_pupil(run, data):
+    optics = "--wavelength 0.52 --pixel 0.13 --aperture 0.85 --step 0.3 --no-error-bar --no-certify"
+    found = answer(run, f"phase {data / MICROSCOPE} {optics} --crop 128 --background median")
+    assert found["report"]["misfit"] <= 0.311
