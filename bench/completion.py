@@ -87,8 +87,8 @@ def planted_entries(m: int, n: int, rank: int, count: int) -> tuple[Any, Array, 
 
 def factor_error(found: es.LowRank, left: Array, right: Array) -> float:
     """Relative, in the whole matrix, which is never formed."""
-    L = np.linalg.qr(np.hstack((found.left, -left)), "r")
-    R = np.linalg.qr(np.hstack((found.right, right)), "r")
+    L = np.linalg.qr(np.hstack((found.left, -left)))[1]
+    R = np.linalg.qr(np.hstack((found.right, right)))[1]
     size = np.sqrt(np.vdot(left.T @ left, right.T @ right))
     return float(np.linalg.norm(L @ R.T) / size)
 

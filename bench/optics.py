@@ -1,6 +1,7 @@
 """Phase retrieval from Fourier measurements, beside Wirtinger flow and Gerchberg–Saxton."""
 
 import gzip
+import io
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -115,7 +116,7 @@ def print_diffraction(threads: int, rounds: int) -> None:
 
 def microscope(data: Path) -> tuple[Any, Array]:
     """The operator and the intensities: less the median, clamped, and 128² about the peak."""
-    with gzip.open(data / MICROSCOPE) as file, Image.open(file) as pages:
+    with Image.open(io.BytesIO(gzip.decompress((data / MICROSCOPE).read_bytes()))) as pages:
         stack = np.array([np.asarray(page, float) for page in ImageSequence.Iterator(pages)])
     plane, row, column = np.unravel_index(stack.argmax(), stack.shape)
     y = np.maximum(stack - np.median(stack), 0)[:, row - 64 : row + 64, column - 64 : column + 64]

@@ -45,6 +45,13 @@ class Splits {
     return whole_.values[rank - 1] - whole_.values[rank];
   }
 
+  /// Noise alone leaves gaps of the order of ‖E‖/n^⅔, which in a small space may pass the bar.
+  /// A rank that fills most of the space needs more proof.
+  [[nodiscard]] bool is_gap_from_noise(Index rank) const {
+    const double typical = noise_ / std::pow(static_cast<double>(space_.size), 2.0 / 3);
+    return gap_after(rank) < (2 * rank > space_.size ? 15 : 5) * typical;
+  }
+
   /// The largest |xᴴEx′| so far, for the last vector and the next.
   [[nodiscard]] double coupling() const { return coupling_; }
 
@@ -155,16 +162,23 @@ Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t s
   for (Index tried = std::min<Index>(24, most); tried > 0; tried = std::min(2 * tried, most)) {
     Splits<T> halves(surrogate, {nullptr, n, 0}, tried, 1, seed, monitor);
     std::vector<double> bars(tried + 1);
+    for (Index r = 1; r <= tried; ++r) {
+      bars[r] = halves.is_gap_from_noise(r) ? 1 : 0;
+    }
     // A refused rank stays refused, so each split needs only the vectors up to the last other one.
     Index rank = tried;
+    const auto drop_refused = [&] {
+      while (bars[rank] >= refusal) {
+        --rank;
+      }
+    };
+    drop_refused();
     for (Index split = 0; split < splits && rank > 0 && monitor.affords(rank); ++split) {
       const auto pair = halves.solve_halves(split, rank, bars[rank]);
       for (Index r = 1; r <= rank; ++r) {
         bars[r] = std::max(bars[r], halves.bar(pair, r));
       }
-      while (bars[rank] >= refusal) {
-        --rank;
-      }
+      drop_refused();
     }
     if (2 * rank <= tried || tried == most || monitor.has_ended()) {
       return rank;

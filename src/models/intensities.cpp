@@ -254,9 +254,10 @@ class IntensityFit {
   }
 
   Refinement refine(Matrix<T>& Z) {
-    Refinement found = descend_and_confirm<T>(
-        Z, {n_}, m_ / unknowns(Z.cols()), [&](Matrix<T>& point) { return descend(point); },
-        pipeline_.options().seed);
+    const auto from = [&](Matrix<T>& point) { return descend(point); };
+    const std::uint64_t seed = pipeline_.options().seed;
+    Refinement found = descend_and_confirm<T>(Z, {n_}, m_ / unknowns(Z.cols()), from, seed);
+    test_against_chance<T, R>(found, Z, data_.amplitudes, m_ - unknowns(Z.cols()), from, seed);
     if (model_.noise != Noise::unknown && found.ending == Ending::stationary) {
       const std::vector<R> y = data_.unclamped();
       const Refinement last = minimise(

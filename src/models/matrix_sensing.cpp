@@ -174,6 +174,8 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
       return lbfgs<T>(point, loss, 1, {pipeline.tol(), flat_loss, 0.1}, monitor);
     };
     found = descend_and_confirm<T>(X, shape, numbers / unknowns(X.cols()), descend, options.seed);
+    test_against_chance<T, T>(found, X, {u.data, y.size()}, numbers - unknowns(X.cols()), descend,
+                              options.seed);
   } else {
     found.misfit = std::sqrt(loss(X, Matrix<T>(X.rows(), X.cols()).view()));
   }

@@ -38,6 +38,10 @@ std::string outcome_in_words(const Refinement& found, bool is_exact, Status limi
     case Ending::useless:
       return text("stalled at ", misfit,
                   ": it predicts held-out entries no better than a constant. Supply more entries");
+    case Ending::chance:
+      return text("stalled at ", misfit,
+                  ": shuffled measurements are fitted as well. Supply more, and check that their "
+                  "order matches the design");
     default:
       return text("cut short at ", misfit, " by ",
                   limit == Status::stopped      ? "the callback"
@@ -128,6 +132,10 @@ FitReport Pipeline<T>::verdict(const Refinement& refinement) const {
     report.notices.push_back(fault);
   }
   const Ending ending = refinement.ending;
+  if (ending == Ending::stationary && refinement.spread > 0.1) {
+    report.notices.push_back(text("another start ends at a relative distance of ",
+                                  digits(refinement.spread, 2), ", so the finer detail is noise"));
+  }
   const bool is_exact = refinement.misfit <= exact_misfit<T> && ending != Ending::interrupted;
   report.recovered = is_exact && refinement.is_determined;
   report.message = outcome_in_words(refinement, is_exact, monitor_.status());

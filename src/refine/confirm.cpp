@@ -39,6 +39,8 @@ Refinement descend_and_confirm(Matrix<T>& X, Stacking stacking, double oversampl
                                std::uint64_t seed) {
   constexpr int most_kicks = 8;
   const int needed = oversampling < ample_data ? 3 : 1;
+  // Ample data leave no spurious minimum nearby, but heavy noise roughens the true one.
+  const double widest = oversampling < ample_data ? 0.3 : 0.6;
   RandomColumns random{seed, Stream::refinement};
   Refinement best = descend(X);
   const auto is_in_doubt = [&] {
@@ -56,13 +58,15 @@ Refinement descend_and_confirm(Matrix<T>& X, Stacking stacking, double oversampl
       best.ending = other.ending;
       break;
     }
-    const bool is_same = relative_distance(X, Y, stacking) <= std::min(0.3, 3 * best.misfit) + 1e-2;
+    const double distance = relative_distance(X, Y, stacking);
+    const bool is_same = distance <= std::min(widest, 3 * best.misfit) + 1e-2;
     const bool is_lower = other.misfit < best.misfit;
     returns = is_same ? returns + 1 : is_lower ? 0 : returns;
     if (is_lower && !(is_same && other.ending == Ending::slow)) {
       best = std::move(other);
       X = std::move(Y);
     }
+    best.spread = is_same ? distance : best.spread;
   }
   return best;
 }

@@ -1,8 +1,11 @@
 // Telling a fit to noisy data from a spurious minimum, where both leave a misfit.
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <span>
 
+#include "backend/random.hpp"
 #include "eigenscape/matrix.hpp"
 #include "refine/refinement.hpp"
 
@@ -35,5 +38,32 @@ template <Scalar T>
 Refinement descend_and_confirm(Matrix<T>& X, Stacking stacking, double oversampling,
                                const std::function<Refinement(Matrix<T>&)>& descend,
                                std::uint64_t seed);
+
+/// A permutation test of a stationary fit X, whose data hold `spare` more numbers than it has
+/// unknowns. `descend` must read `data`, which are shuffled for its call and then put back.
+template <Scalar T, Scalar Datum>
+void test_against_chance(Refinement& found, Matrix<T> X, std::span<Datum> data, double spare,
+                         const std::function<Refinement(Matrix<T>&)>& descend, std::uint64_t seed) {
+  // Chance never comes this close to data that mostly are to spare.
+  const bool is_clear = found.misfit < 0.1 && spare > 0.75 * static_cast<double>(data.size());
+  if (found.ending != Ending::stationary || found.misfit <= exact_misfit<T> || is_clear) {
+    return;
+  }
+  const std::vector<Datum> kept(data.begin(), data.end());
+  const RandomColumn draws({seed, Stream::refinement}, -1);
+  for (Index i = 1; i < std::ssize(data); ++i) {
+    const double place = std::abs(draws.at<double>(i)) * static_cast<double>(i + 1);
+    std::swap(data[i], data[std::min(i, static_cast<Index>(place))]);
+  }
+  const Refinement shuffled = descend(X);
+  std::ranges::copy(kept, data.begin());
+  found.iterations += shuffled.iterations;
+  // Two chance fits differ by a share of about 0.7/√spare.
+  if (shuffled.ending == Ending::interrupted) {
+    found.ending = shuffled.ending;
+  } else if (shuffled.misfit < found.misfit * (1 + 2.5 / std::sqrt(std::max(spare, 1.0)))) {
+    found.ending = Ending::chance;
+  }
+}
 
 }  // namespace eigenscape::detail

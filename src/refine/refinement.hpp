@@ -21,6 +21,7 @@ enum class Ending {
   ambiguous,   ///< It is stationary, but other starts end elsewhere.
   overfitted,  ///< It is stationary, but the data are too scarce to go without a ridge.
   useless,     ///< It is stationary, but predicts nothing.
+  chance,      ///< It is stationary, but shuffled data are fitted as well.
   interrupted  ///< The monitor knows why.
 };
 
@@ -30,6 +31,7 @@ struct Refinement {
   Index iterations = 0;
   std::string method = {};
   bool is_determined = true;  ///< The data outnumber the unknowns, in every part.
+  double spread = 0;  ///< How far from the answer, relatively, a confirming start has ended.
 };
 
 }  // namespace eigenscape::detail

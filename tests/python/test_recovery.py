@@ -12,7 +12,7 @@ LEVELS = [(name, t) for name, each in recovery.TRANSITIONS.items() for t in each
 @pytest.mark.parametrize(("name", "amount"), LEVELS)
 def test_scarce_data_are_recovered(name, amount):
     transition = recovery.TRANSITIONS[name]
-    found = recovery.recovery(transition, amount, 30)
+    found = recovery.recovery(transition, amount, 100)
     assert found.recovered >= transition.levels[amount]
     assert found.false_recoveries == 0
 

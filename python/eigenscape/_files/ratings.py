@@ -88,7 +88,7 @@ def read_ratings(
 
 def _entries_of(found: MatrixFile) -> Ratings:
     if sp.issparse(found.matrix):
-        entries = found.matrix.tocoo()
+        entries = sp.coo_array(found.matrix)
         rows, cols, values = entries.row, entries.col, entries.data
     else:
         rows, cols = np.nonzero(~np.isnan(found.matrix))

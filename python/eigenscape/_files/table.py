@@ -212,8 +212,9 @@ class Table:
             if cells < (filled or 0) or (cells != self.width and not is_sparse):
                 raise ValueError(
                     f"line {self.line_numbers[index]} has {counted(cells, 'cell')} where the "
-                    f"others have {max(self.width, filled or 0)} ({self.dialect}): {line[:60]!r}. Complete it or "
-                    "start it with #; if it is the last, the file may be truncated."
+                    f"others have {max(self.width, filled or 0)} ({self.dialect}): "
+                    f"{line[:60]!r}. Complete it or start it with #; if it is the last, the file "
+                    "may be truncated."
                 )
 
     def _spelled_numbers(self, columns: Sequence[int]) -> Array:

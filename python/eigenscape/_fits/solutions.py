@@ -93,7 +93,7 @@ def _indices(given: Any, role: str) -> Array:
 
 def wrap_observed(observed: MatrixLike) -> _core.Operator:
     """Masked entries are holes, stored zeros are observations, and repeats stay apart."""
-    Y = observed.matrix if isinstance(observed, MatrixFile) else observed
+    Y: Any = observed.matrix if isinstance(observed, MatrixFile) else observed
     if hasattr(Y, "matvec") or isinstance(Y, str):
         return wrap(Y).core
     if np.iscomplexobj(Y):
