@@ -74,9 +74,12 @@ class Diffraction:
 
 
 def _steps_needed(iterates: Iterator[Array], truth: Array, most: int) -> int | None:
+    """None if a step diverges, or makes no headway for 40 iterations."""
+    errors = [np.inf] * 40
     for count, x in enumerate(islice(iterates, most), 1):
-        if not ERROR < (error := distance(x, truth)) < 2:
-            return count if error <= ERROR else None
+        errors.append(distance(x, truth))
+        if not ERROR < errors[-1] < min(2, 0.9 * errors[-41]):
+            return count if errors[-1] <= ERROR else None
     return None
 
 
@@ -99,7 +102,7 @@ def print_diffraction(threads: int, rounds: int) -> None:
     head_start, warm = fastest(rounds, fit, certify=False, refine=False)
     start = warm.solution.reshape(case.image.shape)
     for name, method, steps in (
-        ("Wirtinger flow", case.wirtinger_flow, (0.2, 0.25, 0.3, 0.35, 0.4, 0.15, 0.1, 0.05)),
+        ("Wirtinger flow", case.wirtinger_flow, (0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1)),
         ("Gerchberg–Saxton", case.gerchberg_saxton, (1.8, 1.9, 1.7, 1.6, 2.0, 1.4, 1.0)),
     ):
         count, best = 2000, steps[0]

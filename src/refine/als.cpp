@@ -32,9 +32,11 @@ View<double> Als::numbers(Side side) const {
              : View<double>{data_ + seen_.height * stride_, seen_.width, stride_, stride_, 1};
 }
 
-LineFitErrors Als::fit(Side side, const Ridges& ridges) { return run(side, ridges, true); }
+LineFitErrors Als::fit(Side side, const Ridges& ridges, double relaxation) {
+  return run(side, ridges, relaxation);
+}
 
-LineFitErrors Als::run(Side side, const Ridges& ridges, bool solves) const {
+LineFitErrors Als::run(Side side, const Ridges& ridges, double relaxation) const {
   const Range lines = seen_.lines(side);
   // Column j is line j of a symmetric matrix, and otherwise comes after the rows, as its factor
   // does.
@@ -44,7 +46,7 @@ LineFitErrors Als::run(Side side, const Ridges& ridges, bool solves) const {
       cpu_.parts_for((seen_.offsets[seen_.height] + overhead * lines.size()) * stride_);
   const int pieces_each = parts > 1 ? 8 : 1;
   const Index pieces = Index{parts} * pieces_each;
-  const Index work_each = (line_fit_chunk + stride_ + 1) * stride_;
+  const Index work_each = (line_fit_chunk + stride_ + 2) * stride_;
   const auto work = zeroed_doubles(pieces * work_each);
   std::vector<LineFitErrors> errors(pieces);
   run_pieces(parts, pieces_each, [&](int piece) {
@@ -64,7 +66,8 @@ LineFitErrors Als::run(Side side, const Ridges& ridges, bool solves) const {
          .mean = mean_.value_or(0),
          .ridge = ridges.factors,
          .offset_ridge = ridges.offsets[side],
-         .solves = solves,
+         .relaxation = relaxation,
+         .solves = relaxation > 0,
          .measures = side == row_side,
          .work = static_cast<double*>(work.get()) + piece * work_each});
   });

@@ -28,8 +28,9 @@ class Als {
   void hold_out(bool holds_out) { holds_out_ = holds_out; }
 
   /// Refits one side with the other fixed. The rows' turn also measures the errors.
-  LineFitErrors fit(Side side, const Ridges& ridges);
-  [[nodiscard]] LineFitErrors measure() const { return run(row_side, {}, false); }
+  /// Any relaxation below 2 still lowers the objective.
+  LineFitErrors fit(Side side, const Ridges& ridges, double relaxation = 1);
+  [[nodiscard]] LineFitErrors measure() const { return run(row_side, {}, 0); }
   /// What the ridges add to the squared errors.
   [[nodiscard]] double penalty(const Ridges& ridges) const;
 
@@ -41,7 +42,7 @@ class Als {
 
  private:
   [[nodiscard]] View<double> numbers(Side side) const;
-  [[nodiscard]] LineFitErrors run(Side side, const Ridges& ridges, bool solves) const;
+  [[nodiscard]] LineFitErrors run(Side side, const Ridges& ridges, double relaxation) const;
 
   const Observations& seen_;
   Index rank_;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr double gentle_fade = 0.9;
 constexpr double steepest_fade = 0.1;
+constexpr double over_relaxation = 1.5;
 constexpr Index most_sweeps = 1000;
 /// A fit has settled once a sweep lowers its objective by this share; a trial, by the second.
 constexpr double flat_objective = 2e-5;
@@ -78,7 +79,7 @@ bool RidgePath::is_in_the_noise() const {
   return ridge_ < 0.1 * noise_edge(size) && misfit() > 0.99 * previous_misfit_;
 }
 
-bool RidgePath::sweep(double fade, double lowest) {
+bool RidgePath::sweep(double fade, double lowest, double relaxation) {
   if (!monitor_.affords(als_.rank())) {
     return false;
   }
@@ -86,7 +87,7 @@ bool RidgePath::sweep(double fade, double lowest) {
   previous_misfit_ = misfit();
   for (const Side side : {column_side, row_side}) {
     ridge_ = std::max(fade * ridge_, lowest);
-    errors_ = als_.fit(side, ridges());
+    errors_ = als_.fit(side, ridges(), relaxation);
   }
   ++sweeps_;
   monitor_.note_step(0, misfit() / tol_, false);
@@ -110,14 +111,18 @@ bool RidgePath::fading_sweep(double lowest) {
 
 Ending RidgePath::settle(double flat) {
   double before = infinity;
+  double last_change = infinity;
   for (Index sweeps = 0; sweeps < most_sweeps; ++sweeps) {
-    if (!sweep(1)) {
+    if (!sweep(1, 0, sweeps > 0 && ridge_ > 0 ? over_relaxation : 1)) {
       return Ending::interrupted;
     }
     const double objective = errors_.fitted + als_.penalty(ridges());
-    // The penalty can dwarf the errors, and creep for ever as the factors even out.
-    if (misfit() <= tol_ || before - objective <= flat * objective ||
-        (std::abs(previous_misfit_ - misfit()) <= flat * misfit() && sweeps > 0)) {
+    // The penalty can dwarf the errors, and creep for ever as the factors even out. A misfit that
+    // swings can stand still for one sweep by chance.
+    const double change = std::abs(previous_misfit_ - misfit()) / misfit();
+    const bool is_still = change <= flat && last_change <= 40 * flat;
+    last_change = change;
+    if (misfit() <= tol_ || before - objective <= flat * objective || is_still) {
       return misfit() <= tol_ ? Ending::target : Ending::stationary;
     }
     before = objective;

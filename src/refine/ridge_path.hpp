@@ -36,7 +36,7 @@ class RidgePath {
 
  private:
   /// Returns false if the budget is spent.
-  bool sweep(double fade, double lowest = 0);
+  bool sweep(double fade, double lowest = 0, double relaxation = 1);
   bool fading_sweep(double lowest = 0);
   Ending settle(double flat);
   [[nodiscard]] double misfit() const { return std::sqrt(errors_.fitted / squares_); }

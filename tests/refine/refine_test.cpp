@@ -9,7 +9,8 @@ namespace {
 
 TEST(BesselRatioTest, MatchesTheStandardLibrary) {
   for (const double x : {0.0, 0.1, 1.0, 3.0, 10.0, 30.0, 100.0, 500.0}) {
-    EXPECT_NEAR(detail::bessel_ratio(x), std::cyl_bessel_i(1.0, x) / std::cyl_bessel_i(0.0, x), 2e-4);
+    EXPECT_NEAR(detail::bessel_ratio(x), std::cyl_bessel_i(1.0, x) / std::cyl_bessel_i(0.0, x),
+                2e-4);
   }
 }
 
@@ -50,9 +51,11 @@ double row_gradient(const detail::Als& als, double mean, const detail::Ridges& r
       }
     }
     for (Index s = 0; s < als.rank(); ++s) {
-      largest = std::max(largest, std::abs(gradient[s] + ridges.factors * als.factor(row_side)(i, s)));
+      largest =
+          std::max(largest, std::abs(gradient[s] + ridges.factors * als.factor(row_side)(i, s)));
     }
-    largest = std::isnan(along_offset) ? detail::infinity : std::max(largest, std::abs(along_offset));
+    largest =
+        std::isnan(along_offset) ? detail::infinity : std::max(largest, std::abs(along_offset));
   }
   return largest;
 }

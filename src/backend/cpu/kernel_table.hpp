@@ -91,9 +91,10 @@ struct LineFitJob {
   double mean;
   double ridge;
   double offset_ridge;
+  double relaxation;  ///< How far to go, as a multiple of the way to the solution.
   bool solves;
   bool measures;
-  double* work;  ///< line_fit_chunk + stride + 1 rows, zero at first.
+  double* work;  ///< line_fit_chunk + stride + 2 rows, zero at first.
 };
 
 /// Sums of squared residuals.

@@ -38,24 +38,26 @@ class LineFitter {
         end_((unknowns_ + fit_lanes) / fit_lanes * fit_lanes),
         P_(job.work),
         G_(P_ + line_fit_chunk * stride_),
-        pivots_(G_ + stride_ * stride_) {}
+        pivots_(G_ + stride_ * stride_),
+        solution_(pivots_ + stride_) {
+    if (job.ridge > 0 && (!job.has_offsets || job.offset_ridge > 1e-4 * job.ridge)) {
+      const Index break_even = 4 * unknowns_ / 5;
+      most_in_dual_ = break_even < line_fit_chunk ? break_even : line_fit_chunk;
+      offset_weight_ = job.has_offsets ? job.ridge / job.offset_ridge : 0;
+    }
+  }
 
   EIGENSCAPE_INLINE void solve(Index line, double* x) const {
     const Index begin = job_.offsets[line];
     const Index end = job_.fitted_ends[line];
-    Index first = begin;
-    do {
-      const Index count = end - first < line_fit_chunk ? end - first : line_fit_chunk;
-      pack(first, count);
-      add_gram(count, first == begin);
-      first += count;
-    } while (first < end);
-    eliminate();
-    for (Index k = unknowns_ - 1; k >= 0; --k) {
-      const double value = x[k] = G_[k * stride_ + unknowns_] * pivots_[k];
-      for (Index i = 0; i < k; ++i) {
-        G_[i * stride_ + unknowns_] -= G_[i * stride_ + k] * value;
-      }
+    if (end - begin <= most_in_dual_) {
+      solve_dual(begin, end - begin);
+    } else {
+      solve_primal(begin, end);
+    }
+    const double past = job_.relaxation - 1;
+    for (Index k = 0; k < unknowns_; ++k) {
+      x[k] = solution_[k] + past * (solution_[k] - x[k]);
     }
   }
 
@@ -71,6 +73,59 @@ class LineFitter {
  private:
   [[nodiscard]] EIGENSCAPE_INLINE const double* factor(Index p) const {
     return job_.fixed + Index{job_.indices[p]} * stride_;
+  }
+
+  EIGENSCAPE_INLINE void solve_primal(Index begin, Index end) const {
+    Index first = begin;
+    do {
+      const Index count = end - first < line_fit_chunk ? end - first : line_fit_chunk;
+      pack(first, count);
+      add_gram(count, first == begin);
+      first += count;
+    } while (first < end);
+    for (Index k = 0; k < unknowns_; ++k) {
+      G_[k * stride_ + k] += k < job_.rank ? job_.ridge : job_.offset_ridge;
+    }
+    solve_system(unknowns_, solution_);
+  }
+
+  /// For a short line, x = WPᵀ(PWPᵀ + ridge·I)⁻¹t is a smaller system. W weighs the offset.
+  EIGENSCAPE_INLINE void solve_dual(Index first, Index count) const {
+    pack(first, count);
+    for (Index i = 0; i < count; ++i) {
+      double* row = P_ + i * stride_;
+      for (Index j = 0; j <= count; j += fit_lanes) {
+        store(G_ + i * stride_ + j, FitVector{});  // Stale lanes would grow without bound.
+      }
+      G_[i * stride_ + count] = row[unknowns_];
+      row[job_.rank] = row[unknowns_] = 0;
+    }
+    for (Index i = 0; i < count; ++i) {
+      for (Index other = i; other < count; ++other) {
+        G_[i * stride_ + other] = dot(P_ + i * stride_, P_ + other * stride_) + offset_weight_;
+      }
+      G_[i * stride_ + i] += job_.ridge;
+    }
+    double* weights = pivots_;
+    solve_system(count, weights);
+    for (Index j = 0; j < end_; j += fit_lanes) {
+      FitVector sum{};
+      for (Index i = 0; i < count; ++i) {
+        sum += weights[i] * load<FitVector>(P_ + i * stride_ + j);
+      }
+      store(solution_ + j, sum);
+    }
+    for (Index i = 0; i < count; ++i) {
+      solution_[job_.rank] += offset_weight_ * weights[i];
+    }
+  }
+
+  [[nodiscard]] EIGENSCAPE_INLINE double dot(const double* a, const double* b) const {
+    FitVector terms{};
+    for (Index j = 0; j < end_; j += fit_lanes) {
+      terms += load<FitVector>(a + j) * load<FitVector>(b + j);
+    }
+    return sum_lanes(terms);
   }
 
   /// A row of P holds an entry's regressors, then its target.
@@ -106,22 +161,28 @@ class LineFitter {
     }
   }
 
-  /// LDLᵀ by rows. An unknown that the entries do not determine is left at zero.
-  EIGENSCAPE_INLINE void eliminate() const {
-    for (Index k = 0; k < unknowns_; ++k) {
+  /// LDLᵀ by rows, with the right side in column `size` of G. An unknown that the entries do not
+  /// determine is left at zero. x may be the pivots.
+  EIGENSCAPE_INLINE void solve_system(Index size, double* x) const {
+    for (Index k = 0; k < size; ++k) {
       pivots_[k] = G_[k * stride_ + k];
     }
-    for (Index k = 0; k < unknowns_; ++k) {
+    for (Index k = 0; k < size; ++k) {
       const double* row = G_ + k * stride_;
-      const double pivot = row[k] + (k < job_.rank ? job_.ridge : job_.offset_ridge);
-      const double inverse = pivots_[k] = pivot > 1e-13 * pivots_[k] + 1e-200 ? 1 / pivot : 0;
-      for (Index j = (k + 1) / fit_lanes * fit_lanes; j < end_; j += fit_lanes) {
+      const double inverse = pivots_[k] = row[k] > 1e-13 * pivots_[k] + 1e-200 ? 1 / row[k] : 0;
+      for (Index j = (k + 1) / fit_lanes * fit_lanes; j <= size; j += fit_lanes) {
         const FitVector scaled = inverse * load<FitVector>(row + j);
-        const Index last = j + fit_lanes < unknowns_ ? j + fit_lanes : unknowns_;
+        const Index last = j + fit_lanes < size ? j + fit_lanes : size;
         for (Index i = k + 1; i < last; ++i) {
           double* at = G_ + i * stride_ + j;
           store(at, load<FitVector>(at) - row[i] * scaled);
         }
+      }
+    }
+    for (Index k = size - 1; k >= 0; --k) {
+      const double value = x[k] = G_[k * stride_ + size] * pivots_[k];
+      for (Index i = 0; i < k; ++i) {
+        G_[i * stride_ + size] -= G_[i * stride_ + k] * value;
       }
     }
   }
@@ -129,12 +190,7 @@ class LineFitter {
   [[nodiscard]] EIGENSCAPE_INLINE double squares(Index first, Index last, double offset) const {
     double sum = 0;
     for (Index p = first; p < last; ++p) {
-      const double* other = factor(p);
-      FitVector terms{};
-      for (Index j = 0; j < end_; j += fit_lanes) {
-        terms += load<FitVector>(P_ + j) * load<FitVector>(other + j);
-      }
-      const double residual = job_.values[p] - offset - sum_lanes(terms);
+      const double residual = job_.values[p] - offset - dot(P_, factor(p));
       sum += residual * residual;
     }
     return sum;
@@ -147,6 +203,9 @@ class LineFitter {
   double* P_;
   double* G_;
   double* pivots_;
+  double* solution_;
+  Index most_in_dual_ = -1;
+  double offset_weight_ = 0;
 };
 
 inline LineFitErrors fit_lines(const LineFitJob& job) {
