@@ -254,6 +254,15 @@ class IntensityFit {
   }
 
   Refinement refine(Matrix<T>& Z) {
+    // VAMP takes any start for a rough one, and may lose a good one.
+    if (model_.start.data != nullptr && uses_vamp_) {
+      Matrix<T> near = Z;
+      Refinement local = minimise(near, loss(AmplitudeLoss{}, data_.amplitudes), flat_loss);
+      if (local.misfit <= exact_misfit<T>) {
+        Z = std::move(near);
+        return local;
+      }
+    }
     const auto from = [&](Matrix<T>& point) { return descend(point); };
     const std::uint64_t seed = pipeline_.options().seed;
     Refinement found = descend_and_confirm<T>(Z, {n_}, m_ / unknowns(Z.cols()), from, seed);
