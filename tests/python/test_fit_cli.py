@@ -79,6 +79,15 @@ def test_a_quoted_separator_shifts_no_column(run):
     np.testing.assert_allclose(np.load("whole.npy"), np.outer(range(1, 9), range(2, 9)), rtol=1e-6)
 
 
+@pytest.mark.parametrize("value", ["n/a", "", "about 3"])
+@pytest.mark.parametrize("top", [[], [("who", "film", "stars")]])
+def test_a_bad_first_value_is_not_taken_for_a_title(run, top, value):
+    write("t.csv", [*top, (*SEEN[0][:2], value), *SEEN[1:]])
+    status, _, errors = run("complete t.csv")
+    assert status == 2
+    assert f"line {len(top) + 1}" in errors
+
+
 def test_ids_stay_text_in_a_spreadsheet(run, ratings):
     assert run("complete seen.csv --rank 1 --predict pairs.csv -o out.csv")[0] == 0
     titles, first, *_ = csv.reader(Path("out.csv").read_text().splitlines())

@@ -128,6 +128,28 @@ def _chosen(columns: Sequence[str], titles: list[str], width: int) -> list[int] 
     return _find_titles(titles, columns)
 
 
+def _values(body: Table, place: int, is_chosen: bool) -> Array:
+    try:
+        return body.numbers([place])[:, 0]
+    except ValueError as error:
+        hint = "" if is_chosen else " If the values are in another column, pass --columns."
+        raise ValueError(f"{error}{hint}") from None
+
+
+def _check_nothing_is_skipped(
+    table: Table, first: int, places: list[int], ids: tuple[Ids, Ids]
+) -> None:
+    """A first line of data whose value is no number looks like a header."""
+    for index in range(first):
+        row = table.row(index)
+        row_id, column_id, value = (row[j] if j < len(row) else "" for j in places)
+        if (row_id in ids[0] or column_id in ids[1]) and column_id and not is_number(value):
+            raise ValueError(
+                f"line {table.line_numbers[index]} has ids from the table, but its value "
+                f"{value[:30]!r} is not a number. Correct it, or pass --header if it is the header."
+            )
+
+
 def _read_table(
     table: Table,
     count: int,
@@ -154,7 +176,9 @@ def _read_table(
     body = table.below(first, bool(titles), max(places) + 1)
 
     (rows, row_ids), (cols, column_ids) = (numbered_names(body, [j], "id") for j in places[:2])
-    values = body.numbers(places[2:])[:, 0] if count > 2 else np.empty(0)
+    values = _values(body, places[2], bool(columns)) if count > 2 else np.empty(0)
+    if header is None and count > 2:
+        _check_nothing_is_skipped(table, first, places, (row_ids, column_ids))
     notices = body.notices + lookalikes(row_ids, "id") + lookalikes(column_ids, "id")
     if header is None and not titles and counts_columns(body.row(0)) and body.separator:
         if rows[0] not in rows[1:] and not known:
