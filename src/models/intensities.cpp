@@ -149,7 +149,11 @@ class IntensityFit {
     if (options.refine) {
       found = refine(Z);
     }
-    found.is_determined = is_determined_;
+    if (options.refine && options.certify && is_determined_) {
+      test_uniqueness<T>(
+          found, Z, {n_}, [&](Matrix<T>& point) { return descend(point); }, options.seed);
+    }
+    found.is_determined = found.is_determined && is_determined_;
     // The factor itself may be in range where its square is not.
     const Tall<T> F = working_.to_signal->apply_to(Z);
     const double size = std::abs(space.largest_entries(F.columns(0, 1))[0].value);

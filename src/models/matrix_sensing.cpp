@@ -176,6 +176,12 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
     found = descend_and_confirm<T>(X, shape, numbers / unknowns(X.cols()), descend, options.seed);
     test_against_chance<T, T>(found, X, {u.data, y.size()}, numbers - unknowns(X.cols()), descend,
                               options.seed);
+    if (options.certify) {
+      test_uniqueness<T>(found, X, shape, descend, options.seed);
+    }
+    if (shape.is_semidefinite && !model.semidefinite && found.misfit > exact_misfit<T>) {
+      pipeline.notice("took the matrix to be semidefinite; if it is not, turn that option off");
+    }
   } else {
     found.misfit = std::sqrt(loss(X, Matrix<T>(X.rows(), X.cols()).view()));
   }

@@ -38,6 +38,9 @@ std::string outcome_in_words(const Refinement& found, bool is_exact, Status limi
     case Ending::useless:
       return text("stalled at ", misfit,
                   ": it predicts held-out entries no better than a constant. Supply more entries");
+    case Ending::asymmetric:
+      return text("stalled at ", misfit,
+                  ": the exact fit is not symmetric. Turn that option off, or supply more entries");
     case Ending::chance:
       return text("stalled at ", misfit,
                   ": shuffled measurements are fitted as well. Supply more, and check that their "
@@ -111,8 +114,11 @@ FitReport Pipeline<T>::verdict(const Refinement& refinement) const {
                    refinement.iterations,
                    notices_};
   if (supported_ && !monitor_.has_ended()) {
-    report.notices.push_back(*supported_ > 0 ? text("the data support rank ", *supported_)
-                                             : "no rank stands out from the noise, so it is 1");
+    report.notices.push_back(
+        *supported_ > 0
+            ? text("rank ", *supported_, " stands out from the noise",
+                   refinement.misfit > exact_misfit<T> ? "; a higher one may still fit better" : "")
+            : "no rank stands out from the noise, so it is 1");
   }
   std::string fault;
   if (spectral_ && !spectral_->ok()) {

@@ -3,10 +3,8 @@
 #include "backend/cpu/cpu_backend.hpp"
 
 namespace eigenscape::detail {
-namespace {
 
-/// ‖M − N‖/‖M‖ for the matrices that X and Y are the factors of.
-template <class T>
+template <Scalar T>
 double relative_distance(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacking) {
   const auto backend = cpu_backend<T>();
   const auto inner = [&](MatrixRef<T> A, MatrixRef<T> B) {
@@ -16,22 +14,19 @@ double relative_distance(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacki
   return std::sqrt(std::max(0.0, 1 + (inner(Y, Y) - 2 * inner(X, Y)) / inner(X, X)));
 }
 
-/// Each column turned by 60° in a random direction.
-template <class T>
-Matrix<T> kicked(const Matrix<T>& X, RandomColumns& random) {
+template <Scalar T>
+Matrix<T> kicked(const Matrix<T>& X, double cosine, RandomColumns& random) {
   const Space<T> space = cpu_space<T>(X.rows());
   Matrix<T> Y(X.rows(), X.cols());
   space.fill_random(Y.view(), random);
   std::vector<double> gains = space.norms(X);
   const std::vector<double> noise = space.norms(Y);
   for (Index j = 0; j < X.cols(); ++j) {
-    gains[j] *= std::sqrt(0.75) / noise[j];
+    gains[j] *= std::sqrt(1 - cosine * cosine) / noise[j];
   }
-  space.backend->add_scaled(Y.view(), X, std::vector<double>(X.cols(), 0.5), gains);
+  space.backend->add_scaled(Y.view(), X, std::vector<double>(X.cols(), cosine), gains);
   return Y;
 }
-
-}  // namespace
 
 template <Scalar T>
 Refinement descend_and_confirm(Matrix<T>& X, Stacking stacking, double oversampling,
@@ -51,7 +46,7 @@ Refinement descend_and_confirm(Matrix<T>& X, Stacking stacking, double oversampl
       best.ending = Ending::ambiguous;
       break;
     }
-    Matrix<T> Y = kicked(X, random);
+    Matrix<T> Y = kicked(X, 0.5, random);
     Refinement other = descend(Y);
     best.iterations = other.iterations += best.iterations;
     if (other.ending == Ending::interrupted) {
@@ -71,8 +66,10 @@ Refinement descend_and_confirm(Matrix<T>& X, Stacking stacking, double oversampl
   return best;
 }
 
-#define INSTANTIATE(T)                     \
-  template Refinement descend_and_confirm( \
+#define INSTANTIATE(T)                                                             \
+  template double relative_distance(const Matrix<T>&, const Matrix<T>&, Stacking); \
+  template Matrix<T> kicked(const Matrix<T>&, double, RandomColumns&);             \
+  template Refinement descend_and_confirm(                                         \
       Matrix<T>&, Stacking, double, const std::function<Refinement(Matrix<T>&)>&, std::uint64_t);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

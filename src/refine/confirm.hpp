@@ -30,6 +30,32 @@ struct Stacking {
   }
 };
 
+/// ‖M − N‖/‖M‖ for the matrices that X and Y are the factors of.
+template <Scalar T>
+double relative_distance(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacking);
+
+/// Each column turned in a random direction, by the angle of this cosine.
+template <Scalar T>
+Matrix<T> kicked(const Matrix<T>& X, double cosine, RandomColumns& random);
+
+/// An exact fit X is not determined if a descent from a random start ends at another one.
+template <Scalar T>
+void test_uniqueness(Refinement& found, const Matrix<T>& X, Stacking stacking,
+                     const std::function<Refinement(Matrix<T>&)>& descend, std::uint64_t seed) {
+  if (found.ending == Ending::interrupted || !(found.misfit <= exact_misfit<T>)) {
+    return;
+  }
+  RandomColumns random{seed, Stream::refinement};
+  Matrix<T> Y = kicked(X, 0, random);
+  const Refinement other = descend(Y);
+  found.iterations += other.iterations;
+  if (other.ending == Ending::interrupted) {
+    found.ending = other.ending;
+  } else if (other.misfit <= exact_misfit<T> && relative_distance(X, Y, stacking) > 1e-2) {
+    found.is_determined = false;
+  }
+}
+
 /// Descends from X. Unless that fits exactly, it kicks the answer far away and descends again: the
 /// minimum near the truth draws such starts back, and spurious ones seldom do. X becomes the best
 /// point found, and the ending is `ambiguous` if it is not confirmed. Data that are scarce, with

@@ -21,6 +21,7 @@ enum class Ending {
   ambiguous,   ///< It is stationary, but other starts end elsewhere.
   overfitted,  ///< It is stationary, but the data are too scarce to go without a ridge.
   useless,     ///< It is stationary, but predicts nothing.
+  asymmetric,  ///< It fits only while its two sides differ.
   chance,      ///< It is stationary, but shuffled data are fitted as well.
   interrupted  ///< The monitor knows why.
 };

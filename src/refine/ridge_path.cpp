@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include "backend/cpu/row_copy.hpp"
+#include "refine/confirm.hpp"
+
 namespace eigenscape::detail {
 namespace {
 
@@ -157,6 +160,26 @@ Refinement RidgePath::fit_at(double ridge) {
   ridge_ = ridge;
   const Ending ending = settle(flat_objective);
   return outcome(ending, errors_.fitted);
+}
+
+bool RidgePath::is_rigid(std::uint64_t seed) {
+  const Stacking shape{seen_.height, seen_.width, false};
+  const auto factors = [&] {
+    Matrix<double> X(shape.height(), als_.rank());
+    copy_rows<double>(shape.left(X.view()), als_.factor(row_side));
+    copy_rows<double>(shape.right(X.view()), als_.factor(column_side));
+    return X;
+  };
+  const std::vector<double> saved = als_.save();
+  const Matrix<double> X = factors();
+  RandomColumns random{seed, Stream::refinement};
+  const Matrix<double> Y = kicked(X, 0.995, random);
+  copy_rows<double>(als_.factor(row_side), shape.left(Y.view()));
+  for (Index sweeps = 0; sweeps < 200 && sweep(1) && misfit() > 1e-5; ++sweeps) {
+  }
+  const double distance = relative_distance(X, factors(), shape);
+  als_.restore(saved);
+  return distance <= 100 * std::max(misfit(), 1e-6);
 }
 
 Refinement RidgePath::validate() {

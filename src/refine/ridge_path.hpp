@@ -34,6 +34,10 @@ class RidgePath {
   [[nodiscard]] double validation_error() const { return validation_error_; }
   [[nodiscard]] Refinement outcome(Ending ending, double squares) const;
 
+  /// Kicks an exact fit, lets it settle and puts it back. Returns whether it has come back by
+  /// itself, which it does not if the entries leave some direction free.
+  bool is_rigid(std::uint64_t seed);
+
  private:
   /// Returns false if the budget is spent.
   bool sweep(double fade, double lowest = 0, double relaxation = 1);

@@ -135,3 +135,18 @@ def test_pure_noise_is_no_success():
 def test_bad_entries_are_refused(spoil, options, words):
     with pytest.raises(ValueError, match=words):
         es.matrix_completion(spoil(planted()[1]), **{"rank": 3, **options})
+
+
+def test_one_of_many_exact_fits_is_no_recovery():
+    M, Y = planted(rank=2)
+    assert not es.matrix_completion(Y, 5).report.recovered
+    blocks = np.where((np.arange(60)[:, None] < 30) == (np.arange(45) < 20), M, np.nan)
+    blocks[0, -1] = M[0, -1]
+    assert not es.matrix_completion(blocks, 2).report.recovered
+
+
+def test_an_exact_fit_that_is_not_symmetric_has_stalled():
+    Y = planted(40, 40, 2, share=1)[1]
+    Y[20:] = Y[:, :20] = np.nan
+    with pytest.warns(es.ConvergenceWarning, match="not symmetric"):
+        es.matrix_completion(Y, 2)

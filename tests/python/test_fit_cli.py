@@ -94,6 +94,11 @@ def test_ids_stay_text_in_a_spreadsheet(run, ratings):
     assert (titles, first[:2]) == (["who", "film", "prediction"], ["user 0", "'=SUM(1)"])
 
 
+def test_a_test_file_is_matched_by_the_titles_of_its_ids(run, ratings):
+    write("swapped.csv", [("film", "who", "rating"), *((f, u, x) for u, f, x in HELD)])
+    assert answer(run, "complete seen.csv --rank 1 --test swapped.csv")["test"]["rmse"] < 1e-5
+
+
 def test_an_unseen_id_gets_the_average(run, ratings):
     write("new.csv", [("who", "film", "stars"), ("nobody", "a", 0)])
     score = answer(run, "complete seen.csv --rank 1 --test new.csv")["test"]

@@ -179,3 +179,16 @@ def test_a_simulated_pupil_is_recovered_through_focus():
     pupil = np.exp(1j * np.linspace(-1, 1, len(flat)) ** 2)
     fit = es.phase_retrieval(A, abs(A @ pupil) ** 2, start=flat)
     assert distance(fit.solution, pupil) < 1e-5
+
+
+@pytest.mark.parametrize("A", [np.tile(np.eye(20), (5, 1)), np.fft.fft(np.eye(20), 80, axis=0)])
+def test_one_of_many_exact_fits_is_no_recovery(A):
+    fit = es.phase_retrieval(A, abs(A @ np.random.default_rng(0).standard_normal(20)) ** 2)
+    assert fit.report.misfit < 1e-6
+    assert not fit.report.recovered
+
+
+def test_repeated_measurements_determine_no_more():
+    rng = np.random.default_rng(0)
+    F, A = rng.standard_normal((12, 2)), np.tile(rng.standard_normal((15, 12, 12)), (10, 1, 1))
+    assert not es.matrix_sensing(A, np.tensordot(A, F @ F.T), 2).report.recovered

@@ -51,6 +51,8 @@ def run(arguments: Namespace) -> bool:
     answers = _best(known, arguments.top) if arguments.top else answers
     if pairs and (unseen := _count_unseen(known, pairs)):
         lines.append(f"Note: {counted(unseen, 'pair')} with an id that the fit has not seen.")
+    if arguments.top and answers and not answers.rows:
+        lines.append("Note: no entry is missing. Zeros count as ratings; mark holes with NaN.")
     if tests:
         about["test"] = score = _score(known, tests)
         lines.append(
@@ -84,7 +86,9 @@ def _read(
     arguments: Namespace, path: Path, known: Vocabulary | None = None, has_values: bool = True
 ) -> Ratings:
     key = None if known else arguments.key
-    found = read_ratings(path, arguments.columns, arguments.header, key, known, has_values)
+    is_first_table = known is None or arguments.file.suffix.lower() == ".npz"
+    header = arguments.header if is_first_table else None
+    found = read_ratings(path, arguments.columns, header, key, known, has_values)
     display.say("; ".join((f"Read {path}: {found.description}", *found.notices)), arguments.json)
     return found
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from .._files import saved_fits
 from .._files.matrix_file import by
 from .._fits.calls import matrix_sensing, quadratic_sensing
-from . import fitting, outputs
+from . import display, fitting, outputs
 
 
 def run(arguments: Namespace) -> bool:
@@ -19,6 +19,8 @@ def run(arguments: Namespace) -> bool:
         raise ValueError("--start and --noise apply to quadratic sensing only. Leave them out.")
     if not is_linear and arguments.semidefinite is False:
         raise ValueError("quadratic sensing finds semidefinite matrices. For linear, pass --rows.")
+    if not is_linear:
+        display.say("Took each row as a vector; if it is a matrix, pass --rows", arguments.json)
     start = fitting.read_start(arguments)
     with fitting.options(arguments) as options:
         if is_linear:

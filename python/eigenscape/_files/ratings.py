@@ -17,6 +17,10 @@ from .read import naming, read_unless_table
 from .table import ASK_HEADER, Table, counts_columns, is_number
 
 Ids = tuple[str, ...]
+_OTHER_LAYOUTS = (
+    " If the values are in another column, pass --columns."
+    " Save a grid with holes as .npy, with NaN in each."
+)
 
 
 class Vocabulary(NamedTuple):
@@ -132,7 +136,7 @@ def _values(body: Table, place: int, is_chosen: bool) -> Array:
     try:
         return body.numbers([place])[:, 0]
     except ValueError as error:
-        hint = "" if is_chosen else " If the values are in another column, pass --columns."
+        hint = "" if is_chosen else _OTHER_LAYOUTS
         raise ValueError(f"{error}{hint}") from None
 
 
@@ -165,6 +169,9 @@ def _read_table(
         needed = "a row's id and a column's id" + " and a value" * (count - 2)
         raise ValueError(f"it has {counted(width, 'column')}. Each line needs {needed}.")
     places = _find_titles(titles, expected) or _chosen(columns, titles, width)
+    if not places and (ids := _find_titles(titles, expected[:2])):
+        others = [j for j in range(width) if j not in ids and not ROW_NUMBER.fullmatch(titles[j])]
+        places = [*ids, others[0]] if others else None
     if columns and not places and not (known and width == count):
         has = f"are {', '.join(repr(title[:30]) for title in titles[:20])}" if titles else ""
         raise ValueError(
@@ -184,6 +191,10 @@ def _read_table(
         if rows[0] not in rows[1:] and not known:
             raise ValueError(f"line {body.line_numbers[0]} may be a header. {ASK_HEADER}")
         notices += (f"line {body.line_numbers[0]} is taken as data; pass --header if it is none",)
+    if not (columns or known) and (unused := width - count - skipped):
+        names_left = ", ".join(repr(title[:30]) for title in titles[count + skipped :][:5])
+        listed = f" ({names_left})" if names_left else ""
+        notices += (f"left out {counted(unused, 'more column')}{listed}; --columns picks others",)
     used = [repr(titles[j][:30]) if titles else f"column {j + 1}" for j in places]
     description = (
         f"{counted(len(rows), 'value' if count > 2 else 'pair')}"

@@ -76,6 +76,7 @@ class CompletionFit {
       }
       if (is_exact || found.misfit <= std::max(exact_misfit<double>, pipeline_.tol()) ||
           found.ending == Ending::interrupted) {
+        test_rigidity(path, found);
         return finish(path, found);
       }
     }
@@ -88,6 +89,20 @@ class CompletionFit {
   }
 
   [[nodiscard]] const Baseline* baseline() const { return baseline_ ? &*baseline_ : nullptr; }
+
+  void test_rigidity(RidgePath& path, Refinement& found) {
+    if (!pipeline_.options().certify || found.ending == Ending::interrupted ||
+        !(found.misfit <= exact_misfit<double>)) {
+      return;
+    }
+    found.is_determined = path.is_rigid(pipeline_.options().seed);
+    found.iterations = path.outcome(found.ending, 0).iterations;
+    if (pipeline_.monitor().has_ended()) {
+      found.ending = Ending::interrupted;
+    } else if (!found.is_determined) {
+      pipeline_.notice("other matrices of this rank fit as well; the rank may be too high");
+    }
+  }
 
   /// Starts the factors at X|θ|^½.
   RidgePath begin(Index most) {
@@ -155,6 +170,10 @@ class CompletionFit {
     if (seen_.is_symmetric) {
       symmetrise();
       found.misfit = path.outcome(found.ending, infinity).misfit;
+      if (found.ending == Ending::target &&
+          found.misfit > std::max(exact_misfit<double>, 10 * pipeline_.tol())) {
+        found.ending = Ending::asymmetric;
+      }
     }
     for (const Side side : {row_side, column_side}) {
       fill_empty_lines(seen_, side, als_->factor(side));
@@ -176,7 +195,7 @@ class CompletionFit {
                             ", with an RMS error of ", digits(error * seen_.unit, 3),
                             " on held-out entries"));
     }
-    found.is_determined = report_gaps(fit);
+    found.is_determined = report_gaps(fit) && found.is_determined;
     // Of a noiseless matrix, only the choice of entries is random, and less so the more are seen.
     const bool is_noiseless = model_.ridge == 0.0 || found.misfit <= exact_misfit<double>;
     return pipeline_.finish(
