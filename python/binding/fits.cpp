@@ -50,7 +50,7 @@ nb::dict fit_fields(Fit<T, Solution> fit) {
   report["iterations"] = fit.report.iterations;
   report["notices"] = nb::tuple(nb::cast(fit.report.notices));
   nb::dict fields;
-  fields["spectral"] = fit.spectral ? nb::object(to_python(*std::move(fit.spectral))) : nb::none();
+  fields["spectral"] = fit.spectral ? nb::object(as_fields(*std::move(fit.spectral))) : nb::none();
   fields["solution"] = solution_fields(std::move(fit.solution));
   fields["report"] = report;
   fields["error_bar"] = nb::none();

@@ -8,7 +8,7 @@
 namespace eigenscape::binding {
 
 template <class T>
-nb::dict to_python(Certificate<T> certificate) {
+nb::dict as_fields(Certificate<T> certificate) {
   nb::dict fields;
   fields["verdict"] = name(certificate.verdict);
   fields["message"] = certificate.message;
@@ -27,7 +27,7 @@ nb::dict to_python(Certificate<T> certificate) {
 }
 
 template <class T>
-nb::dict to_python(Path<T> path) {
+nb::dict as_fields(Path<T> path) {
   nb::list points;
   for (Matrix<T>& point : path.points) {
     points.append(to_numpy(std::move(point)));
@@ -49,21 +49,21 @@ nb::dict common_fields(Result& result) {
   fields["converged"] = result.converged;
   fields["resolved"] = result.resolved;
   fields["certificate"] =
-      result.certificate ? nb::object(to_python(*std::move(result.certificate))) : nb::none();
+      result.certificate ? nb::object(as_fields(*std::move(result.certificate))) : nb::none();
   fields["report"] = report_fields(result.report);
   return fields;
 }
 
 template <class T>
-nb::dict to_python(Eigenpairs<T> pairs) {
+nb::dict as_fields(Eigenpairs<T> pairs) {
   nb::dict fields = common_fields(pairs);
   fields["vectors"] = to_numpy(std::move(pairs.vectors));
-  fields["path"] = pairs.path ? nb::object(to_python(*std::move(pairs.path))) : nb::none();
+  fields["path"] = pairs.path ? nb::object(as_fields(*std::move(pairs.path))) : nb::none();
   return fields;
 }
 
 template <class T>
-nb::dict to_python(Svd<T> triplets) {
+nb::dict as_fields(Svd<T> triplets) {
   nb::dict fields = common_fields(triplets);
   fields["left"] = to_numpy(std::move(triplets.left));
   fields["right"] = to_numpy(std::move(triplets.right));

@@ -9,7 +9,7 @@ nb::dict solve_eigenproblem(const AnyOperator& A, Index k, const nb::dict& given
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
         const auto options = eigenpair_options<T, EigenpairOptions<T>>(given);
-        return to_python(without_gil([&] { return eigenpairs(typed, k, options); }));
+        return as_fields(without_gil([&] { return eigenpairs(typed, k, options); }));
       },
       A.typed);
 }
@@ -25,7 +25,7 @@ nb::dict solve_for_scipy(const AnyOperator& A, Index k, const nb::dict& given) {
         task.mass_inverse = operand<T>(given["mass_inverse"]);
         task.excluded = columns<T>(given["excluded"]);
         task.is_drop_in = true;
-        return to_python(without_gil([&] { return detail::carry_out(typed, task); }));
+        return as_fields(without_gil([&] { return detail::carry_out(typed, task); }));
       },
       A.typed);
 }
@@ -36,7 +36,7 @@ nb::dict solve_singular(const AnyOperator& A, Index k, const nb::dict& given) {
         const detail::SvdTask<T> task{solving_options<T, SvdOptions<T>>(given), k,
                                       nb::cast<bool>(given["starts_on_left"]),
                                       nb::cast<bool>(given["is_drop_in"])};
-        return to_python(without_gil([&] { return detail::carry_out(typed, task); }));
+        return as_fields(without_gil([&] { return detail::carry_out(typed, task); }));
       },
       A.typed);
 }
@@ -47,7 +47,7 @@ nb::dict judge(const AnyOperator& A, const AnyMatrix& vectors, const nb::dict& g
         auto options = judging_options<CertifyOptions<T>>(given);
         set_pencil<T>(options, given);
         const MatrixRef<T> X = view_of<T>(vectors);
-        return to_python(without_gil([&] { return certify(typed, X, options); }));
+        return as_fields(without_gil([&] { return certify(typed, X, options); }));
       },
       A.typed);
 }

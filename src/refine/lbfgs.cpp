@@ -82,10 +82,10 @@ class Lbfgs {
     Matrix<double> d(used_, 1);
     d(0, 0) = -1;
     std::vector<double> alpha(used_);
-    for (auto s = pairs_.rbegin(); s != pairs_.rend(); ++s) {
-      alpha[*s] = dot(*s, d) / gram_(*s, *s + 1);
-      d(*s + 1, 0) -= alpha[*s];
-    }
+    std::for_each(pairs_.rbegin(), pairs_.rend(), [&](Index s) {
+      alpha[s] = dot(s, d) / gram_(s, s + 1);
+      d(s + 1, 0) -= alpha[s];
+    });
     d = scaled(scaling_, d);
     for (const Index s : pairs_) {
       d(s, 0) += alpha[s] - dot(s + 1, d) / gram_(s, s + 1);

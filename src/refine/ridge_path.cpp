@@ -172,9 +172,15 @@ bool RidgePath::is_rigid(std::uint64_t seed) {
   };
   const std::vector<double> saved = als_.save();
   const Matrix<double> X = factors();
-  RandomColumns random{seed, Stream::refinement};
-  const Matrix<double> Y = kicked(X, 0.995, random);
-  copy_rows<double>(als_.factor(row_side), shape.left(Y.view()));
+  // Every column gets the same kick, so that one which the entries do not need shows itself.
+  const View<double> F = als_.factor(row_side);
+  const double size = std::sqrt(als_.penalty({1}) / static_cast<double>(X.rows() * X.cols()));
+  for (Index j = 0; j < F.cols; ++j) {
+    const RandomColumn draws({seed, Stream::refinement}, j);
+    for (Index i = 0; i < F.rows; ++i) {
+      F(i, j) += 0.3 * size * draws.at<double>(i);
+    }
+  }
   for (Index sweeps = 0; sweeps < 200 && sweep(1) && misfit() > 1e-5; ++sweeps) {
   }
   const double distance = relative_distance(X, factors(), shape);
