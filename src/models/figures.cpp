@@ -14,7 +14,7 @@ namespace {
 
 using landscape::Model;
 
-constexpr Index size = 100;
+constexpr Index experiment_size = 100;
 
 Index rank_of(Model model) { return model == Model::phase_retrieval ? 1 : 2; }
 
@@ -126,7 +126,7 @@ Sweep sweep(std::vector<double> settings, Index r, Draws draws, const SweepOptio
   std::vector<Matrix<double>> truths;
   std::vector<std::uint64_t> seeds;
   for (Index trial = 0; trial < options.trials; ++trial) {
-    truths.push_back(draws.unit_columns(size, r));
+    truths.push_back(draws.unit_columns(experiment_size, r));
     std::generate_n(std::back_inserter(seeds), settings.size(), [&] { return draws.seed(); });
   }
   std::vector distances(settings.size(), std::vector<double>(options.trials));
@@ -209,7 +209,7 @@ Sweep sweep_gap(Model model, const SweepOptions& options) {
   Draws draws(options.seed, model, 3);
   Sweep found = sweep({0.02, 0.05, 0.1, 0.2, 0.5, 1, 1.5, 1.8}, rank_of(model), draws, options,
                       [&](Matrix<double> U, double t, std::uint64_t seed) {
-                        Stiefel<double>(cpu_space<double>(size)).retract(U.view());
+                        Stiefel<double>(cpu_space<double>(experiment_size)).retract(U.view());
                         const std::vector<double> roots =
                             U.cols() == 1 ? std::vector{std::sqrt(t)}
                                           : std::vector{std::sqrt(2), std::sqrt(2 - t)};
