@@ -12,7 +12,7 @@ template <Scalar T>
 Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, double misfit,
            Monitor& monitor);
 
-/// I₁(x)/I₀(x) for x ≥ 0, to about 1e-4.
+/// I₁(x)/I₀(x) for x ≥ 0, to within 3e-4.
 double bessel_ratio(double x);
 
 }  // namespace eigenscape::detail

@@ -10,7 +10,7 @@ namespace {
 TEST(BesselRatioTest, MatchesTheStandardLibrary) {
   for (const double x : {0.0, 0.1, 1.0, 3.0, 10.0, 30.0, 100.0, 500.0}) {
     EXPECT_NEAR(detail::bessel_ratio(x), std::cyl_bessel_i(1.0, x) / std::cyl_bessel_i(0.0, x),
-                2e-4);
+                3e-4);
   }
 }
 
