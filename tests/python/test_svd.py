@@ -56,7 +56,8 @@ def test_bidiagonalisation_takes_over_where_squares_would_lose_values(ratio, met
     result = es.svd(with_singular_values(values, 400), 12)
     assert (result.report.method, result.certificate.verdict) == (method, "optimal")
     np.testing.assert_allclose(result.values, values[:12], rtol=1e-4, atol=0)
-    assert values[12] <= result.certificate.next_bound < values[11]
+    # Forming the matrix moves its planted values by a few roundings.
+    assert values[12] - 1e-15 <= result.certificate.next_bound < values[11]
 
 
 def test_values_beyond_the_rank_are_not_resolved():
