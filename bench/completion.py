@@ -60,6 +60,7 @@ def _surprise_rows(case: MovieLens, rounds: int) -> list[tuple[str, float, float
 
 
 def print_movielens(data: Path, rounds: int) -> None:
+    rounds *= 5  # Runs this short are easily disturbed.
     case = MovieLens(data)
     ridge = es.matrix_completion(case.seen, RANK).solution.ridge
     rows = []

@@ -10,15 +10,32 @@ inline constexpr int fit_lanes = register_bytes / sizeof(double);
 inline constexpr Index factors_prefetched = 12;
 using FitVector = Lanes<double, fit_lanes>;
 
+/// Covers the columns [j, end) with calls of visit(vectors, j), for up to three vectors each.
+template <class Visit>
+EIGENSCAPE_INLINE void in_threes(Index j, Index end, Visit visit) {
+  for (; j + Index{2} * fit_lanes < end; j += Index{3} * fit_lanes) {
+    visit(Constant<3>{}, j);
+  }
+  if (j + fit_lanes < end) {
+    visit(Constant<2>{}, j);
+  } else if (j < end) {
+    visit(Constant<1>{}, j);
+  }
+}
+
 /// Four rows of G ← G + PᵀP, from column j on.
 template <int vectors>
 EIGENSCAPE_INLINE void add_gram_tile(const double* P, Index count, Index stride, Index i, Index j,
                                      double* G, bool is_first) {
   FitVector sums[4][vectors]{};
   for (const double* row = P; row < P + count * stride; row += stride) {
+    // In this order the tile, the entries and one multiplier fit in 16 registers.
+    FitVector entries[vectors];
     EIGENSCAPE_UNROLL for (int v = 0; v < vectors; ++v) {
-      const auto entries = load<FitVector>(row + j + Index{v} * fit_lanes);
-      EIGENSCAPE_UNROLL for (int a = 0; a < 4; ++a) { sums[a][v] += row[i + a] * entries; }
+      entries[v] = load<FitVector>(row + j + Index{v} * fit_lanes);
+    }
+    EIGENSCAPE_UNROLL for (int a = 0; a < 4; ++a) {
+      EIGENSCAPE_UNROLL for (int v = 0; v < vectors; ++v) { sums[a][v] += row[i + a] * entries[v]; }
     }
   }
   EIGENSCAPE_UNROLL for (int a = 0; a < 4; ++a) {
@@ -149,35 +166,43 @@ class LineFitter {
   /// Only the upper triangle is needed, and the targets' own row is not.
   EIGENSCAPE_INLINE void add_gram(Index count, bool is_first) const {
     for (Index i = 0; i < unknowns_; i += 4) {
-      Index j = i / fit_lanes * fit_lanes;
-      for (; j + Index{3} * fit_lanes <= end_; j += Index{3} * fit_lanes) {
-        add_gram_tile<3>(P_, count, stride_, i, j, G_, is_first);
+      in_threes(
+          i / fit_lanes * fit_lanes,
+          end_, [&](auto vectors, Index j) __attribute__((always_inline)) {
+            add_gram_tile<decltype(vectors)::is>(P_, count, stride_, i, j, G_, is_first);
+          });
+    }
+  }
+
+  /// Takes the rows above out of row i, from column j on.
+  template <int vectors>
+  EIGENSCAPE_INLINE void eliminate(Index i, Index j) const {
+    FitVector sums[vectors]{};
+    for (Index k = 0; k < i; ++k) {
+      const double* above = G_ + k * stride_;
+      const double multiplier = above[i] * pivots_[k];
+      EIGENSCAPE_UNROLL for (int v = 0; v < vectors; ++v) {
+        sums[v] += multiplier * load<FitVector>(above + j + Index{v} * fit_lanes);
       }
-      if (j + fit_lanes < end_) {
-        add_gram_tile<2>(P_, count, stride_, i, j, G_, is_first);
-      } else if (j < end_) {
-        add_gram_tile<1>(P_, count, stride_, i, j, G_, is_first);
-      }
+    }
+    EIGENSCAPE_UNROLL for (int v = 0; v < vectors; ++v) {
+      double* at = G_ + i * stride_ + j + Index{v} * fit_lanes;
+      store(at, load<FitVector>(at) - sums[v]);
     }
   }
 
   /// LDLᵀ by rows, with the right side in column `size` of G. An unknown that the entries do not
   /// determine is left at zero. x may be the pivots.
   EIGENSCAPE_INLINE void solve_system(Index size, double* x) const {
-    for (Index k = 0; k < size; ++k) {
-      pivots_[k] = G_[k * stride_ + k];
-    }
-    for (Index k = 0; k < size; ++k) {
-      const double* row = G_ + k * stride_;
-      const double inverse = pivots_[k] = row[k] > 1e-13 * pivots_[k] + 1e-200 ? 1 / row[k] : 0;
-      for (Index j = (k + 1) / fit_lanes * fit_lanes; j <= size; j += fit_lanes) {
-        const FitVector scaled = inverse * load<FitVector>(row + j);
-        const Index last = j + fit_lanes < size ? j + fit_lanes : size;
-        for (Index i = k + 1; i < last; ++i) {
-          double* at = G_ + i * stride_ + j;
-          store(at, load<FitVector>(at) - row[i] * scaled);
-        }
-      }
+    for (Index i = 0; i < size; ++i) {
+      const double* row = G_ + i * stride_;
+      const double least = 1e-13 * row[i] + 1e-200;
+      in_threes(
+          i / fit_lanes * fit_lanes,
+          size + 1, [&](auto vectors, Index j) __attribute__((always_inline)) {
+            eliminate<decltype(vectors)::is>(i, j);
+          });
+      pivots_[i] = row[i] > least ? 1 / row[i] : 0;
     }
     for (Index k = size - 1; k >= 0; --k) {
       const double value = x[k] = G_[k * stride_ + size] * pivots_[k];
