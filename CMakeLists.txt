@@ -65,6 +65,7 @@ add_library(eigenscape
   src/models/completion/completion.cpp
   src/models/completion/prediction.cpp
   src/models/completion/surrogate.cpp
+  src/models/corner.cpp
   src/models/design.cpp
   src/models/error_bar.cpp
   src/models/figures.cpp

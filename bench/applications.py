@@ -18,6 +18,7 @@ def _bar_problems() -> dict[str, Problem]:
     rng = np.random.default_rng(0)
     case = optics.Diffraction(256, 12)
     A = es.coded_diffraction(case.masks)
+    table, left, _ = completion.planted_entries(10_000, 2000, 3, 10**6)
     return {
         "phase retrieval, 16,000 × 1,000": draw.phase(rng, 1000, 16_000),
         "phase retrieval, 4,000 × 1,000": draw.phase(rng, 1000, 4000),
@@ -27,6 +28,9 @@ def _bar_problems() -> dict[str, Problem]:
         "quadratic sensing, 32,000 × 500, rank 2": draw.quadratic(rng, 500, 32_000, (1, 0.6)),
         "matrix sensing, 4,000 of 100², rank 2": draw.sensing(rng, 100, 4000, (1, 0.6)),
         "completion, 5,000², 10⁶ pairs, rank 3": draw.completion(rng, 5000, 10**6, (3, 2, 1)),
+        "completion, 10,000 × 2,000, 10⁶ entries, rank 3": Problem(
+            lambda **options: es.matrix_completion(table, 3, **options), left
+        ),
     }
 
 

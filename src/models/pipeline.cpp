@@ -4,6 +4,7 @@
 #include "backend/text.hpp"
 #include "decompose/input.hpp"
 #include "decompose/result.hpp"
+#include "models/corner.hpp"
 #include "models/error_bar.hpp"
 
 namespace eigenscape::detail {
@@ -70,24 +71,31 @@ double Pipeline<T>::tol() const {
 }
 
 template <Scalar T>
-Eigenpairs<T> Pipeline<T>::solve(const MapPointer<T>& Y, Index rank) {
+Eigenpairs<T> Pipeline<T>::solve(SampledSurrogate<T>& surrogate, Index rank) {
   // Where the data show nothing, the top values crowd, and finding them exactly would not help.
   const Index enough = options_.certify ? 1000 + 400 * rank : 200 + 100 * rank;
-  EigenpairOptions<T> options{
-      .certify = options_.certify,
-      .seed = options_.seed,
-      .max_products = std::clamp<Index>(monitor_.max_products() - monitor_.products(), 1, enough),
-      .callback = [&](const Progress& step) {
-        monitor_.note_step(step.converged, step.excess, step.certifying);
-        return monitor_.status() == Status::stopped;
-      }};
-  if (!options_.certify) {
-    options.tol = rough_tol;
+  const auto filled = [&](auto options) {
+    options.certify = options_.certify;
+    options.seed = options_.seed;
+    options.max_products =
+        std::clamp<Index>(monitor_.max_products() - monitor_.products(), 1, enough);
+    options.callback = [&](const Progress& step) {
+      monitor_.note_step(step.converged, step.excess, step.certifying);
+      return monitor_.status() == Status::stopped;
+    };
+    if (!options_.certify) {
+      options.tol = rough_tol;
+    }
+    if (options_.time_limit) {
+      options.time_limit = std::max(0.0, *options_.time_limit - monitor_.report().seconds);
+    }
+    return options;
+  };
+  if (const std::optional<Corner<T>> corner = surrogate.corner()) {
+    return pairs_from_corner(*corner, rank, filled(SvdOptions<T>{}), monitor_);
   }
-  if (options_.time_limit) {
-    options.time_limit = std::max(0.0, *options_.time_limit - monitor_.report().seconds);
-  }
-  return eigenpairs(Operator<T>(std::make_shared<WorkingMap<T>>(Y, 1, monitor_)), rank, options);
+  return eigenpairs(Operator<T>(std::make_shared<WorkingMap<T>>(surrogate.whole(), 1, monitor_)),
+                    rank, filled(EigenpairOptions<T>{}));
 }
 
 template <Scalar T>
@@ -97,8 +105,8 @@ Eigenpairs<T>& Pipeline<T>::warm_start(SampledSurrogate<T>& surrogate, std::opti
     supported_ = supported_rank(surrogate, most, options_.seed, monitor_);
   }
   const MapPointer<T> Y = surrogate.whole();
-  Eigenpairs<T>& pairs =
-      spectral_.emplace(solve(Y, rank.value_or(std::max<Index>(1, supported_.value_or(0)))));
+  Eigenpairs<T>& pairs = spectral_.emplace(
+      solve(surrogate, rank.value_or(std::max<Index>(1, supported_.value_or(0)))));
   unlifted_ = pairs.vectors;
   const Tall<T> X = lifted(surrogate, Y->domain().upload(unlifted_));
   make_largest_entries_positive<T>(Y->domain(), X);

@@ -34,7 +34,7 @@ class Pipeline {
   }
 
  private:
-  Eigenpairs<T> solve(const MapPointer<T>& Y, Index rank);
+  Eigenpairs<T> solve(SampledSurrogate<T>& surrogate, Index rank);
   [[nodiscard]] FitReport verdict(const Refinement& refinement) const;
   std::optional<ErrorBar> close(SampledSurrogate<T>& surrogate, double noise_share,
                                 FitReport& report);

@@ -1,8 +1,17 @@
 #pragma once
 
+#include <optional>
+
 #include "operators/linear_map.hpp"
 
 namespace eigenscape::detail {
+
+/// The taller of the two blocks of [0 B; Bᴴ 0].
+template <Scalar T>
+struct Corner {
+  MapPointer<T> block;
+  bool is_lower;  ///< The block is Bᴴ.
+};
 
 /// What the pipeline knows of a model: a surrogate Y that is a sum over samples.
 template <Scalar T>
@@ -18,6 +27,8 @@ class SampledSurrogate {
                                            double side) = 0;
   /// The map from Y's eigenvectors to the truth's. Null if they estimate those directly.
   [[nodiscard]] virtual MapPointer<T> lift() const { return nullptr; }
+  /// Given only if Y has that form. It is valid until the next call.
+  [[nodiscard]] virtual std::optional<Corner<T>> corner() { return std::nullopt; }
 };
 
 }  // namespace eigenscape::detail

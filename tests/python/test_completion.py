@@ -36,6 +36,21 @@ def test_a_noiseless_matrix_is_recovered_in_any_form_and_unit(m, n, rank, unit, 
     np.testing.assert_allclose(fit.solution.toarray() / unit, M, atol=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(400, 150), (150, 400), (200, 200), (6, 9)])
+def test_the_warm_start_of_a_rectangle_matches_lapack(shape):
+    Y = planted(*shape)[1]
+    B = np.nan_to_num(Y) / np.mean(~np.isnan(Y))
+    fit = es.matrix_completion(Y, 3, surrogate="plain", refine=False)
+    pairs = fit.spectral
+    assert pairs.certificate.verdict == "optimal"
+    np.testing.assert_allclose(pairs.values, np.linalg.svd(B)[1][:3], rtol=1e-10)
+    np.testing.assert_allclose(pairs.vectors.T @ pairs.vectors, np.eye(3), atol=1e-10)
+    images = sp.bmat([[None, sp.csr_array(B)], [sp.csr_array(B.T), None]]) @ pairs.vectors
+    residuals = np.linalg.norm(images - pairs.vectors * pairs.values, axis=0)
+    np.testing.assert_allclose(pairs.residuals, residuals, rtol=0.01, atol=1e-11)
+    assert fit.report.products >= pairs.report.products
+
+
 def test_one_triangle_stands_for_a_symmetric_matrix():
     rng = np.random.default_rng(0)
     F = rng.standard_normal((50, 2))

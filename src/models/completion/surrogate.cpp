@@ -72,6 +72,31 @@ MapPointer<double> CompletionSurrogate::half(const RandomColumns& signs, Index s
   return half_;
 }
 
+std::optional<Corner<double>> CompletionSurrogate::corner() {
+  if (seen_.is_symmetric) {
+    return std::nullopt;
+  }
+  const bool is_lower = seen_.width >= seen_.height;
+  const Range lines = seen_.lines(is_lower ? column_side : row_side);
+  const Range others = seen_.lines(is_lower ? row_side : column_side);
+  const auto counted_from = [](Index origin, std::span<const std::int32_t> numbers) {
+    std::vector<std::int32_t> shifted(numbers.size());
+    std::ranges::transform(numbers, shifted.begin(), [&](Index number) {
+      return static_cast<std::int32_t>(number - origin);
+    });
+    return shifted;
+  };
+  const Range entries{seen_.offsets[lines.first], seen_.offsets[lines.last]};
+  corner_offsets_ =
+      counted_from(entries.first, std::span(seen_.offsets).subspan(lines.first, lines.size() + 1));
+  corner_indices_ =
+      counted_from(others.first, std::span(seen_.indices).subspan(entries.first, entries.size()));
+  const Operator<double> B(
+      SparseRef<double>{lines.size(), others.size(), corner_offsets_, corner_indices_,
+                        std::span(values_).subspan(entries.first, entries.size())});
+  return Corner<double>{affine(seen_.unit / seen_.share_seen(), B.map()), is_lower};
+}
+
 void CompletionSurrogate::settle(Eigenpairs<double>& pairs) const {
   if (!lift_) {
     return;

@@ -17,6 +17,7 @@ class CompletionSurrogate final : public SampledSurrogate<double> {
   [[nodiscard]] MapPointer<double> half(const RandomColumns& signs, Index split,
                                         double side) override;
   [[nodiscard]] MapPointer<double> lift() const override { return lift_; }
+  [[nodiscard]] std::optional<Corner<double>> corner() override;
 
   /// Makes lifted pairs the best pairs of Y in their span.
   void settle(Eigenpairs<double>& pairs) const;
@@ -27,6 +28,8 @@ class CompletionSurrogate final : public SampledSurrogate<double> {
   const Observations& seen_;
   std::vector<double> values_;
   std::vector<double> half_values_;
+  std::vector<std::int32_t> corner_offsets_;
+  std::vector<std::int32_t> corner_indices_;
   MapPointer<double> whole_;
   MapPointer<double> half_;
   MapPointer<double> lift_;

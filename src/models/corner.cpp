@@ -1,0 +1,58 @@
+#include "models/corner.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+template <Scalar T>
+class CountedBlock final : public LinearMap<T> {
+ public:
+  CountedBlock(MapPointer<T> B, Monitor& monitor)
+      : LinearMap<T>(B->domain(), B->range()), B_(std::move(B)), monitor_(monitor) {}
+
+  void apply(ConstBlock<T> X, Block<T> Y) const override {
+    monitor_.count_pass(X.cols);
+    B_->apply(X, Y);
+  }
+
+  void apply_adjoint(ConstBlock<T> X, Block<T> Y) const override { B_->apply_adjoint(X, Y); }
+
+  void apply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const override {
+    monitor_.count_pass(X.cols);
+    B_->apply_gram(X, Y, weights);
+  }
+
+  [[nodiscard]] Hints hints() const override { return B_->hints(); }
+
+ private:
+  MapPointer<T> B_;
+  Monitor& monitor_;
+};
+
+}  // namespace
+
+template <Scalar T>
+Eigenpairs<T> pairs_from_corner(const Corner<T>& corner, Index k, const SvdOptions<T>& options,
+                                Monitor& monitor) {
+  Svd<T> found =
+      svd(Operator<T>(std::make_shared<CountedBlock<T>>(corner.block, monitor)), k, options);
+  const Matrix<T>& top = corner.is_lower ? found.right : found.left;
+  const Matrix<T>& bottom = corner.is_lower ? found.left : found.right;
+  const Real<T> share = std::sqrt(Real<T>{0.5});
+  Matrix<T> X(top.rows() + bottom.rows(), k);
+  for (Index j = 0; j < k; ++j) {
+    for (Index i = 0; i < X.rows(); ++i) {
+      X(i, j) = share * (i < top.rows() ? top(i, j) : bottom(i - top.rows(), j));
+    }
+    found.residuals[j] *= share;
+  }
+  return {std::move(found.values),    std::move(X),
+          std::move(found.residuals), std::move(found.converged),
+          std::move(found.resolved),  std::move(found.certificate),
+          std::move(found.report),    std::nullopt};
+}
+
+#define INSTANTIATE(T) \
+  template Eigenpairs<T> pairs_from_corner(const Corner<T>&, Index, const SvdOptions<T>&, Monitor&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail
