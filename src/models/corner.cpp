@@ -31,8 +31,12 @@ class CountedBlock final : public LinearMap<T> {
 }  // namespace
 
 template <Scalar T>
-Eigenpairs<T> pairs_from_corner(const Corner<T>& corner, Index k, const SvdOptions<T>& options,
+Eigenpairs<T> pairs_from_corner(const Corner<T>& corner, Index k, SvdOptions<T> options,
                                 Monitor& monitor) {
+  if (options.max_products) {
+    // The check of the adjoint and the left vectors lie outside the decomposition's own count.
+    options.max_products = std::max<Index>(1, *options.max_products - k - 2);
+  }
   Svd<T> found =
       svd(Operator<T>(std::make_shared<CountedBlock<T>>(corner.block, monitor)), k, options);
   const Matrix<T>& top = corner.is_lower ? found.right : found.left;
@@ -52,7 +56,7 @@ Eigenpairs<T> pairs_from_corner(const Corner<T>& corner, Index k, const SvdOptio
 }
 
 #define INSTANTIATE(T) \
-  template Eigenpairs<T> pairs_from_corner(const Corner<T>&, Index, const SvdOptions<T>&, Monitor&);
+  template Eigenpairs<T> pairs_from_corner(const Corner<T>&, Index, SvdOptions<T>, Monitor&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -11,7 +11,7 @@ namespace eigenscape::detail {
 
 /// Counts a product with the block and one with its adjoint as one product in `monitor`.
 template <Scalar T>
-Eigenpairs<T> pairs_from_corner(const Corner<T>& corner, Index k, const SvdOptions<T>& options,
+Eigenpairs<T> pairs_from_corner(const Corner<T>& corner, Index k, SvdOptions<T> options,
                                 Monitor& monitor);
 
 }  // namespace eigenscape::detail

@@ -51,6 +51,33 @@ def test_the_warm_start_of_a_rectangle_matches_lapack(shape):
     assert fit.report.products >= pairs.report.products
 
 
+@pytest.mark.parametrize(("true_rank", "seed"), [(2, 127), (3, 32)])
+def test_an_exact_fit_found_by_validation_is_tested_for_rivals(true_rank, seed):
+    M, Y = planted(50, 40, true_rank, 0.35, seed=seed)
+    fit = es.matrix_completion(Y, 4)
+    assert not fit.report.recovered or np.allclose(fit.solution.toarray(), M, atol=1e-4)
+
+
+def test_a_noiseless_matrix_with_offsets_is_recovered():
+    M, Y = planted(noise=1e-30)
+    fit = es.matrix_completion(Y, 3)
+    assert fit.report.recovered
+    np.testing.assert_allclose(fit.solution.toarray(), M, atol=1e-4)
+
+
+@pytest.mark.parametrize("rank", [2, 10, 30])
+def test_a_rectangle_keeps_to_its_budget(rank):
+    with pytest.warns(es.ConvergenceWarning):
+        report = es.matrix_completion(planted(200, 120)[1], rank, max_products=100).report
+    assert report.status == "product_limit"
+    assert report.products <= 100
+
+
+def test_too_few_entries_for_the_rank_are_named_as_the_cause():
+    with pytest.raises(ValueError, match=r"do not outnumber the unknowns.*not 9"):
+        es.matrix_completion(np.arange(1.0, 10)[None], 1)
+
+
 def test_one_triangle_stands_for_a_symmetric_matrix():
     rng = np.random.default_rng(0)
     F = rng.standard_normal((50, 2))

@@ -76,7 +76,6 @@ class CompletionFit {
       }
       if (is_exact || found.misfit <= std::max(exact_misfit<double>, pipeline_.tol()) ||
           found.ending == Ending::interrupted) {
-        test_rigidity(path, found);
         return finish(path, found);
       }
     }
@@ -91,8 +90,8 @@ class CompletionFit {
   [[nodiscard]] const Baseline* baseline() const { return baseline_ ? &*baseline_ : nullptr; }
 
   void test_rigidity(RidgePath& path, Refinement& found) {
-    if (!pipeline_.options().certify || found.ending == Ending::interrupted ||
-        !(found.misfit <= exact_misfit<double>)) {
+    if (!pipeline_.options().certify || !pipeline_.options().refine ||
+        found.ending == Ending::interrupted || !(found.misfit <= exact_misfit<double>)) {
       return;
     }
     found.is_determined = path.is_rigid(pipeline_.options().seed);
@@ -135,8 +134,10 @@ class CompletionFit {
   Fit<double, Completion> regularise() {
     if (!model_.ridge) {
       if (seen_.count < fewest_to_validate) {
-        refuse("no matrix of that rank fits the entries exactly, and ", seen_.count,
-               " are too few to choose a ridge from. Give the ridge, or supply more entries.");
+        refuse(may_be_exact_ ? "no matrix of that rank was found to fit the entries exactly"
+                             : "the entries do not outnumber the unknowns of that rank",
+               ", and choosing a ridge takes ", fewest_to_validate, " of them, not ", seen_.count,
+               ". Give the ridge, or supply more entries.");
       }
       seen_.hold_out(std::min(0.1, most_held_out / static_cast<double>(seen_.count)),
                      pipeline_.options().seed);
@@ -166,7 +167,8 @@ class CompletionFit {
     }
   }
 
-  Fit<double, Completion> finish(const RidgePath& path, Refinement found) {
+  Fit<double, Completion> finish(RidgePath& path, Refinement found) {
+    test_rigidity(path, found);
     if (seen_.is_symmetric) {
       symmetrise();
       found.misfit = path.outcome(found.ending, infinity).misfit;
