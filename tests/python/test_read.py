@@ -43,7 +43,7 @@ def table(separator=",", before=("",) * 4):
         table().replace("\n", "\r"),
         "\ufeff" + table(),
         table().encode("utf-16"),
-        gzip.compress(table().encode()),
+        gzip.compress(table().encode(), mtime=0),
         "Stiffness, in N/m\n,,,\n# a note\n" + table(),
         "0,1,2,3\n" + table(),
         ",0,1,2,3\n" + table(before=["0,", "1,", "2,", "3,"]),
@@ -129,7 +129,7 @@ def test_triplets(read, base):
         (table().replace("3.0", "NaN"), "line 2, column 2: 'NaN' is NaN"),
         ("a;b;1,250\nb;c;2\n", "decimal comma or a thousands separator"),
         ("gene1 gene2\na b\nb c\n", "--header or --no-header"),
-        (gzip.compress(table().encode())[:-12], "truncated"),
+        (gzip.compress(table().encode(), mtime=0)[:-12], "truncated"),
         (bytes(range(256)), "not text"),
     ],
 )
