@@ -91,6 +91,13 @@ double Als::penalty(const Ridges& ridges) const {
   return sum;
 }
 
+void Als::centre() {
+  if (mean_) {
+    centre(row_side);
+    centre(column_side);
+  }
+}
+
 void Als::centre(Side side) {
   const View<double> own = numbers(side);
   const View<double> other = numbers(side == row_side ? column_side : row_side);

@@ -34,13 +34,14 @@ class Als {
   /// What the ridges add to the squared errors.
   [[nodiscard]] double penalty(const Ridges& ridges) const;
 
-  /// Moves the mean of this side's factors into the other side's offsets. No prediction changes.
-  void centre(Side side);
+  /// Moves the factors' means into the offsets, if there are any. The matrix stays the same.
+  void centre();
 
   [[nodiscard]] std::vector<double> save() const;
   void restore(const std::vector<double>& saved);
 
  private:
+  void centre(Side side);
   [[nodiscard]] View<double> numbers(Side side) const;
   [[nodiscard]] LineFitErrors run(Side side, const Ridges& ridges, double relaxation) const;
 

@@ -165,11 +165,7 @@ Refinement RidgePath::fit_at(double ridge) {
 bool RidgePath::is_rigid(std::uint64_t seed) {
   const Stacking shape{seen_.height, seen_.width, false};
   const auto factors = [&] {
-    // A factor's mean can pass into the offsets without changing the matrix.
-    if (baseline_ != nullptr) {
-      als_.centre(row_side);
-      als_.centre(column_side);
-    }
+    als_.centre();
     Matrix<double> X(shape.height(), als_.rank());
     copy_rows<double>(shape.left(X.view()), als_.factor(row_side));
     copy_rows<double>(shape.right(X.view()), als_.factor(column_side));

@@ -151,11 +151,7 @@ class CompletionFit {
 
   /// The two sides of a symmetric fit agree only as far as it has converged.
   void symmetrise() {
-    for (const Side side : {row_side, column_side}) {
-      if (baseline_) {
-        als_->centre(side);
-      }
-    }
+    als_->centre();
     const LowRank<double> M =
         balanced<double>(als_->factor(row_side), als_->factor(column_side), 1, true);
     copy_rows<double>(als_->factor(row_side), M.left);

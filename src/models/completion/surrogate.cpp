@@ -54,10 +54,12 @@ CompletionSurrogate::CompletionSurrogate(const Observations& seen, const Baselin
   lift_ = std::make_shared<DiagonalMap<double>>(whole_->domain(), std::move(S));
 }
 
+MapPointer<double> CompletionSurrogate::rescaled(SparseRef<double> entries) const {
+  return affine(seen_.unit / seen_.share_seen(), Operator<double>(entries).map());
+}
+
 MapPointer<double> CompletionSurrogate::with_values(const std::vector<double>& values) const {
-  const Operator<double> Y(
-      SparseRef<double>{seen_.rows, seen_.cols, seen_.offsets, seen_.indices, values});
-  return affine(seen_.unit / seen_.share_seen(), Y.map());
+  return rescaled({seen_.rows, seen_.cols, seen_.offsets, seen_.indices, values});
 }
 
 MapPointer<double> CompletionSurrogate::half(const RandomColumns& signs, Index split, double side) {
@@ -91,10 +93,9 @@ std::optional<Corner<double>> CompletionSurrogate::corner() {
       counted_from(entries.first, std::span(seen_.offsets).subspan(lines.first, lines.size() + 1));
   corner_indices_ =
       counted_from(others.first, std::span(seen_.indices).subspan(entries.first, entries.size()));
-  const Operator<double> B(
-      SparseRef<double>{lines.size(), others.size(), corner_offsets_, corner_indices_,
-                        std::span(values_).subspan(entries.first, entries.size())});
-  return Corner<double>{affine(seen_.unit / seen_.share_seen(), B.map()), is_lower};
+  const SparseRef<double> B{lines.size(), others.size(), corner_offsets_, corner_indices_,
+                            std::span(values_).subspan(entries.first, entries.size())};
+  return Corner<double>{rescaled(B), is_lower};
 }
 
 void CompletionSurrogate::settle(Eigenpairs<double>& pairs) const {

@@ -23,6 +23,7 @@ class CompletionSurrogate final : public SampledSurrogate<double> {
   void settle(Eigenpairs<double>& pairs) const;
 
  private:
+  [[nodiscard]] MapPointer<double> rescaled(SparseRef<double> entries) const;
   [[nodiscard]] MapPointer<double> with_values(const std::vector<double>& values) const;
 
   const Observations& seen_;

@@ -10,16 +10,17 @@ inline constexpr int fit_lanes = register_bytes / sizeof(double);
 inline constexpr Index factors_prefetched = 12;
 using FitVector = Lanes<double, fit_lanes>;
 
-/// Covers the columns [j, end) with calls of visit(vectors, j), for up to three vectors each.
+/// Covers the columns [j, end) with calls of visit(j, Constant<vectors>), for up to three vectors
+/// each.
 template <class Visit>
 EIGENSCAPE_INLINE void in_threes(Index j, Index end, Visit visit) {
   for (; j + Index{2} * fit_lanes < end; j += Index{3} * fit_lanes) {
-    visit(Constant<3>{}, j);
+    visit(j, Constant<3>{});
   }
   if (j + fit_lanes < end) {
-    visit(Constant<2>{}, j);
+    visit(j, Constant<2>{});
   } else if (j < end) {
-    visit(Constant<1>{}, j);
+    visit(j, Constant<1>{});
   }
 }
 
@@ -168,8 +169,8 @@ class LineFitter {
     for (Index i = 0; i < unknowns_; i += 4) {
       in_threes(
           i / fit_lanes * fit_lanes,
-          end_, [&](auto vectors, Index j) __attribute__((always_inline)) {
-            add_gram_tile<decltype(vectors)::is>(P_, count, stride_, i, j, G_, is_first);
+          end_, [&]<int vectors>(Index j, Constant<vectors>) __attribute__((always_inline)) {
+            add_gram_tile<vectors>(P_, count, stride_, i, j, G_, is_first);
           });
     }
   }
@@ -199,8 +200,8 @@ class LineFitter {
       const double least = 1e-13 * row[i] + 1e-200;
       in_threes(
           i / fit_lanes * fit_lanes,
-          size + 1, [&](auto vectors, Index j) __attribute__((always_inline)) {
-            eliminate<decltype(vectors)::is>(i, j);
+          size + 1, [&]<int vectors>(Index j, Constant<vectors>) __attribute__((always_inline)) {
+            eliminate<vectors>(i, j);
           });
       pivots_[i] = row[i] > least ? 1 / row[i] : 0;
     }
