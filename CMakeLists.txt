@@ -3,6 +3,7 @@ project(eigenscape VERSION 0.1.0 LANGUAGES CXX)
 
 option(EIGENSCAPE_TESTS "Build the C++ tests (needs GoogleTest)" OFF)
 option(EIGENSCAPE_PYTHON "Build the Python module instead of installing the library" OFF)
+option(EIGENSCAPE_CUDA "Build the GPU back end (needs the CUDA toolkit)" OFF)
 option(EIGENSCAPE_WARNINGS "Turn compiler warnings on, as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -12,7 +13,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(EIGENSCAPE_WARNINGS)
-  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Werror>")
 endif()
 
 # Eigen's own CMake package is not used, because pip's copy installs it under another prefix.
@@ -117,6 +118,9 @@ else()
 endif()
 
 include(cmake/Kernels.cmake)
+if(EIGENSCAPE_CUDA)
+  include(cmake/Cuda.cmake)
+endif()
 
 if(EIGENSCAPE_PYTHON)
   add_subdirectory(python/binding)

@@ -34,6 +34,8 @@ struct EigenpairOptions {
   std::optional<double> time_limit = {};               ///< Seconds.
   std::function<bool(const Progress&)> callback = {};  ///< Return true to stop.
   std::function<void()> poll = {};  ///< Called before each pass; throw to abandon the run.
+  /// If given, the vectors are written here and not to the result. It may be on A's GPU.
+  View<T> output = {};
 };
 
 template <Scalar T>
@@ -67,7 +69,7 @@ template <class M>
 }
 
 /// The same for many small matrices, one at a time on each thread. Budgets apply to each.
-/// @throws InvalidArgument as above, naming the matrix, or if there is a `callback`.
+/// @throws InvalidArgument as above, naming the matrix, or if there is a `callback` or `output`.
 template <Scalar T>
 [[nodiscard]] std::vector<Eigenpairs<T>> eigenpairs(const std::vector<MatrixRef<T>>& batch, Index k,
                                                     const EigenpairOptions<T>& options = {});

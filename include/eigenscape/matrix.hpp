@@ -27,7 +27,8 @@ struct View {
 
   [[nodiscard]] View transposed() const { return {data, cols, rows, col_stride, row_stride}; }
 
-  operator View<const T>() const requires(!std::is_const_v<T>) {
+  template <std::same_as<const T> Const>
+  operator View<Const>() const {
     return {data, rows, cols, row_stride, col_stride};
   }
 };

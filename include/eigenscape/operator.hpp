@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "eigenscape/device.hpp"
 #include "eigenscape/error.hpp"
 #include "eigenscape/sparse.hpp"
 
@@ -21,7 +22,7 @@ struct Product {
   MatrixRef<T> x;
   View<T> y;
   int device = -1;         ///< Where x and y live; -1 is the host.
-  void* stream = nullptr;  ///< The device's stream; null on the host.
+  void* stream = nullptr;  ///< The device's stream, on which to queue the product.
 };
 
 template <Scalar T>
@@ -38,18 +39,21 @@ struct Callback {
 
 /// A matrix known through its products. It views its input, which must outlive it, and never
 /// changes it. Copies are cheap, and several threads may use one at once.
+///
+/// On a GPU, arrays in its memory are viewed, and those in the host's are copied over. That also
+/// holds for the weights and vectors that go with the operator.
 template <Scalar T>
 class Operator {
  public:
   using value_type = T;
 
   /// @throws InvalidArgument unless the rows or the columns of A are contiguous.
-  explicit Operator(MatrixRef<T> A);
+  explicit Operator(MatrixRef<T> A, const Device& device = {});
   /// @throws InvalidArgument if the arrays are inconsistent.
-  explicit Operator(SparseRef<T, std::int32_t> A);
-  explicit Operator(SparseRef<T, std::int64_t> A);
+  explicit Operator(SparseRef<T, std::int32_t> A, const Device& device = {});
+  explicit Operator(SparseRef<T, std::int64_t> A, const Device& device = {});
   /// An exception that the callback throws reaches the solver's caller unchanged.
-  explicit Operator(Callback<T> callback);
+  explicit Operator(Callback<T> callback, const Device& device = {});
   explicit Operator(std::shared_ptr<const detail::LinearMap<T>> map) : map_(std::move(map)) {}
 
   [[nodiscard]] Index rows() const;

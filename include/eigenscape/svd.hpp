@@ -18,6 +18,8 @@ struct SvdOptions {
   std::optional<double> time_limit = {};
   std::function<bool(const Progress&)> callback = {};
   std::function<void()> poll = {};
+  View<T> left_output = {};
+  View<T> right_output = {};
 };
 
 /// A · right = left · diag(values), most wanted first.

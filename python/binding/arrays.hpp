@@ -1,4 +1,4 @@
-// NumPy arrays to and from the library's types.
+// Arrays to and from the library's types.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -15,8 +15,9 @@ namespace eigenscape::binding {
 
 namespace nb = nanobind;
 
-using AnyMatrix = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
-using AnyVector = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+/// Python passes a GPU's arrays only together with its device.
+using AnyMatrix = nb::ndarray<nb::ro, nb::ndim<2>>;
+using AnyVector = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig>;
 
 template <class T, class Array>
 const T* elements(const Array& array) {
@@ -30,6 +31,16 @@ template <class T>
 MatrixRef<T> view_of(const AnyMatrix& array) {
   return {elements<T>(array), static_cast<Index>(array.shape(0)),
           static_cast<Index>(array.shape(1)), array.stride(0), array.stride(1)};
+}
+
+/// An array that was made to be filled, or None.
+template <class T>
+View<T> output_of(nb::handle array) {
+  if (array.is_none()) {
+    return {};
+  }
+  const auto X = nb::cast<nb::ndarray<T, nb::ndim<2>>>(array, false);
+  return {X.data(), static_cast<Index>(X.shape(0)), static_cast<Index>(X.shape(1)), X.stride(0), X.stride(1)};
 }
 
 template <class T>

@@ -14,9 +14,9 @@ nb::object copied(std::span<const Entry> entries) {
 /// The design is a read-only view of the surrogate's data, and keeps that alive.
 template <class T>
 nb::dict to_python(landscape::Simulation<T> simulation) {
-  const nb::object surrogate = nb::cast(AnyOperator{simulation.surrogate});
+  const nb::object surrogate = nb::cast(AnyOperator{{}, simulation.surrogate});
   nb::dict fields;
-  fields["population"] = AnyOperator{simulation.population};
+  fields["population"] = AnyOperator{{}, simulation.population};
   fields["surrogate"] = surrogate;
   fields["size"] = simulation.surrogate.rows();
   fields["shift"] = simulation.shift;

@@ -9,6 +9,7 @@ namespace eigenscape::binding {
 
 /// An operator of any scalar type, with the Python objects that it views.
 struct AnyOperator {
+  nb::object device;  ///< It holds the stream, so it must go last.
   std::variant<Operator<float>, Operator<double>, Operator<std::complex<float>>,
                Operator<std::complex<double>>>
       typed;

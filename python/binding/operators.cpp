@@ -1,5 +1,6 @@
 #include <nanobind/stl/optional.h>
 
+#include "backend/cpu/cpu_backend.hpp"
 #include "models/surrogates.hpp"
 #include "module.hpp"
 #include "operators/masked_transform.hpp"
@@ -7,14 +8,17 @@
 namespace eigenscape::binding {
 namespace {
 
-AnyOperator dense(const AnyMatrix& A) {
+AnyOperator dense(const AnyMatrix& A, const nb::object& device) {
+  const auto place = nb::cast<Device>(device);
   return with_scalar(A.dtype(), [&]<class T>(T) {
-    return AnyOperator{Operator<T>(view_of<T>(A)), {A}};
+    const MatrixRef<T> view = view_of<T>(A);
+    return AnyOperator{device, without_gil([&] { return Operator<T>(view, place); }), {A}};
   });
 }
 
 AnyOperator sparse(Index rows, Index cols, const AnyVector& offsets, const AnyVector& indices,
-                   const AnyVector& values, bool by_rows) {
+                   const AnyVector& values, bool by_rows, const nb::object& device) {
+  const auto place = nb::cast<Device>(device);
   const auto wrap = [&]<class T, class I>(T, I) {
     const SparseRef<T, I> A{rows,
                             cols,
@@ -22,7 +26,7 @@ AnyOperator sparse(Index rows, Index cols, const AnyVector& offsets, const AnyVe
                             span_of<I>(indices),
                             span_of<T>(values),
                             by_rows ? Order::row_major : Order::column_major};
-    return AnyOperator{without_gil([&] { return Operator<T>(A); }), {}, {offsets, indices, values}};
+    return AnyOperator{device, without_gil([&] { return Operator<T>(A, place); }), {}, {offsets, indices, values}};
   };
   return with_scalar(values.dtype(), [&](auto scalar) {
     return offsets.itemsize() == 4 ? wrap(scalar, std::int32_t{}) : wrap(scalar, std::int64_t{});
@@ -41,13 +45,30 @@ std::function<void(const Product<T>&)> calling(nb::handle function) {
   };
 }
 
+/// The same on a GPU, where `empty` makes an array of the function's own kind.
+template <class T>
+std::function<void(const Product<T>&)> calling(nb::handle function, nb::handle empty, const Device& device) {
+  return [function, empty, backend = detail::backend_of<T>(device)](const Product<T>& product) {
+    const nb::gil_scoped_acquire acquired;
+    const nb::object x = empty(product.x.rows, product.x.cols);
+    const View<T> copy = output_of<T>(x);
+    backend->copy(copy, product.x);
+    const auto y = nb::cast<AnyMatrix>(function(x));
+    backend->upload(product.y, view_of<T>(y));
+  };
+}
+
 AnyOperator callback(Index rows, Index cols, const AnyVector& like, const nb::callable& apply,
-                     const nb::callable& apply_adjoint, bool takes_blocks) {
+                     const nb::callable& apply_adjoint, bool takes_blocks, const nb::object& device, const nb::callable& empty) {
+  const auto place = nb::cast<Device>(device);
   return with_scalar(like.dtype(), [&]<class T>(T) {
+    const auto call = [&](nb::handle function) {
+      return place.backends() == nullptr ? calling<T>(function) : calling<T>(function, empty, place);
+    };
     // NumPy's BLAS has a thread pool, and most callbacks use it.
-    const Callback<T> wrapped{rows,         cols, calling<T>(apply), calling<T>(apply_adjoint),
+    const Callback<T> wrapped{rows,         cols, call(apply), call(apply_adjoint),
                               takes_blocks, true};
-    return AnyOperator{Operator<T>(wrapped), {}, {}, nb::make_tuple(apply, apply_adjoint)};
+    return AnyOperator{device, Operator<T>(wrapped, place), {}, {}, nb::make_tuple(apply, apply_adjoint, empty)};
   });
 }
 
@@ -82,7 +103,7 @@ AnyOperator masked_transform(const AnyMatrix& masks, Index plane_size, const Any
     };
     const Operator<T> A(detail::masked_transform_map<T>(
         {view_of<T>(masks), plane_size, span_of<Index>(places), call}));
-    return AnyOperator{A, {masks}, {places}, transform};
+    return AnyOperator{{}, A, {masks}, {places}, transform};
   };
   return masks.itemsize() == 8 ? wrap(std::complex<float>{}) : wrap(std::complex<double>{});
 }
@@ -99,6 +120,7 @@ nb::object multiply(const AnyOperator& A, const AnyMatrix& X) {
 }  // namespace
 
 void bind_operators(nb::module_& module) {
+  nb::class_<Device>(module, "Device").def(nb::init<>());
   nb::class_<AnyOperator>(module, "Operator").def("multiply", multiply);
   module.def("dense", dense);
   module.def("sparse", sparse);

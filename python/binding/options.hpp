@@ -47,6 +47,7 @@ Options eigenpair_options(const nb::dict& given) {
   auto options = solving_options<T, Options>(given);
   set_pencil<T>(options, given);
   options.preconditioner = operand<T>(given["preconditioner"]);
+  options.output = output_of<T>(given["output"]);
   options.method = static_cast<Method>(nb::cast<int>(given["method"]));
   return options;
 }

@@ -1,10 +1,12 @@
 """Users' arrays in the forms that the core reads."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from ._gpu_arrays import dtype_of, library_of
 from ._types import Array
 
 
@@ -18,7 +20,29 @@ def working_dtype(dtype: Any) -> np.dtype[Any]:
     return np.dtype(np.float32 if given.kind == "f" and given.itemsize == 4 else np.float64)
 
 
+def is_complex(data: Any) -> bool:
+    return working_dtype(dtype_of(data)).kind == "c"
+
+
+def refuse_gpu(data: Any, role: str) -> None:
+    if library_of(data) is not None:
+        raise ValueError(
+            f"{role} is on a GPU, but is needed on the host. Copy it over with .get() or .cpu()."
+        )
+
+
+def require_real(array: Any, dtype: np.dtype[Any], role: str) -> Any:
+    """The real part of a complex array that has no other."""
+    if array.imag.any():
+        raise ValueError(
+            f"{role} is complex, but must be real to go with type {dtype}. "
+            "Pass real values, or give the matrix a complex type."
+        )
+    return array.real
+
+
 def as_array(values: Any, role: str) -> Array:
+    refuse_gpu(values, role)
     if np.ma.is_masked(values):
         raise ValueError(f"{role} has masked entries. Fill them in first.")
     return np.asarray(values.toarray() if sp.issparse(values) else values)
@@ -27,22 +51,22 @@ def as_array(values: Any, role: str) -> Array:
 def cast(values: Any, dtype: np.dtype[Any], role: str) -> Array:
     """`values` as `dtype`, copied only if need be, and never stripped of an imaginary part."""
     array = as_array(values, role)
-    if working_dtype(array.dtype).kind == "c" and dtype.kind != "c":
-        if array.imag.any():
-            raise ValueError(
-                f"{role} is complex, but must be real to go with type {dtype}. "
-                "Pass real values, or give the matrix a complex type."
-            )
-        array = array.real
+    if is_complex(array) and dtype.kind != "c":
+        array = require_real(array, dtype, role)
     with np.errstate(over="ignore"):  # The core names the place of what overflows.
         aligned = np.require(array, dtype, "A")
     return aligned.copy() if any(s % dtype.itemsize for s in aligned.strides) else aligned
 
 
 def as_columns(vectors: Any, dtype: np.dtype[Any], role: str) -> Array:
+    return require_columns(vectors, role, lambda: cast(vectors, dtype, role))
+
+
+def require_columns(vectors: Any, role: str, convert: Callable[[], Array]) -> Array:
     if hasattr(vectors, "vectors"):
         raise ValueError(f"{role} is a whole result. Pass its .vectors.")
-    array = cast(vectors, dtype, role)
-    if array.ndim not in (1, 2) or array.size == 0:
-        raise ValueError(f"{role} has shape {array.shape}. Pass one vector, or several as columns.")
+    array = convert()
+    if array.ndim not in (1, 2) or 0 in array.shape:
+        shape = tuple(array.shape)
+        raise ValueError(f"{role} has shape {shape}. Pass one vector, or several as columns.")
     return array[:, np.newaxis] if array.ndim == 1 else array

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from . import _core
 from ._arrays import as_array, cast, working_dtype
+from ._gpu_arrays import library_of
 from ._results import Certificate, Eigenpairs, as_report
 
 _BEST_TO_WORST = ("optimal", "tie", "undecided", "saddle", "unconverged")
@@ -17,7 +18,7 @@ def is_stack(A: Any) -> bool:
     """Whether A is an array with three axes, or a list of matrices."""
     if isinstance(A, list | tuple):
         return len(A) > 0 and np.ndim(A[0]) == 2
-    return isinstance(A, np.ndarray) and A.ndim == 3
+    return (isinstance(A, np.ndarray) or library_of(A) is not None) and len(A.shape) == 3
 
 
 def solve_batch(

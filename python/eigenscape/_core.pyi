@@ -3,12 +3,14 @@ from typing import Any
 
 from ._types import Array
 
+class Device: ...
+
 class Operator:
     def multiply(self, X: Array, /) -> Array: ...
 
-def dense(A: Array, /) -> Operator: ...
+def dense(A: Array, device: Device, /) -> Operator: ...
 def sparse(
-    rows: int, cols: int, offsets: Array, indices: Array, values: Array, by_rows: bool, /
+    rows: int, cols: int, offsets: Array, indices: Array, values: Array, by_rows: bool, device: Device, /
 ) -> Operator: ...
 def callback(
     rows: int,
@@ -17,6 +19,8 @@ def callback(
     apply: Callable[[Array], Array],
     apply_adjoint: Callable[[Array], Array],
     takes_blocks: bool,
+    device: Device,
+    empty: Callable[[int, int], Array],
     /,
 ) -> Operator: ...
 def adjoint(A: Operator, /) -> Operator: ...

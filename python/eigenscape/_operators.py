@@ -12,10 +12,11 @@ from scipy.sparse.linalg import LinearOperator
 
 from . import _core
 from ._arrays import as_array, as_columns, cast, working_dtype
+from ._callbacks import callback, checked_product, takes_blocks
 from ._files.matrix_file import MatrixFile
+from ._gpu_arrays import Library, dtype_of, library_of, on_host
+from ._places import HOST, Place, placed
 from ._types import Array, MatrixLike, Sparse
-
-_NO_ADJOINT = "the operator has no adjoint product. Supply rmatvec."
 
 
 class Wrapped(NamedTuple):
@@ -45,13 +46,36 @@ def _wrap_adjoint(make: Callable[[], Wrapped]) -> Wrapped:
     return Wrapped(_core.adjoint(core), dtype, (cols, rows))
 
 
-def _wrap_gram(A: MatrixLike, weights: Any) -> Wrapped:
-    core, dtype, (rows, cols) = wrap(A)
-    if weights is not None:
-        weights = np.ascontiguousarray(cast(weights, np.finfo(dtype).dtype, "weights"))
-        if weights.ndim != 1 or weights.size == 0:
-            raise ValueError(f"weights has shape {weights.shape}. Pass {rows} in one list.")
-    return Wrapped(_core.gram(core, weights), dtype, (cols, cols))
+class GramOperator(CoreOperator):
+    """It is made anew on whichever device a call runs."""
+
+    def __init__(self, A: MatrixLike, weights: Any) -> None:
+        self._matrix, self._weights = A, weights
+        self.placed_with = getattr(A, "placed_with", A)
+        super().__init__(self._wrap_in_place)
+
+    def wrap_at(self, place: Place) -> Wrapped:
+        core, dtype, (rows, cols) = wrap(self._matrix, place)
+        weights = self._weights
+        if weights is not None:
+            weights = place.contiguous(weights, np.finfo(dtype).dtype, "weights")
+            if weights.ndim != 1 or len(weights) == 0:
+                shape = tuple(weights.shape)
+                raise ValueError(f"weights has shape {shape}. Pass {rows} in one list.")
+        return Wrapped(_core.gram(core, weights), dtype, (cols, cols))
+
+    def _wrap_in_place(self) -> Wrapped:
+        with placed(self) as place:
+            return self.wrap_at(place)
+
+    def _adjoint(self) -> LinearOperator:
+        return self
+
+    def __matmul__(self, X: Any) -> Any:
+        if library_of(X) is None:
+            return super().__matmul__(X)
+        with placed(X) as place:
+            return place.give(super().__matmul__(on_host(X)))
 
 
 def weighted_gram(A: MatrixLike, weights: Any = None) -> LinearOperator:
@@ -59,18 +83,21 @@ def weighted_gram(A: MatrixLike, weights: Any = None) -> LinearOperator:
 
     `weights` has one real number for each row of A, or is None for all ones.
     """
-    return CoreOperator(partial(_wrap_gram, A, weights))
+    return GramOperator(A, weights)
 
 
-def wrap(A: MatrixLike) -> Wrapped:
+def wrap(A: MatrixLike, place: Place = HOST) -> Wrapped:
     if isinstance(A, MatrixFile):
-        return wrap(A.matrix)
-    if isinstance(A, CoreOperator):
-        return A.wrap()
-    if sp.issparse(A):
-        return _wrap_sparse(A)
+        return wrap(A.matrix, place)
+    if isinstance(A, GramOperator):
+        return A.wrap_at(place)
+    library = place.admit(A, "the matrix")
     if hasattr(A, "matvec") and hasattr(A, "shape"):
-        return _wrap_linear_operator(A)
+        return _wrap_linear_operator(A, place)
+    if library is not None:
+        return _wrap_on_gpu(A, working_dtype(library.dtype(A)), library, place)
+    if sp.issparse(A):
+        return _wrap_sparse(A, place)
     if isinstance(A, str | os.PathLike):
         raise ValueError("the matrix is a file name. Pass eigenscape.read(name).")
     if callable(A):
@@ -78,7 +105,7 @@ def wrap(A: MatrixLike) -> Wrapped:
             "a function has no size. Pass "
             "scipy.sparse.linalg.LinearOperator((n, n), matvec=function, dtype=float)."
         )
-    return _wrap_dense(A)
+    return _wrap_dense(A, place)
 
 
 def widened(A: MatrixLike, wrapped: Wrapped, dtype: np.dtype[Any]) -> Wrapped:
@@ -93,65 +120,75 @@ def widened(A: MatrixLike, wrapped: Wrapped, dtype: np.dtype[Any]) -> Wrapped:
     return wrap_as(A, dtype)
 
 
-def wrap_as(A: MatrixLike, dtype: np.dtype[Any]) -> Wrapped:
+def wrap_as(A: MatrixLike, dtype: np.dtype[Any], place: Place = HOST) -> Wrapped:
     """A in the given number type, which is complex if A is. An operator still gets its own."""
     A = A.matrix if isinstance(A, MatrixFile) else A
     if sp.issparse(A):
-        return wrap(A.astype(dtype, copy=False))
-    wrapped = wrap(A)
+        return wrap(A.astype(dtype, copy=False), place)
+    if (library := place.admit(A, "the matrix")) and not hasattr(A, "matvec"):
+        return _wrap_on_gpu(A, dtype, library, place)
+    wrapped = wrap(A, place)
     if wrapped.dtype == dtype:
         return wrapped
     if not hasattr(A, "matvec"):
-        return wrap(cast(A, dtype, "the matrix"))
+        return wrap(cast(A, dtype, "the matrix"), place)
+    if place is not HOST:
+        raise ValueError(
+            f"an operator has type {wrapped.dtype}, but on a GPU it must have that of the "
+            f"problem, {dtype}. Give all matrices the same type."
+        )
 
     def apply(core: _core.Operator, X: Array) -> Array:
         if np.iscomplexobj(X) and wrapped.dtype.kind != "c":
             return apply(core, X.real) + 1j * apply(core, X.imag)
         return core.multiply(np.asfortranarray(X, wrapped.dtype)).astype(dtype)
 
-    takes_blocks = isinstance(A, CoreOperator) or _takes_blocks(A)
+    blocks = isinstance(A, CoreOperator) or takes_blocks(A)
     forth, back = partial(apply, wrapped.core), partial(apply, _core.adjoint(wrapped.core))
-    core = _core.callback(*wrapped.shape, np.zeros(1, dtype), forth, back, takes_blocks)
+    core = callback(wrapped.shape, dtype, (forth, back), blocks, place)
     return Wrapped(core, dtype, wrapped.shape)
 
 
-def wrap_together(A: MatrixLike, **others: Any) -> tuple[Wrapped, dict[str, _core.Operator | None]]:
+def wrap_together(A: MatrixLike, place: Place, **others: Any) -> tuple[Wrapped, dict[str, _core.Operator | None]]:
     """A and the matrices that go with it, in the precision of A, and complex if any is."""
-    wrapped = wrap(A)
+    wrapped = wrap(A, place)
     given = {name: other for name, other in others.items() if other is not None}
     dtype = wrapped.dtype
     for name, other in given.items():
+        place.admit(other, name)
         if callable(other) and not hasattr(other, "shape"):
             given[name] = SimpleNamespace(shape=wrapped.shape, dtype=wrapped.dtype, matvec=other)
         elif np.ndim(other) == 1 and not sp.issparse(other):
-            diagonal = as_array(other, name)
+            diagonal = as_array(on_host(other), name)
             given[name] = sp.diags_array(diagonal, dtype=working_dtype(diagonal.dtype))
         try:
-            is_complex = wrap(given[name]).dtype.kind == "c"
+            is_complex = wrap(given[name], place).dtype.kind == "c"
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
         dtype = np.result_type(dtype, np.complex64) if is_complex else dtype
-    cores = {name: wrap_as(other, dtype).core for name, other in given.items()}
-    return wrapped if wrapped.dtype == dtype else wrap_as(A, dtype), dict.fromkeys(others) | cores
+    cores = {name: wrap_as(other, dtype, place).core for name, other in given.items()}
+    wrapped = wrapped if wrapped.dtype == dtype else wrap_as(A, dtype, place)
+    return wrapped, dict.fromkeys(others) | cores
 
 
 def _require_two_axes(shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
         raise ValueError(
-            f"the matrix has shape {shape}. Pass a 2-D array, a sparse matrix or a LinearOperator."
+            f"the matrix has shape {tuple(shape)}. "
+            "Pass a 2-D array, a sparse matrix or a LinearOperator."
         )
 
 
-def _wrap_dense(A: Any) -> Wrapped:
+def _wrap_dense(A: Any, place: Place) -> Wrapped:
     array = as_array(A, "the matrix")
     _require_two_axes(array.shape)
     array = cast(array, working_dtype(array.dtype), "the matrix")
     if array.itemsize not in array.strides:
         array = np.ascontiguousarray(array)
-    return Wrapped(_core.dense(array), array.dtype, (array.shape[0], array.shape[1]))
+    return Wrapped(_core.dense(array, place.core), array.dtype, (array.shape[0], array.shape[1]))
 
 
-def _wrap_sparse(A: Sparse) -> Wrapped:
+def _wrap_sparse(A: Sparse, place: Place) -> Wrapped:
     _require_two_axes(A.shape)
     dtype = working_dtype(A.dtype)
     if A.format not in ("csr", "csc"):
@@ -165,65 +202,43 @@ def _wrap_sparse(A: Sparse) -> Wrapped:
         np.require(A.indices, index, ["C", "A"]),
         np.require(A.data, dtype, ["C", "A"]),
         A.format == "csr",
+        place.core,
     )
     return Wrapped(core, dtype, A.shape)
 
 
-def _takes_blocks(A: Any, adjoint: bool = False) -> bool:
-    """Whether the user supplied `matmat`. SciPy's stand-in for it passes `matvec` columns of shape
-    (n, 1), on which many functions are silently wrong."""
-    if not isinstance(A, LinearOperator):
-        return hasattr(A, "rmatmat" if adjoint else "matmat")
-    if hasattr(A, "_CustomLinearOperator__matmat_impl"):
-        return getattr(A, f"_CustomLinearOperator__{'r' * adjoint}matmat_impl") is not None
-    if type(A).__module__ == LinearOperator.__module__:
-        flips = type(A).__name__ in ("_AdjointLinearOperator", "_TransposedLinearOperator")
-        parts = [part for part in getattr(A, "args", ()) if isinstance(part, LinearOperator)]
-        return all(_takes_blocks(part, adjoint != flips) for part in parts)
-    method = "_rmatmat" if adjoint else "_matmat"
-    return getattr(type(A), method) is not getattr(LinearOperator, method)
-
-
-def _wrap_linear_operator(A: Any) -> Wrapped:
+def _wrap_on_gpu(A: Any, dtype: np.dtype[Any], library: Library, place: Place) -> Wrapped:
     _require_two_axes(A.shape)
-    rows, cols = map(int, A.shape)
-    dtype = working_dtype(getattr(A, "dtype", None))
-
-    def product(length: int, adjoint: bool) -> Callable[[Array], Array]:
-        prefix = "r" if adjoint else ""
-        takes_blocks = _takes_blocks(A, adjoint)
-
-        def checked(result: Any, width: int) -> Array:
-            Y = as_columns(result, dtype, "the operator's result")
-            if Y.shape != (length, width):
-                raise ValueError(
-                    f"the operator returned shape {np.shape(result)} for {width} vector(s). "
-                    f"It must return {length} rows for each."
-                )
-            return Y
-
-        def apply(X: Array) -> Array:
-            try:
-                return multiply(X)
-            except NotImplementedError as error:
-                if not adjoint:
-                    raise
-                raise ValueError(_NO_ADJOINT) from error
-
-        def multiply(X: Array) -> Array:
-            if not hasattr(A, f"{prefix}matvec"):
-                raise NotImplementedError
-            if takes_blocks:
-                return checked(getattr(A, f"{prefix}matmat")(X), X.shape[1])
-            Y = np.empty((length, X.shape[1]), dtype, order="F")
-            for j, x in enumerate(X.T):
-                Y[:, j : j + 1] = checked(getattr(A, f"{prefix}matvec")(x), 1)
-            return Y
-
-        return apply
-
-    like = np.zeros(1, dtype)
-    core = _core.callback(
-        rows, cols, like, product(rows, False), product(cols, True), _takes_blocks(A)
+    rows, cols = A.shape
+    if not library.is_sparse(A):
+        array = place.cast(A, dtype, "the matrix")
+        array = array if library.has_unit_stride(array) else library.contiguous(array)
+        return Wrapped(_core.dense(array, place.core), dtype, (rows, cols))
+    offsets, indices, values, by_rows = library.compressed(A)
+    is_narrow = library.dtype(offsets) == library.dtype(indices) == np.int32
+    index = np.dtype(np.int32 if is_narrow else np.int64)
+    core = _core.sparse(
+        rows,
+        cols,
+        place.contiguous(offsets, index, "the offsets"),
+        place.contiguous(indices, index, "the indices"),
+        place.contiguous(values, dtype, "the matrix"),
+        by_rows,
+        place.core,
     )
     return Wrapped(core, dtype, (rows, cols))
+
+
+def _wrap_linear_operator(A: Any, place: Place) -> Wrapped:
+    if place is not HOST and (place.library is None or isinstance(A, LinearOperator)):
+        raise ValueError(
+            "the operator works on the host's vectors, so it cannot run on a GPU. "
+            "Pass its entries or a CuPy LinearOperator, or use the CPU."
+        )
+    if isinstance(A, CoreOperator):
+        return A.wrap()
+    _require_two_axes(A.shape)
+    rows, cols = map(int, A.shape)
+    dtype = working_dtype(dtype_of(A))
+    products = checked_product(A, False, dtype, place), checked_product(A, True, dtype, place)
+    return Wrapped(callback((rows, cols), dtype, products, takes_blocks(A), place), dtype, (rows, cols))

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.linalg import cython_lapack
 
 from . import _core
-from ._arrays import as_columns
 from ._batch import is_stack, solve_batch
 from ._files.matrix_file import MatrixFile
-from ._operators import wrap, wrap_together
+from ._operators import Wrapped, wrap, wrap_together
 from ._options import choice, integer, real, run_options
+from ._places import HOST, Place, placed
 from ._results import Certificate, Eigenpairs, Path, Progress, Svd, as_report, warn_unless_ok
 from ._types import Array, MatrixLike
 
@@ -40,12 +40,14 @@ def eigenpairs(
     time_limit: float | None = None,
     callback: Callable[[Progress], bool | None] | None = None,
     failure_probability: float = 1e-6,
+    device: str | None = None,
 ) -> Eigenpairs:
     """The k extreme eigenpairs of a symmetric or Hermitian matrix.
 
     Args:
         A: An array, a SciPy sparse matrix, a LinearOperator, or what `read` returns. An array of
-            shape (count, n, n) is a batch.
+            shape (count, n, n) is a batch. What CuPy or PyTorch holds on a GPU is solved there,
+            and the values and vectors come back as the same kind.
         k: How many pairs, from 1 to the size of A.
         which: The algebraically largest or smallest values, or the largest in magnitude.
         tol: A pair has converged once ‖Ax − λx‖ ≤ tol · |λ|, or once rounding allows no better.
@@ -63,6 +65,7 @@ def eigenpairs(
         time_limit: In seconds.
         callback: Called after each step. It may return True to stop.
         failure_probability: The chance allowed to the certificate of being wrong.
+        device: "cuda" or "cuda:1" copies a matrix from the host to a GPU and solves there.
 
     Warns:
         ConvergenceWarning: The pairs are the best so far, but not converged or not certified.
@@ -74,16 +77,20 @@ def eigenpairs(
     options |= _certifying(which, failure_probability, near)
     options |= {"certify": bool(certify), "method": choice(method, Method, "method")}
     operands = {"mass": mass, "inverse": inverse, "preconditioner": preconditioner}
-    if is_stack(A):
-        result = solve_batch(
-            A, integer(k, "k"), options, _aim(which, near), start=start, **operands
-        )
-    else:
-        (core, dtype, _), cores = wrap_together(A, **operands)
-        options["start"] = None if start is None else as_columns(start, dtype, "start")
-        fields = _core.eigenpairs(core, integer(k, "k"), options | cores)
-        labels = A.row_labels if isinstance(A, MatrixFile) else None
-        result = as_eigenpairs(fields, _aim(which, near), labels)
+    k = integer(k, "k")
+    with placed(A, device) as place:
+        if is_stack(A):
+            if place is not HOST:
+                raise ValueError("a batch runs on the CPU. Pass a NumPy array, and no device.")
+            result = solve_batch(A, k, options, _aim(which, near), start=start, output=None, **operands)
+        else:
+            (core, dtype, (n, _)), cores = wrap_together(A, place, **operands)
+            options["start"] = None if start is None else place.columns(start, dtype, "start")
+            output = place.output(n, k, dtype)
+            fields = _core.eigenpairs(core, k, options | cores | {"output": output})
+            fields["vectors"] = fields["vectors"] if output is None else output
+            labels = A.row_labels if isinstance(A, MatrixFile) else None
+            result = as_eigenpairs(fields, _aim(which, near), labels, place)
     warn_unless_ok(result)
     return result
 
@@ -101,6 +108,7 @@ def svd(
     time_limit: float | None = None,
     callback: Callable[[Progress], bool | None] | None = None,
     failure_probability: float = 1e-6,
+    device: str | None = None,
 ) -> Svd:
     """The k largest or smallest singular triplets of any matrix, with k up to its shorter side.
 
@@ -110,19 +118,29 @@ def svd(
     choice(which, Literal["largest", "smallest"], "which")
     options = run_options(tol, seed, max_products, time_limit, callback)
     options |= _certifying(which, failure_probability, None)
-    core, dtype, _ = wrap(A)
-    options["start"] = None if start is None else as_columns(start, dtype, "start")
     options |= {"certify": bool(certify), "is_drop_in": False, "starts_on_left": False}
-    fields = _core.svd(core, integer(k, "k"), options)
-    result = Svd(
-        left=fields["left"],
-        right=fields["right"],
-        left_labels=A.row_labels if isinstance(A, MatrixFile) else None,
-        right_labels=A.column_labels if isinstance(A, MatrixFile) else None,
-        **_common(fields, _aim(which, None)),
-    )
+    with placed(A, device) as place:
+        wrapped = wrap(A, place)
+        options["start"] = None if start is None else place.columns(start, wrapped.dtype, "start")
+        fields = find_triplets(wrapped, integer(k, "k"), options, place)
+        result = Svd(
+            left=fields["left"],
+            right=fields["right"],
+            left_labels=A.row_labels if isinstance(A, MatrixFile) else None,
+            right_labels=A.column_labels if isinstance(A, MatrixFile) else None,
+            **_common(fields, _aim(which, None), place),
+        )
     warn_unless_ok(result)
     return result
+
+
+def find_triplets(A: Wrapped, k: int, options: dict[str, Any], place: Place) -> dict[str, Any]:
+    outputs = {
+        side: place.output(length, k, A.dtype) if k <= min(A.shape) else None
+        for side, length in zip(("left", "right"), A.shape, strict=True)
+    }
+    fields = _core.svd(A.core, k, options | outputs)
+    return fields if outputs["left"] is None else fields | outputs
 
 
 def certify(
@@ -139,6 +157,7 @@ def certify(
     time_limit: float | None = None,
     callback: Callable[[Progress], bool | None] | None = None,
     failure_probability: float = 1e-6,
+    device: str | None = None,
 ) -> Certificate:
     """Judges whether the columns of `vectors` span the wanted eigenvectors of A.
 
@@ -147,9 +166,10 @@ def certify(
     """
     options = run_options(tol, seed, max_products, time_limit, callback)
     options |= _certifying(which, failure_probability, near)
-    (core, dtype, _), cores = wrap_together(A, mass=mass, inverse=inverse)
-    fields = _core.certify(core, as_columns(vectors, dtype, "vectors"), options | cores)
-    return Certificate(**_aim(which, near), **fields)
+    with placed(A, device) as place:
+        (core, dtype, _), cores = wrap_together(A, place, mass=mass, inverse=inverse)
+        fields = _core.certify(core, place.columns(vectors, dtype, "vectors"), options | cores)
+        return _certificate(fields, _aim(which, near), place)
 
 
 def _certifying(which: Which, failure_probability: float, near: float | None) -> dict[str, Any]:
@@ -165,19 +185,23 @@ def _aim(which: Which, near: float | None) -> dict[str, Any]:
 
 
 def as_eigenpairs(
-    fields: dict[str, Any], aim: dict[str, Any], labels: tuple[str, ...] | None
+    fields: dict[str, Any], aim: dict[str, Any], labels: tuple[str, ...] | None, place: Place
 ) -> Eigenpairs:
     path = fields["path"] and _path(**fields["path"])
-    return Eigenpairs(vectors=fields["vectors"], labels=labels, path=path, **_common(fields, aim))
+    return Eigenpairs(vectors=fields["vectors"], labels=labels, path=path, **_common(fields, aim, place))
 
 
-def _common(fields: dict[str, Any], aim: dict[str, Any]) -> dict[str, Any]:
+def _certificate(fields: dict[str, Any], aim: dict[str, Any], place: Place) -> Certificate:
+    return Certificate(**aim, **fields | {"escape": place.give(fields["escape"])})
+
+
+def _common(fields: dict[str, Any], aim: dict[str, Any], place: Place) -> dict[str, Any]:
     return {
-        "values": fields["values"],
+        "values": place.give(fields["values"]),
         "residuals": fields["residuals"],
         "converged": np.array(fields["converged"]),
         "resolved": np.array(fields["resolved"]),
-        "certificate": fields["certificate"] and Certificate(**aim, **fields["certificate"]),
+        "certificate": fields["certificate"] and _certificate(fields["certificate"], aim, place),
         "report": as_report(fields["report"]),
     }
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _sphere
+from ._gpu_arrays import on_host
 from ._results import Certificate, Eigenpairs, Svd
 from ._types import MatrixLike
 
@@ -26,17 +27,18 @@ def _axes(given: Axes | None) -> Axes:
 
 def spectrum(result: Eigenpairs | Svd | Certificate, axes: Axes | None = None) -> Axes:
     """The values, and the certified bound on all the others."""
-    if result.values.ndim > 1:
+    values = on_host(result.values)
+    if values.ndim > 1:
         raise ValueError("the result is a batch. Solve for the one matrix that is to be drawn.")
     axes = _axes(axes)
     certificate = result if isinstance(result, Certificate) else result.certificate
-    ranks = np.arange(1, len(result.values) + 1)
-    axes.plot(ranks, result.values, "o", label="found")
+    ranks = np.arange(1, len(values) + 1)
+    axes.plot(ranks, values, "o", label="found")
     near = certificate.near if certificate else None
     if certificate is not None and np.isfinite(certificate.next_bound):
         centre, bound = near or 0, certificate.next_bound
         axes.axhline(centre + bound, color="C3", linestyle="--", label="bound on all the others")
-        if near is not None or (certificate.which == "magnitude" and (result.values < 0).any()):
+        if near is not None or (certificate.which == "magnitude" and (values < 0).any()):
             axes.axhline(centre - bound, color="C3", linestyle="--")
     if near is not None:
         axes.axhline(near, color="grey", linestyle=":", label="shift")

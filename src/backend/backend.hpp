@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "backend/random.hpp"
 #include "backend/small.hpp"
+#include "eigenscape/sparse.hpp"
 
 namespace eigenscape::detail {
 
@@ -34,6 +37,32 @@ struct Fusion {
   double gamma = 0;
 };
 
+/// Where a back end's memory is, and the queue of its work.
+struct Place {
+  int device = -1;  ///< −1 is the host.
+  void* stream = nullptr;
+
+  [[nodiscard]] bool is_host() const { return device < 0; }
+  bool operator==(const Place&) const = default;
+};
+
+/// What plans need to know of a back end's speed. Costs are in scalars streamed there.
+struct Pace {
+  double over_host = 1;                      ///< How many times as fast it streams.
+  double round_trip = 0;                     ///< The cost of waiting for a small result.
+  double eigensystem_per_column = infinity;  ///< The cost of its own dense eigensolver.
+
+  [[nodiscard]] double eigensystem(Index size) const {
+    const auto n = static_cast<double>(size);
+    return n * std::min(10 * over_host * n * n, eigensystem_per_column);
+  }
+};
+
+template <Scalar T>
+class StoredMatrix;
+template <Scalar T>
+using StoredPointer = std::shared_ptr<const StoredMatrix<T>>;
+
 /// Coarse operations on the local rows of tall blocks. Blocks are column-major, except that
 /// `allocate`, `copy` and `add_scaled` take either order.
 template <Scalar T>
@@ -44,9 +73,21 @@ class Backend {
   /// The same device and threads, for complex vectors that are taken as pairs of reals.
   [[nodiscard]] virtual std::shared_ptr<const Backend<Real<T>>> for_reals() const = 0;
 
+  [[nodiscard]] virtual Place place() const { return {}; }
+  [[nodiscard]] virtual Pace pace() const { return {}; }
+
+  /// The rows or the columns of A must be contiguous.
+  [[nodiscard]] virtual StoredPointer<T> store(MatrixRef<T> A) const = 0;
+  /// @throws InvalidArgument if the arrays are inconsistent.
+  [[nodiscard]] virtual StoredPointer<T> store(SparseRef<T, std::int32_t> A) const = 0;
+  [[nodiscard]] virtual StoredPointer<T> store(SparseRef<T, std::int64_t> A) const = 0;
+
   /// The entries start undefined.
   [[nodiscard]] virtual Tall<T> allocate(Index rows, Index cols, Order order) const = 0;
   virtual void copy(Block<T> to, ConstBlock<T> from) const = 0;
+  /// A user's array, in the host's memory or this back end's: as it is if possible, else a copy.
+  [[nodiscard]] virtual Tall<const T> resident(MatrixRef<T> X) const = 0;
+  /// From and to such arrays.
   virtual void upload(Block<T> to, MatrixRef<T> from) const = 0;
   virtual void download(View<T> to, ConstBlock<T> from) const = 0;
   virtual void fill_random(Block<T> X, RandomColumns source, Index first_row) const = 0;
@@ -71,7 +112,34 @@ class Backend {
   virtual void add_scaled(Block<T> Y, ConstBlock<T> X, std::span<const double> a,
                           std::span<const double> b) const = 0;
   virtual void scale_columns(Block<T> X, std::span<const Wide<T>> factors) const = 0;
+  /// The factors may be in the host's memory or this back end's.
   virtual void scale_rows(Block<T> X, std::span<const Real<T>> factors) const = 0;
+
+  /// As the host's `eigensystem`, or nothing where that is faster.
+  [[nodiscard]] virtual std::optional<Eigensystem<Wide<T>>> large_eigensystem(
+      const Small<T>& /*A*/) const {
+    return std::nullopt;
+  }
 };
+
+template <Scalar T>
+using BackendPointer = std::shared_ptr<const Backend<T>>;
+
+/// What a `Device` holds.
+struct Backends : std::tuple<BackendPointer<float>, BackendPointer<double>,
+                             BackendPointer<std::complex<float>>,
+                             BackendPointer<std::complex<double>>> {
+  using tuple::tuple;
+};
+
+template <class T>
+MatrixRef<T> as_column(std::span<const T> entries) {
+  return {entries.data(), std::ssize(entries), 1};
+}
+
+template <class T>
+std::span<const T> as_span(MatrixRef<T> column) {
+  return {column.data, static_cast<std::size_t>(column.rows)};
+}
 
 }  // namespace eigenscape::detail

@@ -46,6 +46,26 @@ struct Space {
     return to;
   }
 
+  /// Hands X to the user: in `output` if that is given, and else as the result.
+  [[nodiscard]] Matrix<T> deliver(ConstBlock<T> X, View<T> output) const {
+    if (output.data == nullptr) {
+      return download(X);
+    }
+    backend->download(output, X);
+    return {};
+  }
+
+  /// Calls act(X, Y) with blocks that the host can touch. It sets Y, and does not read it first.
+  template <class Act>
+  void on_host(ConstBlock<T> X, Block<T> Y, Act act) const {
+    if (backend->place().is_host()) {
+      return act(X, Y);
+    }
+    Matrix<T> result(Y.rows, Y.cols);
+    act(download(X), result.view());
+    backend->upload(Y, result);
+  }
+
   [[nodiscard]] Tall<T> copy_of(ConstBlock<T> from) const {
     Tall<T> X = allocate(from.cols);
     backend->copy(X, from);
@@ -71,6 +91,12 @@ struct Space {
 
   void fill_random(Block<T> X, RandomColumns& source) const {
     backend->fill_random(X, source.take(X.cols), first_row);
+  }
+
+  /// Of a projection onto vectors of this space. Reads the lower triangle.
+  [[nodiscard]] Eigensystem<Wide<T>> eigensystem_of(Small<T> H) const {
+    auto found = backend->large_eigensystem(H);
+    return found ? *std::move(found) : eigensystem(std::move(H));
   }
 
   /// AᴴMB.

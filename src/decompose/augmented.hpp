@@ -59,16 +59,17 @@ class AugmentedSystem {
   /// (AᴴA + δ²I)⁻¹.
   [[nodiscard]] MapPointer<T> inverse() const {
     const auto solve = [this](ConstBlock<T> X, Block<T> Y) {
-      apply_factors<T>(*factors_, Action::solve, X, Y, rows_, rows_);
+      apply_factors<T>(tall_.domain(), *factors_, Action::solve, X, Y, rows_, rows_);
       tall_.backend().scale_columns(Y, std::vector<Wide<T>>(Y.cols, -1 / alpha_));
     };
-    return function_map<T>(tall_.domain(), {.cost = factors_->cost()}, solve);
+    const double cost = factors_->cost() * tall_.backend().pace().over_host;
+    return function_map<T>(tall_.domain(), {.cost = cost}, solve);
   }
 
   /// A (AᴴA + δ²I)⁻¹ X.
   [[nodiscard]] Tall<T> least_squares(ConstBlock<T> X) const {
     Tall<T> Y = tall_.range().allocate(X.cols);
-    apply_factors<T>(*factors_, Action::solve, X, Y, rows_, 0);
+    apply_factors<T>(tall_.domain(), *factors_, Action::solve, X, Y, rows_, 0);
     return Y;
   }
 

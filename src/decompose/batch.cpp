@@ -56,6 +56,9 @@ std::vector<Eigenpairs<T>> eigenpairs(const std::vector<MatrixRef<T>>& batch, In
   if (options.callback) {
     refuse("a batch has no single progress to report. Leave the callback out.");
   }
+  if (options.output.data != nullptr) {
+    refuse("a batch has no single output. Leave it out.");
+  }
   EigenpairOptions<T> each = options;
   each.poll = {};
   const SmallRequest request{k,

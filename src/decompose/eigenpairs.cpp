@@ -12,7 +12,8 @@ namespace detail {
 namespace {
 
 template <class T>
-void check_operands(const Task<T>& task, Index n) {
+void check_operands(const Task<T>& task, const Space<T>& space) {
+  const Index n = space.size;
   for (const auto& [operand, role] : {std::pair{&task.mass, "the mass matrix"},
                                       {&task.mass_inverse, "the mass matrix's inverse"},
                                       {&task.inverse, "the inverse"},
@@ -21,10 +22,14 @@ void check_operands(const Task<T>& task, Index n) {
       refuse(role, " is ", (*operand)->rows(), " x ", (*operand)->cols(), ", but the matrix is ", n,
              " x ", n, ". Give both the same size.");
     }
+    if (*operand && (*operand)->map()->backend().place() != space.backend->place()) {
+      refuse(role, " is on another device or stream than the matrix. Put both on the same.");
+    }
   }
   if (task.start.data != nullptr || task.only_judges) {
-    check_vectors(task.start, n, task.only_judges ? "vectors" : "start");
+    check_vectors(task.start, space, task.only_judges ? "vectors" : "start");
   }
+  check_output<T>(task.output, n, task.k, "output");
 }
 
 template <class T>
@@ -77,14 +82,14 @@ Eigenpairs<T> carry_out(const Operator<T>& A, const Task<T>& task) {
   check_shape(n, A.cols(), task.only_judges ? 1 : task.k);
   check_request(Request(task));
   check_agreement(task);
-  check_operands(task, n);
+  check_operands(task, A.map()->domain());
   const Index budget = task.only_judges ? 10'000 + task.k : default_budget(n, task.k);
   Monitor monitor({task.max_products.value_or(budget), task.time_limit, task.callback, task.poll});
   Pencil<T> pencil(A, task, monitor);
   const Solution<T> solution = solve_pencil(pencil, task, monitor);
   Eigenpairs<T> result = summarise(solution, monitor.report(), task.certify);
   make_largest_entries_positive<T>(pencil.plain_space(), solution.vectors, task.is_drop_in);
-  result.vectors = pencil.plain_space().download(solution.vectors);
+  result.vectors = pencil.plain_space().deliver(solution.vectors, task.output);
   if (const Tall<T>& escapes = solution.findings.judgement.escapes;
       result.certificate && result.certificate->verdict == Verdict::saddle && escapes.cols > 0) {
     result.certificate->escape = pencil.plain_space().download(escapes.columns(0, 1));

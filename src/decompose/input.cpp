@@ -169,18 +169,25 @@ void check_adjoint(const LinearMap<T>& A, std::uint64_t seed) {
 }
 
 template <Scalar T>
-void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role) {
+void check_vectors(MatrixRef<T> vectors, const Space<T>& space, std::string_view role) {
+  const Index n = space.size;
   if (vectors.rows != n || vectors.cols < 1 || vectors.cols > n) {
     refuse(role, " is ", vectors.rows, " x ", vectors.cols, ". Pass from 1 to ", n,
            " vectors of length ", n, ", as columns.");
   }
+  const std::vector<Entry<T>> largest = space.largest_entries(space.upload(vectors));
   for (Index j = 0; j < vectors.cols; ++j) {
-    for (Index i = 0; i < n; ++i) {
-      if (!is_finite(vectors(i, j))) {
-        refuse(role, "[", i, ", ", j,
-               "] (indices from 0) is NaN or infinite. Pass finite vectors.");
-      }
+    if (!is_finite(largest[j].value)) {
+      refuse(role, "[", largest[j].row, ", ", j,
+             "] (indices from 0) is NaN or infinite. Pass finite vectors.");
     }
+  }
+}
+
+template <Scalar T>
+void check_output(MatrixRef<T> output, Index n, Index k, std::string_view role) {
+  if (output.data != nullptr && (output.rows != n || output.cols != k)) {
+    refuse(role, " is ", output.rows, " x ", output.cols, ". Make it ", n, " x ", k, ".");
   }
 }
 
@@ -201,7 +208,8 @@ std::optional<Index> make_orthonormal(const Space<T>& space, Block<T> V, RandomC
   template Measured<T> check_hermitian<T>(const MapPointer<T>&, const Request&, Monitor&, Role, \
                                           bool);                                                \
   template void check_adjoint<T>(const LinearMap<T>&, std::uint64_t);                           \
-  template void check_vectors<T>(MatrixRef<T>, Index, std::string_view);                        \
+  template void check_vectors<T>(MatrixRef<T>, const Space<T>&, std::string_view); \
+  template void check_output<T>(MatrixRef<T>, Index, Index, std::string_view);                        \
   template std::optional<Index> make_orthonormal<T>(const Space<T>&, Block<T>, RandomColumns&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

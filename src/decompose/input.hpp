@@ -64,7 +64,11 @@ void check_adjoint(const LinearMap<T>& A, std::uint64_t seed);
 
 /// Refuses vectors of the wrong length, too many of them, or entries that are not finite.
 template <Scalar T>
-void check_vectors(MatrixRef<T> vectors, Index n, std::string_view role);
+void check_vectors(MatrixRef<T> vectors, const Space<T>& space, std::string_view role);
+
+/// Refuses a place for results that is given, but is not n × k.
+template <Scalar T>
+void check_output(MatrixRef<T> output, Index n, Index k, std::string_view role);
 
 /// Makes V orthonormal in its order, whatever the sizes of its columns. Random vectors stand in for
 /// those that add nothing to the ones before them, and the first of these is returned.

@@ -168,7 +168,7 @@ class Route {
       return iterate(B, Which::smallest);
     }
     const auto rows = static_cast<double>(pencil_.space().size);
-    const double pass_cost = pencil_.shifted(0)->hints().cost + 10 * rows;
+    const double pass_cost = cost_on_host(*pencil_.shifted(0), 10 * rows);
     pause_for_factors(monitor_, pass_cost, [&] { return inverter_.cost(); });
     Solution<T> solution = iterate(B, Which::smallest);
     const bool is_slow = monitor_.is_paused();
@@ -207,7 +207,7 @@ class Route {
       const double least_size = std::max(-highest, tiny);
       const double tol =
           shift < -least_size && !task_.only_judges ? tol_ * least_size / -shift : tol_;
-      const double solves = inverter_.cost() / inverse_.map->hints().cost;
+      const double solves = inverter_.cost() / cost_on_host(*inverse_.map);
       const Index last_pass = monitor_.passes() + 50 + 3 * task_.k + std::lround(solves);
       if (shifts < most_shifts) {
         monitor_.pause_when([&, last_pass] { return monitor_.passes() > last_pass; });

@@ -15,7 +15,7 @@ constexpr double screening_probability = 1e-3;
 
 template <class T>
 bool has_room(const Problem<T>& problem, Index width) {
-  return plan_lanczos(problem.space().size, problem.k, problem.k, width, problem.A.hints())
+  return plan_lanczos(problem, problem.k, width)
              .capacity > 0;
 }
 
@@ -184,7 +184,7 @@ class Search {
                           infinity,
                           accuracy.allowed(last) / (epsilon<T> * accuracy.norm)};
     const double overhead =
-        plan_lanczos(problem_.space().size, k_, 0, 4, problem_.A.hints()).overhead;
+        plan_lanczos(problem_, 0, 4).overhead;
     problem_.filter = lowest < last ? design_filter(goal, overhead) : Chebyshev{};
   }
 

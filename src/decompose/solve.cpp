@@ -56,9 +56,10 @@ Outcome<T> judge_start(Problem<T>& problem, const Strategy<T>& strategy) {
 template <class T>
 Index products_worth_direct(const Problem<T>& problem) {
   const Index n = problem.space().size;
-  const Hints hints = problem.A.hints();
-  const LanczosPlan plan = plan_lanczos(n, problem.k, 0, default_width(problem.k, hints), hints);
-  const double steps = direct_cost<T>(n) / plan.step_cost;
+  const LanczosPlan plan = plan_lanczos(problem, 0, default_width(problem.k, problem.A.hints()));
+  const Pace pace = problem.backend().pace();
+  const double direct = std::min(direct_cost<T>(n) * pace.over_host, pace.eigensystem_per_column * static_cast<double>(n));
+  const double steps = direct / plan.step_cost;
   return std::max(3 * n + 1000, static_cast<Index>(steps) * plan.width);
 }
 

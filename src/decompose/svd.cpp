@@ -83,7 +83,7 @@ class SvdRun {
   }
 
   void find_smallest() {
-    pause_for_factors(monitor_, gram_->hints().cost + 10 * static_cast<double>(n_),
+    pause_for_factors(monitor_, cost_on_host(*gram_, 10 * static_cast<double>(n_)),
                       [&] { return augmented_.cost(); });
     solve_on(gram_,
              {.which = Which::smallest, .accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in)});
@@ -243,8 +243,8 @@ class SvdRun {
     const Block<T> right = is_wide_ ? triplets_.left : triplets_.right;
     A_->backend().scale_columns(
         left, make_largest_entries_positive<T>(right_space, right, task_.is_drop_in));
-    return {left_space.download(left),      std::move(summary.values),
-            right_space.download(right),    std::move(summary.residuals),
+    return {left_space.deliver(left, task_.left_output),      std::move(summary.values),
+            right_space.deliver(right, task_.right_output),    std::move(summary.residuals),
             std::move(summary.converged),   std::move(summary.resolved),
             std::move(summary.certificate), std::move(summary.report)};
   }
@@ -278,8 +278,10 @@ Svd<T> carry_out(const Operator<T>& A, const SvdTask<T>& task) {
   }
   check_request(Request(task));
   if (task.start.data != nullptr) {
-    check_vectors(task.start, task.starts_on_left ? A.rows() : A.cols(), "start");
+    check_vectors(task.start, task.starts_on_left ? A.map()->range() : A.map()->domain(), "start");
   }
+  check_output<T>(task.left_output, A.rows(), task.k, "left_output");
+  check_output<T>(task.right_output, A.cols(), task.k, "right_output");
   Monitor monitor({task.max_products.value_or(default_budget(n, task.k)), task.time_limit,
                    task.callback, task.poll});
   return SvdRun<T>(A.map(), task, monitor).run();

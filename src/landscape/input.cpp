@@ -10,7 +10,7 @@ template <Scalar T>
 Tall<T> checked_point(const Stiefel<T>& manifold, MatrixRef<T> X, std::string_view role) {
   // Loose enough for a point that was stored in single precision or with six digits.
   constexpr double tolerance = std::same_as<Real<T>, float> ? 1e-4 : 1e-5;
-  check_vectors(X, manifold.space().size, role);
+  check_vectors(X, manifold.space(), role);
   Tall<T> point = manifold.space().upload(X);
   const Small<T> G = manifold.space().inner(point, point);
   for (Index j = 0; j < X.cols; ++j) {
@@ -41,7 +41,7 @@ template <Scalar T>
 Tall<T> tangent_part(const Stiefel<T>& manifold, ConstBlock<T> X, MatrixRef<T> U,
                      std::string_view role) {
   check_same_shape(X.rows, X.cols, U.rows, U.cols, role);
-  check_vectors(U, X.rows, role);
+  check_vectors(U, manifold.space(), role);
   Tall<T> tangent = manifold.space().upload(U);
   manifold.project(X, tangent);
   return tangent;

@@ -6,6 +6,7 @@
 #include "operators/affine_map.hpp"
 #include "operators/composed_map.hpp"
 #include "operators/gram_map.hpp"
+#include "operators/matrix_map.hpp"
 #include "solvers/direct.hpp"
 
 namespace eigenscape::detail {
@@ -32,11 +33,11 @@ MapPointer<T> multiple_of_identity(const Space<T>& space, double factor) {
 }
 
 template <class T>
-MapPointer<T> stored_copy(const Small<T>& A) {
+MapPointer<T> stored_copy(const Space<T>& space, const Small<T>& A) {
   const auto copy = std::make_shared<Matrix<T>>(A.rows(), A.cols());
   std::transform(A.data(), A.data() + A.rows() * A.cols(), copy->data(),
                  [](Wide<T> entry) { return static_cast<T>(entry); });
-  return owning(as_operator(*copy).map(), copy);
+  return owning(matrix_map<T>(space.backend, std::as_const(*copy).view()), copy);
 }
 
 }  // namespace
@@ -63,12 +64,14 @@ template <Scalar T>
 Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Monitor& monitor) {
   const Space<T>& space = scaled.Q->domain();
   const Index n = space.size;
-  const Tall<T> X = space.allocate(2);
-  const Tall<T> Y = space.allocate(2);
+  const Tall<T> probes = space.allocate(2);
+  const Tall<T> images = space.allocate(2);
   RandomColumns random{seed, Stream::input_check};
-  space.fill_random(X, random);
+  space.fill_random(probes, random);
   monitor.count_pass(2);
-  scaled.Q->apply_gram(X, Y, {});
+  scaled.Q->apply_gram(probes, images, {});
+  const Matrix<T> X = space.download(probes);
+  const Matrix<T> Y = space.download(images);
 
   std::vector<Real<T>> roots(n);
   double xx = 0;
@@ -117,7 +120,7 @@ std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled,
   if (!R) {
     return std::nullopt;
   }
-  return changed(scaled, stored_copy<T>(upper_inverse(*R)), stored_copy<T>(*R));
+  return changed(scaled, stored_copy(gram.domain(), upper_inverse(*R)), stored_copy(gram.domain(), *R));
 }
 
 #define INSTANTIATE(T)                                                                          \

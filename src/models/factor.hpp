@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/cpu/cpu_backend.hpp"
 #include "backend/text.hpp"
 #include "decompose/input.hpp"
 #include "eigenscape/simulation.hpp"
@@ -17,7 +18,7 @@ void check_factor(landscape::Model model, MatrixRef<T> F) {
     refuse("the factor has ", F.cols,
            " columns, but phase retrieval measures one vector. Use quadratic_sensing for more.");
   }
-  check_vectors(F, F.rows, "factor");
+  check_vectors(F, cpu_space<T>(F.rows), "factor");
   double largest = 0;
   for (Index j = 0; j < F.cols; ++j) {
     for (Index i = 0; i < F.rows; ++i) {

@@ -1,5 +1,4 @@
 // Quadratic sensing, and phase retrieval as its case of rank one.
-#include "backend/cpu/cpu.hpp"
 #include "backend/text.hpp"
 #include "decompose/input.hpp"
 #include "eigenscape/sensing.hpp"
@@ -8,6 +7,7 @@
 #include "models/pipeline.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/gram_map.hpp"
+#include "operators/hosted_map.hpp"
 #include "refine/confirm.hpp"
 #include "refine/intensity_losses.hpp"
 #include "refine/lbfgs.hpp"
@@ -138,12 +138,12 @@ class IntensityFit {
                             data_.negatives == 1 ? "y" : "ies", " at zero"));
     }
     IntensitySurrogate<T> surrogate = choose_coordinates(rank == 1);
-    MatrixRef<T> start = model_.start;
+    Matrix<T> start = has_start ? A_->domain().download(A_->domain().upload(model_.start)) : Matrix<T>{};
     if (!has_start || options.error_bar) {
       const Eigenpairs<T>& pairs = pipeline_.warm_start(surrogate, rank, most);
-      start = has_start ? start : pairs.vectors.view();
+      start = has_start ? start : pairs.vectors;
     }
-    const Space<T>& space = A_->domain();
+    const Space<T>& space = working_.Q->domain();
     Matrix<T> Z = space.download(working_.from_signal->apply_to(space.upload(start)));
     Refinement found{.misfit = rescale(Z)};
     if (options.refine) {
@@ -172,7 +172,7 @@ class IntensityFit {
   }
 
   void check_start(std::optional<Index> rank) const {
-    check_vectors(model_.start, n_, "start");
+    check_vectors(model_.start, A_->domain(), "start");
     if (rank && model_.start.cols != *rank) {
       refuse("start has ", model_.start.cols, " columns, but the rank is ", *rank,
              ". Pass one column for each.");
@@ -208,17 +208,21 @@ class IntensityFit {
                             " entries, which are set to zero"));
     }
     uses_vamp_ = wants_vamp && working_.is_orthonormal && m_ > static_cast<double>(n_);
+    // Whitening a Gaussian design would only lose what its norm says.
+    const Coordinates<T> spectral = seen.diagonal || seen.is_skewed ? working_ : scaled;
+    for (MapPointer<T>* map : {&working_.Q, &working_.to_signal, &working_.from_signal}) {
+      *map = hosted(*map);
+    }
     if (options.surrogate == Surrogate::plain) {
       return {{A_, nullptr, nullptr}, data_.amplitudes, Surrogate::plain, data_.mean / m_};
     }
-    // Whitening a Gaussian design would only lose what its norm says.
-    return {seen.diagonal || seen.is_skewed ? working_ : scaled, data_.amplitudes,
+    return {spectral, data_.amplitudes,
             Surrogate::improved, 1};
   }
 
   /// Gives Z the scale that fits best, and returns its misfit.
   double rescale(Matrix<T>& Z) {
-    const Space<T>& space = A_->domain();
+    const Space<T>& space = working_.Q->domain();
     std::vector<Wide<T>> scales(Z.cols(), 1 / std::abs(space.largest_entries(Z)[0].value));
     space.backend->scale_columns(Z.view(), scales);
     Matrix<T> gradient(Z.rows(), Z.cols());

@@ -30,8 +30,9 @@ class CallbackMap final : public LinearMap<T> {
   void call(const std::function<void(const Product<T>&)>& function, ConstBlock<T> X, Block<T> Y,
             const Space<T>& target) const {
     const Index width = callback_.takes_blocks ? X.cols : 1;
+    const Place place = this->backend().place();
     for (Index j = 0; j < X.cols; j += width) {
-      function({.x = X.columns(j, width), .y = Y.columns(j, width)});
+      function({X.columns(j, width), Y.columns(j, width), place.device, place.stream});
     }
     for (const Entry<T>& entry : target.largest_entries(Y)) {
       if (!is_finite(entry.value)) {

@@ -9,11 +9,12 @@ template <Scalar T>
 class DiagonalMap final : public LinearMap<T> {
  public:
   DiagonalMap(const Space<T>& space, std::vector<Real<T>> diagonal)
-      : LinearMap<T>(space, space), diagonal_(std::move(diagonal)) {}
+      : LinearMap<T>(space, space), diagonal_(std::move(diagonal)),
+ resident_(space.backend->for_reals()->resident(as_column<Real<T>>(diagonal_))) {}
 
   void apply(ConstBlock<T> X, Block<T> Y) const override {
     this->backend().copy(Y, X);
-    this->backend().scale_rows(Y, diagonal_);
+    this->backend().scale_rows(Y, as_span<Real<T>>(resident_));
   }
 
   [[nodiscard]] Hints hints() const override {
@@ -22,6 +23,7 @@ class DiagonalMap final : public LinearMap<T> {
 
  private:
   std::vector<Real<T>> diagonal_;
+  Tall<const Real<T>> resident_;
 };
 
 /// AW, with the one-pass products of A.

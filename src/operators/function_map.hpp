@@ -31,9 +31,9 @@ MapPointer<T> function_map(const Space<T>& space, Hints hints,
 template <Scalar T>
 MapPointer<T> factor_map(const Space<T>& space, std::shared_ptr<const Factors<Wide<T>>> factors,
                          Action action) {
-  const double cost = factors->cost() / (action == Action::solve ? 1 : 2);
-  return function_map<T>(space, {.cost = cost}, [factors, action](ConstBlock<T> X, Block<T> Y) {
-    apply_factors<T>(*factors, action, X, Y);
+  const double cost = factors->cost() * space.backend->pace().over_host / (action == Action::solve ? 1 : 2);
+  return function_map<T>(space, {.cost = cost}, [=](ConstBlock<T> X, Block<T> Y) {
+    apply_factors<T>(space, *factors, action, X, Y);
   });
 }
 

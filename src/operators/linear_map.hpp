@@ -52,4 +52,11 @@ class LinearMap {
 template <Scalar T>
 using MapPointer = std::shared_ptr<const LinearMap<T>>;
 
+/// The time of a pass and of `more` scalars, in scalars that the host could stream meanwhile.
+template <Scalar T>
+double cost_on_host(const LinearMap<T>& A, double more = 0) {
+  const Pace pace = A.backend().pace();
+  return (A.hints().cost + more + pace.round_trip) / pace.over_host;
+}
+
 }  // namespace eigenscape::detail

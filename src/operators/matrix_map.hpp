@@ -53,4 +53,11 @@ class MatrixMap final : public LinearMap<T> {
   bool hermitian_;
 };
 
+/// A is a dense or a sparse view.
+template <Scalar T, class Ref>
+MapPointer<T> matrix_map(const BackendPointer<T>& backend, Ref A) {
+  return std::make_shared<MatrixMap<T>>(Space<T>{backend, A.cols}, Space<T>{backend, A.rows},
+                                        backend->store(A));
+}
+
 }  // namespace eigenscape::detail

@@ -1,4 +1,4 @@
-// The public face of the maps, on the CPU back end.
+// The public face of the maps.
 #include "eigenscape/operator.hpp"
 
 #include "backend/cpu/cpu_backend.hpp"
@@ -11,19 +11,16 @@ namespace {
 
 using detail::refuse;
 
-template <class Map, class T, class Source>
-detail::MapPointer<T> on_cpu(Index rows, Index cols, Source source, detail::Cpu cpu = {}) {
+void check_size(Index rows, Index cols) {
   if (rows < 1 || cols < 1) {
     refuse("the matrix is ", rows, " x ", cols, ". It needs at least one row and one column.");
   }
-  const auto backend = detail::cpu_backend<T>(cpu);
-  return std::make_shared<Map>(detail::Space<T>{backend, cols}, detail::Space<T>{backend, rows},
-                               std::move(source));
 }
 
 template <class T, class Ref>
-detail::MapPointer<T> stored(Ref A) {
-  return on_cpu<detail::MatrixMap<T>, T>(A.rows, A.cols, detail::cpu_matrix<T>(A));
+detail::MapPointer<T> stored(Ref A, const Device& device) {
+  check_size(A.rows, A.cols);
+  return detail::matrix_map<T>(detail::backend_of<T>(device), A);
 }
 
 template <class T>
@@ -43,23 +40,24 @@ MatrixRef<T> with_unit_stride(MatrixRef<T> A) {
 }  // namespace
 
 template <Scalar T>
-Operator<T>::Operator(MatrixRef<T> A) : map_(stored<T>(with_unit_stride(A))) {}
+Operator<T>::Operator(MatrixRef<T> A, const Device& device) : map_(stored<T>(with_unit_stride(A), device)) {}
 
 template <Scalar T>
-Operator<T>::Operator(SparseRef<T, std::int32_t> A) : map_(stored<T>(A)) {}
+Operator<T>::Operator(SparseRef<T, std::int32_t> A, const Device& device) : map_(stored<T>(A, device)) {}
 
 template <Scalar T>
-Operator<T>::Operator(SparseRef<T, std::int64_t> A) : map_(stored<T>(A)) {}
+Operator<T>::Operator(SparseRef<T, std::int64_t> A, const Device& device) : map_(stored<T>(A, device)) {}
 
 template <Scalar T>
-Operator<T>::Operator(Callback<T> callback) {
+Operator<T>::Operator(Callback<T> callback, const Device& device) {
   if (!callback.apply) {
     refuse("the callback has no product. Set its apply function.");
   }
   const Index rows = callback.rows;
   const Index cols = callback.cols;
+  check_size(rows, cols);
   detail::Cpu cpu;
-  if (callback.has_own_threads) {
+  if (callback.has_own_threads && device.backends() == nullptr) {
     // Threads now start afresh after each product, which only long passes repay.
     cpu.work_per_thread = 4e5;
     for (auto* product : {&callback.apply, &callback.apply_adjoint}) {
@@ -70,7 +68,8 @@ Operator<T>::Operator(Callback<T> callback) {
       }
     }
   }
-  map_ = on_cpu<detail::CallbackMap<T>, T>(rows, cols, std::move(callback), cpu);
+  const auto backend = detail::backend_of<T>(device, cpu);
+  map_ = std::make_shared<detail::CallbackMap<T>>(detail::Space<T>{backend, cols}, detail::Space<T>{backend, rows}, std::move(callback));
 }
 
 template <Scalar T>
@@ -101,10 +100,10 @@ Operator<T> weighted_gram(const Operator<T>& A, std::span<const Real<T>> weights
     refuse("the matrix has ", A.rows(), " rows but there are ", weights.size(),
            " weights. Give one weight for each row.");
   }
-  const auto fault = std::ranges::find_if_not(weights, detail::is_finite<Real<T>>);
-  if (fault != weights.end()) {
-    refuse("weight ", fault - weights.begin(),
-           " (from 0) is NaN or infinite. Weights must be finite.");
+  const auto reals = A.map()->backend().for_reals();
+  if (const auto largest = reals->largest_entries(reals->resident(detail::as_column(weights)), 0)[0];
+      !detail::is_finite(largest.value)) {
+    refuse("weight ", largest.row, " (from 0) is NaN or infinite. Weights must be finite.");
   }
   return Operator<T>(std::make_shared<detail::GramMap<T>>(A.map(), weights));
 }

@@ -30,6 +30,9 @@ void Krylov<T>::expand(const LinearMap<T>& A, double tolerated) {
   const Index next = size_ + width_;
   const Block<T> W = block_at(next);
   A.apply(block_at(size_), W);
+  if (has_images()) {
+    space_.backend->copy(images_.columns(size_, width_), W);
+  }
 
   const Small<T> C = project_out<T>(
       space_, workspace_.columns(locked_ + first_coupled_, next - first_coupled_), W);
@@ -75,7 +78,7 @@ Small<T> Krylov<T>::orthonormalise_next(const Small<T>& C, double tolerated) {
 
 template <Scalar T>
 RitzSystem<T> Krylov<T>::ritz_system() const {
-  RitzSystem<T> ritz{eigensystem(submatrix(H_, 0, 0, size_, size_)), {}};
+  RitzSystem<T> ritz{space_.eigensystem_of(submatrix(H_, 0, 0, size_, size_)), {}};
   const Small<T> coupling = product(submatrix(H_, size_, 0, width_, size_), ritz.vectors);
   for (Index i = 0; i < size_; ++i) {
     ritz.residuals.push_back(column_norm(coupling, i));
@@ -89,6 +92,9 @@ void Krylov<T>::shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chos
   const Small<T> S = select_columns(ritz.vectors, chosen);
   const Small<T> coupling = product(submatrix(H_, size_, 0, width_, size_), S);
   space_.backend->assign_product(workspace_.columns(locked_, kept), basis(), S);
+  if (has_images()) {
+    space_.backend->assign_product(images_.columns(0, kept), images(), S);
+  }
   // One column at a time, as the old and the new place of Q may overlap.
   for (Index j = 0; j < width_ && kept < size_; ++j) {
     space_.backend->copy(block_at(kept).columns(j, 1), block_at(size_).columns(j, 1));

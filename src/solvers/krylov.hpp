@@ -35,6 +35,12 @@ class Krylov {
   /// Thick restart (Wu and Simon 2000): V becomes the chosen Ritz vectors.
   void shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chosen);
 
+  /// Before the first step: from now on AV is stored too, as the operator gave it.
+  void keep_images() { images_ = space_.allocate(H_.rows() - width_); }
+  void drop_images() { images_ = {}; }
+  [[nodiscard]] bool has_images() const { return images_.cols > 0; }
+  [[nodiscard]] Block<T> images() const { return images_.columns(0, size_); }
+
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] bool is_full() const { return size_ + 2 * width_ > H_.rows(); }
   [[nodiscard]] Block<T> basis() const { return workspace_.columns(locked_, size_); }
@@ -49,6 +55,7 @@ class Krylov {
 
   const Space<T>& space_;
   Block<T> workspace_;
+  Tall<T> images_;
   Index locked_;
   Index width_;
   RandomColumns& random_;

@@ -8,6 +8,9 @@
 namespace eigenscape::detail {
 namespace {
 
+/// Each restart adds rounding to the stored products, and makes the closing ones count for less.
+constexpr int restarts_with_images = 8;
+
 /// The Ritz pairs of a basis, as pairs of A rather than of its filter.
 template <class T>
 struct Assessment {
@@ -30,8 +33,7 @@ class BlockLanczos {
       : problem_(problem),
         round_(std::move(round)),
         locked_(count_locked()),
-        plan_(plan_lanczos(problem.space().size, problem.k, locked_, round_.width,
-                           problem.A.hints())),
+        plan_(plan_lanczos(problem, locked_, round_.width)),
         // The closing Rayleigh–Ritz step needs room for its vectors and their products.
         workspace_(problem.space().allocate(std::max(locked_ + plan_.capacity + plan_.width,
                                                      2 * (locked_ + problem.k + round_.spares)))),
@@ -64,6 +66,9 @@ class BlockLanczos {
     krylov_.start(round_.escapes.cols > 0 ? Block<T>(round_.escapes)
                                           : workspace_.columns(locked_, seeds));
     round_.escapes = {};
+    if (plan_.keeps_images && locked_ == 0 && problem_.accuracy.is_exact && !problem_.filter.is_active()) {
+      krylov_.keep_images();
+    }
   }
 
   /// Iterates on the current filter. Returns true if it has restarted for a better one.
@@ -98,6 +103,9 @@ class BlockLanczos {
         return true;
       }
       if (krylov_.is_full()) {
+        if (++restarts_ > restarts_with_images) {
+          krylov_.drop_images();
+        }
         krylov_.shrink(latest_->ritz, latest_->best(kept_at_restart(latest_->wanted)));
         latest_.reset();
       }
@@ -119,7 +127,7 @@ class BlockLanczos {
   }
 
   [[nodiscard]] double test_cost() const {
-    const double cost = 10 * std::pow(static_cast<double>(krylov_.size()), 3);
+    const double cost = problem_.backend().pace().eigensystem(krylov_.size());
     const auto extra_passes = static_cast<double>(problem_.filter.degree - 1);
     return cost / (plan_.step_cost * (1 + extra_passes / (1 + plan_.overhead)));
   }
@@ -193,6 +201,7 @@ class BlockLanczos {
         refilling > problem_.monitor.max_products() - problem_.monitor.products()) {
       return false;
     }
+    krylov_.drop_images();
     krylov_.shrink(now.ritz, now.best(std::max(now.wanted, plan_.width)));
     krylov_.start(krylov_.basis());
     problem_.filter = proposed;
@@ -200,9 +209,20 @@ class BlockLanczos {
     return true;
   }
 
+  /// Stored products carry more rounding than fresh ones, which must not matter to the test.
+  [[nodiscard]] bool has_digits_to_spare(const Assessment<T>& now) const {
+    const Accuracy& accuracy = problem_.accuracy;
+    return std::ranges::all_of(now.best(now.wanted), [&](Index i) {
+      return accuracy.allowed(now.values[i]) > 1e4 * epsilon<T> * std::max(accuracy.norm, accuracy.deflated_norm);
+    });
+  }
+
   RitzPairs<T> finish() {
     if (krylov_.size() > 0) {
       const Assessment<T> last = latest_ ? *std::move(latest_) : assess();
+      if (!has_digits_to_spare(last)) {
+        krylov_.drop_images();
+      }
       krylov_.shrink(last.ritz, last.best(last.wanted + round_.spares));
     }
     const Index found = locked_ + krylov_.size();
@@ -211,7 +231,12 @@ class BlockLanczos {
     const Index seeded = std::min(count, found + plan_.width);
     problem_.space().fill_random(workspace_.columns(seeded, count - seeded), problem_.random);
     const Block<T> V = workspace_.columns(0, count);
-    orthonormalise<T>(problem_.space(), V.columns(0, 0), V, epsilon<T>, problem_.random);
+    const Small<T> R = orthonormalise<T>(problem_.space(), V.columns(0, 0), V, epsilon<T>, problem_.random);
+    const Small<T> change = combination(1, R, -1, identity<Wide<T>>(count));
+    if (krylov_.has_images() && count == found && frobenius_inner(change, change) < 0.01) {
+      problem_.backend().assign_product(krylov_.images(), krylov_.images(), upper_inverse(R));
+      return rayleigh_ritz_with<T>(problem_, V, krylov_.images(), problem_.k + round_.spares);
+    }
     return rayleigh_ritz<T>(problem_, V, workspace_.columns(count, count),
                             problem_.k + round_.spares);
   }
@@ -224,6 +249,7 @@ class BlockLanczos {
   Krylov<T> krylov_;
   std::vector<double> locked_ranks_;
   std::optional<Assessment<T>> latest_;  ///< Of the basis as it is now.
+  int restarts_ = 0;
   Index converged_ = 0;
   double excess_ = infinity;
   double tolerated_ = 0;

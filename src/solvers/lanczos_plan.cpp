@@ -12,6 +12,7 @@ constexpr double greatest_degree = 63;
 /// A filtered run starts afresh, and its polynomials are a little less than the best.
 constexpr double passes_lost_by_switching = 80;
 constexpr double filtered_passes_per_step = 1.2;
+constexpr double round_trips_per_step = 4;
 constexpr double steps_worth_a_sharper_filter = 20;
 
 double highest_rank(const FilterGoal& goal) {
@@ -45,29 +46,30 @@ Index default_width(Index k, const Hints& hints) {
   if (hints.width == 1) {
     return 1;
   }
-  return k <= 2 ? 2 : k < 48 ? hints.width : 2 * hints.width;
+  return k <= 2 ? 2 : k < 8 ? std::min<Index>(4, hints.width) : k < 48 ? hints.width : 2 * hints.width;
 }
 
-LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints) {
+LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints, const Pace& pace) {
   const auto rows = static_cast<double>(n);
   const bool operator_dominates = std::isfinite(hints.cost) && hints.cost > 500 * rows;
   // The pairs so far, the filter and the kernels take the rest of the 6k + 48 vectors promised.
   const Index affordable = 5 * k + 36 - 4 * width - locked;
   const Index wanted = operator_dominates ? std::max<Index>(128, 4 * k + 32)
                                           : std::min<Index>(4 * k + 24, affordable);
+  const double waits = round_trips_per_step * pace.round_trip;
   // On a small matrix the basis's own eigenproblem, which is cubic in its size, costs the most.
   const auto size = static_cast<double>(wanted);
-  const bool is_small = hints.cost + rows * size < 64 * size * size;
+  const bool is_small = hints.cost + rows * size + waits < 6.4 * pace.eigensystem(wanted) / size;
   const Index capacity =
       std::min(is_small ? std::min(wanted, 2 * k + 24) : wanted, n - locked - width);
   if (capacity < k + 3 * width) {
     return {.width = width};
   }
-  const double skipping = rows * static_cast<double>(4 * locked + capacity + 24 * width) / 2;
+  const double skipping = waits + rows * static_cast<double>(4 * locked + capacity + 24 * width) / 2;
   const double orthogonalising = skipping + rows * static_cast<double>(capacity);
   // An operator of unknown cost is taken to be dear, so its products are spent sparingly.
   const double pass = std::isfinite(hints.cost) ? hints.cost : 4 * orthogonalising;
-  return {width, capacity, orthogonalising / pass, skipping / pass, orthogonalising + pass};
+  return {width, capacity, orthogonalising / pass, skipping / pass, orthogonalising + pass, operator_dominates};
 }
 
 void Forecast::note(Index step, double excess) {

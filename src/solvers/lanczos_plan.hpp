@@ -12,10 +12,16 @@ struct LanczosPlan {
   double overhead = 0;        ///< The cost of orthogonalising a block, in passes over the operator.
   double least_overhead = 0;  ///< The same where most passes over the basis are skipped.
   double step_cost = 0;       ///< Of an unfiltered step, in the units of `Hints::cost`.
+  bool keeps_images = false;  ///< Storing the products of the basis is cheap beside making them.
 };
 
 Index default_width(Index k, const Hints& hints);
-LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints);
+LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints, const Pace& pace);
+
+template <Scalar T>
+LanczosPlan plan_lanczos(const Problem<T>& problem, Index locked, Index width) {
+  return plan_lanczos(problem.space().size, problem.k, locked, width, problem.A.hints(), problem.backend().pace());
+}
 
 /// Follows the worst residual from one convergence test to the next.
 class Forecast {

@@ -126,7 +126,7 @@ class Lobpcg {
                   conjugate_transpose(
                       space_.inner(basis_.columns(0, total), products_.columns(size_, count))));
     H = mirror_lower(std::move(H));
-    const Small<T> C = next_basis(eigensystem(H));
+    const Small<T> C = next_basis(problem_.space().eigensystem_of(H));
     projection_ = hermitian_part(product(conjugate_transpose(C), product(H, C)));
     size_ = C.cols();
     for (const Block<T> block : {basis_, products_}) {

@@ -6,7 +6,7 @@ template <Scalar T>
 void apply_in_groups(const Problem<T>& problem, ConstBlock<T> X, Block<T> Y) {
   // An operator that costs far more than its blocks is best read once for many columns.
   const Hints hints = problem.A.hints();
-  const bool dear = hints.width > 1 && hints.order == Order::column_major;
+  const bool dear = hints.width > 1 && (hints.order == Order::column_major || !problem.backend().place().is_host());
   const Index group = dear ? 16 : hints.width;
   for (Index j = 0; j < X.cols; j += group) {
     const Index width = std::min(group, X.cols - j);
@@ -17,7 +17,12 @@ void apply_in_groups(const Problem<T>& problem, ConstBlock<T> X, Block<T> Y) {
 template <Scalar T>
 RitzPairs<T> rayleigh_ritz(Problem<T>& problem, ConstBlock<T> V, Block<T> scratch, Index keep) {
   apply_in_groups(problem, V, scratch);
-  const auto projected = eigensystem(hermitian_part(problem.space().inner(V, scratch)));
+  return rayleigh_ritz_with(problem, V, scratch, keep);
+}
+
+template <Scalar T>
+RitzPairs<T> rayleigh_ritz_with(Problem<T>& problem, ConstBlock<T> V, Block<T> AV, Index keep) {
+  const auto projected = problem.space().eigensystem_of(hermitian_part(problem.space().inner(V, AV)));
   problem.observe(projected.values.front());
   problem.observe(projected.values.back());
   std::vector<Index> chosen = problem.most_wanted_first(projected.values);
@@ -28,10 +33,10 @@ RitzPairs<T> rayleigh_ritz(Problem<T>& problem, ConstBlock<T> V, Block<T> scratc
     pairs.values.push_back(projected.values[i]);
   }
   const Small<T> rotation = select_columns(projected.vectors, chosen);
-  const Block<T> products = scratch.columns(0, pairs.count());
+  const Block<T> products = AV.columns(0, pairs.count());
   pairs.vectors = problem.space().allocate(pairs.count());
   problem.backend().assign_product(pairs.vectors, V, rotation);
-  problem.backend().assign_product(products, scratch, rotation);
+  problem.backend().assign_product(products, AV, rotation);
   measure_residuals(problem, pairs, products);
   return pairs;
 }
@@ -50,6 +55,7 @@ void measure_residuals(const Problem<T>& problem, RitzPairs<T>& pairs, Block<T> 
 #define INSTANTIATE(T)                                                                 \
   template void apply_in_groups<T>(const Problem<T>&, ConstBlock<T>, Block<T>);        \
   template RitzPairs<T> rayleigh_ritz<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index); \
+  template RitzPairs<T> rayleigh_ritz_with<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index); \
   template void measure_residuals<T>(const Problem<T>&, RitzPairs<T>&, Block<T>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

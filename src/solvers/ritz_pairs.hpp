@@ -46,6 +46,10 @@ void apply_in_groups(const Problem<T>& problem, ConstBlock<T> X, Block<T> Y);
 template <Scalar T>
 RitzPairs<T> rayleigh_ritz(Problem<T>& problem, ConstBlock<T> V, Block<T> scratch, Index keep);
 
+/// The same where the products AV are at hand. It overwrites them.
+template <Scalar T>
+RitzPairs<T> rayleigh_ritz_with(Problem<T>& problem, ConstBlock<T> V, Block<T> AV, Index keep);
+
 /// Sets the residuals from the products of the vectors, which it overwrites.
 template <Scalar T>
 void measure_residuals(const Problem<T>& problem, RitzPairs<T>& pairs, Block<T> products);

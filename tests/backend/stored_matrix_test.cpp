@@ -1,10 +1,9 @@
-#include "support/cpus.hpp"
-#include "support/reference.hpp"
+#include "support/devices.hpp"
 
 namespace eigenscape::test {
 namespace {
 
-/// Calls check(matrix) for A in every storage, on every instruction set.
+/// Calls check(back end, matrix) for A in every storage.
 template <class T, class Check>
 void in_every_storage(const Matrix<T>& A, Check check) {
   const auto transpose = tabulate<T>(A.cols(), A.rows(), A.view().transposed());
@@ -13,11 +12,11 @@ void in_every_storage(const Matrix<T>& A, Check check) {
   const SparseRef<T, std::int64_t> csc{
       A.rows(),           A.cols(), of_transpose.offsets, of_transpose.indices, of_transpose.values,
       Order::column_major};
-  on_every_cpu([&](detail::Cpu cpu) {
-    check(*detail::cpu_matrix<T>(A.view(), cpu));
-    check(*detail::cpu_matrix<T>(transpose.view().transposed(), cpu));
-    check(*detail::cpu_matrix<T>(csr.view(), cpu));
-    check(*detail::cpu_matrix<T>(csc, cpu));
+  on_every_backend<T>([&](const detail::Backend<T>& where) {
+    check(where, *where.store(A.view()));
+    check(where, *where.store(transpose.view().transposed()));
+    check(where, *where.store(csr.view()));
+    check(where, *where.store(csc));
   });
 }
 
@@ -51,22 +50,24 @@ TYPED_TEST(StoredMatrixTest, FusedHermitianProductsMatchPlainLoops) {
       return 2.0 * AX(i, j) + 0.5 * Wide<T>(X(i, j)) - Wide<T>(Z(i, j));
     });
     const auto X_by_rows = tabulate<T>(width, n, X.view().transposed());
-    in_every_storage(A, [&](const detail::StoredMatrix<T>& matrix) {
+    in_every_storage(A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
       for (const bool hermitian : {false, true}) {
-        auto Y = Z;
-        matrix.multiply(X, Y.view(), {2, 0.5, -1}, hermitian);
-        EXPECT_LT(distance(wide(Y), expected), 30 * epsilon<T>);
+        const auto Y = put(where, Z);
+        matrix.multiply(put(where, X), Y, {2, 0.5, -1}, hermitian);
+        EXPECT_LT(distance(get(where, Y), expected), 30 * epsilon<T>);
       }
-      auto Y = tabulate<T>(Z.cols(), Z.rows(), Z.view().transposed());
-      matrix.multiply(X_by_rows.view().transposed(), Y.view().transposed(), {2, 0.5, -1}, true);
-      EXPECT_LT(distance(wide(Y.view().transposed()), expected), 30 * epsilon<T>);
+      if (where.place().is_host() || matrix.hints().order == Order::row_major) {
+      const auto Y = put(where, tabulate<T>(Z.cols(), Z.rows(), Z.view().transposed()));
+      matrix.multiply(put(where, X_by_rows).transposed(), Y.transposed(), {2, 0.5, -1}, true);
+      EXPECT_LT(distance(get(where, Y.transposed()), expected), 30 * epsilon<T>);
+      }
     });
   }
 }
 
 TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
   using T = TypeParam;
-  for (const auto& [m, n, width] : {std::array{1, 3, 1}, {41, 19, 7}, {23, 37, 4}, {811, 21, 3}}) {
+  for (const auto& [m, n, width] : {std::array{1, 3, 1}, {41, 19, 7}, {23, 37, 4}, {811, 21, 3}, {2100, 5, 2}}) {
     const auto A = patchy<T>(m, n);
     const auto X = random_matrix<T>(n, width, 2);
     const auto U = random_matrix<T>(m, width, 3);
@@ -76,19 +77,18 @@ TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
     const auto gram = times(adjoint(wide(A)), tabulate<Wide<T>>(m, width, [&](Index i, Index j) {
                               return double{weights(i, 0)} * AX(i, j);
                             }));
-    in_every_storage(A, [&](const detail::StoredMatrix<T>& matrix) {
-      auto Y = unset<T>(A.rows(), X.cols());
-      matrix.multiply(X, Y.view(), {}, false);
-      EXPECT_LT(distance(wide(Y), AX), 30 * epsilon<T>);
+    in_every_storage(A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
+      auto Y = put(where, unset<T>(A.rows(), X.cols()));
+      matrix.multiply(put(where, X), Y, {}, false);
+      EXPECT_LT(distance(get(where, Y), AX), 30 * epsilon<T>);
 
-      Y = unset<T>(A.cols(), X.cols());
-      matrix.multiply_adjoint(U, Y.view());
-      EXPECT_LT(distance(wide(Y), AhU), 30 * epsilon<T>);
+      Y = put(where, unset<T>(A.cols(), X.cols()));
+      matrix.multiply_adjoint(put(where, U), Y);
+      EXPECT_LT(distance(get(where, Y), AhU), 30 * epsilon<T>);
 
-      Y = unset<T>(A.cols(), X.cols());
-      if (matrix.multiply_gram(X, Y.view(), {weights.data(), static_cast<std::size_t>(A.rows())},
-                               false)) {
-        EXPECT_LT(distance(wide(Y), gram), 50 * epsilon<T>);
+      Y = put(where, unset<T>(A.cols(), X.cols()));
+      if (matrix.multiply_gram(put(where, X), Y, detail::as_span(weights.view()), false)) {
+        EXPECT_LT(distance(get(where, Y), gram), 50 * epsilon<T>);
       }
     });
   }

@@ -1,7 +1,7 @@
 #include <numbers>
 #include <thread>
 
-#include "support/reference.hpp"
+#include "support/devices.hpp"
 
 namespace eigenscape::test {
 namespace {
@@ -70,17 +70,17 @@ TYPED_TEST(EigenpairsTest, FindsEveryCopyOfARepeatedEigenvalue) {
   const std::vector<double> top{5, 5, 5, 5, 5, 5, 5, 5, 5, 4, 3};
   const Planted<TypeParam> planted(top);
   for (const bool certify : {true, false}) {
-    expect_values(eigenpairs(planted.A, 11, {.certify = certify, .method = Method::lanczos}), top);
+    expect_values(eigenpairs(placed(planted.A), 11, {.certify = certify, .method = Method::lanczos}), top);
   }
 }
 
 TYPED_TEST(EigenpairsTest, BothMethodsFindEachEnd) {
   const Planted<TypeParam> planted({3, 2, -2.5, -4});
   for (const Method method : {Method::lanczos, Method::direct}) {
-    expect_values(eigenpairs(planted.A, 2, {.method = method}), {3, 2});
-    expect_values(eigenpairs(planted.A, 2, {.which = Which::smallest, .method = method}),
+    expect_values(eigenpairs(placed(planted.A), 2, {.method = method}), {3, 2});
+    expect_values(eigenpairs(placed(planted.A), 2, {.which = Which::smallest, .method = method}),
                   {-4, -2.5});
-    expect_values(eigenpairs(planted.A, 3, {.which = Which::magnitude, .method = method}),
+    expect_values(eigenpairs(placed(planted.A), 3, {.which = Which::magnitude, .method = method}),
                   {-4, 3, -2.5});
   }
 }
@@ -88,8 +88,8 @@ TYPED_TEST(EigenpairsTest, BothMethodsFindEachEnd) {
 TYPED_TEST(EigenpairsTest, TellsATieFromAGap) {
   const Planted<TypeParam> planted({4, 3, 3, 2});
   for (const Method method : {Method::lanczos, Method::direct}) {
-    EXPECT_EQ(verdict_of(eigenpairs(planted.A, 2, {.method = method})), Verdict::tie);
-    EXPECT_EQ(verdict_of(eigenpairs(planted.A, 3, {.method = method})), Verdict::optimal);
+    EXPECT_EQ(verdict_of(eigenpairs(placed(planted.A), 2, {.method = method})), Verdict::tie);
+    EXPECT_EQ(verdict_of(eigenpairs(placed(planted.A), 3, {.method = method})), Verdict::optimal);
   }
 }
 
@@ -97,21 +97,21 @@ TYPED_TEST(EigenpairsTest, EscapesFromAStartOnASaddle) {
   const Planted<TypeParam> planted({4, 3, 2, 1.5});
   const auto saddle = planted.vectors.view().columns(1, 3);
 
-  const auto certificate = certify(planted.A, saddle);
+  const auto certificate = certify(placed(planted.A), saddle);
   ASSERT_EQ(certificate.verdict, Verdict::saddle);
   const auto z = wide(certificate.escape);
   EXPECT_NEAR(std::real(times(adjoint(z), times(wide(planted.A), z))(0, 0)),
               certificate.next_estimate, 1e-3);
   EXPECT_GT(certificate.next_estimate, 1.5);
 
-  expect_values(eigenpairs(planted.A, 3, {.start = saddle}), {4, 3, 2});
+  expect_values(eigenpairs(placed(planted.A), 3, {.start = saddle}), {4, 3, 2});
 }
 
 TYPED_TEST(EigenpairsTest, SurvivesBreakdown) {
   using T = TypeParam;
   for (const double value : {0.0, 1.0}) {
     const auto A = tabulate<T>(150, 150, [&](Index i, Index j) { return i == j ? value : 0; });
-    const auto result = eigenpairs(compressed(A.view()), 7, {.method = Method::lanczos});
+    const auto result = eigenpairs(placed(compressed(A.view())), 7, {.method = Method::lanczos});
     expect_values(result, std::vector<double>(7, value));
     EXPECT_EQ(verdict_of(result), Verdict::tie);
   }
@@ -119,7 +119,7 @@ TYPED_TEST(EigenpairsTest, SurvivesBreakdown) {
 
 TEST(Eigenpairs, FilterSolvesASlowSparseProblem) {
   constexpr int n = 1201;
-  const auto result = eigenpairs(path_graph(n), 3, {.method = Method::lanczos});
+  const auto result = eigenpairs(placed(path_graph(n)), 3, {.method = Method::lanczos});
   const auto exact = [](int i) { return 2 * std::cos(i * std::numbers::pi / (n + 1)); };
   expect_values(result, {exact(1), exact(2), exact(3)});
   EXPECT_GT(result.report.passes, 5 * std::ssize(result.report.history));
@@ -127,7 +127,7 @@ TEST(Eigenpairs, FilterSolvesASlowSparseProblem) {
 
 TEST(Eigenpairs, SpentBudgetReturnsTheBestSoFar) {
   for (const Index budget : {1, 14, 60}) {
-    const auto result = eigenpairs(path_graph(500), 9, {.max_products = budget});
+    const auto result = eigenpairs(placed(path_graph(500)), 9, {.max_products = budget});
     EXPECT_EQ(result.report.status, Status::product_limit);
     EXPECT_EQ(verdict_of(result), Verdict::unconverged);
     EXPECT_LE(result.report.products, std::max<Index>(budget, 9 + 2));
@@ -137,7 +137,7 @@ TEST(Eigenpairs, SpentBudgetReturnsTheBestSoFar) {
 
 TEST(Eigenpairs, ThreadsSharingAnOperatorGetTheSameBits) {
   const Planted<double> planted({4, 3, 2});
-  const auto A = as_operator(planted.A);
+  const auto A = placed(planted.A);
   Eigenpairs<double> theirs;
   std::thread other([&] { theirs = eigenpairs(A, 3); });
   const auto mine = eigenpairs(A, 3);
@@ -147,18 +147,18 @@ TEST(Eigenpairs, ThreadsSharingAnOperatorGetTheSameBits) {
 
 TEST(Eigenpairs, RefusesBadInputByCauseAndPlace) {
   Matrix<double> A = Planted<double>({2}).A;
-  EXPECT_TRUE(is_refused([&] { return eigenpairs(A, 0); }, "choose k from 1 to 181"));
+  EXPECT_TRUE(is_refused([&] { return eigenpairs(placed(A), 0); }, "choose k from 1 to 181"));
   EXPECT_TRUE(is_refused([&] { return eigenpairs(A.view().columns(0, 9), 1); }, "not square"));
   A(3, 17) += 1e-6;
-  EXPECT_TRUE(is_refused([&] { return eigenpairs(A, 1); }, "A[3, 17] = "));
+  EXPECT_TRUE(is_refused([&] { return eigenpairs(placed(A), 1); }, "A[3, 17] = "));
   A(5, 2) = std::nan("");
-  EXPECT_TRUE(is_refused([&] { return eigenpairs(A, 1); }, "A[5, 2] (indices from 0) is NaN"));
+  EXPECT_TRUE(is_refused([&] { return eigenpairs(placed(A), 1); }, "A[5, 2] (indices from 0) is NaN"));
 }
 
 TEST(Eigenpairs, PassesOnACallbacksException) {
   const Callback<double> failing{
       .rows = 300, .apply = [](const Product<double>&) { throw std::range_error("mine"); }};
-  EXPECT_THROW(static_cast<void>(eigenpairs(failing, 2)), std::range_error);
+  EXPECT_THROW(static_cast<void>(eigenpairs(placed(failing), 2)), std::range_error);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Shifts, mass matrices, singular values and batches, against closed forms.
 #include <numbers>
 
-#include "support/reference.hpp"
+#include "support/devices.hpp"
 
 namespace eigenscape::test {
 namespace {
@@ -27,7 +27,7 @@ TYPED_TEST_SUITE(ProblemTest, Scalars);
 TYPED_TEST(ProblemTest, FindsTheValuesAroundAShiftThatIsOne) {
   using T = TypeParam;
   const auto A = compressed<std::int32_t, T>(banded<T>(n, n, -1, 2, -1));
-  const auto near = eigenpairs(A, 3, {.near = mode(20)});
+  const auto near = eigenpairs(placed(A), 3, {.near = mode(20)});
   ASSERT_TRUE(near.ok()) << near.report.message;
   for (const auto& [place, j] : {std::pair{0, 20}, {1, 19}, {2, 21}}) {
     EXPECT_NEAR(near.values[place], mode(j), 100 * epsilon<T>);
@@ -41,9 +41,9 @@ TYPED_TEST(ProblemTest, SolvesAGeneralisedProblemWithAndWithoutAPreconditioner) 
   const auto green = tabulate<T>(n, n, [](Index i, Index j) {
     return static_cast<double>((std::min(i, j) + 1) * (n - std::max(i, j)));
   });
-  EigenpairOptions<T> options{.which = Which::smallest, .mass = as_operator(M)};
-  for (int turn = 0; turn < 2; ++turn, options.preconditioner = as_operator(green)) {
-    const auto low = eigenpairs(K, 2, options);
+  EigenpairOptions<T> options{.which = Which::smallest, .mass = placed(M)};
+  for (int turn = 0; turn < 2; ++turn, options.preconditioner = placed(green)) {
+    const auto low = eigenpairs(placed(K), 2, options);
     ASSERT_TRUE(low.ok()) << low.report.message;
     EXPECT_NEAR(low.values[1], mode(2) / (1 - mode(2) / 8), 100 * epsilon<T>);
   }
@@ -53,7 +53,7 @@ TYPED_TEST(ProblemTest, FindsSingularValuesAtBothEnds) {
   using T = TypeParam;
   const auto D = compressed<std::int32_t, T>(banded<T>(n, n + 1, 0, 1, -1));
   for (const auto& [which, j] : {std::pair{Which::largest, n - 1}, {Which::smallest, 2}}) {
-    const auto found = svd(D, 2, {.which = which});
+    const auto found = svd(placed(D), 2, {.which = which});
     ASSERT_TRUE(found.ok()) << found.report.message;
     EXPECT_NEAR(found.values[1], std::sqrt(mode(j)), 1000 * epsilon<T>);
     EXPECT_LT(departure_from_orthonormal(wide(found.right)), 1000 * epsilon<T>);
@@ -64,7 +64,7 @@ TEST(Svd, KeepsValuesThatSquaringWouldLose) {
   const auto A = tabulate<double>(n + 5, n, [](Index i, Index j) {
     return i == j ? std::pow(10.0, -2.0 * static_cast<double>(std::min<Index>(j, 9))) : 0.0;
   });
-  const auto found = svd(A, 6);
+  const auto found = svd(placed(A), 6);
   EXPECT_EQ(found.report.method, "golub_kahan");
   EXPECT_NEAR(found.values[5], 1e-10, 1e-15);
 }

@@ -1,4 +1,4 @@
-#include "support/reference.hpp"
+#include "support/devices.hpp"
 
 namespace eigenscape::test {
 namespace {
@@ -33,7 +33,7 @@ TYPED_TEST(LandscapeTest, TheHessianScalesASwapByItsClosedForm) {
   auto U = this->units(1, 0);
   U(0, 1) = -1;
 
-  const auto H = landscape::hessian(this->matrix(), X, U, std::vector{7.0, 1.0});
+  const auto H = landscape::hessian(placed(this->matrix()), X, U, std::vector{7.0, 1.0});
 
   EXPECT_LT(distance(wide(H), detail::scaled(3, wide(U))), this->tolerance);
   const auto turned = landscape::retract<TypeParam>(X, U, landscape::Retraction::qr);

@@ -1,4 +1,4 @@
-#include "support/reference.hpp"
+#include "support/devices.hpp"
 
 namespace eigenscape::test {
 namespace {
@@ -28,7 +28,7 @@ TYPED_TEST(FitTest, PhaseRetrievalRecoversTheSignal) {
   using T = TypeParam;
   const Matrix<T> A = random_matrix<T>(150, 11, 1);
   const Matrix<T> x = random_matrix<T>(11, 1, 2);
-  const auto fit = phase_retrieval(as_operator(A), this->intensities(A, x), {.error_bar = true});
+  const auto fit = phase_retrieval(placed(A), this->intensities(A, x), {.error_bar = true});
   const auto found = tabulate<T>(11, 1, [&](Index i, Index) { return fit.solution[i]; });
   EXPECT_TRUE(fit.ok() && fit.report.recovered);
   EXPECT_TRUE(fit.error_bar && fit.error_bar->recoverable);
@@ -40,7 +40,7 @@ TYPED_TEST(FitTest, QuadraticSensingRecoversTheMatrixFromASparseDesign) {
   const Matrix<T> A = random_matrix<T>(200, 9, 3);
   const Matrix<T> F = random_matrix<T>(9, 2, 4);
   const SparseMatrix<T> S = compressed<std::int32_t, T>(A);
-  const auto fit = quadratic_sensing(as_operator(S), this->intensities(A, F), 2);
+  const auto fit = quadratic_sensing(placed(S), this->intensities(A, F), 2);
   EXPECT_TRUE(fit.report.recovered);
   EXPECT_LT(distance(this->outer(fit.solution.left, fit.solution.right), this->outer(F, F)),
             this->accuracy);
@@ -52,7 +52,7 @@ TYPED_TEST(FitTest, MatrixSensingRecoversARectangularMatrix) {
   const Small<T> M = this->outer(random_matrix<T>(5, 2, 6), random_matrix<T>(7, 2, 7));
   const auto entries = tabulate<Wide<T>>(35, 1, [&](Index p, Index) { return M(p / 7, p % 7); });
   const auto y = tabulate<T>(120, 1, times(wide(A), entries));
-  const auto fit = matrix_sensing(as_operator(A), {y.data(), 120}, 2, {}, {.rows = 5});
+  const auto fit = matrix_sensing(placed(A), {y.data(), 120}, 2, {}, {.rows = 5});
   EXPECT_TRUE(fit.report.recovered);
   EXPECT_LT(distance(this->outer(fit.solution.left, fit.solution.right), M), this->accuracy);
 }

@@ -1,6 +1,6 @@
 #include "operators/chebyshev.hpp"
 #include "operators/linear_map.hpp"
-#include "support/reference.hpp"
+#include "support/devices.hpp"
 
 namespace eigenscape::test {
 namespace {
@@ -23,14 +23,13 @@ TYPED_TEST(OperatorTest, GramOfACallbackMatchesPlainLoops) {
       }
     };
   };
-  const Operator<T> callback(
-      Callback<T>{17, 9, multiplying(wide(A)), multiplying(adjoint(wide(A)))});
+  const Operator<T> callback = placed(Callback<T>{17, 9, multiplying(wide(A)), multiplying(adjoint(wide(A)))});
   const auto plain = times(adjoint(wide(A)), times(wide(A), wide(X)));
   const auto expected =
       tabulate<Wide<T>>(9, 3, [&](Index i, Index j) { return -2.0 * plain(i, j); });
 
   EXPECT_LT(distance(wide(weighted_gram(callback, weights) * X), expected), 20 * epsilon<T>);
-  EXPECT_LT(distance(wide(weighted_gram(as_operator(A)) * X), plain), 20 * epsilon<T>);
+  EXPECT_LT(distance(wide(weighted_gram(placed(A)) * X), plain), 20 * epsilon<T>);
 }
 
 TYPED_TEST(OperatorTest, AFilterActsBetweenTheProductAndItsAdjoint) {
@@ -73,10 +72,9 @@ TEST(Chebyshev, FilterAppliesTheClosedFormPolynomial) {
   });
   const detail::Chebyshev filter{-1, 3, 5};
 
-  for (const Operator<double>& storage : {as_operator(A), as_operator(S), as_operator(diagonal)}) {
-    Matrix<double> Y(n, 4);
-    detail::FilteredMap<double>(*storage.map(), filter).apply(ones, Y.view());
-    EXPECT_LT(distance(Y, expected), 1e-14);
+  for (const Operator<double>& storage : {placed(A), placed(S), placed(diagonal)}) {
+    const Operator<double> filtered(std::make_shared<detail::FilteredMap<double>>(*storage.map(), filter));
+    EXPECT_LT(distance(filtered * ones, expected), 1e-14);
   }
   EXPECT_NEAR(filter(value(0)), expected(0, 0), 1e-12);
   EXPECT_NEAR(filter.inverse(expected(n - 1, 0)), value(n - 1), 1e-12);
@@ -84,7 +82,7 @@ TEST(Chebyshev, FilterAppliesTheClosedFormPolynomial) {
 
 TEST(Operator, RefusesBrokenSparseArrays) {
   const auto wrapping = [](const SparseMatrix<double>& A) {
-    return [A] { return as_operator(A); };
+    return [A] { return placed(A); };
   };
   EXPECT_TRUE(is_refused(wrapping({2, 2, {0, 1}, {0}, {1}}), "needs 3 offsets"));
   EXPECT_TRUE(is_refused(wrapping({2, 2, {-1, 0, 1}, {0}, {1}}), "first offset"));

@@ -1,9 +1,11 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
+import eigenscape as es
 from eigenscape._cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)
@@ -16,6 +18,20 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("EIGENSCAPE_DATA does not name a folder of real matrices")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    try:
+        es.eigenpairs(np.eye(1), 1, device="cuda")
+    except ValueError as error:
+        pytest.skip(str(error))
+    return "cuda"
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    return request.getfixturevalue("gpu") if request.param == "gpu" else "cpu"
 
 
 @pytest.fixture

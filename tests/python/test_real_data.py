@@ -38,8 +38,8 @@ def eleventh_value(A):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_values_and_verdict_match_the_reference(data, reference, name, capsys):
-    assert main(["eig", str(data / name), "-k", "10", "--json"]) == 0
+def test_values_and_verdict_match_the_reference(data, reference, name, device, capsys):
+    assert main(["eig", str(data / name), "-k", "10", "--json", "--device", device]) == 0
     document = json.loads(capsys.readouterr().out)
     entry = reference["results"][name]
     expected = entry.get("eigenvalues", entry.get("adjacency_eigenvalues"))["values"]
@@ -51,10 +51,10 @@ def test_values_and_verdict_match_the_reference(data, reference, name, capsys):
 @pytest.mark.parametrize(
     ("k", "verdict"), [(1, "optimal"), (5, "tie"), (10, "tie"), (13, "optimal")]
 )
-def test_the_butterfly_has_twelve_copies_of_its_second_value(data, k, verdict):
+def test_the_butterfly_has_twelve_copies_of_its_second_value(data, k, verdict, device):
     # The wrapped butterfly of dimension 12 has 4 cos(π/13) once for each of its 12 levels.
     A = es.read(data / "matrices/bfly.mtx.gz").matrix
-    result = es.eigenpairs(A, k)
+    result = es.eigenpairs(A, k, device=device)
     V, exact = result.vectors, np.r_[4, np.full(k - 1, 4 * np.cos(np.pi / 13))]
     assert np.abs(V.T @ V - np.eye(k)).max() < 1e-12
     assert np.linalg.norm(A @ V - V * exact, 2) < 2e-7
@@ -72,14 +72,14 @@ def test_every_kind_of_matrix_market_file(data, reference):
 @pytest.mark.parametrize(
     ("name", "first", "last"), [("13", 284.33281, 1551.9859), ("25", 240.15702, 6703.6322)]
 )
-def test_smallest_values_of_a_stiffness_matrix_match_superlu(data, name, first, last):
+def test_smallest_values_of_a_stiffness_matrix_match_superlu(data, name, first, last, device):
     A = es.read(data / f"matrices/bcsstk{name}.mtx.gz").matrix
-    result = es.eigenpairs(A, 10, "smallest")
+    result = es.eigenpairs(A, 10, "smallest", device=device)
     expected = eigsh(A, 10, sigma=0)[0]
     np.testing.assert_allclose(expected[[0, -1]], [first, last], rtol=1e-7)
     assert (abs(result.values - expected) <= result.certificate.value_errors).all()
     assert (result.certificate.value_errors < 1e-6 * expected).all()
-    assert es.certify(A, result.vectors, "smallest").verdict == "optimal"
+    assert es.certify(A, result.vectors, "smallest", device=device).verdict == "optimal"
 
 
 @pytest.mark.parametrize(
@@ -93,19 +93,20 @@ def test_smallest_values_of_a_stiffness_matrix_match_superlu(data, name, first, 
         ("ratings/ml-latest-small/ratings.csv.gz", "--format triplets"),
     ],
 )
-def test_singular_values_match_the_reference(data, reference, name, flags, capsys):
+def test_singular_values_match_the_reference(data, reference, name, flags, device, capsys):
+    flags += f" --device {device}"
     assert main(["svd", str(data / name), "-k", "10", "--json", *flags.split()]) == 0
     entry = reference["results"][name]
     expected = entry.get("singular_values", entry.get("zero_filled_singular_values"))["values"]
     np.testing.assert_allclose(json.loads(capsys.readouterr().out)["values"], expected, rtol=1e-12)
 
 
-def test_singular_values_of_a_stack_of_images(data, reference):
+def test_singular_values_of_a_stack_of_images(data, reference, device):
     name = "phase/psf_wl520nm_z300nm_x130nm_na0.85_n1.0.tif.gz"
     entry, contents = reference["results"][name], gzip.decompress((data / name).read_bytes())
     planes = [np.frombuffer(contents, "<u2", 256**2, at) for at in entry["page_byte_offsets"]]
     expected = entry["singular_values"]["values"]
-    np.testing.assert_allclose(es.svd(np.array(planes), 10).values, expected, rtol=1e-12)
+    np.testing.assert_allclose(es.svd(np.array(planes), 10, device=device).values, expected, rtol=1e-12)
 
 
 def test_singular_values_of_a_centred_table(data, reference):
@@ -117,8 +118,8 @@ def test_singular_values_of_a_centred_table(data, reference):
 
 
 @pytest.mark.parametrize("name", ["Chem97Zt", "illc1850"])
-def test_smallest_singular_values_match_lapack(data, name):
+def test_smallest_singular_values_match_lapack(data, name, device):
     A = es.read(data / f"matrices/{name}.mtx.gz").matrix
     gram = (A.T @ A if name == "illc1850" else A @ A.T).toarray()
     expected = np.linalg.eigvalsh(gram)[:5]
-    np.testing.assert_allclose(es.svd(A, 5, "smallest").values ** 2, expected, atol=1e-12)
+    np.testing.assert_allclose(es.svd(A, 5, "smallest", device=device).values ** 2, expected, atol=1e-12)

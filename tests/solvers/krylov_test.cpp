@@ -1,6 +1,6 @@
 #include "solvers/krylov.hpp"
 
-#include "support/reference.hpp"
+#include "support/devices.hpp"
 
 namespace eigenscape::test {
 namespace {
@@ -14,7 +14,7 @@ double drift_after_run(Index width, double tolerated) {
     return i == j ? 1 / std::sqrt(1.0 + static_cast<double>(i)) : 0;
   });
   const auto entries = compressed<std::int32_t, T>(diagonal.view());
-  const Operator<T> A(entries.view());
+  const Operator<T> A = placed(entries);
   const detail::Space<T>& space = A.map()->domain();
   const auto workspace = space.allocate(capacity + width);
   detail::RandomColumns random;
@@ -23,7 +23,7 @@ double drift_after_run(Index width, double tolerated) {
   while (!krylov.is_full()) {
     krylov.expand(*A.map(), tolerated);
   }
-  return departure_from_orthonormal(wide(krylov.basis()));
+  return departure_from_orthonormal(get(*space.backend, krylov.basis()));
 }
 
 TEST(Krylov, DriftsOnlyAsFarAsTolerated) {

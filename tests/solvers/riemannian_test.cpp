@@ -1,4 +1,4 @@
-#include "support/reference.hpp"
+#include "support/devices.hpp"
 
 namespace eigenscape::test {
 namespace {
@@ -15,7 +15,7 @@ TYPED_TEST(RiemannianTest, LeavesTheMaximumForTheCertifiedMinimum) {
       tabulate<T>(n, n, [](Index i, Index j) { return static_cast<Real<T>>(i == j ? i : 0); });
   const Matrix<T> I = detail::identity<T>(n);
   for (const Method method : {Method::gradient, Method::riemannian_cg, Method::trust_region}) {
-    const auto top = eigenpairs(M, 2, {.start = I.view().columns(0, 2), .method = method});
+    const auto top = eigenpairs(placed(M), 2, {.start = I.view().columns(0, 2), .method = method});
 
     ASSERT_TRUE(top.ok()) << top.report.message;
     EXPECT_NEAR(top.values[0], 36, 1e-3);

@@ -152,6 +152,7 @@ def _add_solving(command: ArgumentParser) -> None:
         metavar="P",
         help="of the certificate (default: 1e-6)",
     )
+    fit_arguments.add_device(command)
 
 
 def _add_limits(

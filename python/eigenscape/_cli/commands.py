@@ -77,7 +77,7 @@ def _pencil(arguments: Namespace, aim: saved.Aim, found: MatrixFile) -> dict[str
 
 
 def _limits(arguments: Namespace) -> dict[str, Any]:
-    names = ("tol", "seed", "max_products", "time_limit", "failure_probability")
+    names = ("tol", "seed", "max_products", "time_limit", "failure_probability", "device")
     return {name: getattr(arguments, name) for name in names}
 
 

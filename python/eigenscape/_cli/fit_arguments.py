@@ -75,6 +75,10 @@ def _add_measurements(command: ArgumentParser) -> None:
     _add_stages(command)
 
 
+def add_device(command: ArgumentParser) -> None:
+    command.add_argument("--device", help="where to solve: cpu (the default), cuda, cuda:1, ...")
+
+
 def _add_phase(command: ArgumentParser) -> None:
     command.add_argument("design", type=Path, nargs="?", help="the matrix A, or a stack of masks")
     command.add_argument("intensities", type=Path, help="an array, a table or an image")
@@ -101,6 +105,7 @@ def _add_phase(command: ArgumentParser) -> None:
         group.add_argument(f"--{name}", type=float, metavar="X", help=meaning)
     group.add_argument("--crop", type=int, metavar="N", help="keep N x N about the brightest pixel")
     _add_measurements(command)
+    add_device(command)
 
 
 def _add_sense(command: ArgumentParser) -> None:

@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from .._places import placed
 from .._results import ConvergenceWarning
 from . import commands, complete, demo, figures, landscape, phase, sense
 from .arguments import parser
@@ -30,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         "demo": demo.run,
     }
     try:
-        with warnings.catch_warnings():
+        # A missing GPU is reported before any file is read.
+        with warnings.catch_warnings(), placed(None, getattr(arguments, "device", None)):
             warnings.simplefilter("ignore", ConvergenceWarning)  # The output says it.
             is_fine = command[arguments.command](arguments)
         sys.stdout.flush()

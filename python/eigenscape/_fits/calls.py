@@ -10,8 +10,10 @@ import scipy.sparse as sp
 from .. import _core
 from .._arrays import as_array, as_columns, cast
 from .._files.matrix_file import MatrixFile
+from .._gpu_arrays import on_host
 from .._operators import Wrapped, wrap, wrap_as
 from .._options import choice, integer, real, run_options
+from .._places import HOST, Place, placed
 from .._results import ConvergenceWarning, Progress, with_history
 from .._solve import as_eigenpairs
 from .._types import Array, MatrixLike
@@ -41,6 +43,7 @@ def phase_retrieval(
     max_products: int | None = None,
     time_limit: float | None = None,
     callback: Callback | None = None,
+    device: str | None = None,
 ) -> Fit[Array]:
     """The x of y = |A @ x|², up to its sign or phase. It is complex if A is.
 
@@ -58,6 +61,7 @@ def phase_retrieval(
         max_products: Budget of products. One with A and one with its adjoint count as one.
         time_limit: In seconds.
         callback: Called after each step. It may return True to stop.
+        device: As for `eigenpairs`, which also says how an A on a GPU is taken.
 
     Warns:
         ConvergenceWarning: The refinement has stalled, or the budget is spent.
@@ -68,7 +72,9 @@ def phase_retrieval(
     """
     options = run_options(tol, seed, max_products, time_limit, callback)
     options |= _stages(surrogate, error_bar, refine, certify)
-    return _as_fit(_fit_intensities(A, y, noise, start, options), np.asarray)
+    with placed(A, device) as place:
+        fields = _fit_intensities(wrap(A, place), on_host(y), noise, on_host(start), options)
+        return _as_fit(fields, place.give, place)
 
 
 def quadratic_sensing(
@@ -95,7 +101,7 @@ def quadratic_sensing(
     """
     options = run_options(tol, seed, max_products, time_limit, callback)
     options |= _stages(surrogate, error_bar, refine, certify) | _rank(rank)
-    return _as_fit(_fit_intensities(A, y, noise, start, options), lambda M: LowRank(**M))
+    return _as_fit(_fit_intensities(wrap(A), y, noise, start, options), lambda M: LowRank(**M))
 
 
 def matrix_sensing(
@@ -226,9 +232,9 @@ def _measurements(y: Any, dtype: np.dtype[Any]) -> Array:
 
 
 def _fit_intensities(
-    A: MatrixLike, y: Any, noise: Noise, start: Any, options: dict[str, Any]
+    A: Wrapped, y: Any, noise: Noise, start: Any, options: dict[str, Any]
 ) -> dict[str, Any]:
-    core, dtype, (_, n) = wrap(A)
+    core, dtype, (_, n) = A
     if np.iscomplexobj(y) and np.imag(y).any():
         raise ValueError("y is complex. Pass the intensities abs(A @ x) ** 2.")
     if start is not None:
@@ -238,10 +244,12 @@ def _fit_intensities(
     return _core.fit_intensities(core, _measurements(y, np.finfo(dtype).dtype), options)
 
 
-def _as_fit(fields: dict[str, Any], solution: Callable[[Any], Solution]) -> Fit[Solution]:
+def _as_fit(fields: dict[str, Any], solution: Callable[[Any], Solution], place: Place = HOST) -> Fit[Solution]:
     """Warns the caller of the caller."""
+    if spectral := fields["spectral"]:
+        spectral["vectors"] = place.give(spectral["vectors"])
     fit = Fit(
-        fields["spectral"] and as_eigenpairs(fields["spectral"], {"which": "largest"}, None),
+        spectral and as_eigenpairs(spectral, {"which": "largest"}, None, place),
         solution(fields["solution"]),
         FitReport(**with_history(fields["report"])),
         fields["error_bar"] and ErrorBar(*fields["error_bar"]),

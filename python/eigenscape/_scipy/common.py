@@ -8,7 +8,9 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import ArpackNoConvergence, aslinearoperator
 
 from .._files.matrix_file import MatrixFile
+from .._gpu_arrays import library_of
 from .._options import choice, run_options
+from .._places import Place
 from .._results import ConvergenceWarning
 from .._solve import Which
 from .._types import Array, MatrixLike
@@ -34,6 +36,8 @@ class NoConvergence(ArpackNoConvergence):  # type: ignore[misc]
 
 def unwrapped(A: MatrixLike) -> MatrixLike:
     """A's entries if it has any, and else a LinearOperator."""
+    if library_of(A) is not None:
+        return A.A if type(A).__name__ == "MatrixLinearOperator" else A
     if A is None or sp.issparse(A):
         return A
     operator = aslinearoperator(A.matrix if isinstance(A, MatrixFile) else A)
@@ -64,7 +68,7 @@ def core_options(
     return options | {"certify": True, "failure_probability": 1e-6}
 
 
-def deliver(fields: dict[str, Any], values: Array, vectors: Array) -> None:
+def deliver(fields: dict[str, Any], values: Array, vectors: Array, place: Place) -> None:
     """Raises if the budget ended before convergence, and warns of any other shortfall."""
     report, certificate = fields["report"], fields["certificate"]
     verdict = certificate["verdict"]
@@ -73,8 +77,8 @@ def deliver(fields: dict[str, Any], values: Array, vectors: Array) -> None:
         raise NoConvergence(
             f"No convergence: {done.sum()} of {len(done)} values converged after "
             f"{report['products']} products. Raise maxiter or tol.",
-            values[done],
-            vectors[:, done],
+            place.give(values[done]),
+            vectors[:, place.give(done)],
         )
     # Without factors of M the probes can find a missed value, but state no probability.
     is_screened = verdict == "undecided" and certificate["failure_probability"] == 0

@@ -9,9 +9,11 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import aslinearoperator
 
 from .. import _core
-from .._arrays import as_columns
+from .._arrays import as_columns, is_complex
+from .._gpu_arrays import dtype_of, library_of, on_host
 from .._operators import wrap_together
 from .._options import choice
+from .._places import placed
 from .._solve import Method
 from .._types import Array, MatrixLike
 from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped
@@ -50,8 +52,12 @@ def eigsh(
     OPinv: MatrixLike = None,
     mode: str = "normal",
     rng: Any = None,
+    *,
+    device: str | None = None,
 ) -> Any:
     """k eigenvalues `w`, or `(w, V)`, as `scipy.sparse.linalg.eigsh` gives them, and certified.
+
+    GPU arrays and `device` are taken as `eigenpairs` takes them.
 
     Warns:
         ConvergenceWarning: A value is missed or not converged, or that could not be ruled out.
@@ -61,12 +67,12 @@ def eigsh(
         ValueError: A is not finite and Hermitian, M is not positive definite, or an option is bad.
     """
     is_dense = isinstance(A, np.ndarray)
-    given_mass, A, M = M, unwrapped(A), unwrapped(M)
+    given, given_mass, A, M = A, M, unwrapped(A), unwrapped(M)
     _check_matrices(A, M, k, which, mode)
-    if np.dtype(A.dtype).kind == "c":
+    if is_complex(A):
         which = {"LR": "LA", "SR": "SA"}.get(which, which)
     n, k = A.shape[0], int(k)
-    if k >= n - (np.dtype(A.dtype).kind == "c"):
+    if k >= n - (is_complex(A)):
         return _all_pairs(A if is_dense else None, given_mass, return_eigenvectors)
     _check_options(k, M, sigma, which, ncv, maxiter, Minv, OPinv, mode)
 
@@ -75,45 +81,47 @@ def eigsh(
     is_swapped = sigma is not None and mode == "buckling"
     if is_swapped:
         # Here A is the definite matrix, so the problem is Mx = (1/λ)Ax.
-        A, M = sp.eye_array(n, dtype=A.dtype) if M is None else M, A
-        OPinv = None if OPinv is None else -shift * aslinearoperator(OPinv)
+        A, M = sp.eye_array(n, dtype=dtype_of(A)) if M is None else M, A
+        if OPinv is not None:
+            OPinv = -shift * (OPinv if library_of(OPinv) else aslinearoperator(OPinv))
         ranking = Ranking(1 / shift, -1 / shift)
     elif sigma is not None:
         ranking = Ranking(shift, 2 * shift, 1) if mode == "cayley" else Ranking(shift)
     if which == "SM":
         ranking, OPinv = ranking.reciprocal(), None
 
-    (core, dtype, _), operands = wrap_together(
-        A, mass=M, mass_inverse=Minv, inverse=OPinv, preconditioner=None
-    )
-    options = core_options(n, k, ncv, maxiter, tol, seed_of(rng)) | operands | ranking._asdict()
-    options |= {
-        "method": choice("auto", Method, "method"),
-        "may_iterate": which == "SM",
-        "excluded": None,
-        "start": None,
-    }
-    if v0 is not None:
-        options["start"] = as_columns(
-            np.ravel(v0 if dtype.kind == "c" else np.real(v0)), dtype, "v0"
+    with placed(given, device) as place:
+        (core, dtype, _), operands = wrap_together(
+            A, place, mass=M, mass_inverse=Minv, inverse=OPinv, preconditioner=None
         )
+        options = core_options(n, k, ncv, maxiter, tol, seed_of(rng)) | operands | ranking._asdict()
+        options |= {
+            "method": choice("auto", Method, "method"),
+            "may_iterate": which == "SM",
+            "excluded": None,
+            "start": None,
+        }
+        if v0 is not None:
+            v0 = np.ravel(on_host(v0))
+            options["start"] = as_columns(v0 if dtype.kind == "c" else v0.real, dtype, "v0")
 
-    ends = {"LA": k - k // 2, "SA": k // 2} if which == "BE" else {which: k}
-    values, vectors = [], []
-    for end, count in ends.items():
-        if count > 0:
-            fields = _core.eigsh(core, count, options | {"which": CORE_WHICH[end]})
-            with np.errstate(divide="ignore"):
-                values.append(1 / fields["values"] if is_swapped else fields["values"])
-            vectors.append(fields["vectors"])
-            deliver(fields, values[-1], vectors[-1])
-            options["excluded"] = vectors[-1]
-    w = np.concatenate(values)
-    if not return_eigenvectors:
-        return _in_scipys_order(w, which if sigma is None else "LA")
-    order = np.argsort(w, kind="stable")
-    V = vectors[0] if len(vectors) == 1 else np.hstack(vectors)
-    return w[order], np.ascontiguousarray(V.T[order].T)
+        ends = {"LA": k - k // 2, "SA": k // 2} if which == "BE" else {which: k}
+        values, vectors = [], []
+        for end, count in ends.items():
+            if count > 0:
+                output = place.output(n, count, dtype)
+                fields = _core.eigsh(core, count, options | {"which": CORE_WHICH[end], "output": output})
+                with np.errstate(divide="ignore"):
+                    values.append(1 / fields["values"] if is_swapped else fields["values"])
+                vectors.append(fields["vectors"] if output is None else output)
+                deliver(fields, values[-1], vectors[-1], place)
+                options["excluded"] = vectors[-1]
+        w = np.concatenate(values)
+        if not return_eigenvectors:
+            return place.give(_in_scipys_order(w, which if sigma is None else "LA"))
+        order = np.argsort(w, kind="stable")
+        V = vectors[0] if len(vectors) == 1 else place.module.hstack(vectors)
+        return place.give(w[order]), place.contiguous(V.T[place.give(order)].T, dtype, "V")
 
 
 def _in_scipys_order(w: Array, which: str) -> Array:
@@ -129,7 +137,7 @@ def _all_pairs(A: Array | None, M: MatrixLike, return_eigenvectors: bool) -> Any
     )
     if A is None or hasattr(M, "matvec"):
         raise TypeError(
-            "so large a k needs dense matrices. Choose a smaller k, or call "
+            "so large a k needs dense matrices on the host. Choose a smaller k, or call "
             "eigenscape.eigenpairs, which takes any k up to N."
         )
     mass = M.toarray() if sp.issparse(M) else M
@@ -137,7 +145,7 @@ def _all_pairs(A: Array | None, M: MatrixLike, return_eigenvectors: bool) -> Any
 
 
 def _check_matrices(A: MatrixLike, M: MatrixLike, k: int, which: str, mode: str) -> None:
-    if np.dtype(A.dtype).kind == "c" and (mode != "normal" or which == "BE"):
+    if is_complex(A) and (mode != "normal" or which == "BE"):
         culprit = f"mode={mode!r}" if mode != "normal" else "which='BE'"
         raise ValueError(f"{culprit} is for real matrices only, and A is complex.")
     if len(A.shape) != 2 or A.shape[0] != A.shape[1]:
@@ -146,7 +154,7 @@ def _check_matrices(A: MatrixLike, M: MatrixLike, k: int, which: str, mode: str)
         raise ValueError(f"M has shape {M.shape}, but A has {A.shape}. Give both the same.")
     if int(k) != k or k <= 0:
         raise ValueError(f"k must be greater than 0 and whole, but is {k}.")
-    refuse_long_double(A.dtype)
+    refuse_long_double(dtype_of(A))
 
 
 def _check_options(

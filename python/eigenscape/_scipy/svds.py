@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
 from .._arrays import as_columns
+from .._gpu_arrays import dtype_of, on_host
 from .._operators import wrap
+from .._places import placed
+from .._solve import find_triplets
 from .._types import MatrixLike
 from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped
 
@@ -25,10 +27,12 @@ def svds(
     options: Any = None,
     *,
     random_state: Any = None,
+    device: str | None = None,
 ) -> Any:
     """`(U, s, Vh)` with `s` ascending, as `scipy.sparse.linalg.svds` gives them, and certified.
 
-    `solver` only decides which arguments are valid: one algorithm serves all three names.
+    `solver` only decides which arguments are valid: one algorithm serves all three names. GPU
+    arrays and `device` are taken as `eigenpairs` takes them.
 
     Warns:
         ConvergenceWarning: A value is missed or not converged, or that could not be ruled out.
@@ -42,9 +46,9 @@ def svds(
         solver in ("arpack", "lobpcg", "propack"), "solver must be one of arpack, lobpcg, propack"
     )
     A = unwrapped(A)
-    _require(np.issubdtype(A.dtype, np.number), "`A` must be of numeric data type")
+    _require(np.issubdtype(dtype_of(A), np.number), "`A` must be of numeric data type")
     _require(0 not in A.shape, "`A` must not be empty")
-    refuse_long_double(A.dtype)
+    refuse_long_double(dtype_of(A))
     n, ncv = min(A.shape), ncv if solver == "arpack" else None
     _require(
         int(k) == k and 0 < k < n + (solver == "propack"),
@@ -58,7 +62,7 @@ def svds(
     _require(which in ("LM", "SM"), "`which` must be in {'LM', 'SM'}")
     length = A.shape[0] if solver == "propack" else n
     if v0 is not None:
-        v0 = np.atleast_1d(v0)
+        v0 = np.atleast_1d(on_host(v0))
         _require(v0.dtype.kind in "fc", "`v0` must be of floating or complex floating data type")
         _require(v0.shape == (length,), f"`v0` must have shape ({length},)")
     _require(
@@ -77,23 +81,24 @@ def svds(
     except TypeError:
         raise ValueError("`rng` must be None, a seed, a Generator or a RandomState.") from None
 
-    core, dtype, _ = wrap(A)
     settings = core_options(n, int(k), ncv, maxiter, min(tol, 1) ** 2, seed)
     settings |= {"which": CORE_WHICH["SA" if which == "SM" else "LA"], "start": None}
-    if v0 is not None:
-        settings["start"] = as_columns(v0 if dtype.kind == "c" else v0.real, dtype, "v0")
-    starts_on_left = solver == "propack" or n < A.shape[1]
-    fields = _core.svd(
-        core, int(k), settings | {"is_drop_in": True, "starts_on_left": starts_on_left}
-    )
-    deliver(fields, fields["values"] ** 2, fields["right" if n == A.shape[1] else "left"])
-    rising = slice(None, None, -1 if which == "LM" else 1)
-    s = fields["values"][rising].copy()
-    if not return_singular_vectors:
-        return s
-    U = None if return_singular_vectors == "vh" else fields["left"][:, rising]
-    Vh = None if return_singular_vectors == "u" else fields["right"][:, rising].conj().T
-    return U, s, Vh
+    settings |= {"is_drop_in": True, "starts_on_left": solver == "propack" or n < A.shape[1]}
+    with placed(A, device) as place:
+        wrapped = wrap(A, place)
+        if v0 is not None:
+            v0 = v0 if wrapped.dtype.kind == "c" else v0.real
+            settings["start"] = as_columns(v0, wrapped.dtype, "v0")
+        fields = find_triplets(wrapped, int(k), settings, place)
+        s, left, right = fields["values"], fields["left"], fields["right"]
+        deliver(fields, s**2, right if n == A.shape[1] else left, place)
+        if which == "LM":
+            s, left, right = s[::-1].copy(), *(place.module.flip(X, (1,)) for X in (left, right))
+        if not return_singular_vectors:
+            return place.give(s)
+        U = None if return_singular_vectors == "vh" else left
+        Vh = None if return_singular_vectors == "u" else right.conj().T
+        return U, place.give(s), Vh
 
 
 def _require(holds: Any, message: str) -> None:

@@ -28,6 +28,16 @@ class CpuBackend final : public Backend<T> {
     return cpu_backend<Real<T>>(cpu_);
   }
 
+  [[nodiscard]] StoredPointer<T> store(MatrixRef<T> A) const override {
+    return cpu_matrix<T>(A, cpu_);
+  }
+  [[nodiscard]] StoredPointer<T> store(SparseRef<T, std::int32_t> A) const override {
+    return cpu_matrix<T>(A, cpu_);
+  }
+  [[nodiscard]] StoredPointer<T> store(SparseRef<T, std::int64_t> A) const override {
+    return cpu_matrix<T>(A, cpu_);
+  }
+
   [[nodiscard]] Tall<T> allocate(Index rows, Index cols, Order order) const override {
     const Index stride = padded_stride<T>(rows);
     require_memory(static_cast<double>(stride) * static_cast<double>(cols) * sizeof(T),
@@ -43,6 +53,7 @@ class CpuBackend final : public Backend<T> {
              [&](Range rows) { copy_rows<T>(row_range(to, rows), row_range(from, rows)); });
   }
 
+  [[nodiscard]] Tall<const T> resident(MatrixRef<T> X) const override { return {X, nullptr}; }
   void upload(Block<T> to, MatrixRef<T> from) const override { copy(to, from); }
   void download(View<T> to, ConstBlock<T> from) const override { copy(to, from); }
 

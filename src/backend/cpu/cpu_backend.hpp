@@ -3,12 +3,17 @@
 #include "backend/cpu/cpu.hpp"
 #include "backend/space.hpp"
 #include "backend/stored_matrix.hpp"
-#include "eigenscape/sparse.hpp"
+#include "eigenscape/device.hpp"
 
 namespace eigenscape::detail {
 
 template <Scalar T>
 std::shared_ptr<const Backend<T>> cpu_backend(Cpu cpu = {});
+
+template <Scalar T>
+BackendPointer<T> backend_of(const Device& device, Cpu cpu = {}) {
+  return device.backends() ? std::get<BackendPointer<T>>(*device.backends()) : cpu_backend<T>(cpu);
+}
 
 template <Scalar T>
 Space<T> cpu_space(Index size) {

@@ -4,7 +4,7 @@
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
-#include "backend/cpu/sparse_check.hpp"
+#include "backend/sparse_arrays.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -19,6 +19,24 @@ template <class T>
 bool is_packed(View<T> X) {
   return X.row_stride == packed_width(X.cols) && X.row_stride == X.cols &&
          (X.col_stride == 1 || X.cols == 1);
+}
+
+template <class T, class I>
+bool has_stray_index(const SparseRef<T, I>& A, const Cpu& cpu) {
+  const Index length = A.order == Order::row_major ? A.cols : A.rows;
+  const auto used = A.indices.subspan(A.offsets[0], A.offsets.back() - A.offsets[0]);
+  const auto highest = static_cast<I>(std::min<Index>(length - 1, std::numeric_limits<I>::max()));
+  const int parts = cpu.parts_for(std::ssize(used));
+  std::vector<int> faults(parts);
+  run_parts(parts, [&](int part) {
+    const Range range = share(std::ssize(used), part, parts);
+    int found = 0;
+    for (Index p = range.first; p < range.last; ++p) {
+      found |= (used[p] < 0) | (used[p] > highest);
+    }
+    faults[part] = found;
+  });
+  return std::ranges::max(faults) != 0;
 }
 
 /// The kernels see the arrays as the rows of a matrix S. A CSC matrix is Sᵀ.
@@ -71,11 +89,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
   [[nodiscard]] bool is_dense() const override { return false; }
 
   void visit(const EntryVisitor<Wide<T>>& visitor) const override {
-    for (Index line = 0; line < lines_; ++line) {
-      for (Index p = A_.offsets[line]; p < A_.offsets[line + 1]; ++p) {
-        visitor(by_rows_ ? line : A_.indices[p], by_rows_ ? A_.indices[p] : line, A_.values[p]);
-      }
-    }
+    visit_entries(A_, visitor);
   }
 
  private:
@@ -199,7 +213,10 @@ class CompressedMatrix final : public StoredMatrix<T> {
 
 template <Scalar T, SparseIndex I>
 std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, I> A, Cpu cpu) {
-  check_arrays(A, cpu);
+  check_offsets(A);
+  if (has_stray_index(A, cpu)) {
+    check_indices(A);
+  }
   return std::make_shared<CompressedMatrix<T, I>>(A, cpu);
 }
 

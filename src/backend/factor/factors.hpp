@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/backend.hpp"
 #include "backend/factor/elimination.hpp"
+#include "backend/space.hpp"
 
 namespace eigenscape::detail {
 
@@ -26,5 +26,14 @@ class Factors {
 template <Scalar T>
 void apply_factors(const Factors<Wide<T>>& factors, Action action, ConstBlock<T> X, Block<T> Y,
                    Index x_row = 0, Index y_row = 0);
+
+/// The same for blocks that may be on a device.
+template <Scalar T>
+void apply_factors(const Space<T>& space, const Factors<Wide<T>>& factors, Action action,
+                   ConstBlock<T> X, Block<T> Y, Index x_row = 0, Index y_row = 0) {
+  space.on_host(X, Y, [&](MatrixRef<T> x, View<T> y) {
+    apply_factors<T>(factors, action, x, y, x_row, y_row);
+  });
+}
 
 }  // namespace eigenscape::detail

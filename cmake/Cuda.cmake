@@ -1,0 +1,38 @@
+# The CUDA back end. It is a library of its own, so that nothing else depends on CUDA.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+endif()
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  unset(CMAKE_CUDA_COMPILER CACHE)
+  message(FATAL_ERROR "EIGENSCAPE_CUDA needs the CUDA toolkit. Put its nvcc on the PATH.")
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit 12 REQUIRED)
+
+add_library(eigenscape_cuda
+  src/backend/cuda/cuda_backend.cpp
+  src/backend/cuda/elementwise.cu
+  src/backend/cuda/gpu.cpp
+  src/backend/cuda/gram.cu
+  src/backend/cuda/libraries.cpp
+  src/backend/cuda/narrow.cu
+  src/backend/cuda/sparse.cu
+  src/backend/cuda/stored_dense.cpp
+  src/backend/cuda/stored_sparse.cpp
+  src/backend/cuda/symmetric.cu)
+add_library(eigenscape::cuda ALIAS eigenscape_cuda)
+set_target_properties(eigenscape_cuda PROPERTIES
+  EXPORT_NAME cuda CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None UNITY_BUILD OFF)
+target_compile_features(eigenscape_cuda PUBLIC cxx_std_20)
+target_include_directories(eigenscape_cuda PRIVATE src)
+target_compile_options(eigenscape_cuda PRIVATE
+  "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
+if(EIGENSCAPE_WARNINGS)
+  target_compile_options(eigenscape_cuda PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Wall,-Wextra,-Werror>")
+endif()
+target_link_libraries(eigenscape_cuda
+  PUBLIC eigenscape CUDA::cudart_static
+  PRIVATE CUDA::cublas CUDA::cusolver CUDA::cusparse)

@@ -1,0 +1,109 @@
+// One GPU and one stream: memory, transfers and errors.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <source_location>
+
+#include "backend/backend.hpp"
+
+namespace eigenscape::detail::gpu {
+
+double knob(const char* name, double usual);  // KNOB
+
+/// @throws InvalidArgument for what the user can mend, and else std::runtime_error.
+void check(cudaError_t status);
+
+constexpr Index pieces_of(Index total, Index each) { return (total + each - 1) / each; }
+
+struct Card {
+  Index processors = 0;
+  Index cache_bytes = 0;
+  std::size_t memory_bytes = 0;
+  bool has_fast_doubles = false;
+  cudaMemPool_t pool = nullptr;
+};
+
+class Gpu : public std::enable_shared_from_this<Gpu> {
+ public:
+  /// Makes the GPU this thread's current one while it lives.
+  class Scope {
+   public:
+    explicit Scope(const Gpu& gpu, const char* name = nullptr);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    int before_ = 0;
+    int number_;
+    const char* name_; double began_ = 0; // KNOB
+  };
+
+  Gpu(int number, cudaStream_t stream);
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+  ~Gpu();
+
+  [[nodiscard]] int number() const { return number_; }
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] const Card& card() const { return card_; }
+
+  /// Whether the memory is this GPU's, and not the host's.
+  /// @throws InvalidArgument if it is another GPU's, or lacks the alignment.
+  [[nodiscard]] bool holds(const void* pointer, std::size_t alignment) const;
+  void wait() const;
+
+  /// A contiguous block. It is freed in the stream's order, so queued work may still use it.
+  template <class T>
+  [[nodiscard]] Tall<T> allocate(Index rows, Index cols = 1, Order order = Order::column_major) const {
+    auto memory = allocate_bytes(static_cast<double>(rows) * static_cast<double>(cols) * sizeof(T));
+    const bool by_rows = order == Order::row_major;
+    return {{static_cast<T*>(memory.get()), rows, cols, by_rows ? cols : 1, by_rows ? 1 : rows}, memory};
+  }
+
+  /// Between any two memories. The columns of both blocks must be contiguous and distinct.
+  template <class T>
+  void transfer(View<T> to, ConstBlock<T> from) const {
+    constexpr Index size = sizeof(T);
+    transfer_lines(to.data, to.col_stride * size, from.data, from.col_stride * size, to.rows * size, to.cols);
+  }
+
+  /// A copy of a few of the host's numbers, which may change at once.
+  template <class T>
+  [[nodiscard]] Tall<T> send(std::span<const T> numbers) const {
+    Tall<T> copy = allocate<T>(std::ssize(numbers));
+    transfer<T>(copy, as_column(numbers));
+    return copy;
+  }
+
+  /// The entries of a block, column by column.
+  template <class T>
+  [[nodiscard]] std::vector<T> fetch(ConstBlock<T> X) const {
+    std::vector<T> entries(X.rows * X.cols);
+    transfer<T>({entries.data(), X.rows, X.cols}, X);
+    wait();
+    return entries;
+  }
+
+  /// A user's array, as it is if it is here and else copied.
+  template <class T>
+  [[nodiscard]] Tall<const T> resident(std::span<const T> array) const {
+    if (array.empty() || holds(array.data(), sizeof(T))) {
+      return {as_column(array), nullptr};
+    }
+    const Tall<T> copy = send(array);
+    wait();
+    return {copy, copy.memory};
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<void> allocate_bytes(double bytes) const;
+  void transfer_lines(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes, Index lines) const;
+
+  int number_;
+  cudaStream_t stream_;
+  const Card& card_;
+};
+
+}  // namespace eigenscape::detail::gpu
