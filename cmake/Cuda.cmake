@@ -1,6 +1,8 @@
 # The CUDA back end. It is a library of its own, so that nothing else depends on CUDA.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+if(DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES $ENV{CUDAARCHS} CACHE STRING "CUDA architectures" FORCE)
+elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "CUDA architectures")
 endif()
 include(CheckLanguage)
 check_language(CUDA)
@@ -9,7 +11,7 @@ if(NOT CMAKE_CUDA_COMPILER)
   message(FATAL_ERROR "EIGENSCAPE_CUDA needs the CUDA toolkit. Put its nvcc on the PATH.")
 endif()
 enable_language(CUDA)
-find_package(CUDAToolkit 12 REQUIRED)
+find_package(CUDAToolkit 13 REQUIRED)
 
 add_library(eigenscape_cuda
   src/backend/cuda/cuda_backend.cpp

@@ -25,3 +25,10 @@ set_tests_properties(landscape PROPERTIES PASS_REGULAR_EXPRESSION "missed.*minim
 add_test(NAME recover COMMAND recover)
 set_tests_properties(recover PROPERTIES PASS_REGULAR_EXPRESSION "2, -1: recovered.*is 48")
 add_test(NAME with_eigen COMMAND with_eigen)
+
+if(TARGET eigenscape::cuda)
+  add_executable(on_gpu on_gpu.cpp)
+  target_link_libraries(on_gpu PRIVATE eigenscape::cuda)
+  add_test(NAME on_gpu COMMAND on_gpu)
+  set_tests_properties(on_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "no NVIDIA GPU")
+endif()

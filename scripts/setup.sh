@@ -55,12 +55,17 @@ install_requirements() {
 # their paths must stay the same for the kept build folder to be reused.
 install_eigenscape() {
   local sources
-  sources=$(find CMakeLists.txt pyproject.toml cmake include python src -type f ! -name '*.pyc' \
+  # The switch keeps its last setting.
+  export EIGENSCAPE_CUDA=${EIGENSCAPE_CUDA:-$(cat .venv/cuda.installed 2>/dev/null || echo OFF)}
+  sources=$EIGENSCAPE_CUDA$(find CMakeLists.txt pyproject.toml cmake include python src -type f ! -name '*.pyc' \
     -exec cksum {} + | LC_ALL=C sort | cksum)
+  [ -z "${CUDAARCHS:-}" ] || printf '%s\n' "$CUDAARCHS" >.venv/architectures.installed
+  sources=$sources$(cat .venv/architectures.installed 2>/dev/null || true)
   [ "$sources" = "$(cat .venv/sources.installed 2>/dev/null)" ] && return 0
   say "Building eigenscape. The first time takes a few minutes."
   install_requirements scripts/requirements-build.txt
   PATH="$PWD/.venv/bin:$PATH" .venv/bin/pip install --quiet --disable-pip-version-check \
     --no-build-isolation --config-settings=build-dir=build/python . >&2
   printf '%s\n' "$sources" >.venv/sources.installed
+  printf '%s\n' "$EIGENSCAPE_CUDA" >.venv/cuda.installed
 }

@@ -38,7 +38,9 @@ def _best(ladders: list[Ladder], check: Check, patience: float) -> tuple[float, 
             if fault is None or (seconds > patience and setting != next(iter(ladder))):
                 break
     # A first run may have compiled kernels, so the first setting gets another chance.
-    finalists = {setting: run for _, setting, run in correct[:1] + sorted(correct, key=lambda c: c[0])[:2]}
+    finalists = {
+        setting: run for _, setting, run in correct[:1] + sorted(correct, key=lambda c: c[0])[:2]
+    }
     medians = []
     for setting, run in finalists.items():
         times = [seconds for seconds, fault in (_timed(run, check) for _ in range(3)) if not fault]
@@ -54,7 +56,10 @@ def _row(name: str, work: Workload, check: Check) -> list[str]:
             seconds[solver], setting = _best(ladders, check, patience)
             print(f"{name}, {solver}: {1e3 * seconds[solver]:.1f} ms ({setting})", flush=True)
     fastest = min(seconds.get(peer, math.inf) for peer in PEERS)
-    cells = ["-" if s not in seconds else f"{1e3 * seconds[s]:.1f}".replace("inf", "fails") for s in SOLVERS]
+    cells = [
+        "-" if s not in seconds else f"{1e3 * seconds[s]:.1f}".replace("inf", "fails")
+        for s in SOLVERS
+    ]
     return [name, *cells, f"{fastest / seconds['eigenscape']:.2f}"]
 
 
@@ -72,7 +77,8 @@ def main() -> None:
         del work, form, check
         cp.get_default_memory_pool().free_all_blocks()
         torch.cuda.empty_cache()
-    print(f"\nMilliseconds on {torch.cuda.get_device_name()}, with CuPy {cp.__version__} and PyTorch {torch.__version__}\n")
+    peers = f"CuPy {cp.__version__} and PyTorch {torch.__version__}"
+    print(f"\nMilliseconds on {torch.cuda.get_device_name()}, beside {peers}\n")
     print(markdown(["", *SOLVERS, "fastest peer / eigenscape"], rows))
 
 

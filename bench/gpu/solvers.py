@@ -44,7 +44,9 @@ def _lanczos_ladders(work: Workload, run: Callable[[int, float], tuple[Any, ...]
     ]
 
 
-def cupy_eigsh(work: Workload, operator: Callable[[Workload], Any] = Workload.symmetric) -> list[Ladder]:
+def cupy_eigsh(
+    work: Workload, operator: Callable[[Workload], Any] = Workload.symmetric
+) -> list[Ladder]:
     def run(ncv: int, tol: float) -> tuple[Any, ...]:
         cp.random.seed(0)
         values, V = eigsh(operator(work), work.k, which="LA", ncv=ncv, tol=tol, maxiter=1500)
@@ -74,7 +76,9 @@ def _by_symv(work: Workload) -> Any:
     cublas = ctypes.CDLL(f"libcublas.so.{cp.cuda.runtime.runtimeGetVersion() // 1000}")
     is_double = A.dtype == cp.float64
     symv = cublas.cublasDsymv_v2 if is_double else cublas.cublasSsymv_v2
-    one, zero = (ctypes.byref((ctypes.c_double if is_double else ctypes.c_float)(v)) for v in (1, 0))
+    one, zero = (
+        ctypes.byref((ctypes.c_double if is_double else ctypes.c_float)(v)) for v in (1, 0)
+    )
     handle = ctypes.c_void_p(cp.cuda.device.get_cublas_handle())
 
     def times(x: Any) -> Any:
@@ -108,7 +112,8 @@ def torch_lobpcg(work: Workload) -> list[Ladder]:
 
     widths = (16,) if sp.issparse(A) else (16, 24, 32)
     return [
-        {f"n={n} tol×{f}": partial(run, n, f * work.tolerance) for f in (1, 0.3, 0.1)} for n in widths
+        {f"n={n} tol×{f}": partial(run, n, f * work.tolerance) for f in (1, 0.3, 0.1)}
+        for n in widths
     ]
 
 

@@ -40,7 +40,8 @@ View<T> output_of(nb::handle array) {
     return {};
   }
   const auto X = nb::cast<nb::ndarray<T, nb::ndim<2>>>(array, false);
-  return {X.data(), static_cast<Index>(X.shape(0)), static_cast<Index>(X.shape(1)), X.stride(0), X.stride(1)};
+  return {X.data(), static_cast<Index>(X.shape(0)), static_cast<Index>(X.shape(1)), X.stride(0),
+          X.stride(1)};
 }
 
 template <class T>

@@ -26,7 +26,8 @@ AnyOperator sparse(Index rows, Index cols, const AnyVector& offsets, const AnyVe
                             span_of<I>(indices),
                             span_of<T>(values),
                             by_rows ? Order::row_major : Order::column_major};
-    return AnyOperator{device, without_gil([&] { return Operator<T>(A, place); }), {}, {offsets, indices, values}};
+    return AnyOperator{
+        device, without_gil([&] { return Operator<T>(A, place); }), {}, {offsets, indices, values}};
   };
   return with_scalar(values.dtype(), [&](auto scalar) {
     return offsets.itemsize() == 4 ? wrap(scalar, std::int32_t{}) : wrap(scalar, std::int64_t{});
@@ -47,7 +48,8 @@ std::function<void(const Product<T>&)> calling(nb::handle function) {
 
 /// The same on a GPU, where `empty` makes an array of the function's own kind.
 template <class T>
-std::function<void(const Product<T>&)> calling(nb::handle function, nb::handle empty, const Device& device) {
+std::function<void(const Product<T>&)> calling(nb::handle function, nb::handle empty,
+                                               const Device& device) {
   return [function, empty, backend = detail::backend_of<T>(device)](const Product<T>& product) {
     const nb::gil_scoped_acquire acquired;
     const nb::object x = empty(product.x.rows, product.x.cols);
@@ -59,16 +61,18 @@ std::function<void(const Product<T>&)> calling(nb::handle function, nb::handle e
 }
 
 AnyOperator callback(Index rows, Index cols, const AnyVector& like, const nb::callable& apply,
-                     const nb::callable& apply_adjoint, bool takes_blocks, const nb::object& device, const nb::callable& empty) {
+                     const nb::callable& apply_adjoint, bool takes_blocks, const nb::object& device,
+                     const nb::callable& empty) {
   const auto place = nb::cast<Device>(device);
   return with_scalar(like.dtype(), [&]<class T>(T) {
     const auto call = [&](nb::handle function) {
-      return place.backends() == nullptr ? calling<T>(function) : calling<T>(function, empty, place);
+      return place.backends() == nullptr ? calling<T>(function)
+                                         : calling<T>(function, empty, place);
     };
     // NumPy's BLAS has a thread pool, and most callbacks use it.
-    const Callback<T> wrapped{rows,         cols, call(apply), call(apply_adjoint),
-                              takes_blocks, true};
-    return AnyOperator{device, Operator<T>(wrapped, place), {}, {}, nb::make_tuple(apply, apply_adjoint, empty)};
+    const Callback<T> wrapped{rows, cols, call(apply), call(apply_adjoint), takes_blocks, true};
+    return AnyOperator{
+        device, Operator<T>(wrapped, place), {}, {}, nb::make_tuple(apply, apply_adjoint, empty)};
   });
 }
 

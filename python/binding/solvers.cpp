@@ -34,8 +34,8 @@ nb::dict solve_singular(const AnyOperator& A, Index k, const nb::dict& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
         detail::SvdTask<T> task{solving_options<T, SvdOptions<T>>(given), k,
-                                      nb::cast<bool>(given["starts_on_left"]),
-                                      nb::cast<bool>(given["is_drop_in"])};
+                                nb::cast<bool>(given["starts_on_left"]),
+                                nb::cast<bool>(given["is_drop_in"])};
         task.left_output = output_of<T>(given["left"]);
         task.right_output = output_of<T>(given["right"]);
         return as_fields(without_gil([&] { return detail::carry_out(typed, task); }));

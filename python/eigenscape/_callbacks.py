@@ -16,7 +16,11 @@ _NO_ADJOINT = "the operator has no adjoint product. Supply rmatvec."
 
 
 def callback(
-    shape: tuple[int, int], dtype: np.dtype[Any], products: tuple[Product, Product], blocks: bool, place: Place
+    shape: tuple[int, int],
+    dtype: np.dtype[Any],
+    products: tuple[Product, Product],
+    blocks: bool,
+    place: Place,
 ) -> _core.Operator:
     """`products` are those with the operator and with its adjoint."""
     empty = partial(place.empty, dtype=dtype)

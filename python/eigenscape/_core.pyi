@@ -10,7 +10,14 @@ class Operator:
 
 def dense(A: Array, device: Device, /) -> Operator: ...
 def sparse(
-    rows: int, cols: int, offsets: Array, indices: Array, values: Array, by_rows: bool, device: Device, /
+    rows: int,
+    cols: int,
+    offsets: Array,
+    indices: Array,
+    values: Array,
+    by_rows: bool,
+    device: Device,
+    /,
 ) -> Operator: ...
 def callback(
     rows: int,

@@ -54,7 +54,9 @@ class CuPy(Library):
     name = "CuPy"
 
     def owns(self, data: Any) -> bool:
-        return any(kind.__module__.split(".")[0] in ("cupy", "cupyx") for kind in type(data).__mro__)
+        return any(
+            kind.__module__.split(".")[0] in ("cupy", "cupyx") for kind in type(data).__mro__
+        )
 
     def gpu_of(self, data: Any) -> int:
         if hasattr(data, "matvec"):

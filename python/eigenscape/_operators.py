@@ -149,7 +149,9 @@ def wrap_as(A: MatrixLike, dtype: np.dtype[Any], place: Place = HOST) -> Wrapped
     return Wrapped(core, dtype, wrapped.shape)
 
 
-def wrap_together(A: MatrixLike, place: Place, **others: Any) -> tuple[Wrapped, dict[str, _core.Operator | None]]:
+def wrap_together(
+    A: MatrixLike, place: Place, **others: Any
+) -> tuple[Wrapped, dict[str, _core.Operator | None]]:
     """A and the matrices that go with it, in the precision of A, and complex if any is."""
     wrapped = wrap(A, place)
     given = {name: other for name, other in others.items() if other is not None}
@@ -241,4 +243,6 @@ def _wrap_linear_operator(A: Any, place: Place) -> Wrapped:
     rows, cols = map(int, A.shape)
     dtype = working_dtype(dtype_of(A))
     products = checked_product(A, False, dtype, place), checked_product(A, True, dtype, place)
-    return Wrapped(callback((rows, cols), dtype, products, takes_blocks(A), place), dtype, (rows, cols))
+    return Wrapped(
+        callback((rows, cols), dtype, products, takes_blocks(A), place), dtype, (rows, cols)
+    )

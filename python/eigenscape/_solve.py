@@ -82,7 +82,9 @@ def eigenpairs(
         if is_stack(A):
             if place is not HOST:
                 raise ValueError("a batch runs on the CPU. Pass a NumPy array, and no device.")
-            result = solve_batch(A, k, options, _aim(which, near), start=start, output=None, **operands)
+            result = solve_batch(
+                A, k, options, _aim(which, near), start=start, output=None, **operands
+            )
         else:
             (core, dtype, (n, _)), cores = wrap_together(A, place, **operands)
             options["start"] = None if start is None else place.columns(start, dtype, "start")
@@ -188,7 +190,9 @@ def as_eigenpairs(
     fields: dict[str, Any], aim: dict[str, Any], labels: tuple[str, ...] | None, place: Place
 ) -> Eigenpairs:
     path = fields["path"] and _path(**fields["path"])
-    return Eigenpairs(vectors=fields["vectors"], labels=labels, path=path, **_common(fields, aim, place))
+    return Eigenpairs(
+        vectors=fields["vectors"], labels=labels, path=path, **_common(fields, aim, place)
+    )
 
 
 def _certificate(fields: dict[str, Any], aim: dict[str, Any], place: Place) -> Certificate:

@@ -126,9 +126,9 @@ template <Scalar T>
 using BackendPointer = std::shared_ptr<const Backend<T>>;
 
 /// What a `Device` holds.
-struct Backends : std::tuple<BackendPointer<float>, BackendPointer<double>,
-                             BackendPointer<std::complex<float>>,
-                             BackendPointer<std::complex<double>>> {
+struct Backends
+    : std::tuple<BackendPointer<float>, BackendPointer<double>, BackendPointer<std::complex<float>>,
+                 BackendPointer<std::complex<double>>> {
   using tuple::tuple;
 };
 

@@ -53,7 +53,8 @@ class RandomColumn {
     const std::uint64_t bits = hash(key_, static_cast<std::uint64_t>(row));
     if constexpr (is_complex<T>) {
       const Pair parts = pair(bits);
-      return T(static_cast<typename T::value_type>(parts.x), static_cast<typename T::value_type>(parts.y));
+      return T(static_cast<typename T::value_type>(parts.x),
+               static_cast<typename T::value_type>(parts.y));
     } else {
       return static_cast<T>(gaussian_ ? pair(bits).x : centred(bits));
     }

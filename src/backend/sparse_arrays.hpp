@@ -19,7 +19,7 @@ void check_offset_count(const SparseRef<T, I>& A) {
   const Index lines = A.order == Order::row_major ? A.rows : A.cols;
   if (A.rows < 0 || A.cols < 0 || std::ssize(A.offsets) != lines + 1) {
     refuse_arrays(A.order, "a ", A.rows, " x ", A.cols, " matrix needs ", lines + 1,
-           " offsets (indptr), but there are ", A.offsets.size());
+                  " offsets (indptr), but there are ", A.offsets.size());
   }
 }
 
@@ -30,12 +30,12 @@ void check_offsets(const SparseRef<T, I>& A) {
     refuse_arrays(A.order, "the first offset (indptr) is ", A.offsets[0]);
   }
   if (const auto fall = std::ranges::is_sorted_until(A.offsets); fall != A.offsets.end()) {
-    refuse_arrays(A.order, "the offsets (indptr) fall from ", fall[-1], " to ", *fall, " at position ",
-           fall - A.offsets.begin());
+    refuse_arrays(A.order, "the offsets (indptr) fall from ", fall[-1], " to ", *fall,
+                  " at position ", fall - A.offsets.begin());
   }
   if (A.offsets.back() > std::min(std::ssize(A.indices), std::ssize(A.values))) {
-    refuse_arrays(A.order, "the offsets (indptr) end at ", A.offsets.back(), ", but there are ", A.indices.size(),
-           " indices and ", A.values.size(), " values");
+    refuse_arrays(A.order, "the offsets (indptr) end at ", A.offsets.back(), ", but there are ",
+                  A.indices.size(), " indices and ", A.values.size(), " values");
   }
 }
 
@@ -47,7 +47,8 @@ void check_indices(const SparseRef<T, I>& A) {
   for (Index p = A.offsets[0]; p < A.offsets.back(); ++p) {
     if (A.indices[p] < 0 || A.indices[p] >= length) {
       const Index line = std::ranges::upper_bound(A.offsets, p) - A.offsets.begin() - 1;
-      refuse_arrays(A.order, by_rows ? "row " : "column ", line, " has the index ", A.indices[p], ", outside 0 to ", length - 1);
+      refuse_arrays(A.order, by_rows ? "row " : "column ", line, " has the index ", A.indices[p],
+                    ", outside 0 to ", length - 1);
     }
   }
 }

@@ -208,8 +208,8 @@ std::optional<Index> make_orthonormal(const Space<T>& space, Block<T> V, RandomC
   template Measured<T> check_hermitian<T>(const MapPointer<T>&, const Request&, Monitor&, Role, \
                                           bool);                                                \
   template void check_adjoint<T>(const LinearMap<T>&, std::uint64_t);                           \
-  template void check_vectors<T>(MatrixRef<T>, const Space<T>&, std::string_view); \
-  template void check_output<T>(MatrixRef<T>, Index, Index, std::string_view);                        \
+  template void check_vectors<T>(MatrixRef<T>, const Space<T>&, std::string_view);              \
+  template void check_output<T>(MatrixRef<T>, Index, Index, std::string_view);                  \
   template std::optional<Index> make_orthonormal<T>(const Space<T>&, Block<T>, RandomColumns&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -31,7 +31,9 @@ MapPointer<T> stored_form(const MapPointer<T>& A) {
   const auto n = static_cast<double>(A->domain().size);
   require_memory(3 * n * n * sizeof(Wide<T>), "forming the operator", "Choose a smaller k.");
   const auto entries = std::make_shared<Matrix<T>>(form_matrix<T, T>(*A));
-  return owning(matrix_map<T>(A->domain().backend, std::as_const(*entries).view())->hermitian_form(), entries);
+  return owning(
+      matrix_map<T>(A->domain().backend, std::as_const(*entries).view())->hermitian_form(),
+      entries);
 }
 
 }  // namespace

@@ -15,8 +15,7 @@ constexpr double screening_probability = 1e-3;
 
 template <class T>
 bool has_room(const Problem<T>& problem, Index width) {
-  return plan_lanczos(problem, problem.k, width)
-             .capacity > 0;
+  return plan_lanczos(problem, problem.k, width).capacity > 0;
 }
 
 template <class T>
@@ -183,8 +182,7 @@ class Search {
                           last,
                           infinity,
                           accuracy.allowed(last) / (epsilon<T> * accuracy.norm)};
-    const double overhead =
-        plan_lanczos(problem_, 0, 4).overhead;
+    const double overhead = plan_lanczos(problem_, 0, 4).overhead;
     problem_.filter = lowest < last ? design_filter(goal, overhead) : Chebyshev{};
   }
 

@@ -58,7 +58,8 @@ Index products_worth_direct(const Problem<T>& problem) {
   const Index n = problem.space().size;
   const LanczosPlan plan = plan_lanczos(problem, 0, default_width(problem.k, problem.A.hints()));
   const Pace pace = problem.backend().pace();
-  const double direct = std::min(direct_cost<T>(n) * pace.over_host, pace.eigensystem_per_column * static_cast<double>(n));
+  const double direct = std::min(direct_cost<T>(n) * pace.over_host,
+                                 pace.eigensystem_per_column * static_cast<double>(n));
   const double steps = direct / plan.step_cost;
   return std::max(3 * n + 1000, static_cast<Index>(steps) * plan.width);
 }

@@ -243,10 +243,14 @@ class SvdRun {
     const Block<T> right = is_wide_ ? triplets_.left : triplets_.right;
     A_->backend().scale_columns(
         left, make_largest_entries_positive<T>(right_space, right, task_.is_drop_in));
-    return {left_space.deliver(left, task_.left_output),      std::move(summary.values),
-            right_space.deliver(right, task_.right_output),    std::move(summary.residuals),
-            std::move(summary.converged),   std::move(summary.resolved),
-            std::move(summary.certificate), std::move(summary.report)};
+    return {left_space.deliver(left, task_.left_output),
+            std::move(summary.values),
+            right_space.deliver(right, task_.right_output),
+            std::move(summary.residuals),
+            std::move(summary.converged),
+            std::move(summary.resolved),
+            std::move(summary.certificate),
+            std::move(summary.report)};
   }
 
   const SvdTask<T>& task_;

@@ -120,7 +120,8 @@ std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled,
   if (!R) {
     return std::nullopt;
   }
-  return changed(scaled, stored_copy(gram.domain(), upper_inverse(*R)), stored_copy(gram.domain(), *R));
+  return changed(scaled, stored_copy(gram.domain(), upper_inverse(*R)),
+                 stored_copy(gram.domain(), *R));
 }
 
 #define INSTANTIATE(T)                                                                          \

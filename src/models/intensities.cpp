@@ -138,7 +138,8 @@ class IntensityFit {
                             data_.negatives == 1 ? "y" : "ies", " at zero"));
     }
     IntensitySurrogate<T> surrogate = choose_coordinates(rank == 1);
-    Matrix<T> start = has_start ? A_->domain().download(A_->domain().upload(model_.start)) : Matrix<T>{};
+    Matrix<T> start =
+        has_start ? A_->domain().download(A_->domain().upload(model_.start)) : Matrix<T>{};
     if (!has_start || options.error_bar) {
       const Eigenpairs<T>& pairs = pipeline_.warm_start(surrogate, rank, most);
       start = has_start ? start : pairs.vectors;
@@ -216,8 +217,7 @@ class IntensityFit {
     if (options.surrogate == Surrogate::plain) {
       return {{A_, nullptr, nullptr}, data_.amplitudes, Surrogate::plain, data_.mean / m_};
     }
-    return {spectral, data_.amplitudes,
-            Surrogate::improved, 1};
+    return {spectral, data_.amplitudes, Surrogate::improved, 1};
   }
 
   /// Gives Z the scale that fits best, and returns its misfit.

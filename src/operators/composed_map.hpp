@@ -9,8 +9,9 @@ template <Scalar T>
 class DiagonalMap final : public LinearMap<T> {
  public:
   DiagonalMap(const Space<T>& space, std::vector<Real<T>> diagonal)
-      : LinearMap<T>(space, space), diagonal_(std::move(diagonal)),
- resident_(space.backend->for_reals()->resident(as_column<Real<T>>(diagonal_))) {}
+      : LinearMap<T>(space, space),
+        diagonal_(std::move(diagonal)),
+        resident_(space.backend->for_reals()->resident(as_column<Real<T>>(diagonal_))) {}
 
   void apply(ConstBlock<T> X, Block<T> Y) const override {
     this->backend().copy(Y, X);

@@ -31,7 +31,8 @@ MapPointer<T> function_map(const Space<T>& space, Hints hints,
 template <Scalar T>
 MapPointer<T> factor_map(const Space<T>& space, std::shared_ptr<const Factors<Wide<T>>> factors,
                          Action action) {
-  const double cost = factors->cost() * space.backend->pace().over_host / (action == Action::solve ? 1 : 2);
+  const double cost =
+      factors->cost() * space.backend->pace().over_host / (action == Action::solve ? 1 : 2);
   return function_map<T>(space, {.cost = cost}, [=](ConstBlock<T> X, Block<T> Y) {
     apply_factors<T>(space, *factors, action, X, Y);
   });

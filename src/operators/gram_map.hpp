@@ -9,9 +9,13 @@ template <Scalar T>
 class GramMap final : public LinearMap<T> {
  public:
   GramMap(MapPointer<T> A, std::span<const Real<T>> weights)
-      : LinearMap<T>(A->domain(), A->domain()), A_(std::move(A)), weights_(A_->backend().for_reals()->resident(as_column(weights))) {}
+      : LinearMap<T>(A->domain(), A->domain()),
+        A_(std::move(A)),
+        weights_(A_->backend().for_reals()->resident(as_column(weights))) {}
 
-  void apply(ConstBlock<T> X, Block<T> Y) const override { A_->apply_gram(X, Y, as_span<Real<T>>(weights_)); }
+  void apply(ConstBlock<T> X, Block<T> Y) const override {
+    A_->apply_gram(X, Y, as_span<Real<T>>(weights_));
+  }
 
   [[nodiscard]] Hints hints() const override {
     return {.width = A_->hints().width, .cost = 2 * A_->hints().cost};

@@ -40,13 +40,16 @@ MatrixRef<T> with_unit_stride(MatrixRef<T> A) {
 }  // namespace
 
 template <Scalar T>
-Operator<T>::Operator(MatrixRef<T> A, const Device& device) : map_(stored<T>(with_unit_stride(A), device)) {}
+Operator<T>::Operator(MatrixRef<T> A, const Device& device)
+    : map_(stored<T>(with_unit_stride(A), device)) {}
 
 template <Scalar T>
-Operator<T>::Operator(SparseRef<T, std::int32_t> A, const Device& device) : map_(stored<T>(A, device)) {}
+Operator<T>::Operator(SparseRef<T, std::int32_t> A, const Device& device)
+    : map_(stored<T>(A, device)) {}
 
 template <Scalar T>
-Operator<T>::Operator(SparseRef<T, std::int64_t> A, const Device& device) : map_(stored<T>(A, device)) {}
+Operator<T>::Operator(SparseRef<T, std::int64_t> A, const Device& device)
+    : map_(stored<T>(A, device)) {}
 
 template <Scalar T>
 Operator<T>::Operator(Callback<T> callback, const Device& device) {
@@ -69,7 +72,8 @@ Operator<T>::Operator(Callback<T> callback, const Device& device) {
     }
   }
   const auto backend = detail::backend_of<T>(device, cpu);
-  map_ = std::make_shared<detail::CallbackMap<T>>(detail::Space<T>{backend, cols}, detail::Space<T>{backend, rows}, std::move(callback));
+  map_ = std::make_shared<detail::CallbackMap<T>>(
+      detail::Space<T>{backend, cols}, detail::Space<T>{backend, rows}, std::move(callback));
 }
 
 template <Scalar T>
@@ -101,7 +105,8 @@ Operator<T> weighted_gram(const Operator<T>& A, std::span<const Real<T>> weights
            " weights. Give one weight for each row.");
   }
   const auto reals = A.map()->backend().for_reals();
-  if (const auto largest = reals->largest_entries(reals->resident(detail::as_column(weights)), 0)[0];
+  if (const auto largest =
+          reals->largest_entries(reals->resident(detail::as_column(weights)), 0)[0];
       !detail::is_finite(largest.value)) {
     refuse("weight ", largest.row, " (from 0) is NaN or infinite. Weights must be finite.");
   }

@@ -66,7 +66,8 @@ class BlockLanczos {
     krylov_.start(round_.escapes.cols > 0 ? Block<T>(round_.escapes)
                                           : workspace_.columns(locked_, seeds));
     round_.escapes = {};
-    if (plan_.keeps_images && locked_ == 0 && problem_.accuracy.is_exact && !problem_.filter.is_active()) {
+    if (plan_.keeps_images && locked_ == 0 && problem_.accuracy.is_exact &&
+        !problem_.filter.is_active()) {
       krylov_.keep_images();
     }
   }
@@ -213,7 +214,8 @@ class BlockLanczos {
   [[nodiscard]] bool has_digits_to_spare(const Assessment<T>& now) const {
     const Accuracy& accuracy = problem_.accuracy;
     return std::ranges::all_of(now.best(now.wanted), [&](Index i) {
-      return accuracy.allowed(now.values[i]) > 1e4 * epsilon<T> * std::max(accuracy.norm, accuracy.deflated_norm);
+      return accuracy.allowed(now.values[i]) >
+             1e4 * epsilon<T> * std::max(accuracy.norm, accuracy.deflated_norm);
     });
   }
 
@@ -231,7 +233,8 @@ class BlockLanczos {
     const Index seeded = std::min(count, found + plan_.width);
     problem_.space().fill_random(workspace_.columns(seeded, count - seeded), problem_.random);
     const Block<T> V = workspace_.columns(0, count);
-    const Small<T> R = orthonormalise<T>(problem_.space(), V.columns(0, 0), V, epsilon<T>, problem_.random);
+    const Small<T> R =
+        orthonormalise<T>(problem_.space(), V.columns(0, 0), V, epsilon<T>, problem_.random);
     const Small<T> change = combination(1, R, -1, identity<Wide<T>>(count));
     if (krylov_.has_images() && count == found && frobenius_inner(change, change) < 0.01) {
       problem_.backend().assign_product(krylov_.images(), krylov_.images(), upper_inverse(R));

@@ -46,10 +46,14 @@ Index default_width(Index k, const Hints& hints) {
   if (hints.width == 1) {
     return 1;
   }
-  return k <= 2 ? 2 : k < 8 ? std::min<Index>(4, hints.width) : k < 48 ? hints.width : 2 * hints.width;
+  return k <= 2   ? 2
+         : k < 8  ? std::min<Index>(4, hints.width)
+         : k < 48 ? hints.width
+                  : 2 * hints.width;
 }
 
-LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints, const Pace& pace) {
+LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints,
+                         const Pace& pace) {
   const auto rows = static_cast<double>(n);
   const bool operator_dominates = std::isfinite(hints.cost) && hints.cost > 500 * rows;
   // The pairs so far, the filter and the kernels take the rest of the 6k + 48 vectors promised.
@@ -65,11 +69,17 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
   if (capacity < k + 3 * width) {
     return {.width = width};
   }
-  const double skipping = waits + rows * static_cast<double>(4 * locked + capacity + 24 * width) / 2;
+  const double skipping =
+      waits + rows * static_cast<double>(4 * locked + capacity + 24 * width) / 2;
   const double orthogonalising = skipping + rows * static_cast<double>(capacity);
   // An operator of unknown cost is taken to be dear, so its products are spent sparingly.
   const double pass = std::isfinite(hints.cost) ? hints.cost : 4 * orthogonalising;
-  return {width, capacity, orthogonalising / pass, skipping / pass, orthogonalising + pass, operator_dominates};
+  return {width,
+          capacity,
+          orthogonalising / pass,
+          skipping / pass,
+          orthogonalising + pass,
+          operator_dominates};
 }
 
 void Forecast::note(Index step, double excess) {

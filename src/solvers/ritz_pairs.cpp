@@ -6,7 +6,8 @@ template <Scalar T>
 void apply_in_groups(const Problem<T>& problem, ConstBlock<T> X, Block<T> Y) {
   // An operator that costs far more than its blocks is best read once for many columns.
   const Hints hints = problem.A.hints();
-  const bool dear = hints.width > 1 && (hints.order == Order::column_major || !problem.backend().place().is_host());
+  const bool dear = hints.width > 1 &&
+                    (hints.order == Order::column_major || !problem.backend().place().is_host());
   const Index group = dear ? 16 : hints.width;
   for (Index j = 0; j < X.cols; j += group) {
     const Index width = std::min(group, X.cols - j);
@@ -22,7 +23,8 @@ RitzPairs<T> rayleigh_ritz(Problem<T>& problem, ConstBlock<T> V, Block<T> scratc
 
 template <Scalar T>
 RitzPairs<T> rayleigh_ritz_with(Problem<T>& problem, ConstBlock<T> V, Block<T> AV, Index keep) {
-  const auto projected = problem.space().eigensystem_of(hermitian_part(problem.space().inner(V, AV)));
+  const auto projected =
+      problem.space().eigensystem_of(hermitian_part(problem.space().inner(V, AV)));
   problem.observe(projected.values.front());
   problem.observe(projected.values.back());
   std::vector<Index> chosen = problem.most_wanted_first(projected.values);
@@ -52,9 +54,9 @@ void measure_residuals(const Problem<T>& problem, RitzPairs<T>& pairs, Block<T> 
   pairs.block_residual = std::sqrt(std::max(largest, 0.0));
 }
 
-#define INSTANTIATE(T)                                                                 \
-  template void apply_in_groups<T>(const Problem<T>&, ConstBlock<T>, Block<T>);        \
-  template RitzPairs<T> rayleigh_ritz<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index); \
+#define INSTANTIATE(T)                                                                      \
+  template void apply_in_groups<T>(const Problem<T>&, ConstBlock<T>, Block<T>);             \
+  template RitzPairs<T> rayleigh_ritz<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index);      \
   template RitzPairs<T> rayleigh_ritz_with<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index); \
   template void measure_residuals<T>(const Problem<T>&, RitzPairs<T>&, Block<T>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)

@@ -22,8 +22,8 @@ TYPED_TEST(BackendTest, BlockProductsMatchPlainLoops) {
       const auto a = put(where, A);
       const auto b = put(where, B);
       EXPECT_LT(distance(where.inner(a, b), AhB), 50 * epsilon<T>);
-      EXPECT_NEAR(where.column_inner(a.columns(0, 1), b.columns(0, 1))[0],
-                  std::real(AhB(0, 0)), 10 * epsilon<T> * static_cast<double>(A.rows()));
+      EXPECT_NEAR(where.column_inner(a.columns(0, 1), b.columns(0, 1))[0], std::real(AhB(0, 0)),
+                  10 * epsilon<T> * static_cast<double>(A.rows()));
 
       where.subtract_product(b, a, C);
       EXPECT_LT(distance(get(where, b), difference), 50 * epsilon<T>);
@@ -76,7 +76,8 @@ TYPED_TEST(BackendTest, RandomEntriesDependOnlyOnTheirPosition) {
   const auto part = put(*backend<T>(), Matrix<T>(1000, 1));
   backend<T>()->fill_random(part, later, 555);
   // A GPU rounds its logarithms in its own way.
-  EXPECT_LE(distance(get(*backend<T>(), part), wide(detail::submatrix(whole, 555, 2, 1000, 1))), device.backends() ? 1000 * epsilon<T> : 0);
+  EXPECT_LE(distance(get(*backend<T>(), part), wide(detail::submatrix(whole, 555, 2, 1000, 1))),
+            device.backends() ? 1000 * epsilon<T> : 0);
 
   // A standard normal has moments 0, 1 and 3.
   const auto moment = [&](int power) {

@@ -50,24 +50,26 @@ TYPED_TEST(StoredMatrixTest, FusedHermitianProductsMatchPlainLoops) {
       return 2.0 * AX(i, j) + 0.5 * Wide<T>(X(i, j)) - Wide<T>(Z(i, j));
     });
     const auto X_by_rows = tabulate<T>(width, n, X.view().transposed());
-    in_every_storage(A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
-      for (const bool hermitian : {false, true}) {
-        const auto Y = put(where, Z);
-        matrix.multiply(put(where, X), Y, {2, 0.5, -1}, hermitian);
-        EXPECT_LT(distance(get(where, Y), expected), 30 * epsilon<T>);
-      }
-      if (where.place().is_host() || matrix.hints().order == Order::row_major) {
-      const auto Y = put(where, tabulate<T>(Z.cols(), Z.rows(), Z.view().transposed()));
-      matrix.multiply(put(where, X_by_rows).transposed(), Y.transposed(), {2, 0.5, -1}, true);
-      EXPECT_LT(distance(get(where, Y.transposed()), expected), 30 * epsilon<T>);
-      }
-    });
+    in_every_storage(
+        A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
+          for (const bool hermitian : {false, true}) {
+            const auto Y = put(where, Z);
+            matrix.multiply(put(where, X), Y, {2, 0.5, -1}, hermitian);
+            EXPECT_LT(distance(get(where, Y), expected), 30 * epsilon<T>);
+          }
+          if (where.place().is_host() || matrix.hints().order == Order::row_major) {
+            const auto Y = put(where, tabulate<T>(Z.cols(), Z.rows(), Z.view().transposed()));
+            matrix.multiply(put(where, X_by_rows).transposed(), Y.transposed(), {2, 0.5, -1}, true);
+            EXPECT_LT(distance(get(where, Y.transposed()), expected), 30 * epsilon<T>);
+          }
+        });
   }
 }
 
 TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
   using T = TypeParam;
-  for (const auto& [m, n, width] : {std::array{1, 3, 1}, {41, 19, 7}, {23, 37, 4}, {811, 21, 3}, {2100, 5, 2}}) {
+  for (const auto& [m, n, width] :
+       {std::array{1, 3, 1}, {41, 19, 7}, {23, 37, 4}, {811, 21, 3}, {2100, 5, 2}}) {
     const auto A = patchy<T>(m, n);
     const auto X = random_matrix<T>(n, width, 2);
     const auto U = random_matrix<T>(m, width, 3);
@@ -77,20 +79,21 @@ TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
     const auto gram = times(adjoint(wide(A)), tabulate<Wide<T>>(m, width, [&](Index i, Index j) {
                               return double{weights(i, 0)} * AX(i, j);
                             }));
-    in_every_storage(A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
-      auto Y = put(where, unset<T>(A.rows(), X.cols()));
-      matrix.multiply(put(where, X), Y, {}, false);
-      EXPECT_LT(distance(get(where, Y), AX), 30 * epsilon<T>);
+    in_every_storage(
+        A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
+          auto Y = put(where, unset<T>(A.rows(), X.cols()));
+          matrix.multiply(put(where, X), Y, {}, false);
+          EXPECT_LT(distance(get(where, Y), AX), 30 * epsilon<T>);
 
-      Y = put(where, unset<T>(A.cols(), X.cols()));
-      matrix.multiply_adjoint(put(where, U), Y);
-      EXPECT_LT(distance(get(where, Y), AhU), 30 * epsilon<T>);
+          Y = put(where, unset<T>(A.cols(), X.cols()));
+          matrix.multiply_adjoint(put(where, U), Y);
+          EXPECT_LT(distance(get(where, Y), AhU), 30 * epsilon<T>);
 
-      Y = put(where, unset<T>(A.cols(), X.cols()));
-      if (matrix.multiply_gram(put(where, X), Y, detail::as_span(weights.view()), false)) {
-        EXPECT_LT(distance(get(where, Y), gram), 50 * epsilon<T>);
-      }
-    });
+          Y = put(where, unset<T>(A.cols(), X.cols()));
+          if (matrix.multiply_gram(put(where, X), Y, detail::as_span(weights.view()), false)) {
+            EXPECT_LT(distance(get(where, Y), gram), 50 * epsilon<T>);
+          }
+        });
   }
 }
 

@@ -70,7 +70,8 @@ TYPED_TEST(EigenpairsTest, FindsEveryCopyOfARepeatedEigenvalue) {
   const std::vector<double> top{5, 5, 5, 5, 5, 5, 5, 5, 5, 4, 3};
   const Planted<TypeParam> planted(top);
   for (const bool certify : {true, false}) {
-    expect_values(eigenpairs(placed(planted.A), 11, {.certify = certify, .method = Method::lanczos}), top);
+    expect_values(
+        eigenpairs(placed(planted.A), 11, {.certify = certify, .method = Method::lanczos}), top);
   }
 }
 
@@ -152,7 +153,8 @@ TEST(Eigenpairs, RefusesBadInputByCauseAndPlace) {
   A(3, 17) += 1e-6;
   EXPECT_TRUE(is_refused([&] { return eigenpairs(placed(A), 1); }, "A[3, 17] = "));
   A(5, 2) = std::nan("");
-  EXPECT_TRUE(is_refused([&] { return eigenpairs(placed(A), 1); }, "A[5, 2] (indices from 0) is NaN"));
+  EXPECT_TRUE(
+      is_refused([&] { return eigenpairs(placed(A), 1); }, "A[5, 2] (indices from 0) is NaN"));
 }
 
 TEST(Eigenpairs, PassesOnACallbacksException) {

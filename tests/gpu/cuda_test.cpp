@@ -1,4 +1,5 @@
-// What only a GPU has: kernels that need large matrices, device pointers, streams and little memory.
+// What only a GPU has: kernels that need large matrices, device pointers, streams and little
+// memory.
 #include "eigenscape/cuda.hpp"
 
 #include "backend/cuda/kernels.hpp"
@@ -53,14 +54,19 @@ TYPED_TEST(CudaTest, TheGramProductInOnePassMatchesTheCpu) {
     const auto X = noise<T>(n, width, 2);
     const auto weights = noise<Real<T>>(2051, 1, 3);
     const auto w = detail::as_span(weights.view());
-    const auto terms = gpu::gram_product<T>(*this->card, put(*backend<T>(), S), put(*backend<Real<T>>(), weights).data, put(*backend<T>(), X));
+    const auto terms =
+        gpu::gram_product<T>(*this->card, put(*backend<T>(), S),
+                             put(*backend<Real<T>>(), weights).data, put(*backend<T>(), X));
     if (!terms) {
       GTEST_SKIP() << "This card leaves the product to cuBLAS.";
     }
     const Matrix<T> A = adjoint(S);
-    EXPECT_LT(distance(sum_of(*this->card, *terms), wide(weighted_gram(as_operator(A), w) * X)), 100 * epsilon<T>);
+    EXPECT_LT(distance(sum_of(*this->card, *terms), wide(weighted_gram(as_operator(A), w) * X)),
+              100 * epsilon<T>);
     const Operator<T> by_rows(S.view().transposed(), device);
-    EXPECT_LT(distance(wide(weighted_gram(by_rows, w) * X), wide(weighted_gram(as_operator(S.view().transposed()), w) * X)), 100 * epsilon<T>);
+    EXPECT_LT(distance(wide(weighted_gram(by_rows, w) * X),
+                       wide(weighted_gram(as_operator(S.view().transposed()), w) * X)),
+              100 * epsilon<T>);
   }
 }
 
@@ -80,7 +86,8 @@ TYPED_TEST(CudaTest, LongSparseRowsMatchTheCpuWhereverTheyStart) {
   for (const Index width : {1, 2, 3, 8, 19}) {
     const auto X = noise<T>(cols, width, 2);
     EXPECT_LT(distance(wide(placed(A) * X), wide(as_operator(A) * X)), 300 * epsilon<T>);
-    EXPECT_LT(distance(wide(weighted_gram(placed(A)) * X), wide(weighted_gram(as_operator(A)) * X)), 1000 * epsilon<T>);
+    EXPECT_LT(distance(wide(weighted_gram(placed(A)) * X), wide(weighted_gram(as_operator(A)) * X)),
+              1000 * epsilon<T>);
   }
 }
 
@@ -100,7 +107,8 @@ TYPED_TEST(CudaTest, SolvesInPlaceOnTheCallersStream) {
   EXPECT_EQ(top.vectors.cols(), 0);
   const Small<T> V = get(*backend<T>(), output);
   const std::vector<double> values(top.values.begin(), top.values.end());
-  EXPECT_LT(distance(times(wide(A), V), detail::scaled_columns(V, values)), 10 * std::sqrt(epsilon<T>));
+  EXPECT_LT(distance(times(wide(A), V), detail::scaled_columns(V, values)),
+            10 * std::sqrt(epsilon<T>));
   EXPECT_NEAR(values[29], eigenpairs(A, 30).values[29], 1e4 * epsilon<T>);
 }
 
@@ -133,10 +141,13 @@ TEST(Cuda, RunningOutOfMemoryLeaksNothingAndTheNextCallWorks) {
 TEST(Cuda, NamesWhatIsWrongWithADeviceOrItsArrays) {
   const auto A = detail::identity<std::complex<double>>(9);
   EXPECT_TRUE(is_refused([] { return cuda(99); }, "there is no GPU 99"));
-  EXPECT_TRUE(is_refused([] { return gpu::check(cudaErrorInsufficientDriver); }, "Update the driver"));
-  EXPECT_TRUE(is_refused([&] { return eigenpairs(placed(A), 1, {.mass = as_operator(A)}); }, "another device"));
+  EXPECT_TRUE(
+      is_refused([] { return gpu::check(cudaErrorInsufficientDriver); }, "Update the driver"));
+  EXPECT_TRUE(is_refused([&] { return eigenpairs(placed(A), 1, {.mass = as_operator(A)}); },
+                         "another device"));
   const auto there = put(*backend<double>(), Matrix<double>(9, 1));
-  const MatrixRef<std::complex<double>> askew{reinterpret_cast<std::complex<double>*>(there.data + 1), 2, 2};
+  const MatrixRef<std::complex<double>> askew{
+      reinterpret_cast<std::complex<double>*>(there.data + 1), 2, 2};
   EXPECT_TRUE(is_refused([&] { return Operator(askew, device); }, "multiple of 16 bytes"));
 }
 

@@ -23,7 +23,8 @@ TYPED_TEST(OperatorTest, GramOfACallbackMatchesPlainLoops) {
       }
     };
   };
-  const Operator<T> callback = placed(Callback<T>{17, 9, multiplying(wide(A)), multiplying(adjoint(wide(A)))});
+  const Operator<T> callback =
+      placed(Callback<T>{17, 9, multiplying(wide(A)), multiplying(adjoint(wide(A)))});
   const auto plain = times(adjoint(wide(A)), times(wide(A), wide(X)));
   const auto expected =
       tabulate<Wide<T>>(9, 3, [&](Index i, Index j) { return -2.0 * plain(i, j); });
@@ -73,7 +74,8 @@ TEST(Chebyshev, FilterAppliesTheClosedFormPolynomial) {
   const detail::Chebyshev filter{-1, 3, 5};
 
   for (const Operator<double>& storage : {placed(A), placed(S), placed(diagonal)}) {
-    const Operator<double> filtered(std::make_shared<detail::FilteredMap<double>>(*storage.map(), filter));
+    const Operator<double> filtered(
+        std::make_shared<detail::FilteredMap<double>>(*storage.map(), filter));
     EXPECT_LT(distance(filtered * ones, expected), 1e-14);
   }
   EXPECT_NEAR(filter(value(0)), expected(0, 0), 1e-12);
@@ -81,9 +83,7 @@ TEST(Chebyshev, FilterAppliesTheClosedFormPolynomial) {
 }
 
 TEST(Operator, RefusesBrokenSparseArrays) {
-  const auto wrapping = [](const SparseMatrix<double>& A) {
-    return [A] { return placed(A); };
-  };
+  const auto wrapping = [](const SparseMatrix<double>& A) { return [A] { return placed(A); }; };
   EXPECT_TRUE(is_refused(wrapping({2, 2, {0, 1}, {0}, {1}}), "needs 3 offsets"));
   EXPECT_TRUE(is_refused(wrapping({2, 2, {-1, 0, 1}, {0}, {1}}), "first offset"));
   EXPECT_TRUE(is_refused(wrapping({2, 2, {0, 2, 1}, {0, 1}, {1, 1}}), "fall from 2 to 1"));

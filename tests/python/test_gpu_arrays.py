@@ -84,7 +84,11 @@ def test_pairs_and_triplets_come_back_as_the_same_kind(arrays, dtype, form):
 def test_views_and_other_types_are_solved_correctly(arrays):
     A = hermitian(400)
     there = arrays.put(A)
-    cases = [(there[::2, ::2], A[::2, ::2]), (there[7:, 7:].T, A[7:, 7:]), (there > 1, 1.0 * (A > 1))]
+    cases = [
+        (there[::2, ::2], A[::2, ::2]),
+        (there[7:, 7:].T, A[7:, 7:]),
+        (there > 1, 1.0 * (A > 1)),
+    ]
     if arrays.is_torch:
         Z = hermitian(dtype=complex)
         cases += [(arrays.put(Z).conj(), Z.conj()), (there.clone().requires_grad_(), A)]
@@ -94,7 +98,9 @@ def test_views_and_other_types_are_solved_correctly(arrays):
     ones = arrays.module.broadcast_to(arrays.put(np.ones(200)), (200, 200))
     for view, same in [*cases, (ones, np.ones((200, 200)))]:
         top = es.eigenpairs(view, 1)
-        assert_pairs(same, arrays.get(top.values), arrays.get(top.vectors), np.linalg.eigvalsh(same)[-1:])
+        assert_pairs(
+            same, arrays.get(top.values), arrays.get(top.vectors), np.linalg.eigvalsh(same)[-1:]
+        )
     np.testing.assert_array_equal(arrays.get(there), A)
 
 
@@ -143,8 +149,12 @@ def test_phase_retrieval_and_its_matrix(arrays, dtype):
     assert abs(np.vdot(arrays.get(fit.spectral.vectors), x)) > 0.8 * np.linalg.norm(x)
     gram, formed = es.weighted_gram(there, arrays.put(y)), (A.conj().T * y) @ A
     top = es.eigenpairs(gram, 1)
-    assert_pairs(formed, arrays.get(top.values), arrays.get(top.vectors), np.linalg.eigvalsh(formed)[-1:])
-    np.testing.assert_allclose(arrays.get(gram @ arrays.put(x)), formed @ x, atol=1e-4 * abs(formed).max())
+    assert_pairs(
+        formed, arrays.get(top.values), arrays.get(top.vectors), np.linalg.eigvalsh(formed)[-1:]
+    )
+    np.testing.assert_allclose(
+        arrays.get(gram @ arrays.put(x)), formed @ x, atol=1e-4 * abs(formed).max()
+    )
 
 
 @pytest.mark.parametrize("in_blocks", [False, True])

@@ -106,7 +106,9 @@ def test_singular_values_of_a_stack_of_images(data, reference, device):
     entry, contents = reference["results"][name], gzip.decompress((data / name).read_bytes())
     planes = [np.frombuffer(contents, "<u2", 256**2, at) for at in entry["page_byte_offsets"]]
     expected = entry["singular_values"]["values"]
-    np.testing.assert_allclose(es.svd(np.array(planes), 10, device=device).values, expected, rtol=1e-12)
+    np.testing.assert_allclose(
+        es.svd(np.array(planes), 10, device=device).values, expected, rtol=1e-12
+    )
 
 
 def test_singular_values_of_a_centred_table(data, reference):
@@ -122,4 +124,6 @@ def test_smallest_singular_values_match_lapack(data, name, device):
     A = es.read(data / f"matrices/{name}.mtx.gz").matrix
     gram = (A.T @ A if name == "illc1850" else A @ A.T).toarray()
     expected = np.linalg.eigvalsh(gram)[:5]
-    np.testing.assert_allclose(es.svd(A, 5, "smallest", device=device).values ** 2, expected, atol=1e-12)
+    np.testing.assert_allclose(
+        es.svd(A, 5, "smallest", device=device).values ** 2, expected, atol=1e-12
+    )

@@ -31,7 +31,8 @@ TYPED_TEST(OrthonormaliseTest, FactorsBlocksOfAnyConditionAndRank) {
 
     space.backend->upload(there, both);
 
-    const auto R = detail::orthonormalise<T>(space, there.columns(0, 5), there.columns(5, 4), epsilon<T>, random);
+    const auto R = detail::orthonormalise<T>(space, there.columns(0, 5), there.columns(5, 4),
+                                             epsilon<T>, random);
 
     space.backend->download(both.view(), there);
     const auto QR = times(wide(W), R);

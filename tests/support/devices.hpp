@@ -55,7 +55,10 @@ Operator<T> placed(Callback<T> callback) {
   for (auto* function : {&callback.apply, &callback.apply_adjoint}) {
     if (*function) {
       *function = [on_host = *function](const Product<T>& product) {
-        detail::Space<T>{backend<T>()}.on_host(product.x, product.y, [&](MatrixRef<T> x, View<T> y) { on_host({x, y}); });
+        detail::Space<T>{backend<T>()}.on_host(product.x, product.y,
+                                               [&](MatrixRef<T> x, View<T> y) {
+                                                 on_host({x, y});
+                                               });
       };
     }
   }

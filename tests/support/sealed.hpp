@@ -43,13 +43,18 @@ class SealedMatrix final : public detail::StoredMatrix<T> {
   void multiply(MatrixRef<T> X, View<T> Y, detail::Fusion fusion, bool hermitian) const override {
     plain_->multiply(opened(X), opened(Y), fusion, hermitian);
   }
-  void multiply_adjoint(MatrixRef<T> X, View<T> Y) const override { plain_->multiply_adjoint(opened(X), opened(Y)); }
-  bool multiply_gram(MatrixRef<T> X, View<T> Y, std::span<const Real<T>> weights, bool of_adjoint) const override {
+  void multiply_adjoint(MatrixRef<T> X, View<T> Y) const override {
+    plain_->multiply_adjoint(opened(X), opened(Y));
+  }
+  bool multiply_gram(MatrixRef<T> X, View<T> Y, std::span<const Real<T>> weights,
+                     bool of_adjoint) const override {
     return plain_->multiply_gram(opened(X), opened(Y), either(weights), of_adjoint);
   }
   [[nodiscard]] detail::Hints hints() const override { return plain_->hints(); }
   [[nodiscard]] bool is_dense() const override { return plain_->is_dense(); }
-  void visit(const detail::EntryVisitor<detail::Wide<T>>& visitor) const override { plain_->visit(visitor); }
+  void visit(const detail::EntryVisitor<detail::Wide<T>>& visitor) const override {
+    plain_->visit(visitor);
+  }
 
  private:
   detail::StoredPointer<T> plain_;
@@ -61,7 +66,9 @@ class SealedBackend final : public detail::Backend<T> {
   using Small = detail::Small<T>;
   using Stored = detail::StoredPointer<T>;
 
-  [[nodiscard]] detail::BackendPointer<Real<T>> for_reals() const override { return std::make_shared<SealedBackend<Real<T>>>(); }
+  [[nodiscard]] detail::BackendPointer<Real<T>> for_reals() const override {
+    return std::make_shared<SealedBackend<Real<T>>>();
+  }
   [[nodiscard]] detail::Place place() const override { return {0}; }
 
   [[nodiscard]] Stored store(MatrixRef<T> A) const override { return sealed(either(A)); }
@@ -80,24 +87,52 @@ class SealedBackend final : public detail::Backend<T> {
     return {copy, copy.memory};
   }
   void copy(View<T> to, MatrixRef<T> from) const override { cpu_->copy(opened(to), opened(from)); }
-  void upload(View<T> to, MatrixRef<T> from) const override { cpu_->copy(opened(to), either(from)); }
-  void download(View<T> to, MatrixRef<T> from) const override { cpu_->copy(either(to), opened(from)); }
-  void fill_random(View<T> X, detail::RandomColumns source, Index first_row) const override { cpu_->fill_random(opened(X), source, first_row); }
-  void fill_identity(View<T> X, Index shift) const override { cpu_->fill_identity(opened(X), shift); }
+  void upload(View<T> to, MatrixRef<T> from) const override {
+    cpu_->copy(opened(to), either(from));
+  }
+  void download(View<T> to, MatrixRef<T> from) const override {
+    cpu_->copy(either(to), opened(from));
+  }
+  void fill_random(View<T> X, detail::RandomColumns source, Index first_row) const override {
+    cpu_->fill_random(opened(X), source, first_row);
+  }
+  void fill_identity(View<T> X, Index shift) const override {
+    cpu_->fill_identity(opened(X), shift);
+  }
 
-  [[nodiscard]] Small inner(MatrixRef<T> A, MatrixRef<T> B) const override { return cpu_->inner(opened(A), opened(B)); }
-  [[nodiscard]] std::vector<double> column_inner(MatrixRef<T> A, MatrixRef<T> B) const override { return cpu_->column_inner(opened(A), opened(B)); }
-  [[nodiscard]] std::vector<detail::Entry<T>> largest_entries(MatrixRef<T> X, double leeway) const override { return cpu_->largest_entries(opened(X), leeway); }
+  [[nodiscard]] Small inner(MatrixRef<T> A, MatrixRef<T> B) const override {
+    return cpu_->inner(opened(A), opened(B));
+  }
+  [[nodiscard]] std::vector<double> column_inner(MatrixRef<T> A, MatrixRef<T> B) const override {
+    return cpu_->column_inner(opened(A), opened(B));
+  }
+  [[nodiscard]] std::vector<detail::Entry<T>> largest_entries(MatrixRef<T> X,
+                                                              double leeway) const override {
+    return cpu_->largest_entries(opened(X), leeway);
+  }
 
-  void assign_product(View<T> Y, MatrixRef<T> A, const Small& C) const override { cpu_->assign_product(opened(Y), opened(A), C); }
-  void subtract_product(View<T> Y, MatrixRef<T> A, const Small& C) const override { cpu_->subtract_product(opened(Y), opened(A), C); }
-  void add_scaled(View<T> Y, MatrixRef<T> X, std::span<const double> a, std::span<const double> b) const override { cpu_->add_scaled(opened(Y), opened(X), a, b); }
-  void scale_columns(View<T> X, std::span<const detail::Wide<T>> factors) const override { cpu_->scale_columns(opened(X), factors); }
-  void scale_rows(View<T> X, std::span<const Real<T>> factors) const override { cpu_->scale_rows(opened(X), either(factors)); }
+  void assign_product(View<T> Y, MatrixRef<T> A, const Small& C) const override {
+    cpu_->assign_product(opened(Y), opened(A), C);
+  }
+  void subtract_product(View<T> Y, MatrixRef<T> A, const Small& C) const override {
+    cpu_->subtract_product(opened(Y), opened(A), C);
+  }
+  void add_scaled(View<T> Y, MatrixRef<T> X, std::span<const double> a,
+                  std::span<const double> b) const override {
+    cpu_->add_scaled(opened(Y), opened(X), a, b);
+  }
+  void scale_columns(View<T> X, std::span<const detail::Wide<T>> factors) const override {
+    cpu_->scale_columns(opened(X), factors);
+  }
+  void scale_rows(View<T> X, std::span<const Real<T>> factors) const override {
+    cpu_->scale_rows(opened(X), either(factors));
+  }
 
  private:
   template <class Ref>
-  [[nodiscard]] Stored sealed(Ref A) const { return std::make_shared<SealedMatrix<T>>(cpu_->store(A)); }
+  [[nodiscard]] Stored sealed(Ref A) const {
+    return std::make_shared<SealedMatrix<T>>(cpu_->store(A));
+  }
 
   detail::BackendPointer<T> cpu_ = detail::cpu_backend<T>();
 };
@@ -105,7 +140,8 @@ class SealedBackend final : public detail::Backend<T> {
 inline Device sealed_device() {
   return Device(std::make_shared<detail::Backends>(
       std::make_shared<SealedBackend<float>>(), std::make_shared<SealedBackend<double>>(),
-      std::make_shared<SealedBackend<std::complex<float>>>(), std::make_shared<SealedBackend<std::complex<double>>>()));
+      std::make_shared<SealedBackend<std::complex<float>>>(),
+      std::make_shared<SealedBackend<std::complex<double>>>()));
 }
 
 }  // namespace eigenscape::test

@@ -38,7 +38,9 @@ def run(arguments: Namespace) -> bool:
     if start is not None and start.shape == places.shape:
         start = start[places]
     with fitting.options(arguments) as options:
-        fit = phase_retrieval(A, y, noise=arguments.noise, start=start, device=arguments.device, **options)
+        fit = phase_retrieval(
+            A, y, noise=arguments.noise, start=start, device=arguments.device, **options
+        )
     signal = arrange(fit.solution)
     try:
         if output and output.suffix.lower() == ".npz":

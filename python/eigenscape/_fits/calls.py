@@ -244,7 +244,9 @@ def _fit_intensities(
     return _core.fit_intensities(core, _measurements(y, np.finfo(dtype).dtype), options)
 
 
-def _as_fit(fields: dict[str, Any], solution: Callable[[Any], Solution], place: Place = HOST) -> Fit[Solution]:
+def _as_fit(
+    fields: dict[str, Any], solution: Callable[[Any], Solution], place: Place = HOST
+) -> Fit[Solution]:
     """Warns the caller of the caller."""
     if spectral := fields["spectral"]:
         spectral["vectors"] = place.give(spectral["vectors"])

@@ -110,7 +110,9 @@ def eigsh(
         for end, count in ends.items():
             if count > 0:
                 output = place.output(n, count, dtype)
-                fields = _core.eigsh(core, count, options | {"which": CORE_WHICH[end], "output": output})
+                fields = _core.eigsh(
+                    core, count, options | {"which": CORE_WHICH[end], "output": output}
+                )
                 with np.errstate(divide="ignore"):
                     values.append(1 / fields["values"] if is_swapped else fields["values"])
                 vectors.append(fields["vectors"] if output is None else output)

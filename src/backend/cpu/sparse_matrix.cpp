@@ -88,9 +88,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
 
   [[nodiscard]] bool is_dense() const override { return false; }
 
-  void visit(const EntryVisitor<Wide<T>>& visitor) const override {
-    visit_entries(A_, visitor);
-  }
+  void visit(const EntryVisitor<Wide<T>>& visitor) const override { visit_entries(A_, visitor); }
 
  private:
   [[nodiscard]] const SparseKernels<T, I>& kernels() const {

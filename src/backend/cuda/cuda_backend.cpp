@@ -29,12 +29,20 @@ class CudaBackend final : public Backend<T> {
   /// Measured on an H100, which streams 370,000 doubles in a microsecond.
   [[nodiscard]] Pace pace() const override {
     constexpr double microsecond = 3e6 / sizeof(T);
-    return {.over_host = 100, .round_trip = 30 * microsecond, .eigensystem_per_column = knob("ES_EIG_COST", 12) * microsecond};
+    return {.over_host = 100,
+            .round_trip = 30 * microsecond,
+            .eigensystem_per_column = knob("ES_EIG_COST", 12) * microsecond};
   }
 
-  [[nodiscard]] StoredPointer<T> store(MatrixRef<T> A) const override { return store_dense<T>(gpu_, resident(A)); }
-  [[nodiscard]] StoredPointer<T> store(SparseRef<T, std::int32_t> A) const override { return store_sparse(gpu_, A); }
-  [[nodiscard]] StoredPointer<T> store(SparseRef<T, std::int64_t> A) const override { return store_sparse(gpu_, A); }
+  [[nodiscard]] StoredPointer<T> store(MatrixRef<T> A) const override {
+    return store_dense<T>(gpu_, resident(A));
+  }
+  [[nodiscard]] StoredPointer<T> store(SparseRef<T, std::int32_t> A) const override {
+    return store_sparse(gpu_, A);
+  }
+  [[nodiscard]] StoredPointer<T> store(SparseRef<T, std::int64_t> A) const override {
+    return store_sparse(gpu_, A);
+  }
 
   [[nodiscard]] Tall<T> allocate(Index rows, Index cols, Order order) const override {
     if (order == Order::row_major) {
@@ -46,14 +54,17 @@ class CudaBackend final : public Backend<T> {
     return X;
   }
 
-  void copy(Block<T> to, ConstBlock<T> from) const override { Elementwise<T>::copy(*gpu_, to, from); }
+  void copy(Block<T> to, ConstBlock<T> from) const override {
+    Elementwise<T>::copy(*gpu_, to, from);
+  }
 
   [[nodiscard]] Tall<const T> resident(MatrixRef<T> X) const override {
     if (X.rows == 0 || X.cols == 0 || gpu_->holds(X.data, sizeof(T))) {
       return {X, nullptr};
     }
     const bool by_rows = is_by_rows(X);
-    const Tall<T> here = gpu_->allocate<T>(X.rows, X.cols, by_rows ? Order::row_major : Order::column_major);
+    const Tall<T> here =
+        gpu_->allocate<T>(X.rows, X.cols, by_rows ? Order::row_major : Order::column_major);
     if (by_rows) {
       gpu_->transfer<T>(here.transposed(), X.transposed());
     } else if (has_plain_columns(X)) {
@@ -89,7 +100,9 @@ class CudaBackend final : public Backend<T> {
     Elementwise<T>::fill_random(*gpu_, X, source, first_row);
   }
 
-  void fill_identity(Block<T> X, Index shift) const override { Elementwise<T>::fill_identity(*gpu_, X, shift); }
+  void fill_identity(Block<T> X, Index shift) const override {
+    Elementwise<T>::fill_identity(*gpu_, X, shift);
+  }
 
   [[nodiscard]] Small<T> inner(ConstBlock<T> A, ConstBlock<T> B) const override {
     if (A.rows == 0 || A.cols * B.cols <= knob("ES_INNER", 256)) {
@@ -106,17 +119,22 @@ class CudaBackend final : public Backend<T> {
     return Narrow<T>::column_inner(*gpu_, A, B);
   }
 
-  [[nodiscard]] std::vector<Entry<T>> largest_entries(ConstBlock<T> X, double leeway) const override {
+  [[nodiscard]] std::vector<Entry<T>> largest_entries(ConstBlock<T> X,
+                                                      double leeway) const override {
     std::vector<double> caps(X.cols, infinity);
-    const auto search = [&] { return Narrow<T>::largest_entries(*gpu_, X, gpu_->send<double>(caps).data); };
+    const auto search = [&] {
+      return Narrow<T>::largest_entries(*gpu_, X, gpu_->send<double>(caps).data);
+    };
     if (leeway > 0) {
-      std::ranges::transform(search(), caps.begin(), [&](Entry<T> entry) { return (1 - leeway) * std::abs(entry.value); });
+      std::ranges::transform(search(), caps.begin(),
+                             [&](Entry<T> entry) { return (1 - leeway) * std::abs(entry.value); });
     }
     return search();
   }
 
   void assign_product(Block<T> Y, ConstBlock<T> A, const Small<T>& C) const override {
-    const bool overlaps = std::less{}(Y.data, A.data + A.cols * A.col_stride) && std::less{}(A.data, Y.data + Y.cols * Y.col_stride);
+    const bool overlaps = std::less{}(Y.data, A.data + A.cols * A.col_stride) &&
+                          std::less{}(A.data, Y.data + Y.cols * Y.col_stride);
     if (!overlaps || is_narrow(Y)) {
       return combine(Y, A, send(C, 1), false);
     }
@@ -132,9 +150,12 @@ class CudaBackend final : public Backend<T> {
     }
   }
 
-  void subtract_product(Block<T> Y, ConstBlock<T> A, const Small<T>& C) const override { combine(Y, A, send(C, -1), true); }
+  void subtract_product(Block<T> Y, ConstBlock<T> A, const Small<T>& C) const override {
+    combine(Y, A, send(C, -1), true);
+  }
 
-  void add_scaled(Block<T> Y, ConstBlock<T> X, std::span<const double> a, std::span<const double> b) const override {
+  void add_scaled(Block<T> Y, ConstBlock<T> X, std::span<const double> a,
+                  std::span<const double> b) const override {
     Elementwise<T>::add_scaled(*gpu_, Y, X, gpu_->send(a).data, gpu_->send(b).data);
   }
 
@@ -146,17 +167,21 @@ class CudaBackend final : public Backend<T> {
     Elementwise<T>::scale_rows(*gpu_, X, gpu_->resident(factors).data);
   }
 
-  [[nodiscard]] std::optional<Eigensystem<Wide<T>>> large_eigensystem(const Small<T>& A) const override {
+  [[nodiscard]] std::optional<Eigensystem<Wide<T>>> large_eigensystem(
+      const Small<T>& A) const override {
     return A.rows() >= knob("ES_EIG", 96) ? solve_dense(*gpu_, A) : std::nullopt;
   }
 
  private:
-  static bool is_by_rows(MatrixRef<T> X) { return !has_plain_columns(X) && has_plain_columns(X.transposed()); }
+  static bool is_by_rows(MatrixRef<T> X) {
+    return !has_plain_columns(X) && has_plain_columns(X.transposed());
+  }
   static bool is_narrow(Block<T> Y) { return Y.cols <= Narrow<T>::widest && knob("ES_COMBINE", 1); }
 
   [[nodiscard]] Tall<T> send(const Small<T>& C, double factor) const {
     std::vector<T> narrow(C.rows() * C.cols());
-    std::transform(C.data(), C.data() + narrow.size(), narrow.begin(), [&](Wide<T> entry) { return static_cast<T>(factor * entry); });
+    std::transform(C.data(), C.data() + narrow.size(), narrow.begin(),
+                   [&](Wide<T> entry) { return static_cast<T>(factor * entry); });
     const Tall<T> sent = gpu_->send<T>(narrow);
     return {{sent.data, C.rows(), C.cols()}, sent.memory};
   }
@@ -180,7 +205,8 @@ Device cuda(int number, void* stream) {
   const auto gpu = std::make_shared<detail::gpu::Gpu>(number, static_cast<cudaStream_t>(stream));
   return Device(std::make_shared<detail::Backends>(
       std::make_shared<CudaBackend<float>>(gpu), std::make_shared<CudaBackend<double>>(gpu),
-      std::make_shared<CudaBackend<std::complex<float>>>(gpu), std::make_shared<CudaBackend<std::complex<double>>>(gpu)));
+      std::make_shared<CudaBackend<std::complex<float>>>(gpu),
+      std::make_shared<CudaBackend<std::complex<double>>>(gpu)));
 }
 
 }  // namespace eigenscape

@@ -30,7 +30,9 @@ __global__ void assign_entries(Grid<N> Y, Index row_blocks, Formula formula) {
 template <class N, class Formula>
 void assign(const Gpu& gpu, Grid<N> Y, Formula formula, const char* name = __builtin_FUNCTION()) {
   const Index row_blocks = pieces_of(Y.rows, usual_threads);
-  launch(gpu, assign_entries<N, Formula>, {row_blocks * pieces_of(Y.cols, columns_each), usual_threads, name}, Y, row_blocks, formula);
+  launch(gpu, assign_entries<N, Formula>,
+         {row_blocks * pieces_of(Y.cols, columns_each), usual_threads, name}, Y, row_blocks,
+         formula);
 }
 
 /// With one thread for each entry, so that a contiguous row-major block is written in order.
@@ -51,16 +53,21 @@ template <Scalar T>
 void Elementwise<T>::copy(const Gpu& gpu, Block<T> to, ConstBlock<T> from, bool conjugates) {
   using N = Native<T>;
   const auto x = native(from);
-  if (!conjugates && to.cols > 1 && to.col_stride == 1 && to.row_stride == to.cols && usual_threads % to.cols == 0 && knob("ES_PACK", 1)) {
+  if (!conjugates && to.cols > 1 && to.col_stride == 1 && to.row_stride == to.cols &&
+      usual_threads % to.cols == 0 && knob("ES_PACK", 1)) {
     return pack_rows(gpu, native(to), x);
   }
-  assign(gpu, native(to), [=] __device__(Index i, Index j) { return j < x.cols ? conjugated(x(i, j), conjugates) : N(0); });
+  assign(gpu, native(to), [=] __device__(Index i, Index j) {
+    return j < x.cols ? conjugated(x(i, j), conjugates) : N(0);
+  });
 }
 
 template <Scalar T>
-void Elementwise<T>::fill_random(const Gpu& gpu, Block<T> X, RandomColumns source, Index first_row) {
+void Elementwise<T>::fill_random(const Gpu& gpu, Block<T> X, RandomColumns source,
+                                 Index first_row) {
   using N = Native<T>;
-  assign(gpu, native(X), [=] __device__(Index i, Index j) { return RandomColumn(source, j).at<N>(first_row + i); });
+  assign(gpu, native(X),
+         [=] __device__(Index i, Index j) { return RandomColumn(source, j).at<N>(first_row + i); });
 }
 
 template <Scalar T>
@@ -70,7 +77,8 @@ void Elementwise<T>::fill_identity(const Gpu& gpu, Block<T> X, Index shift) {
 }
 
 template <Scalar T>
-void Elementwise<T>::add_scaled(const Gpu& gpu, Block<T> Y, ConstBlock<T> X, const double* a, const double* b) {
+void Elementwise<T>::add_scaled(const Gpu& gpu, Block<T> Y, ConstBlock<T> X, const double* a,
+                                const double* b) {
   using R = Real<T>;
   const auto x = native(X);
   const auto y = native(Y);
@@ -96,7 +104,8 @@ void Elementwise<T>::scale_rows(const Gpu& gpu, Block<T> X, const Real<T>* facto
 }
 
 template <Scalar T>
-void Elementwise<T>::add_up(const Gpu& gpu, const Terms<T>& terms, ConstBlock<T> X, Block<T> Y, Fusion fusion) {
+void Elementwise<T>::add_up(const Gpu& gpu, const Terms<T>& terms, ConstBlock<T> X, Block<T> Y,
+                            Fusion fusion) {
   using N = Native<T>;
   const auto first = native(terms.first);
   const auto x = native(X);

@@ -1,8 +1,8 @@
 #include "backend/cuda/gpu.hpp"
 
+#include <chrono>  // KNOB
 #include <map>
 #include <mutex>
-#include <chrono>  // KNOB
 
 #include "backend/text.hpp"
 
@@ -51,11 +51,19 @@ const Card& card_of(int number) {
 std::string version_name(int version) { return text(version / 1000, ".", version % 1000 / 10); }
 
 std::map<std::string, std::pair<double, int>> traced;  // KNOB
-double now() { cudaDeviceSynchronize(); return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count(); }  // KNOB
+double now() {
+  cudaDeviceSynchronize();
+  return std::chrono::duration<double, std::milli>(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
+}  // KNOB
 
 }  // namespace
 
-double knob(const char* name, double usual) { const char* v = std::getenv(name); return v ? std::atof(v) : usual; }  // KNOB
+double knob(const char* name, double usual) {
+  const char* v = std::getenv(name);
+  return v ? std::atof(v) : usual;
+}  // KNOB
 
 void check(cudaError_t status) {
   if (status == cudaSuccess) {
@@ -65,16 +73,22 @@ void check(cudaError_t status) {
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (status == cudaErrorNoDevice || status == cudaErrorStubLibrary || driver == 0) {
-    refuse("no NVIDIA GPU was found. Check that nvidia-smi lists one and that CUDA_VISIBLE_DEVICES does not hide it, or use the CPU.");
+    refuse(
+        "no NVIDIA GPU was found. Check that nvidia-smi lists one and that CUDA_VISIBLE_DEVICES "
+        "does not hide it, or use the CPU.");
   }
   switch (status) {
     case cudaErrorInsufficientDriver:
     case cudaErrorCallRequiresNewerDriver:
     case cudaErrorUnsupportedPtxVersion:
-      refuse("the NVIDIA driver supports CUDA ", version_name(driver), ", but eigenscape was built with CUDA ", version_name(CUDART_VERSION), ". Update the driver, or use the CPU.");
+      refuse("the NVIDIA driver supports CUDA ", version_name(driver),
+             ", but eigenscape was built with CUDA ", version_name(CUDART_VERSION),
+             ". Update the driver, or use the CPU.");
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidDeviceFunction:
-      refuse("eigenscape was not built for this GPU. Build it again with CUDAARCHS=native, or use the CPU.");
+      refuse(
+          "eigenscape was not built for this GPU. Build it again with CUDAARCHS=native, or use the "
+          "CPU.");
     case cudaErrorMemoryAllocation:
       refuse("the GPU is out of memory. Free some, or use the CPU.");
     default:
@@ -83,22 +97,34 @@ void check(cudaError_t status) {
 }
 
 Gpu::Scope::Scope(const Gpu& gpu, const char* name) : number_(gpu.number()) {
-  name_ = name && knob("ES_TRACE", 0) ? name : nullptr; if (name_) began_ = now();  // KNOB
+  name_ = name && knob("ES_TRACE", 0) ? name : nullptr;
+  if (name_) began_ = now();  // KNOB
   check(cudaGetDevice(&before_));
   check(cudaSetDevice(number_));
 }
 
 Gpu::Scope::~Scope() {
-  if (name_) { auto& t = traced[name_]; t.first += now() - began_; ++t.second; }  // KNOB
+  if (name_) {
+    auto& t = traced[name_];
+    t.first += now() - began_;
+    ++t.second;
+  }  // KNOB
   if (before_ != number_) {
     cudaSetDevice(before_);
   }
 }
 
-Gpu::Gpu(int number, cudaStream_t stream) : number_(number), stream_(stream), card_(card_of(number)) {}
+Gpu::Gpu(int number, cudaStream_t stream)
+    : number_(number), stream_(stream), card_(card_of(number)) {}
 
 Gpu::~Gpu() {
-  for (auto& [n, t] : traced) { if (t.first > 0.25) std::printf("      %7.2f ms %4d x %.3f %.60s\n", t.first, t.second, t.first / t.second, n.c_str()); } traced.clear(); std::fflush(stdout);  // KNOB
+  for (auto& [n, t] : traced) {
+    if (t.first > 0.25)
+      std::printf("      %7.2f ms %4d x %.3f %.60s\n", t.first, t.second, t.first / t.second,
+                  n.c_str());
+  }
+  traced.clear();
+  std::fflush(stdout);  // KNOB
   try {
     wait();
     check(cudaMemPoolTrimTo(card_.pool, card_.memory_bytes / kept_share));
@@ -115,10 +141,12 @@ bool Gpu::holds(const void* pointer, std::size_t alignment) const {
     return false;
   }
   if (found.device != number_) {
-    refuse("an array is on GPU ", found.device, ", but the work is on GPU ", number_, ". Put all arrays on the same.");
+    refuse("an array is on GPU ", found.device, ", but the work is on GPU ", number_,
+           ". Put all arrays on the same.");
   }
   if (reinterpret_cast<std::uintptr_t>(pointer) % alignment != 0) {
-    refuse("an array on the GPU does not start at a multiple of ", alignment, " bytes. Pass a copy of it.");
+    refuse("an array on the GPU does not start at a multiple of ", alignment,
+           " bytes. Pass a copy of it.");
   }
   return true;
 }
@@ -134,14 +162,19 @@ std::shared_ptr<void> Gpu::allocate_bytes(double bytes) const {
   const cudaError_t status =
       bytes > static_cast<double>(card_.memory_bytes)
           ? cudaErrorMemoryAllocation
-          : cudaMallocFromPoolAsync(&memory, std::max<std::size_t>(static_cast<std::size_t>(bytes), 1), card_.pool, stream_);
+          : cudaMallocFromPoolAsync(&memory,
+                                    std::max<std::size_t>(static_cast<std::size_t>(bytes), 1),
+                                    card_.pool, stream_);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     std::size_t free = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total));
-    refuse("GPU ", number_, " is out of memory: ", digits(bytes / 1e9, 3), " GB more are needed, and ", digits(static_cast<double>(free) / 1e9, 3), " of its ", digits(static_cast<double>(total) / 1e9, 3),
-           " GB are free. Free some (CuPy and PyTorch keep what they have used), choose a smaller k or single precision, or use the CPU.");
+    refuse("GPU ", number_, " is out of memory: ", digits(bytes / 1e9, 3),
+           " GB more are needed, and ", digits(static_cast<double>(free) / 1e9, 3), " of its ",
+           digits(static_cast<double>(total) / 1e9, 3),
+           " GB are free. Free some (CuPy and PyTorch keep what they have used), choose a smaller "
+           "k or single precision, or use the CPU.");
   }
   check(status);
   return {memory, [gpu = shared_from_this()](void* pointer) {
@@ -154,7 +187,8 @@ std::shared_ptr<void> Gpu::allocate_bytes(double bytes) const {
           }};
 }
 
-void Gpu::transfer_lines(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes, Index lines) const {
+void Gpu::transfer_lines(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes,
+                         Index lines) const {
   if (bytes == 0 || lines == 0) {
     return;
   }
@@ -162,7 +196,8 @@ void Gpu::transfer_lines(void* to, Index to_pitch, const void* from, Index from_
   if (lines == 1 || (to_pitch == bytes && from_pitch == bytes)) {
     check(cudaMemcpyAsync(to, from, bytes * lines, cudaMemcpyDefault, stream_));
   } else {
-    check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, lines, cudaMemcpyDefault, stream_));
+    check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, lines, cudaMemcpyDefault,
+                            stream_));
   }
 }
 

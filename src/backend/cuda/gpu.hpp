@@ -37,7 +37,8 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
    private:
     int before_ = 0;
     int number_;
-    const char* name_; double began_ = 0; // KNOB
+    const char* name_;
+    double began_ = 0;  // KNOB
   };
 
   Gpu(int number, cudaStream_t stream);
@@ -56,17 +57,20 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
 
   /// A contiguous block. It is freed in the stream's order, so queued work may still use it.
   template <class T>
-  [[nodiscard]] Tall<T> allocate(Index rows, Index cols = 1, Order order = Order::column_major) const {
+  [[nodiscard]] Tall<T> allocate(Index rows, Index cols = 1,
+                                 Order order = Order::column_major) const {
     auto memory = allocate_bytes(static_cast<double>(rows) * static_cast<double>(cols) * sizeof(T));
     const bool by_rows = order == Order::row_major;
-    return {{static_cast<T*>(memory.get()), rows, cols, by_rows ? cols : 1, by_rows ? 1 : rows}, memory};
+    return {{static_cast<T*>(memory.get()), rows, cols, by_rows ? cols : 1, by_rows ? 1 : rows},
+            memory};
   }
 
   /// Between any two memories. The columns of both blocks must be contiguous and distinct.
   template <class T>
   void transfer(View<T> to, ConstBlock<T> from) const {
     constexpr Index size = sizeof(T);
-    transfer_lines(to.data, to.col_stride * size, from.data, from.col_stride * size, to.rows * size, to.cols);
+    transfer_lines(to.data, to.col_stride * size, from.data, from.col_stride * size, to.rows * size,
+                   to.cols);
   }
 
   /// A copy of a few of the host's numbers, which may change at once.
@@ -99,7 +103,8 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
 
  private:
   [[nodiscard]] std::shared_ptr<void> allocate_bytes(double bytes) const;
-  void transfer_lines(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes, Index lines) const;
+  void transfer_lines(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes,
+                      Index lines) const;
 
   int number_;
   cudaStream_t stream_;

@@ -47,7 +47,8 @@ __device__ N* in_block(N* place, [[maybe_unused]] unsigned rank) {
 
 template <class N, class R>
 __global__ void __launch_bounds__(gram_threads, 1)
-    gram_pass(Grid<const N> S, const R* weights, Grid<const N> X, unsigned cluster, Index share, N* terms) {
+    gram_pass(Grid<const N> S, const R* weights, Grid<const N> X, unsigned cluster, Index share,
+              N* terms) {
   extern __shared__ double2 memory[];
   auto& staging = *reinterpret_cast<Staging<N>*>(memory);
   const unsigned rank = blockIdx.x % cluster;
@@ -148,23 +149,29 @@ __global__ void __launch_bounds__(gram_threads, 1)
 }  // namespace
 
 template <Scalar T>
-std::optional<Terms<T>> gram_product(const Gpu& gpu, ConstBlock<T> S, const Real<T>* weights, ConstBlock<T> X) {
+std::optional<Terms<T>> gram_product(const Gpu& gpu, ConstBlock<T> S, const Real<T>* weights,
+                                     ConstBlock<T> X) {
   using N = Native<T>;
   const auto kernel = gram_pass<N, Real<T>>;
   constexpr Index block_rows = Index{gram_threads} * rows_each<N>;
-  const auto cluster = static_cast<unsigned>(std::min<Index>(pieces_of(S.rows, block_rows), largest_cluster + 1));
+  const auto cluster =
+      static_cast<unsigned>(std::min<Index>(pieces_of(S.rows, block_rows), largest_cluster + 1));
   const Gpu::Scope scope(gpu, "gram");
   int shared_bytes = 0;
-  check(cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu.number()));
-  if (X.cols > gram_width || cluster > largest_cluster || 2 * S.rows < block_rows || S.cols < most_columns ||
-      std::cmp_less(shared_bytes, sizeof(Staging<N>)) || built_for(gpu, kernel) < 90 || !knob("ES_GRAM", 1)) {
+  check(
+      cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu.number()));
+  if (X.cols > gram_width || cluster > largest_cluster || 2 * S.rows < block_rows ||
+      S.cols < most_columns || std::cmp_less(shared_bytes, sizeof(Staging<N>)) ||
+      built_for(gpu, kernel) < 90 || !knob("ES_GRAM", 1)) {
     return std::nullopt;
   }
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Staging<N>)));
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             sizeof(Staging<N>)));
   cudaLaunchAttribute clustered{};
   clustered.id = cudaLaunchAttributeClusterDimension;
   clustered.val.clusterDim = {cluster, 1, 1};
-  cudaLaunchConfig_t config{dim3(cluster), dim3(gram_threads), sizeof(Staging<N>), gpu.stream(), &clustered, 1};
+  cudaLaunchConfig_t config{dim3(cluster), dim3(gram_threads), sizeof(Staging<N>),
+                            gpu.stream(),  &clustered,         1};
   int at_once = 0;
   check(cudaOccupancyMaxActiveClusters(&at_once, kernel, &config));
   if (at_once == 0) {
@@ -173,11 +180,14 @@ std::optional<Terms<T>> gram_product(const Gpu& gpu, ConstBlock<T> S, const Real
   const Index share = pieces_of(S.cols, at_once * pieces_of(S.cols, at_once * most_columns));
   Terms<T> terms = allocate_terms<T>(gpu, pieces_of(S.cols, share), S.rows, X.cols);
   config.gridDim = dim3(cluster * static_cast<unsigned>(terms.count));
-  check(cudaLaunchKernelEx(&config, kernel, native(S), weights, native(X), cluster, share, native(terms.first.data)));
+  check(cudaLaunchKernelEx(&config, kernel, native(S), weights, native(X), cluster, share,
+                           native(terms.first.data)));
   return terms;
 }
 
-#define INSTANTIATE(T) template std::optional<Terms<T>> gram_product<T>(const Gpu&, ConstBlock<T>, const Real<T>*, ConstBlock<T>);
+#define INSTANTIATE(T)                                                                        \
+  template std::optional<Terms<T>> gram_product<T>(const Gpu&, ConstBlock<T>, const Real<T>*, \
+                                                   ConstBlock<T>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail::gpu

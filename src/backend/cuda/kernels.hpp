@@ -14,10 +14,12 @@ struct Terms {
 };
 
 template <class T>
-Terms<T> allocate_terms(const Gpu& gpu, Index count, Index rows, Index cols, Order order = Order::column_major) {
+Terms<T> allocate_terms(const Gpu& gpu, Index count, Index rows, Index cols,
+                        Order order = Order::column_major) {
   const auto memory = gpu.allocate<T>(rows * cols, count);
   const bool by_rows = order == Order::row_major;
-  return {{{memory.data, rows, cols, by_rows ? cols : 1, by_rows ? 1 : rows}, memory.memory}, count};
+  return {{{memory.data, rows, cols, by_rows ? cols : 1, by_rows ? 1 : rows}, memory.memory},
+          count};
 }
 
 /// Entry by entry, for blocks of any strides. As in `Backend`.
@@ -27,11 +29,13 @@ struct Elementwise {
   static void copy(const Gpu& gpu, Block<T> to, ConstBlock<T> from, bool conjugates = false);
   static void fill_random(const Gpu& gpu, Block<T> X, RandomColumns source, Index first_row);
   static void fill_identity(const Gpu& gpu, Block<T> X, Index shift);
-  static void add_scaled(const Gpu& gpu, Block<T> Y, ConstBlock<T> X, const double* a, const double* b);
+  static void add_scaled(const Gpu& gpu, Block<T> Y, ConstBlock<T> X, const double* a,
+                         const double* b);
   static void scale_columns(const Gpu& gpu, Block<T> X, const Wide<T>* factors);
   static void scale_rows(const Gpu& gpu, Block<T> X, const Real<T>* factors);
   /// Y ← αΣ + βX + γY.
-  static void add_up(const Gpu& gpu, const Terms<T>& terms, ConstBlock<T> X, Block<T> Y, Fusion fusion);
+  static void add_up(const Gpu& gpu, const Terms<T>& terms, ConstBlock<T> X, Block<T> Y,
+                     Fusion fusion);
 };
 
 /// For column-major blocks that are too narrow for cuBLAS to reach the speed of memory.
@@ -54,7 +58,8 @@ std::optional<Terms<T>> symmetric_product(const Gpu& gpu, ConstBlock<T> S, Const
 
 /// S diag(weights) SᴴX in one pass over a column-major S, if that is possible and pays.
 template <Scalar T>
-std::optional<Terms<T>> gram_product(const Gpu& gpu, ConstBlock<T> S, const Real<T>* weights, ConstBlock<T> X);
+std::optional<Terms<T>> gram_product(const Gpu& gpu, ConstBlock<T> S, const Real<T>* weights,
+                                     ConstBlock<T> X);
 
 /// The rows of a sparse matrix. Those longer than `window` are cut at each multiple of it.
 template <Scalar T, SparseIndex I>

@@ -19,7 +19,8 @@ void launch(const Gpu& gpu, void (*kernel)(Parameters...), Shape shape, Argument
     return;
   }
   const Gpu::Scope scope(gpu, shape.name);
-  const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(shape.blocks)), dim3(shape.threads), 0, gpu.stream(), nullptr, 0};
+  const cudaLaunchConfig_t config{
+      dim3(static_cast<unsigned>(shape.blocks)), dim3(shape.threads), 0, gpu.stream(), nullptr, 0};
   check(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

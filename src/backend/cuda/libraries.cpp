@@ -24,7 +24,8 @@ void succeed(Status status, Status out_of_memory, const char* library) {
     return;
   }
   // A handle that finds no memory reports that it is not initialised, which is 1 in all three.
-  check(status == out_of_memory || status == static_cast<Status>(1) ? cudaErrorMemoryAllocation : cudaGetLastError());
+  check(status == out_of_memory || status == static_cast<Status>(1) ? cudaErrorMemoryAllocation
+                                                                    : cudaGetLastError());
   throw std::runtime_error(text(library, " failed with status ", static_cast<int>(status), "."));
 }
 
@@ -40,8 +41,11 @@ struct Handles {
 };
 
 template <class Handle, class Status, class Use>
-void with_handle(const Gpu& gpu, Status (*create)(Handle*), Status (*set_stream)(Handle, cudaStream_t), Use use) {
-  const Gpu::Scope scope(gpu, std::same_as<Handle, cublasHandle_t> ? "cublas" : std::same_as<Handle, cusparseHandle_t> ? "cusparse" : "cusolver");
+void with_handle(const Gpu& gpu, Status (*create)(Handle*),
+                 Status (*set_stream)(Handle, cudaStream_t), Use use) {
+  const Gpu::Scope scope(gpu, std::same_as<Handle, cublasHandle_t>     ? "cublas"
+                              : std::same_as<Handle, cusparseHandle_t> ? "cusparse"
+                                                                       : "cusolver");
   const std::scoped_lock lock(Handles<Handle>::mutex);
   Handle& handle = Handles<Handle>::of_gpu[gpu.number()];
   if (handle == nullptr) {
@@ -60,19 +64,27 @@ Index leading(View<T> X) {
 
 /// `count` products with `length` terms in each sum, from term `first` on, to consecutive blocks.
 template <class T>
-void multiply_sections(const Gpu& gpu, Block<T> Y, Form form, ConstBlock<T> A, ConstBlock<T> X, Index first, Index length, Index count, T beta) {
+void multiply_sections(const Gpu& gpu, Block<T> Y, Form form, ConstBlock<T> A, ConstBlock<T> X,
+                       Index first, Index length, Index count, T beta) {
   const T one = 1;
   const Index step = form == Form::plain ? leading(A) : 1;
-  const cublasOperation_t operation = form == Form::plain ? CUBLAS_OP_N : form == Form::adjoint && is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
+  const cublasOperation_t operation = form == Form::plain                      ? CUBLAS_OP_N
+                                      : form == Form::adjoint && is_complex<T> ? CUBLAS_OP_C
+                                                                               : CUBLAS_OP_T;
   const auto precision = std::same_as<Real<T>, float> ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
   with_handle(gpu, cublasCreate, cublasSetStream, [&](cublasHandle_t handle) {
     if (count == 1) {
-      succeed(cublasGemmEx_64(handle, operation, CUBLAS_OP_N, Y.rows, Y.cols, length, &one, A.data + first * step, data_type<T>, leading(A),
-        X.data + first, data_type<T>, leading(X), &beta, Y.data, data_type<T>, leading(Y), precision, CUBLAS_GEMM_DEFAULT));
+      succeed(cublasGemmEx_64(handle, operation, CUBLAS_OP_N, Y.rows, Y.cols, length, &one,
+                              A.data + first * step, data_type<T>, leading(A), X.data + first,
+                              data_type<T>, leading(X), &beta, Y.data, data_type<T>, leading(Y),
+                              precision, CUBLAS_GEMM_DEFAULT));
       return;
     }
-    succeed(cublasGemmStridedBatchedEx_64(handle, operation, CUBLAS_OP_N, Y.rows, Y.cols, length, &one, A.data + first * step, data_type<T>, leading(A), length * step,
-        X.data + first, data_type<T>, leading(X), length, &beta, Y.data, data_type<T>, leading(Y), Y.rows * Y.cols, count, precision, CUBLAS_GEMM_DEFAULT));
+    succeed(cublasGemmStridedBatchedEx_64(handle, operation, CUBLAS_OP_N, Y.rows, Y.cols, length,
+                                          &one, A.data + first * step, data_type<T>, leading(A),
+                                          length * step, X.data + first, data_type<T>, leading(X),
+                                          length, &beta, Y.data, data_type<T>, leading(Y),
+                                          Y.rows * Y.cols, count, precision, CUBLAS_GEMM_DEFAULT));
   });
 }
 
@@ -87,12 +99,15 @@ template <Scalar T>
 Terms<T> multiply_to_terms(const Gpu& gpu, Form form, ConstBlock<T> A, ConstBlock<T> X) {
   const Index rows = form == Form::plain ? A.rows : A.cols;
   // The second bound keeps the terms smaller than an eighth of A.
-  const Index length = std::same_as<Real<T>, float> ? std::min(X.rows, std::max<Index>(knob("ES_SECTION", 2048), 8 * X.cols)) : X.rows;
+  const Index length = std::same_as<Real<T>, float>
+                           ? std::min(X.rows, std::max<Index>(knob("ES_SECTION", 2048), 8 * X.cols))
+                           : X.rows;
   const Index whole = X.rows / length;
   Terms<T> terms = allocate_terms<T>(gpu, pieces_of(X.rows, length), rows, X.cols);
   multiply_sections<T>(gpu, terms.first, form, A, X, 0, length, whole, 0);
   if (whole < terms.count) {
-    multiply_sections<T>(gpu, terms.first.columns(whole * X.cols, X.cols), form, A, X, whole * length, X.rows % length, 1, 0);
+    multiply_sections<T>(gpu, terms.first.columns(whole * X.cols, X.cols), form, A, X,
+                         whole * length, X.rows % length, 1, 0);
   }
   return terms;
 }
@@ -107,7 +122,9 @@ std::optional<Eigensystem<W>> solve_dense(const Gpu& gpu, const Matrix<W>& A) {
   std::vector<std::byte> on_host;
   with_handle(gpu, cusolverDnCreate, cusolverDnSetStream, [&](cusolverDnHandle_t handle) {
     const auto call = [&](auto function, auto... rest) {
-      succeed(function(handle, nullptr, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n, data_type<W>, vectors.data, n, CUDA_R_64F, values.data, data_type<W>, rest...));
+      succeed(function(handle, nullptr, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n,
+                       data_type<W>, vectors.data, n, CUDA_R_64F, values.data, data_type<W>,
+                       rest...));
     };
     std::size_t device_bytes = 0;
     std::size_t host_bytes = 0;
@@ -130,7 +147,9 @@ template <Scalar T, SparseIndex I>
 SparseRows<T, std::int32_t> transpose_rows(const Gpu& gpu, const SparseRows<T, I>& A) {
   const Index entries = A.last - A.first;
   if (std::max({entries, A.rows, A.cols}) >= std::numeric_limits<int>::max()) {
-    refuse("on a GPU, the transpose of a sparse matrix must have fewer than 2^31 entries, rows and columns. Use the CPU or, if the matrix is Hermitian, pass it as CSR.");
+    refuse(
+        "on a GPU, the transpose of a sparse matrix must have fewer than 2^31 entries, rows and "
+        "columns. Use the CPU or, if the matrix is Hermitian, pass it as CSR.");
   }
   const Tall<int> offsets = gpu.allocate<int>(A.cols + 1);
   const Tall<int> indices = gpu.allocate<int>(entries);
@@ -141,27 +160,39 @@ SparseRows<T, std::int32_t> transpose_rows(const Gpu& gpu, const SparseRows<T, I
       return check(cudaMemsetAsync(offsets.data, 0, offsets.rows * sizeof(int), gpu.stream()));
     }
     const auto call = [&](auto function, auto last) {
-      succeed(function(handle, static_cast<int>(A.rows), static_cast<int>(A.cols), static_cast<int>(entries), A.values.data + A.first, pattern.first.data, pattern.second.data,
-                       values.data, offsets.data, indices.data, data_type<T>, CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1, last));
+      succeed(function(handle, static_cast<int>(A.rows), static_cast<int>(A.cols),
+                       static_cast<int>(entries), A.values.data + A.first, pattern.first.data,
+                       pattern.second.data, values.data, offsets.data, indices.data, data_type<T>,
+                       CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1,
+                       last));
     };
     std::size_t bytes = 0;
     call(cusparseCsr2cscEx2_bufferSize, &bytes);
     const auto work = gpu.allocate<std::byte>(static_cast<Index>(bytes));
     call(cusparseCsr2cscEx2, work.data);
   });
-  SparseRows<T, std::int32_t> transpose{A.cols, A.rows, 0, entries, {offsets, offsets.memory}, {indices, indices.memory}, {values, values.memory}};
+  SparseRows<T, std::int32_t> transpose{A.cols,
+                                        A.rows,
+                                        0,
+                                        entries,
+                                        {offsets, offsets.memory},
+                                        {indices, indices.memory},
+                                        {values, values.memory}};
   transpose.find_long_rows(gpu);
   return transpose;
 }
 
 template std::optional<Eigensystem<double>> solve_dense(const Gpu&, const Matrix<double>&);
-template std::optional<Eigensystem<std::complex<double>>> solve_dense(const Gpu&, const Matrix<std::complex<double>>&);
+template std::optional<Eigensystem<std::complex<double>>> solve_dense(
+    const Gpu&, const Matrix<std::complex<double>>&);
 
-#define INSTANTIATE(T) \
+#define INSTANTIATE(T)                                                                      \
   template void multiply_into<T>(const Gpu&, Block<T>, ConstBlock<T>, ConstBlock<T>, bool); \
-  template Terms<T> multiply_to_terms<T>(const Gpu&, Form, ConstBlock<T>, ConstBlock<T>); \
-  template SparseRows<T, std::int32_t> transpose_rows(const Gpu&, const SparseRows<T, std::int32_t>&); \
-  template SparseRows<T, std::int32_t> transpose_rows(const Gpu&, const SparseRows<T, std::int64_t>&);
+  template Terms<T> multiply_to_terms<T>(const Gpu&, Form, ConstBlock<T>, ConstBlock<T>);   \
+  template SparseRows<T, std::int32_t> transpose_rows(const Gpu&,                           \
+                                                      const SparseRows<T, std::int32_t>&);  \
+  template SparseRows<T, std::int32_t> transpose_rows(const Gpu&,                           \
+                                                      const SparseRows<T, std::int64_t>&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail::gpu

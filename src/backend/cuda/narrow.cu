@@ -16,7 +16,8 @@ constexpr int tile_size = tile_height * tile_width;
 /// that single precision stays accurate.
 Index parts_for(const Gpu& gpu, Index rows, Index jobs, Index blocks_per_processor) {
   const Index filling = blocks_per_processor * gpu.card().processors / std::max<Index>(jobs, 1);
-  return std::max({Index{1}, std::min(filling, pieces_of(rows, 2 * Index{usual_threads})), rows / (Index{usual_threads} * 256)});
+  return std::max({Index{1}, std::min(filling, pieces_of(rows, 2 * Index{usual_threads})),
+                   rows / (Index{usual_threads} * 256)});
 }
 
 /// The block's sum of value number threadIdx.x, for threads below `count`.
@@ -37,13 +38,15 @@ __device__ W sum_over_block(W (&values)[count]) {
 
 template <class N>
 __global__ void __launch_bounds__(usual_threads, sizeof(N) > 8 ? 1 : 2)
-    inner_tiles(Grid<const N> A, Grid<const N> B, Index tiles_down, Index tiles, Index parts, Widened<N>* sums) {
+    inner_tiles(Grid<const N> A, Grid<const N> B, Index tiles_down, Index tiles, Index parts,
+                Widened<N>* sums) {
   const Index top = blockIdx.x % tiles % tiles_down * tile_height;
   const Index left = blockIdx.x % tiles / tiles_down * tile_width;
   const N* a = A.data + top * A.col_stride;
   const N* b = B.data + left * B.col_stride;
   N tile[tile_size] = {};
-  for (Index i = blockIdx.x / tiles * usual_threads + threadIdx.x; i < A.rows; i += parts * usual_threads) {
+  for (Index i = blockIdx.x / tiles * usual_threads + threadIdx.x; i < A.rows;
+       i += parts * usual_threads) {
     N from_a[tile_height];
     N from_b[tile_width];
 #pragma unroll
@@ -75,7 +78,8 @@ __global__ void column_products(Grid<const N> A, Grid<const N> B, Index parts, d
   const Index j = blockIdx.x / parts;
   double sum[1] = {};
 #pragma unroll 4
-  for (Index i = blockIdx.x % parts * usual_threads + threadIdx.x; i < A.rows; i += parts * usual_threads) {
+  for (Index i = blockIdx.x % parts * usual_threads + threadIdx.x; i < A.rows;
+       i += parts * usual_threads) {
     sum[0] += parts_of(conjugated(Widened<N>(A(i, j))) * Widened<N>(B(i, j))).re;
   }
   const double total = sum_over_block(sum);
@@ -102,7 +106,8 @@ __global__ void find_largest(Grid<const N> X, const double* caps, Index parts, C
   const double cap = fmin(caps[j], std::numeric_limits<double>::max());
   Candidate best{-1, 0, 0, 0};
 #pragma unroll 4
-  for (Index i = blockIdx.x % parts * usual_threads + threadIdx.x; i < X.rows; i += parts * usual_threads) {
+  for (Index i = blockIdx.x % parts * usual_threads + threadIdx.x; i < X.rows;
+       i += parts * usual_threads) {
     const Complex<double> z = parts_of(X(i, j));
     const double modulus = is_complex<N> ? hypot(z.re, z.im) : fabs(z.re);
     const double size = isfinite(z.re) && isfinite(z.im) ? fmin(modulus, cap) : HUGE_VAL;
@@ -165,7 +170,8 @@ Small<T> Narrow<T>::inner(const Gpu& gpu, ConstBlock<T> A, ConstBlock<T> B) {
   const Index tiles = tiles_down * pieces_of(B.cols, tile_width);
   const Index parts = parts_for(gpu, A.rows, tiles, 2);
   const auto sums = gpu.allocate<Wide<T>>(tile_size * tiles * parts);
-  launch(gpu, inner_tiles<Native<T>>, {tiles * parts}, native(A), native(B), tiles_down, tiles, parts, native(sums.data));
+  launch(gpu, inner_tiles<Native<T>>, {tiles * parts}, native(A), native(B), tiles_down, tiles,
+         parts, native(sums.data));
   const std::vector<Wide<T>> of_blocks = gpu.fetch<Wide<T>>(sums);
   Small<T> C(A.cols, B.cols);
   for (Index j = 0; j < B.cols; ++j) {
@@ -196,7 +202,8 @@ std::vector<double> Narrow<T>::column_inner(const Gpu& gpu, ConstBlock<T> A, Con
 }
 
 template <Scalar T>
-std::vector<Entry<T>> Narrow<T>::largest_entries(const Gpu& gpu, ConstBlock<T> X, const double* caps) {
+std::vector<Entry<T>> Narrow<T>::largest_entries(const Gpu& gpu, ConstBlock<T> X,
+                                                 const double* caps) {
   const Index parts = parts_for(gpu, X.rows, X.cols, 8);
   const auto found = gpu.allocate<Candidate>(parts, X.cols);
   launch(gpu, find_largest<Native<T>>, {parts * X.cols}, native(X), caps, parts, found.data);
@@ -217,7 +224,8 @@ template <Scalar T>
 void Narrow<T>::combine(const Gpu& gpu, Block<T> Y, ConstBlock<T> A, ConstBlock<T> C, bool adds) {
   using N = Native<T>;
   const auto kernel = Y.cols <= widest / 2 ? combine_rows<N, widest / 2> : combine_rows<N, widest>;
-  launch(gpu, kernel, {pieces_of(Y.rows, usual_threads)}, native(Y), native(A), native(C.data), adds);
+  launch(gpu, kernel, {pieces_of(Y.rows, usual_threads)}, native(Y), native(A), native(C.data),
+         adds);
 }
 
 #define INSTANTIATE(T) template struct Narrow<T>;

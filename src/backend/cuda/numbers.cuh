@@ -19,7 +19,8 @@ struct alignas(2 * sizeof(R)) Complex {
   Complex() = default;
   __device__ Complex(R real, R imaginary = 0) : re(real), im(imaginary) {}
   template <class Other>
-  __device__ explicit Complex(Complex<Other> z) : re(static_cast<R>(z.re)), im(static_cast<R>(z.im)) {}
+  __device__ explicit Complex(Complex<Other> z)
+      : re(static_cast<R>(z.re)), im(static_cast<R>(z.im)) {}
 
   __device__ Complex& operator+=(Complex z) { return *this = *this + z; }
   __device__ friend Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
@@ -103,7 +104,8 @@ const Native<T>* native(const T* pointer) {
 
 template <class T>
 auto native(const View<T>& X) {
-  return Grid<std::remove_pointer_t<decltype(native(X.data))>>{native(X.data), X.rows, X.cols, X.row_stride, X.col_stride};
+  return Grid<std::remove_pointer_t<decltype(native(X.data))>>{native(X.data), X.rows, X.cols,
+                                                               X.row_stride, X.col_stride};
 }
 
 /// α·product + βx + γy. Neither x nor y is read if its coefficient is zero.

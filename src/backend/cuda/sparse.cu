@@ -83,7 +83,8 @@ struct Team {
   }
 
   [[nodiscard]] __device__ Pack<N, count>& piece(Index window, bool starts_inside) const {
-    return reinterpret_cast<Pack<N, count>*>(job.pieces)[((2 * window + starts_inside) << job.lane_bits) + lane];
+    return reinterpret_cast<Pack<N, count>*>(
+        job.pieces)[((2 * window + starts_inside) << job.lane_bits) + lane];
   }
 
   __device__ void add_pieces(Index first, Index last, Index window) {
@@ -109,7 +110,8 @@ struct Team {
 
 /// One warp for each window. A row longer than a window covers one of its ends.
 template <class N, class I, int count, Index window>
-__global__ void __launch_bounds__(sparse_threads) multiply_windows(const __grid_constant__ Job<N, I> job) {
+__global__ void __launch_bounds__(sparse_threads)
+    multiply_windows(const __grid_constant__ Job<N, I> job) {
   const Index w = thread_number() / warp_size;
   if (w >= job.windows) {
     return;
@@ -132,7 +134,8 @@ __global__ void __launch_bounds__(sparse_threads) multiply_windows(const __grid_
 }
 
 template <class N, class I, int count, Index window>
-__global__ void __launch_bounds__(sparse_threads) multiply_rows(const __grid_constant__ Job<N, I> job, int team_bits, Grid<N> Y, Fusion fusion) {
+__global__ void __launch_bounds__(sparse_threads)
+    multiply_rows(const __grid_constant__ Job<N, I> job, int team_bits, Grid<N> Y, Fusion fusion) {
   const Index row = thread_number() >> team_bits;
   Team<N, I, count> team(job, 1 << team_bits);
   if (row < Y.rows) {
@@ -153,20 +156,29 @@ __global__ void __launch_bounds__(sparse_threads) multiply_rows(const __grid_con
   }
 }
 
-int bits_for(Index count) { return std::bit_width(static_cast<std::uint64_t>(std::max<Index>(count, 1) - 1)); }
+int bits_for(Index count) {
+  return std::bit_width(static_cast<std::uint64_t>(std::max<Index>(count, 1) - 1));
+}
 
 template <int count, class T, class I>
-void multiply_in_packs(const Gpu& gpu, const SparseRows<T, I>& A, ConstBlock<T> X, Block<T> Y, Fusion fusion, bool conjugates) {
+void multiply_in_packs(const Gpu& gpu, const SparseRows<T, I>& A, ConstBlock<T> X, Block<T> Y,
+                       Fusion fusion, bool conjugates) {
   using N = Native<T>;
   constexpr Index window = SparseRows<T, I>::window;
   const Index windows = std::max<Index>(A.long_rows.rows - 1, 0);
   const Tall<T> pieces = gpu.allocate<T>(X.cols, 2 * windows);
-  const Job<N, I> job{A.offsets.data, A.indices.data, native(A.values.data), A.long_rows.data, windows,
-                      native(X), native(pieces.data), conjugates, bits_for(X.cols / count)};
-  launch(gpu, multiply_windows<N, I, count, window>, {pieces_of(windows * warp_size, sparse_threads), sparse_threads, "windows"}, job);
-  const Index slots = (A.last - A.first) / A.rows / static_cast<Index>(knob("ES_PER_SLOT", 2 * entries_at_once));
+  const Job<N, I> job{A.offsets.data,      A.indices.data, native(A.values.data),
+                      A.long_rows.data,    windows,        native(X),
+                      native(pieces.data), conjugates,     bits_for(X.cols / count)};
+  launch(gpu, multiply_windows<N, I, count, window>,
+         {pieces_of(windows * warp_size, sparse_threads), sparse_threads, "windows"}, job);
+  const Index slots =
+      (A.last - A.first) / A.rows / static_cast<Index>(knob("ES_PER_SLOT", 2 * entries_at_once));
   const int team_bits = std::min(job.lane_bits + bits_for(slots), bits_for(warp_size));
-  launch(gpu, multiply_rows<N, I, count, window>, {pieces_of(A.rows << team_bits, sparse_threads), sparse_threads, A.rows < A.cols ? "rows of wide" : "rows"}, job, team_bits, native(Y), fusion);
+  launch(gpu, multiply_rows<N, I, count, window>,
+         {pieces_of(A.rows << team_bits, sparse_threads), sparse_threads,
+          A.rows < A.cols ? "rows of wide" : "rows"},
+         job, team_bits, native(Y), fusion);
 }
 
 /// Whether test(i) holds for some i below `count`.
@@ -210,7 +222,8 @@ template <Scalar T, SparseIndex I>
 void SparseRows<T, I>::find_long_rows(const Gpu& gpu) {
   const I* starts = offsets.data;
   const Index count = rows;
-  if (!holds_for_any(gpu, rows, [=] __device__(Index i) { return starts[i + 1] - starts[i] > window; })) {
+  if (!holds_for_any(gpu, rows,
+                     [=] __device__(Index i) { return starts[i + 1] - starts[i] > window; })) {
     return;
   }
   long_rows = gpu.allocate<Index>(pieces_of(last, window) + 1);
@@ -231,7 +244,8 @@ std::pair<Tall<int>, Tall<const int>> SparseRows<T, I>::narrowed(const Gpu& gpu)
   const auto narrow = [&](const I* from, Index count, Index less) {
     const Tall<int> copy = gpu.allocate<int>(count);
     int* to = copy.data;
-    for_each_index(gpu, count, [=] __device__(Index p) { to[p] = static_cast<int>(from[p] - less); });
+    for_each_index(gpu, count,
+                   [=] __device__(Index p) { to[p] = static_cast<int>(from[p] - less); });
     return copy;
   };
   const Tall<int> starts = narrow(offsets.data, rows + 1, first);
@@ -244,7 +258,8 @@ std::pair<Tall<int>, Tall<const int>> SparseRows<T, I>::narrowed(const Gpu& gpu)
 }
 
 template <Scalar T, SparseIndex I>
-void SparseRows<T, I>::multiply(const Gpu& gpu, ConstBlock<T> X, Block<T> Y, Fusion fusion, bool conjugates) const {
+void SparseRows<T, I>::multiply(const Gpu& gpu, ConstBlock<T> X, Block<T> Y, Fusion fusion,
+                                bool conjugates) const {
   constexpr int in_16_bytes = 16 / sizeof(T);
   if (X.cols >= in_16_bytes) {
     multiply_in_packs<in_16_bytes>(gpu, *this, X, Y, fusion, conjugates);

@@ -9,7 +9,9 @@ template <Scalar T>
 class StoredDense final : public StoredMatrix<T> {
  public:
   StoredDense(GpuPointer gpu, Tall<const T> A)
-      : gpu_(std::move(gpu)), by_rows_(!has_plain_columns<const T>(A)), S_{by_rows_ ? A.transposed() : MatrixRef<T>(A), A.memory} {}
+      : gpu_(std::move(gpu)),
+        by_rows_(!has_plain_columns<const T>(A)),
+        S_{by_rows_ ? A.transposed() : MatrixRef<T>(A), A.memory} {}
 
   void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
     if constexpr (!is_complex<T>) {
@@ -23,18 +25,22 @@ class StoredDense final : public StoredMatrix<T> {
 
   void multiply_adjoint(ConstBlock<T> X, Block<T> Y) const override {
     const Form form = by_rows_ ? Form::plain : Form::adjoint;
-    through_conjugates(X, Y, [&](ConstBlock<T> x) { return std::optional(multiply_to_terms<T>(*gpu_, form, S_, x)); });
-  }
-
-  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights, bool of_adjoint) const override {
-    const auto here = gpu_->resident(weights);
-    return by_rows_ != of_adjoint && through_conjugates(X, Y, [&](ConstBlock<T> x) {
-      return gram_product<T>(*gpu_, S_, weights.empty() ? nullptr : here.data, x);
+    through_conjugates(X, Y, [&](ConstBlock<T> x) {
+      return std::optional(multiply_to_terms<T>(*gpu_, form, S_, x));
     });
   }
 
+  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights,
+                     bool of_adjoint) const override {
+    const auto here = gpu_->resident(weights);
+    return by_rows_ != of_adjoint && through_conjugates(X, Y, [&](ConstBlock<T> x) {
+             return gram_product<T>(*gpu_, S_, weights.empty() ? nullptr : here.data, x);
+           });
+  }
+
   [[nodiscard]] Hints hints() const override {
-    return {.width = static_cast<Index>(knob("ES_DENSE_WIDTH", 8)), .cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols)};
+    return {.width = static_cast<Index>(knob("ES_DENSE_WIDTH", 8)),
+            .cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols)};
   }
 
   [[nodiscard]] bool is_dense() const override { return true; }
@@ -42,7 +48,8 @@ class StoredDense final : public StoredMatrix<T> {
   void visit(const EntryVisitor<Wide<T>>& visitor) const override {
     const Index panel = pieces_of(1 << 20, S_.rows);
     for (Index left = 0; left < S_.cols; left += panel) {
-      const std::vector<T> entries = gpu_->fetch<T>(S_.columns(left, std::min(panel, S_.cols - left)));
+      const std::vector<T> entries =
+          gpu_->fetch<T>(S_.columns(left, std::min(panel, S_.cols - left)));
       for (Index p = 0; p < std::ssize(entries); ++p) {
         const Index i = p % S_.rows;
         const Index j = left + p / S_.rows;
@@ -52,7 +59,8 @@ class StoredDense final : public StoredMatrix<T> {
   }
 
  private:
-  /// Y ← product(X), conjugated on the way in and out if A is row-major. Returns whether there is one.
+  /// Y ← product(X), conjugated on the way in and out if A is row-major. Returns whether there is
+  /// one.
   template <class Product>
   bool through_conjugates(ConstBlock<T> X, Block<T> Y, Product product) const {
     const bool conjugates = by_rows_ && is_complex<T>;

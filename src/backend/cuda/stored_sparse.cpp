@@ -35,17 +35,20 @@ class StoredSparse final : public StoredMatrix<T> {
   }
 
   void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
-    in_packed_groups(X, Y, [&](ConstBlock<T> x, Block<T> y) { times(hermitian && !by_rows_, x, y, fusion); });
+    in_packed_groups(
+        X, Y, [&](ConstBlock<T> x, Block<T> y) { times(hermitian && !by_rows_, x, y, fusion); });
   }
 
   void multiply_adjoint(ConstBlock<T> X, Block<T> Y) const override {
     in_packed_groups(X, Y, [&](ConstBlock<T> x, Block<T> y) { times(true, x, y, {}); });
   }
 
-  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights, bool of_adjoint) const override {
+  bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights,
+                     bool of_adjoint) const override {
     const auto here = gpu_->resident(weights);
     in_packed_groups(X, Y, [&](ConstBlock<T> x, Block<T> y) {
-      const Tall<T> image = gpu_->allocate<T>(by_rows_ != of_adjoint ? S_.rows : S_.cols, x.cols, Order::row_major);
+      const Tall<T> image =
+          gpu_->allocate<T>(by_rows_ != of_adjoint ? S_.rows : S_.cols, x.cols, Order::row_major);
       times(of_adjoint, x, image, {});
       if (!weights.empty()) {
         Elementwise<T>::scale_rows(*gpu_, image, here.data);
@@ -59,7 +62,9 @@ class StoredSparse final : public StoredMatrix<T> {
   [[nodiscard]] Hints hints() const override {
     const auto width = static_cast<Index>(knob("ES_SPARSE_WIDTH", 4));
     const bool is_cached = 2 * S_.cols * width * Index{sizeof(T)} < gpu_->card().cache_bytes;
-    return {width, Order::row_major, knob("ES_COST", 1) * static_cast<double>((is_cached ? 3 : 6) * (S_.last - S_.first) + 12 * S_.rows)};
+    return {width, Order::row_major,
+            knob("ES_COST", 1) *
+                static_cast<double>((is_cached ? 3 : 6) * (S_.last - S_.first) + 12 * S_.rows)};
   }
 
   [[nodiscard]] bool is_dense() const override { return false; }
@@ -68,7 +73,9 @@ class StoredSparse final : public StoredMatrix<T> {
     const std::vector<I> offsets = gpu_->fetch<I>(S_.offsets);
     const std::vector<I> indices = gpu_->fetch<I>(S_.indices);
     const std::vector<T> values = gpu_->fetch<T>(S_.values);
-    visit_entries<T, I>({by_rows_ ? S_.rows : S_.cols, by_rows_ ? S_.cols : S_.rows, offsets, indices, values, by_rows_ ? Order::row_major : Order::column_major}, visitor);
+    visit_entries<T, I>({by_rows_ ? S_.rows : S_.cols, by_rows_ ? S_.cols : S_.rows, offsets,
+                         indices, values, by_rows_ ? Order::row_major : Order::column_major},
+                        visitor);
   }
 
  private:
@@ -95,8 +102,10 @@ class StoredSparse final : public StoredMatrix<T> {
     for (Index left = 0; left < X.cols; left += widest) {
       const ConstBlock<T> x = X.columns(left, std::min(widest, X.cols - left));
       const auto width = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(x.cols)));
-      const bool is_packed = x.cols == width && x.row_stride == width && (x.col_stride == 1 || width == 1);
-      const Tall<T> packed = is_packed ? Tall<T>{} : gpu_->allocate<T>(x.rows, width, Order::row_major);
+      const bool is_packed =
+          x.cols == width && x.row_stride == width && (x.col_stride == 1 || width == 1);
+      const Tall<T> packed =
+          is_packed ? Tall<T>{} : gpu_->allocate<T>(x.rows, width, Order::row_major);
       Elementwise<T>::copy(*gpu_, packed, x);
       run(is_packed ? x : ConstBlock<T>(packed), Y.columns(left, x.cols));
     }
@@ -116,7 +125,7 @@ StoredPointer<T> store_sparse(GpuPointer gpu, SparseRef<T, I> A) {
   return std::make_shared<StoredSparse<T, I>>(std::move(gpu), A);
 }
 
-#define INSTANTIATE(T) \
+#define INSTANTIATE(T)                                                            \
   template StoredPointer<T> store_sparse(GpuPointer, SparseRef<T, std::int32_t>); \
   template StoredPointer<T> store_sparse(GpuPointer, SparseRef<T, std::int64_t>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)

@@ -26,7 +26,8 @@ __device__ void multiply_add(double (&c)[2], [[maybe_unused]] double a, [[maybe_
 
 /// Tile (I, J) gives term J of the rows of I and, off the diagonal, term I of the rows of J.
 template <class T>
-__global__ void __launch_bounds__(usual_threads, 2) multiply_tiles(Grid<const T> S, Grid<const T> X, T* terms) {
+__global__ void __launch_bounds__(usual_threads, 2)
+    multiply_tiles(Grid<const T> S, Grid<const T> X, T* terms) {
   __shared__ double staged[strip_warps][strip][staged_stride];
   __shared__ double mirrored[2][strip_warps][strip * strip];
   const Index n = S.rows;
@@ -114,7 +115,8 @@ template <std::floating_point T>
 std::optional<Terms<T>> symmetric_product(const Gpu& gpu, ConstBlock<T> S, ConstBlock<T> X) {
   const Index count = pieces_of(S.rows, side);
   const Index tiles = count * (count + 1) / 2;
-  if (X.cols > strip || tiles < gpu.card().processors || !gpu.card().has_fast_doubles || built_for(gpu, multiply_tiles<T>) < 80 || !knob("ES_HALF", 1)) {
+  if (X.cols > strip || tiles < gpu.card().processors || !gpu.card().has_fast_doubles ||
+      built_for(gpu, multiply_tiles<T>) < 80 || !knob("ES_HALF", 1)) {
     return std::nullopt;
   }
   Terms<T> terms = allocate_terms<T>(gpu, count, S.rows, X.cols, Order::row_major);
@@ -122,7 +124,9 @@ std::optional<Terms<T>> symmetric_product(const Gpu& gpu, ConstBlock<T> S, Const
   return terms;
 }
 
-template std::optional<Terms<float>> symmetric_product<float>(const Gpu&, ConstBlock<float>, ConstBlock<float>);
-template std::optional<Terms<double>> symmetric_product<double>(const Gpu&, ConstBlock<double>, ConstBlock<double>);
+template std::optional<Terms<float>> symmetric_product<float>(const Gpu&, ConstBlock<float>,
+                                                              ConstBlock<float>);
+template std::optional<Terms<double>> symmetric_product<double>(const Gpu&, ConstBlock<double>,
+                                                                ConstBlock<double>);
 
 }  // namespace eigenscape::detail::gpu
