@@ -47,9 +47,12 @@ def _lanczos_ladders(work: Workload, run: Callable[[int, float], tuple[Any, ...]
 def cupy_eigsh(
     work: Workload, operator: Callable[[Workload], Any] = Workload.symmetric
 ) -> list[Ladder]:
+    start = cp.random.default_rng(0).standard_normal(work.size).astype(work.matrix.dtype)
+
     def run(ncv: int, tol: float) -> tuple[Any, ...]:
-        cp.random.seed(0)
-        values, V = eigsh(operator(work), work.k, which="LA", ncv=ncv, tol=tol, maxiter=1500)
+        values, V = eigsh(
+            operator(work), work.k, which="LA", v0=start.copy(), ncv=ncv, tol=tol, maxiter=1500
+        )
         if work.is_svd:
             return cp.sqrt(values), V, work.matrix @ V / cp.sqrt(values)
         return values, V
@@ -59,7 +62,6 @@ def cupy_eigsh(
 
 def cupy_svds(work: Workload) -> list[Ladder]:
     def run(ncv: int, tol: float) -> tuple[Any, ...]:
-        cp.random.seed(0)
         U, values, Vt = svds(work.matrix, work.k, ncv=ncv, tol=tol, maxiter=1500)
         return values, Vt.T, U
 
@@ -108,11 +110,11 @@ def torch_lobpcg(work: Workload) -> list[Ladder]:
 
     def run(width: int, tol: float) -> tuple[Any, ...]:
         torch.manual_seed(0)
-        return tuple(torch.lobpcg(tensor, work.k, n=width, tol=tol, niter=100))
+        return tuple(torch.lobpcg(tensor, work.k, n=width, tol=tol, niter=200))
 
     widths = (16,) if sp.issparse(A) else (16, 24, 32)
     return [
-        {f"n={n} tol×{f}": partial(run, n, f * work.tolerance) for f in (1, 0.3, 0.1)}
+        {f"n={n} tol×{f}": partial(run, n, f * work.tolerance) for f in (1, 0.3, 0.1, 0.03, 0.01)}
         for n in widths
     ]
 

@@ -55,7 +55,9 @@ class Workload:
             return self
         operator = self.symmetric()
         norm = float(eigsh(operator, 1, which="LA", ncv=12, maxiter=12)[0][0])
-        values = eigsh(operator, self.k, which="LA", ncv=4 * self.k + 32, tol=1e-12 * norm)[0]
+        values = eigsh(
+            operator, self.k, which="LA", ncv=4 * self.k + 32, tol=1e-12 * norm, maxiter=3000
+        )[0]
         return replace(self, expected=cp.sqrt(values) if self.is_svd else values)
 
     def fault(self, tolerance: float, values: Any, vectors: Any, left: Any = None) -> str | None:
@@ -101,10 +103,10 @@ def spiked(n: int = 30_000, k: int = 16) -> Workload:
 
 
 def slow_decay(n: int = 30_000, k: int = 16) -> Workload:
-    """Eigenvalues i^−0.25, reflected in a random subspace of half the dimension."""
+    """Eigenvalues i^−0.25, reflected in a random subspace of dimension n/8."""
     rng = cp.random.default_rng(2)
     spectrum = cp.arange(1, n + 1) ** -0.25
-    U = _directions(rng, n, n // 2)
+    U = _directions(rng, n, n // 8)
     mirror = cp.eye(n) - 2 * U @ U.T
     A = (mirror * spectrum) @ mirror
     return Workload(cp.ascontiguousarray((A + A.T) / 2), k, expected=cp.sort(spectrum[:k]))

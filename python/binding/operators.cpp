@@ -53,8 +53,7 @@ std::function<void(const Product<T>&)> calling(nb::handle function, nb::handle e
   return [function, empty, backend = detail::backend_of<T>(device)](const Product<T>& product) {
     const nb::gil_scoped_acquire acquired;
     const nb::object x = empty(product.x.rows, product.x.cols);
-    const View<T> copy = output_of<T>(x);
-    backend->copy(copy, product.x);
+    backend->download(output_of<T>(x), product.x);
     const auto y = nb::cast<AnyMatrix>(function(x));
     backend->upload(product.y, view_of<T>(y));
   };

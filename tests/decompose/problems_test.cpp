@@ -6,7 +6,7 @@
 namespace eigenscape::test {
 namespace {
 
-constexpr Index n = 130;
+constexpr Index nodes = 130;
 
 template <class T>
 Matrix<T> banded(Index rows, Index cols, double below, double on, double above) {
@@ -17,7 +17,7 @@ Matrix<T> banded(Index rows, Index cols, double below, double on, double above) 
 
 /// Of the second difference, ascending from j = 1.
 double mode(Index j) {
-  return 2 - 2 * std::cos(std::numbers::pi * static_cast<double>(j) / (n + 1));
+  return 2 - 2 * std::cos(std::numbers::pi * static_cast<double>(j) / (nodes + 1));
 }
 
 template <class T>
@@ -26,7 +26,7 @@ TYPED_TEST_SUITE(ProblemTest, Scalars);
 
 TYPED_TEST(ProblemTest, FindsTheValuesAroundAShiftThatIsOne) {
   using T = TypeParam;
-  const auto A = compressed<std::int32_t, T>(banded<T>(n, n, -1, 2, -1));
+  const auto A = compressed<std::int32_t, T>(banded<T>(nodes, nodes, -1, 2, -1));
   const auto near = eigenpairs(placed(A), 3, {.near = mode(20)});
   ASSERT_TRUE(near.ok()) << near.report.message;
   for (const auto& [place, j] : {std::pair{0, 20}, {1, 19}, {2, 21}}) {
@@ -36,10 +36,10 @@ TYPED_TEST(ProblemTest, FindsTheValuesAroundAShiftThatIsOne) {
 
 TYPED_TEST(ProblemTest, SolvesAGeneralisedProblemWithAndWithoutAPreconditioner) {
   using T = TypeParam;
-  const auto K = banded<T>(n, n, -1, 2, -1);
-  const auto M = banded<T>(n, n, 0.125, 0.75, 0.125);
-  const auto green = tabulate<T>(n, n, [](Index i, Index j) {
-    return static_cast<double>((std::min(i, j) + 1) * (n - std::max(i, j)));
+  const auto K = banded<T>(nodes, nodes, -1, 2, -1);
+  const auto M = banded<T>(nodes, nodes, 0.125, 0.75, 0.125);
+  const auto green = tabulate<T>(nodes, nodes, [](Index i, Index j) {
+    return static_cast<double>((std::min(i, j) + 1) * (nodes - std::max(i, j)));
   });
   EigenpairOptions<T> options{.which = Which::smallest, .mass = placed(M)};
   for (int turn = 0; turn < 2; ++turn, options.preconditioner = placed(green)) {
@@ -51,8 +51,8 @@ TYPED_TEST(ProblemTest, SolvesAGeneralisedProblemWithAndWithoutAPreconditioner) 
 
 TYPED_TEST(ProblemTest, FindsSingularValuesAtBothEnds) {
   using T = TypeParam;
-  const auto D = compressed<std::int32_t, T>(banded<T>(n, n + 1, 0, 1, -1));
-  for (const auto& [which, j] : {std::pair{Which::largest, n - 1}, {Which::smallest, 2}}) {
+  const auto D = compressed<std::int32_t, T>(banded<T>(nodes, nodes + 1, 0, 1, -1));
+  for (const auto& [which, j] : {std::pair{Which::largest, nodes - 1}, {Which::smallest, 2}}) {
     const auto found = svd(placed(D), 2, {.which = which});
     ASSERT_TRUE(found.ok()) << found.report.message;
     EXPECT_NEAR(found.values[1], std::sqrt(mode(j)), 1000 * epsilon<T>);
@@ -61,7 +61,7 @@ TYPED_TEST(ProblemTest, FindsSingularValuesAtBothEnds) {
 }
 
 TEST(Svd, KeepsValuesThatSquaringWouldLose) {
-  const auto A = tabulate<double>(n + 5, n, [](Index i, Index j) {
+  const auto A = tabulate<double>(nodes + 5, nodes, [](Index i, Index j) {
     return i == j ? std::pow(10.0, -2.0 * static_cast<double>(std::min<Index>(j, 9))) : 0.0;
   });
   const auto found = svd(placed(A), 6);
@@ -71,11 +71,11 @@ TEST(Svd, KeepsValuesThatSquaringWouldLose) {
 
 TYPED_TEST(ProblemTest, SolvesABatchOfDifferentSizes) {
   using T = TypeParam;
-  const auto large = banded<T>(n, n, -1, 2, -1);
+  const auto large = banded<T>(nodes, nodes, -1, 2, -1);
   const auto steep = tabulate<T>(
       37, 37, [](Index i, Index j) { return i == j ? 1 / static_cast<double>(i + 1) : 0.0; });
   const auto results = eigenpairs(std::vector<MatrixRef<T>>{steep, large, steep}, 2);
-  EXPECT_NEAR(results[1].values[0], mode(n), 1000 * epsilon<T>);
+  EXPECT_NEAR(results[1].values[0], mode(nodes), 1000 * epsilon<T>);
   EXPECT_NEAR(results[2].values[1], 0.5, 100 * epsilon<T>);
   EXPECT_TRUE(std::ranges::all_of(results, &Eigenpairs<T>::ok));
 }

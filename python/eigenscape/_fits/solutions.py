@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .. import _core
-from .._arrays import cast
+from .._arrays import cast, refuse_gpu
 from .._files.matrix_file import MatrixFile
 from .._operators import wrap
 from .._options import integer
@@ -93,6 +93,7 @@ def _indices(given: Any, role: str) -> Array:
 
 def wrap_observed(observed: MatrixLike) -> _core.Operator:
     """Masked entries are holes, stored zeros are observations, and repeats stay apart."""
+    refuse_gpu(observed, "the matrix")
     Y: Any = observed.matrix if isinstance(observed, MatrixFile) else observed
     if hasattr(Y, "matvec") or isinstance(Y, str):
         return wrap(Y).core

@@ -165,8 +165,8 @@ std::optional<Terms<T>> gram_product(const Gpu& gpu, ConstBlock<T> S, const Real
       built_for(gpu, kernel) < 90 || !knob("ES_GRAM", 1)) {
     return std::nullopt;
   }
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             sizeof(Staging<N>)));
+  check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
+                             cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Staging<N>)));
   cudaLaunchAttribute clustered{};
   clustered.id = cudaLaunchAttributeClusterDimension;
   clustered.val.clusterDim = {cluster, 1, 1};

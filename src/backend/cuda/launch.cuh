@@ -29,7 +29,7 @@ template <class Kernel>
 int built_for(const Gpu& gpu, Kernel kernel) {
   const Gpu::Scope scope(gpu);
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernel));
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel)));
   return attributes.ptxVersion;
 }
 
