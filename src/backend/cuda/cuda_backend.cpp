@@ -6,6 +6,9 @@ namespace eigenscape {
 namespace detail::gpu {
 namespace {
 
+constexpr Index most_narrow_sums = 256;
+constexpr Index least_device_eigensystem = 96;
+
 template <class T>
 void copy_on_host(View<T> to, ConstBlock<T> from) {
   for (Index j = 0; j < to.cols; ++j) {
@@ -26,12 +29,12 @@ class CudaBackend final : public Backend<T> {
 
   [[nodiscard]] Place place() const override { return {gpu_->number(), gpu_->stream()}; }
 
-  /// Measured on an H100, which streams 370,000 doubles in a microsecond.
+  /// Those of an H100, which streams 370,000 doubles in a microsecond.
   [[nodiscard]] Pace pace() const override {
     constexpr double microsecond = 3e6 / sizeof(T);
     return {.over_host = 100,
             .round_trip = 30 * microsecond,
-            .eigensystem_per_column = knob("ES_EIG_COST", 12) * microsecond};
+            .eigensystem_per_column = 12 * microsecond};
   }
 
   [[nodiscard]] StoredPointer<T> store(MatrixRef<T> A) const override {
@@ -105,7 +108,7 @@ class CudaBackend final : public Backend<T> {
   }
 
   [[nodiscard]] Small<T> inner(ConstBlock<T> A, ConstBlock<T> B) const override {
-    if (A.rows == 0 || A.cols * B.cols <= knob("ES_INNER", 256)) {
+    if (A.rows == 0 || A.cols * B.cols <= most_narrow_sums) {
       return Narrow<T>::inner(*gpu_, A, B);
     }
     const Tall<T> sum = gpu_->allocate<T>(A.cols, B.cols);
@@ -169,14 +172,14 @@ class CudaBackend final : public Backend<T> {
 
   [[nodiscard]] std::optional<Eigensystem<Wide<T>>> large_eigensystem(
       const Small<T>& A) const override {
-    return A.rows() >= knob("ES_EIG", 96) ? solve_dense(*gpu_, A) : std::nullopt;
+    return A.rows() >= least_device_eigensystem ? solve_dense(*gpu_, A) : std::nullopt;
   }
 
  private:
   static bool is_by_rows(MatrixRef<T> X) {
     return !has_plain_columns(X) && has_plain_columns(X.transposed());
   }
-  static bool is_narrow(Block<T> Y) { return Y.cols <= Narrow<T>::widest && knob("ES_COMBINE", 1); }
+  static bool is_narrow(Block<T> Y) { return Y.cols <= Narrow<T>::widest; }
 
   [[nodiscard]] Tall<T> send(const Small<T>& C, double factor) const {
     std::vector<T> narrow(C.rows() * C.cols());

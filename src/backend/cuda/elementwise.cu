@@ -28,11 +28,10 @@ __global__ void assign_entries(Grid<N> Y, Index row_blocks, Formula formula) {
 
 /// Y(i, j) ← formula(i, j).
 template <class N, class Formula>
-void assign(const Gpu& gpu, Grid<N> Y, Formula formula, const char* name = __builtin_FUNCTION()) {
+void assign(const Gpu& gpu, Grid<N> Y, Formula formula) {
   const Index row_blocks = pieces_of(Y.rows, usual_threads);
-  launch(gpu, assign_entries<N, Formula>,
-         {row_blocks * pieces_of(Y.cols, columns_each), usual_threads, name}, Y, row_blocks,
-         formula);
+  launch(gpu, assign_entries<N, Formula>, {row_blocks * pieces_of(Y.cols, columns_each)}, Y,
+         row_blocks, formula);
 }
 
 /// With one thread for each entry, so that a contiguous row-major block is written in order.
@@ -54,7 +53,7 @@ void Elementwise<T>::copy(const Gpu& gpu, Block<T> to, ConstBlock<T> from, bool 
   using N = Native<T>;
   const auto x = native(from);
   if (!conjugates && to.cols > 1 && to.col_stride == 1 && to.row_stride == to.cols &&
-      usual_threads % to.cols == 0 && knob("ES_PACK", 1)) {
+      usual_threads % to.cols == 0) {
     return pack_rows(gpu, native(to), x);
   }
   assign(gpu, native(to), [=] __device__(Index i, Index j) {

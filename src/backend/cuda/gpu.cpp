@@ -1,6 +1,5 @@
 #include "backend/cuda/gpu.hpp"
 
-#include <chrono>  // KNOB
 #include <map>
 #include <mutex>
 
@@ -50,20 +49,7 @@ const Card& card_of(int number) {
 
 std::string version_name(int version) { return text(version / 1000, ".", version % 1000 / 10); }
 
-std::map<std::string, std::pair<double, int>> traced;  // KNOB
-double now() {
-  cudaDeviceSynchronize();
-  return std::chrono::duration<double, std::milli>(
-             std::chrono::steady_clock::now().time_since_epoch())
-      .count();
-}  // KNOB
-
 }  // namespace
-
-double knob(const char* name, double usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : usual;
-}  // KNOB
 
 void check(cudaError_t status) {
   if (status == cudaSuccess) {
@@ -96,19 +82,12 @@ void check(cudaError_t status) {
   }
 }
 
-Gpu::Scope::Scope(const Gpu& gpu, const char* name) : number_(gpu.number()) {
-  name_ = name && knob("ES_TRACE", 0) ? name : nullptr;
-  if (name_) began_ = now();  // KNOB
+Gpu::Scope::Scope(const Gpu& gpu) : number_(gpu.number()) {
   check(cudaGetDevice(&before_));
   check(cudaSetDevice(number_));
 }
 
 Gpu::Scope::~Scope() {
-  if (name_) {
-    auto& t = traced[name_];
-    t.first += now() - began_;
-    ++t.second;
-  }  // KNOB
   if (before_ != number_) {
     cudaSetDevice(before_);
   }
@@ -118,13 +97,6 @@ Gpu::Gpu(int number, cudaStream_t stream)
     : number_(number), stream_(stream), card_(card_of(number)) {}
 
 Gpu::~Gpu() {
-  for (auto& [n, t] : traced) {
-    if (t.first > 0.25)
-      std::printf("      %7.2f ms %4d x %.3f %.60s\n", t.first, t.second, t.first / t.second,
-                  n.c_str());
-  }
-  traced.clear();
-  std::fflush(stdout);  // KNOB
   try {
     wait();
     check(cudaMemPoolTrimTo(card_.pool, card_.memory_bytes / kept_share));
@@ -157,7 +129,7 @@ void Gpu::wait() const {
 }
 
 std::shared_ptr<void> Gpu::allocate_bytes(double bytes) const {
-  const Scope scope(*this, "allocate");
+  const Scope scope(*this);
   void* memory = nullptr;
   const cudaError_t status =
       bytes > static_cast<double>(card_.memory_bytes)
@@ -192,7 +164,7 @@ void Gpu::transfer_lines(void* to, Index to_pitch, const void* from, Index from_
   if (bytes == 0 || lines == 0) {
     return;
   }
-  const Scope scope(*this, "transfer");
+  const Scope scope(*this);
   if (lines == 1 || (to_pitch == bytes && from_pitch == bytes)) {
     check(cudaMemcpyAsync(to, from, bytes * lines, cudaMemcpyDefault, stream_));
   } else {

@@ -3,13 +3,9 @@
 
 #include <cuda_runtime_api.h>
 
-#include <source_location>
-
 #include "backend/backend.hpp"
 
 namespace eigenscape::detail::gpu {
-
-double knob(const char* name, double usual);  // KNOB
 
 /// @throws InvalidArgument for what the user can mend, and else std::runtime_error.
 void check(cudaError_t status);
@@ -29,7 +25,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   /// Makes the GPU this thread's current one while it lives.
   class Scope {
    public:
-    explicit Scope(const Gpu& gpu, const char* name = nullptr);
+    explicit Scope(const Gpu& gpu);
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope();
@@ -37,8 +33,6 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
    private:
     int before_ = 0;
     int number_;
-    const char* name_;
-    double began_ = 0;  // KNOB
   };
 
   Gpu(int number, cudaStream_t stream);

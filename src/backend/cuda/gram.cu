@@ -156,13 +156,13 @@ std::optional<Terms<T>> gram_product(const Gpu& gpu, ConstBlock<T> S, const Real
   constexpr Index block_rows = Index{gram_threads} * rows_each<N>;
   const auto cluster =
       static_cast<unsigned>(std::min<Index>(pieces_of(S.rows, block_rows), largest_cluster + 1));
-  const Gpu::Scope scope(gpu, "gram");
+  const Gpu::Scope scope(gpu);
   int shared_bytes = 0;
   check(
       cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu.number()));
   if (X.cols > gram_width || cluster > largest_cluster || 2 * S.rows < block_rows ||
       S.cols < most_columns || std::cmp_less(shared_bytes, sizeof(Staging<N>)) ||
-      built_for(gpu, kernel) < 90 || !knob("ES_GRAM", 1)) {
+      built_for(gpu, kernel) < 90) {
     return std::nullopt;
   }
   check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),

@@ -10,7 +10,6 @@ constexpr int usual_threads = 256;
 struct Shape {
   Index blocks = 0;
   int threads = usual_threads;
-  const char* name = __builtin_FUNCTION();  // KNOB
 };
 
 template <class... Parameters, class... Arguments>
@@ -18,7 +17,7 @@ void launch(const Gpu& gpu, void (*kernel)(Parameters...), Shape shape, Argument
   if (shape.blocks == 0) {
     return;
   }
-  const Gpu::Scope scope(gpu, shape.name);
+  const Gpu::Scope scope(gpu);
   const cudaLaunchConfig_t config{
       dim3(static_cast<unsigned>(shape.blocks)), dim3(shape.threads), 0, gpu.stream(), nullptr, 0};
   check(cudaLaunchKernelEx(&config, kernel, arguments...));

@@ -43,9 +43,7 @@ struct Handles {
 template <class Handle, class Status, class Use>
 void with_handle(const Gpu& gpu, Status (*create)(Handle*),
                  Status (*set_stream)(Handle, cudaStream_t), Use use) {
-  const Gpu::Scope scope(gpu, std::same_as<Handle, cublasHandle_t>     ? "cublas"
-                              : std::same_as<Handle, cusparseHandle_t> ? "cusparse"
-                                                                       : "cusolver");
+  const Gpu::Scope scope(gpu);
   const std::scoped_lock lock(Handles<Handle>::mutex);
   Handle& handle = Handles<Handle>::of_gpu[gpu.number()];
   if (handle == nullptr) {
@@ -99,9 +97,8 @@ template <Scalar T>
 Terms<T> multiply_to_terms(const Gpu& gpu, Form form, ConstBlock<T> A, ConstBlock<T> X) {
   const Index rows = form == Form::plain ? A.rows : A.cols;
   // The second bound keeps the terms smaller than an eighth of A.
-  const Index length = std::same_as<Real<T>, float>
-                           ? std::min(X.rows, std::max<Index>(knob("ES_SECTION", 2048), 8 * X.cols))
-                           : X.rows;
+  const Index length =
+      std::same_as<Real<T>, float> ? std::min(X.rows, std::max<Index>(2048, 8 * X.cols)) : X.rows;
   const Index whole = X.rows / length;
   Terms<T> terms = allocate_terms<T>(gpu, pieces_of(X.rows, length), rows, X.cols);
   multiply_sections<T>(gpu, terms.first, form, A, X, 0, length, whole, 0);

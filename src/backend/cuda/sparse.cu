@@ -171,14 +171,12 @@ void multiply_in_packs(const Gpu& gpu, const SparseRows<T, I>& A, ConstBlock<T> 
                       A.long_rows.data,    windows,        native(X),
                       native(pieces.data), conjugates,     bits_for(X.cols / count)};
   launch(gpu, multiply_windows<N, I, count, window>,
-         {pieces_of(windows * warp_size, sparse_threads), sparse_threads, "windows"}, job);
-  const Index slots =
-      (A.last - A.first) / A.rows / static_cast<Index>(knob("ES_PER_SLOT", 2 * entries_at_once));
+         {pieces_of(windows * warp_size, sparse_threads), sparse_threads}, job);
+  const Index slots = (A.last - A.first) / A.rows / (2 * Index{entries_at_once});
   const int team_bits = std::min(job.lane_bits + bits_for(slots), bits_for(warp_size));
   launch(gpu, multiply_rows<N, I, count, window>,
-         {pieces_of(A.rows << team_bits, sparse_threads), sparse_threads,
-          A.rows < A.cols ? "rows of wide" : "rows"},
-         job, team_bits, native(Y), fusion);
+         {pieces_of(A.rows << team_bits, sparse_threads), sparse_threads}, job, team_bits,
+         native(Y), fusion);
 }
 
 /// Whether test(i) holds for some i below `count`.

@@ -39,8 +39,7 @@ class StoredDense final : public StoredMatrix<T> {
   }
 
   [[nodiscard]] Hints hints() const override {
-    return {.width = static_cast<Index>(knob("ES_DENSE_WIDTH", 8)),
-            .cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols)};
+    return {.width = 8, .cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols)};
   }
 
   [[nodiscard]] bool is_dense() const override { return true; }

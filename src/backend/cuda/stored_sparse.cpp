@@ -60,11 +60,10 @@ class StoredSparse final : public StoredMatrix<T> {
 
   /// An entry costs twice as much where the block outgrows the cache.
   [[nodiscard]] Hints hints() const override {
-    const auto width = static_cast<Index>(knob("ES_SPARSE_WIDTH", 4));
+    constexpr Index width = 4;
     const bool is_cached = 2 * S_.cols * width * Index{sizeof(T)} < gpu_->card().cache_bytes;
     return {width, Order::row_major,
-            knob("ES_COST", 1) *
-                static_cast<double>((is_cached ? 3 : 6) * (S_.last - S_.first) + 12 * S_.rows)};
+            static_cast<double>((is_cached ? 3 : 6) * (S_.last - S_.first) + 12 * S_.rows)};
   }
 
   [[nodiscard]] bool is_dense() const override { return false; }

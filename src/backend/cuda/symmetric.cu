@@ -116,7 +116,7 @@ std::optional<Terms<T>> symmetric_product(const Gpu& gpu, ConstBlock<T> S, Const
   const Index count = pieces_of(S.rows, side);
   const Index tiles = count * (count + 1) / 2;
   if (X.cols > strip || tiles < gpu.card().processors || !gpu.card().has_fast_doubles ||
-      built_for(gpu, multiply_tiles<T>) < 80 || !knob("ES_HALF", 1)) {
+      built_for(gpu, multiply_tiles<T>) < 80) {
     return std::nullopt;
   }
   Terms<T> terms = allocate_terms<T>(gpu, count, S.rows, X.cols, Order::row_major);
