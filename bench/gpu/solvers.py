@@ -136,6 +136,7 @@ def torch_svd_lowrank(work: Workload) -> list[Ladder]:
 
 PEERS: dict[str, Callable[[Workload], list[Ladder]]] = {
     "cupy eigsh": cupy_eigsh,
+    "cupy eigsh on symv": cupy_eigsh_by_symv,
     "cupy svds": cupy_svds,
     "torch lobpcg": torch_lobpcg,
     "torch svd_lowrank": torch_svd_lowrank,
@@ -144,5 +145,4 @@ SOLVERS: dict[str, Callable[[Workload], list[Ladder]]] = {
     "eigenscape": partial(ours, certify=False),
     "certified": partial(ours, certify=True),
     **PEERS,
-    "cupy eigsh on symv": cupy_eigsh_by_symv,
 }

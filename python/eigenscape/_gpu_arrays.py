@@ -78,7 +78,8 @@ class CuPy(Library):
         return self.module.empty(shape, dtype)
 
     def cast(self, array: Any, dtype: np.dtype[Any]) -> Any:
-        return array.astype(dtype, copy=False)
+        # CuPy 14 exports negative strides wrongly, and cuBLAS cannot use them anyway.
+        return array.astype(dtype, copy=min(array.strides, default=0) < 0)
 
     def contiguous(self, array: Any) -> Any:
         return self.module.ascontiguousarray(array)

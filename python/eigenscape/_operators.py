@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -46,27 +47,24 @@ def _wrap_adjoint(make: Callable[[], Wrapped]) -> Wrapped:
     return Wrapped(_core.adjoint(core), dtype, (cols, rows))
 
 
-class GramOperator(CoreOperator):
-    """It is made anew on whichever device a call runs."""
-
-    def __init__(self, A: MatrixLike, weights: Any) -> None:
-        self._matrix, self._weights = A, weights
-        self.placed_with = getattr(A, "placed_with", A)
-        super().__init__(self._wrap_in_place)
-
-    def wrap_at(self, place: Place) -> Wrapped:
-        core, dtype, (rows, cols) = wrap(self._matrix, place)
-        weights = self._weights
+def _wrap_gram(A: MatrixLike, weights: Any, place: Place | None = None) -> Wrapped:
+    with placed(A) if place is None else nullcontext(place) as here:
+        core, dtype, (rows, cols) = wrap(A, here)
         if weights is not None:
-            weights = place.contiguous(weights, np.finfo(dtype).dtype, "weights")
+            weights = here.contiguous(weights, np.finfo(dtype).dtype, "weights")
             if weights.ndim != 1 or len(weights) == 0:
                 shape = tuple(weights.shape)
                 raise ValueError(f"weights has shape {shape}. Pass {rows} in one list.")
         return Wrapped(_core.gram(core, weights), dtype, (cols, cols))
 
-    def _wrap_in_place(self) -> Wrapped:
-        with placed(self) as place:
-            return self.wrap_at(place)
+
+class GramOperator(CoreOperator):
+    """It is made anew on whichever device a call runs."""
+
+    def __init__(self, A: MatrixLike, weights: Any) -> None:
+        self.placed_with = getattr(A, "placed_with", A)
+        self.wrap_at = partial(_wrap_gram, A, weights)
+        super().__init__(self.wrap_at)
 
     def _adjoint(self) -> LinearOperator:
         return self

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -88,18 +88,25 @@ def placed(A: MatrixLike, device: Any = None) -> Iterator[Place]:
         raise ValueError(f'device is {device!r}. Choose "cpu", "cuda" or one such as "cuda:1".')
     A = getattr(A, "placed_with", A)
     library = library_of(A)
-    if library is None:
-        number = None if named is None or named[0] == "cpu" else int(named[1] or 0)
-        yield HOST if number is None else Place(_gpu(number, 0, None), number)
+    if library is None and (named is None or named[0] == "cpu"):
+        yield HOST
         return
-    number = library.gpu_of(A)
-    if named is not None and (named[0] == "cpu" or int(named[1] or number) != number):
+    asked = int(named[1]) if named and named[1] else None
+    number = asked or 0 if library is None else library.gpu_of(A)
+    if named is not None and (named[0] == "cpu" or asked not in (None, number)):
         raise ValueError(
             f"the matrix is on GPU {number}, but device is {named[0]!r}. "
             "Leave device out, or move the matrix."
         )
-    with library.on_gpu(number):
-        yield Place(_gpu(number, *library.stream()), number, library)
+    with nullcontext() if library is None else library.on_gpu(number):
+        stream = (0, None) if library is None else library.stream()
+        place = Place(_gpu(number, *stream), number, library)
+        try:
+            yield place
+        except ValueError:
+            # A device gives back spare memory as it ends, but the traceback keeps this one alive.
+            _gpu(number, *stream)
+            raise
 
 
 def _gpu(number: int, stream: int, owner: object) -> _core.Device:

@@ -12,6 +12,8 @@ struct Hints {
   /// The time of one pass, as the number of scalars that could be streamed in it. Infinite if
   /// unknown.
   double cost = infinity;
+  /// No large terms cancel in a product, so its error is the rounding of the operator's norm.
+  bool is_accurate = false;
 };
 
 /// Changes some rows of an image AX in place, on the host, and returns their share of a sum. Its

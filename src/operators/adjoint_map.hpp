@@ -22,7 +22,9 @@ class AdjointMap final : public LinearMap<T> {
   [[nodiscard]] std::string locate_non_finite() const override { return A_->locate_non_finite(); }
 
   [[nodiscard]] Hints hints() const override {
-    return {.width = A_->hints().width, .cost = A_->hints().cost};
+    return {.width = A_->hints().width,
+            .cost = A_->hints().cost,
+            .is_accurate = A_->hints().is_accurate};
   }
 
  private:

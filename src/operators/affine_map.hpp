@@ -31,7 +31,11 @@ class AffineMap final : public LinearMap<T> {
     scale(Y);
   }
 
-  [[nodiscard]] Hints hints() const override { return A_->hints(); }
+  [[nodiscard]] Hints hints() const override {
+    Hints same = A_->hints();
+    same.is_accurate = same.is_accurate && offset_ == 0;
+    return same;
+  }
 
  private:
   void scale(Block<T> X) const {

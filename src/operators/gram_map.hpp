@@ -8,17 +8,20 @@ namespace eigenscape::detail {
 template <Scalar T>
 class GramMap final : public LinearMap<T> {
  public:
-  GramMap(MapPointer<T> A, std::span<const Real<T>> weights)
+  GramMap(MapPointer<T> A, std::span<const Real<T>> weights, bool may_cancel = true)
       : LinearMap<T>(A->domain(), A->domain()),
         A_(std::move(A)),
-        weights_(A_->backend().for_reals()->resident(as_column(weights))) {}
+        weights_(A_->backend().for_reals()->resident(as_column(weights))),
+        may_cancel_(may_cancel && !weights.empty()) {}
 
   void apply(ConstBlock<T> X, Block<T> Y) const override {
     A_->apply_gram(X, Y, as_span<Real<T>>(weights_));
   }
 
   [[nodiscard]] Hints hints() const override {
-    return {.width = A_->hints().width, .cost = 2 * A_->hints().cost};
+    return {.width = A_->hints().width,
+            .cost = 2 * A_->hints().cost,
+            .is_accurate = A_->hints().is_accurate && !may_cancel_};
   }
 
   [[nodiscard]] std::string locate_non_finite() const override { return A_->locate_non_finite(); }
@@ -26,6 +29,7 @@ class GramMap final : public LinearMap<T> {
  private:
   MapPointer<T> A_;
   Tall<const Real<T>> weights_;
+  bool may_cancel_;
 };
 
 }  // namespace eigenscape::detail

@@ -31,7 +31,12 @@ class MatrixMap final : public LinearMap<T> {
     }
   }
 
-  [[nodiscard]] Hints hints() const override { return matrix_->hints(); }
+  [[nodiscard]] Hints hints() const override {
+    Hints stored = matrix_->hints();
+    stored.is_accurate = true;
+    return stored;
+  }
+
   [[nodiscard]] const StoredMatrix<T>* entries() const override { return matrix_.get(); }
 
   [[nodiscard]] MapPointer<T> hermitian_form() const override {

@@ -104,13 +104,18 @@ Operator<T> weighted_gram(const Operator<T>& A, std::span<const Real<T>> weights
     refuse("the matrix has ", A.rows(), " rows but there are ", weights.size(),
            " weights. Give one weight for each row.");
   }
-  const auto reals = A.map()->backend().for_reals();
-  if (const auto largest =
-          reals->largest_entries(reals->resident(detail::as_column(weights)), 0)[0];
-      !detail::is_finite(largest.value)) {
+  const detail::Space<Real<T>> space{A.map()->backend().for_reals(), std::ssize(weights)};
+  const auto gaps = space.upload(detail::as_column(weights));
+  const auto largest = space.largest_entries(gaps)[0];
+  if (!detail::is_finite(largest.value)) {
     refuse("weight ", largest.row, " (from 0) is NaN or infinite. Weights must be finite.");
   }
-  return Operator<T>(std::make_shared<detail::GramMap<T>>(A.map(), weights));
+  // Only a weight of the other sign lies further from the largest than zero does.
+  const std::vector<Real<T>> peak(weights.size(), largest.value);
+  space.backend->add_scaled(gaps, space.upload(detail::as_column<Real<T>>(peak)), std::vector{-1.0},
+                            std::vector{1.0});
+  const bool may_cancel = std::abs(space.largest_entries(gaps)[0].value) > std::abs(largest.value);
+  return Operator<T>(std::make_shared<detail::GramMap<T>>(A.map(), weights, may_cancel));
 }
 
 #define INSTANTIATE(T)        \

@@ -79,7 +79,7 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
           orthogonalising / pass,
           skipping / pass,
           orthogonalising + pass,
-          operator_dominates};
+          operator_dominates && hints.is_accurate};
 }
 
 void Forecast::note(Index step, double excess) {

@@ -2,6 +2,7 @@ import multiprocessing
 import signal
 import threading
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -240,3 +241,19 @@ def test_a_tie_below_the_rounding_floor_names_the_remedy():
     top = es.eigenpairs(A, 3)
     assert top.resolved.tolist() == [True, False, False]
     assert "double precision" in top.certificate.message
+
+
+def test_residuals_show_the_noise_of_weights_that_cancel():
+    rng = np.random.default_rng(0)
+    C, weights = np.linalg.qr(rng.standard_normal((900, 700)))[0], 0.5 ** np.arange(900)
+    gram = es.weighted_gram(np.vstack([C, C]), np.r_[1e3 + weights, np.full(900, -1e3)])
+    top = es.eigenpairs(gram, 3, certify=False)
+    fresh = np.linalg.norm(gram @ top.vectors - top.vectors * top.values, axis=0)
+    assert (top.residuals > fresh / 3).all()
+
+
+def test_a_gram_operator_lets_go_of_its_matrix():
+    A = np.eye(5)
+    watch, gram = weakref.ref(A), es.weighted_gram(A)
+    del A, gram
+    assert watch() is None

@@ -95,6 +95,7 @@ def test_views_and_other_types_are_solved_correctly(arrays):
         cases += [(there.bfloat16(), arrays.get(there.bfloat16().double()))]
     else:
         cases += [(there[::-1, ::-1], A[::-1, ::-1])]
+        np.testing.assert_allclose(es.svd(there[::-1], 1).values.get(), np.linalg.norm(A, 2))
     ones = arrays.module.broadcast_to(arrays.put(np.ones(200)), (200, 200))
     for view, same in [*cases, (ones, np.ones((200, 200)))]:
         top = es.eigenpairs(view, 1)

@@ -13,7 +13,7 @@ from .._arrays import as_columns, is_complex
 from .._gpu_arrays import dtype_of, library_of, on_host
 from .._operators import wrap_together
 from .._options import choice
-from .._places import placed
+from .._places import HOST, placed
 from .._solve import Method
 from .._types import Array, MatrixLike
 from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped
@@ -73,7 +73,10 @@ def eigsh(
         which = {"LR": "LA", "SR": "SA"}.get(which, which)
     n, k = A.shape[0], int(k)
     if k >= n - (is_complex(A)):
-        return _all_pairs(A if is_dense else None, given_mass, return_eigenvectors)
+        with placed(given, device) as place:
+            return _all_pairs(
+                A if is_dense and place is HOST else None, given_mass, return_eigenvectors
+            )
     _check_options(k, M, sigma, which, ncv, maxiter, Minv, OPinv, mode)
 
     ranking, Minv, OPinv = Ranking(), unwrapped(Minv), unwrapped(OPinv)

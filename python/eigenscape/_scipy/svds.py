@@ -93,7 +93,8 @@ def svds(
         s, left, right = fields["values"], fields["left"], fields["right"]
         deliver(fields, s**2, right if n == A.shape[1] else left, place)
         if which == "LM":
-            s, left, right = s[::-1].copy(), *(place.module.flip(X, (1,)) for X in (left, right))
+            rising = place.give(np.arange(len(s))[::-1].copy())
+            s, left, right = s[::-1].copy(), left.T[rising].T, right.T[rising].T
         if not return_singular_vectors:
             return place.give(s)
         U = None if return_singular_vectors == "vh" else left

@@ -76,6 +76,7 @@ class CudaBackend final : public Backend<T> {
       Matrix<T> gathered(X.rows, X.cols);
       copy_on_host<T>(gathered.view(), X);
       gpu_->transfer<T>(here, gathered.view());
+      gpu_->wait();
     }
     gpu_->wait();
     return {here, here.memory};

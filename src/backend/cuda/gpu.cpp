@@ -167,6 +167,11 @@ void Gpu::transfer_lines(void* to, Index to_pitch, const void* from, Index from_
   const Scope scope(*this);
   if (lines == 1 || (to_pitch == bytes && from_pitch == bytes)) {
     check(cudaMemcpyAsync(to, from, bytes * lines, cudaMemcpyDefault, stream_));
+  } else if (std::max(to_pitch, from_pitch) > std::numeric_limits<int>::max()) {
+    for (Index line = 0; line < lines; ++line) {
+      transfer_lines(static_cast<char*>(to) + line * to_pitch, 0,
+                     static_cast<const char*>(from) + line * from_pitch, 0, bytes, 1);
+    }
   } else {
     check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, lines, cudaMemcpyDefault,
                             stream_));

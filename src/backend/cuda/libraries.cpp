@@ -63,8 +63,9 @@ Index leading(View<T> X) {
 /// `count` products with `length` terms in each sum, from term `first` on, to consecutive blocks.
 template <class T>
 void multiply_sections(const Gpu& gpu, Block<T> Y, Form form, ConstBlock<T> A, ConstBlock<T> X,
-                       Index first, Index length, Index count, T beta) {
-  const T one = 1;
+                       Index first, Index length, Index count, bool adds) {
+  alignas(16) const T one = 1;
+  alignas(16) const T beta = adds ? 1 : 0;
   const Index step = form == Form::plain ? leading(A) : 1;
   const cublasOperation_t operation = form == Form::plain                      ? CUBLAS_OP_N
                                       : form == Form::adjoint && is_complex<T> ? CUBLAS_OP_C
@@ -90,7 +91,7 @@ void multiply_sections(const Gpu& gpu, Block<T> Y, Form form, ConstBlock<T> A, C
 
 template <Scalar T>
 void multiply_into(const Gpu& gpu, Block<T> Y, ConstBlock<T> A, ConstBlock<T> X, bool adds) {
-  multiply_sections<T>(gpu, Y, Form::plain, A, X, 0, X.rows, 1, adds ? 1 : 0);
+  multiply_sections<T>(gpu, Y, Form::plain, A, X, 0, X.rows, 1, adds);
 }
 
 template <Scalar T>
@@ -101,10 +102,10 @@ Terms<T> multiply_to_terms(const Gpu& gpu, Form form, ConstBlock<T> A, ConstBloc
       std::same_as<Real<T>, float> ? std::min(X.rows, std::max<Index>(2048, 8 * X.cols)) : X.rows;
   const Index whole = X.rows / length;
   Terms<T> terms = allocate_terms<T>(gpu, pieces_of(X.rows, length), rows, X.cols);
-  multiply_sections<T>(gpu, terms.first, form, A, X, 0, length, whole, 0);
+  multiply_sections<T>(gpu, terms.first, form, A, X, 0, length, whole, false);
   if (whole < terms.count) {
     multiply_sections<T>(gpu, terms.first.columns(whole * X.cols, X.cols), form, A, X,
-                         whole * length, X.rows % length, 1, 0);
+                         whole * length, X.rows % length, 1, false);
   }
   return terms;
 }
