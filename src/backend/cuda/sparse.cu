@@ -157,7 +157,8 @@ __global__ void __launch_bounds__(sparse_threads)
 }
 
 int bits_for(Index count) {
-  return std::bit_width(static_cast<std::uint64_t>(std::max<Index>(count, 1) - 1));
+  return static_cast<int>(
+      std::bit_width(static_cast<std::uint64_t>(std::max<Index>(count, 1) - 1)));
 }
 
 template <int count, class T, class I>
@@ -240,7 +241,7 @@ void SparseRows<T, I>::find_long_rows(const Gpu& gpu) {
 template <Scalar T, SparseIndex I>
 std::pair<Tall<int>, Tall<const int>> SparseRows<T, I>::narrowed(const Gpu& gpu) const {
   const auto narrow = [&](const I* from, Index count, Index less) {
-    const Tall<int> copy = gpu.allocate<int>(count);
+    Tall<int> copy = gpu.allocate<int>(count);
     int* to = copy.data;
     for_each_index(gpu, count,
                    [=] __device__(Index p) { to[p] = static_cast<int>(from[p] - less); });
