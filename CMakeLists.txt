@@ -22,9 +22,11 @@ find_path(EIGENSCAPE_EIGEN_DIR Eigen/Eigenvalues REQUIRED
 find_package(OpenMP COMPONENTS CXX)
 
 add_library(eigenscape
+  src/backend/cpu/covariance.cpp
   src/backend/cpu/cpu.cpp
   src/backend/cpu/cpu_backend.cpp
   src/backend/cpu/dense_matrix.cpp
+  src/backend/cpu/single_sums.cpp
   src/backend/cpu/sparse_matrix.cpp
   src/backend/cpu/small_lanczos.cpp
   src/backend/factor/elimination.cpp
@@ -63,6 +65,10 @@ add_library(eigenscape
   src/landscape/input.cpp
   src/landscape/matching.cpp
   src/landscape/session.cpp
+  src/models/communities/communities.cpp
+  src/models/communities/embedding.cpp
+  src/models/communities/graph.cpp
+  src/models/communities/partition.cpp
   src/models/completion/completion.cpp
   src/models/completion/prediction.cpp
   src/models/completion/surrogate.cpp
@@ -73,13 +79,17 @@ add_library(eigenscape
   src/models/intensities.cpp
   src/models/low_rank.cpp
   src/models/matrix_sensing.cpp
+  src/models/pca/features.cpp
+  src/models/pca/pca.cpp
   src/models/pipeline.cpp
   src/models/sample_size.cpp
   src/models/simulate.cpp
+  src/operators/adjacency_map.cpp
   src/operators/linear_map.cpp
   src/operators/masked_transform.cpp
   src/operators/operator.cpp
   src/refine/als.cpp
+  src/refine/clusters.cpp
   src/refine/confirm.cpp
   src/refine/lbfgs.cpp
   src/refine/observations.cpp

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 import eigenscape as es
 
 from . import report
+from .analyses import print_analyses
 from .applications import print_applications
 from .case import Case, compact
 from .drop_in import print_drop_in
@@ -92,10 +93,14 @@ def main() -> None:
     parser.add_argument(
         "--applications", action="store_true", help="measure only the speed of the models"
     )
+    parser.add_argument("--analyses", action="store_true", help="measure only pca and communities")
     parser.add_argument("-o", "--output", type=Path, default=BUILD, help="folder for the results")
     arguments = parser.parse_args()
     if arguments.recovery:
         print_recovery(arguments.output)
+        return
+    if arguments.analyses:
+        print_analyses(arguments.threads, arguments.rounds)
         return
     if arguments.applications:
         print_applications(arguments.threads, arguments.rounds)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -38,8 +39,8 @@ def slow_decay(n: int = 5000, k: int = 10) -> Case:
     return Case((A + A.T) / 2, k, expected=spectrum[:k])
 
 
-def communities(n: int = 200_000, edges: int = 3_100_000, groups: int = 50) -> Case:
-    """The normalised adjacency of a block model with heavy-tailed degrees and shuffled nodes."""
+def block_model(n: int = 200_000, edges: int = 3_100_000, groups: int = 50) -> tuple[Any, Array]:
+    """A graph with heavy-tailed degrees and shuffled nodes, and each node's group."""
     rng = np.random.default_rng(3)
     shares = np.arange(1, groups + 1) ** -0.5
     group_of = np.sort(rng.choice(groups, n, p=shares / shares.sum()))
@@ -54,9 +55,17 @@ def communities(n: int = 200_000, edges: int = 3_100_000, groups: int = 50) -> C
     home = group_of[tails]
     stays = rng.random(edges) >= rng.uniform(0.15, 0.35, groups)[home]
     heads = nodes_between(stays * borders[home], np.where(stays, borders[home + 1], marks[-1]))
-    ends = rng.permutation(n)[np.stack([tails, heads])[:, tails != heads]]
+    names = rng.permutation(n)
+    ends = names[np.stack([tails, heads])[:, tails != heads]]
     directed = sp.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(n, n))
     A = compact(directed + directed.T)
+    A.data[:] = 1
+    return A, group_of[np.argsort(names)]
+
+
+def communities(n: int = 200_000, edges: int = 3_100_000) -> Case:
+    """The normalised adjacency of the block model."""
+    A, _ = block_model(n, edges)
     degrees = np.diff(A.indptr)
     scaling = 1 / np.sqrt(degrees.clip(1))
     A.data = scaling.repeat(degrees) * scaling[A.indices]
@@ -97,6 +106,28 @@ def ratings(users: int = 70_000, items: int = 10_000, genres: int = 30) -> Case:
     scores = 3.5 + rng.normal(0, 0.4, users)[who] + rng.normal(0, 0.5, items)[what]
     scores = np.rint(scores + rng.normal(0, 0.8, len(who))).clip(1, 5)
     return Case(compact(sp.coo_array((scores, (who, what)), shape=(users, items))), 20)
+
+
+def cells(m: int = 200_000, n: int = 20_000, types: int = 40) -> Any:
+    """W7: counts of about 700 molecules in each cell. Genes have log-normal levels, and each type
+    of cell raises or lowers a tenth of them."""
+    rng = np.random.default_rng(7)
+    levels = rng.lognormal(0, 1.5, n)
+    blocks = []
+    for size in rng.multinomial(m, rng.dirichlet(np.full(types, 2))):
+        marks = (levels * rng.lognormal(0, 1.0 * (rng.random(n) < 0.1))).cumsum()
+        rows = np.arange(size, dtype=np.int32).repeat(rng.poisson(rng.lognormal(6.5, 0.35, size)))
+        genes = np.searchsorted(marks, marks[-1] * rng.random(len(rows))).astype(np.int32)
+        blocks.append(sp.csr_array((np.ones(len(rows), np.float32), (rows, genes)), (size, n)))
+    return compact(sp.vstack(blocks, "csr")[rng.permutation(m)])
+
+
+def dense_samples(m: int = 100_000, n: int = 1000, factors: int = 80) -> Array:
+    """Factors of falling strength, unit noise, and a mean."""
+    rng = np.random.default_rng(8)
+    loadings = rng.standard_normal((factors, n)) / np.arange(1, factors + 1)[:, np.newaxis] ** 0.5
+    X: Array = rng.standard_normal((m, factors)) @ loadings + rng.standard_normal((m, n)) + 3
+    return X
 
 
 def small_batch(count: int = 2000, n: int = 100) -> Case:

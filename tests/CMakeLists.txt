@@ -8,6 +8,7 @@ add_library(eigenscape_shared_tests OBJECT
   decompose/eigenpairs_test.cpp
   decompose/problems_test.cpp
   landscape/landscape_test.cpp
+  models/analyses_test.cpp
   models/fit_test.cpp
   operators/operator_test.cpp
   solvers/krylov_test.cpp

@@ -42,6 +42,15 @@ struct ErrorBar {
   double seconds = 0;
 };
 
+/// Which of the leading vectors are real, judged from random halves of the data.
+struct Significance {
+  Index count = 0;  ///< How many stand above the noise. It may exceed k.
+  std::vector<double>
+      bounds;  ///< For each vector, on the sine of its angle to the truth; 1 refuses.
+  std::vector<bool> gaps_resolved;  ///< Whether the noise cannot swap it with a neighbour.
+  ErrorBar span;                    ///< For the span of all k.
+};
+
 /// `Status::stagnated` is a refinement that stalled. Counts cover the whole fit.
 struct FitReport : Report {
   double misfit = 0;       ///< The solution's residual, relative to the data.

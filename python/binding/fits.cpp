@@ -53,11 +53,7 @@ nb::dict fit_fields(Fit<T, Solution> fit) {
   fields["spectral"] = fit.spectral ? nb::object(as_fields(*std::move(fit.spectral))) : nb::none();
   fields["solution"] = solution_fields(std::move(fit.solution));
   fields["report"] = report;
-  fields["error_bar"] = nb::none();
-  if (const std::optional<ErrorBar>& bar = fit.error_bar) {
-    fields["error_bar"] = nb::make_tuple(bar->bound, bar->recoverable, bar->gap_resolved,
-                                         bar->message, bar->products, bar->seconds);
-  }
+  fields["error_bar"] = fit.error_bar ? nb::object(bar_fields(*fit.error_bar)) : nb::none();
   return fields;
 }
 

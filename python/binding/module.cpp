@@ -40,6 +40,7 @@ NB_MODULE(_core, module) {
   binding::bind_batch(module);
   binding::bind_landscape(module);
   binding::bind_models(module);
+  binding::bind_analyses(module);
   binding::bind_fits(module);
   module.def("parse_matrix_market", binding::parse_matrix_market);
   module.def("use_lapack", binding::use_lapack_capsules);

@@ -23,6 +23,7 @@ void bind_solvers(nb::module_& module);
 void bind_batch(nb::module_& module);
 void bind_landscape(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_analyses(nb::module_& module);
 void bind_fits(nb::module_& module);
 
 template <class Work>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eigenscape/eigenpairs.hpp"
+#include "eigenscape/fit.hpp"
 #include "eigenscape/svd.hpp"
 #include "runs.hpp"
 
@@ -38,6 +39,11 @@ nb::dict as_fields(Path<T> path) {
   fields["escapes"] = path.escapes;
   fields["points"] = points;
   return fields;
+}
+
+inline nb::tuple bar_fields(const ErrorBar& bar) {
+  return nb::make_tuple(bar.bound, bar.recoverable, bar.gap_resolved, bar.message, bar.products,
+                        bar.seconds);
 }
 
 /// The fields that eigenpairs and singular triplets share.

@@ -1,8 +1,12 @@
 """Leading eigenpairs and singular triplets, with a certificate that none is missed."""
 
+from importlib import import_module as _import_module
 from importlib.metadata import version as _version
+from types import ModuleType as _ModuleType
 
 from . import landscape, plot
+from ._analyses.calls import communities, pca
+from ._analyses.results import Communities, Pca, Significance
 from ._core import instruction_set, thread_count
 from ._files.matrix_file import MatrixFile
 from ._files.read import read
@@ -20,6 +24,7 @@ __version__ = _version("eigenscape")
 
 __all__ = [
     "Certificate",
+    "Communities",
     "Completion",
     "ConvergenceWarning",
     "Eigenpairs",
@@ -29,17 +34,21 @@ __all__ = [
     "LowRank",
     "MatrixFile",
     "Path",
+    "Pca",
     "Progress",
     "Report",
+    "Significance",
     "Svd",
     "certify",
     "coded_diffraction",
+    "communities",
     "eigenpairs",
     "eigsh",
     "instruction_set",
     "landscape",
     "matrix_completion",
     "matrix_sensing",
+    "pca",
     "phase_retrieval",
     "plot",
     "quadratic_sensing",
@@ -50,3 +59,10 @@ __all__ = [
     "through_focus",
     "weighted_gram",
 ]
+
+
+def __getattr__(name: str) -> _ModuleType:
+    """`eigenscape.sklearn` is imported on first use, since scikit-learn is optional."""
+    if name == "sklearn":
+        return _import_module(".sklearn", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from ._types import Array
 
@@ -124,7 +124,7 @@ class Eigenpairs:
     @property
     def ok(self) -> bool:
         """Converged and, unless that was switched off, certified."""
-        return _is_ok(self.report, self.certificate)
+        return is_ok(self.report, self.certificate)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,15 +150,22 @@ class Svd:
     @property
     def ok(self) -> bool:
         """Converged and, unless that was switched off, certified."""
-        return _is_ok(self.report, self.certificate)
+        return is_ok(self.report, self.certificate)
 
 
-def _is_ok(report: Report, certificate: Certificate | None) -> bool:
+def is_ok(report: Report, certificate: Certificate | None) -> bool:
     return report.status == "converged" and (certificate is None or certificate.ok)
 
 
-def warn_unless_ok(result: Eigenpairs | Svd) -> None:
+class Outcome(Protocol):
+    @property
+    def report(self) -> Report: ...
+    @property
+    def certificate(self) -> Certificate | None: ...
+
+
+def warn_unless_ok(result: Outcome) -> None:
     """The warning points at the caller of the caller."""
-    if not result.ok:
+    if not is_ok(result.report, result.certificate):
         cause = result.certificate if result.report.status == "converged" else result.report
         warnings.warn(str(cause), ConvergenceWarning, stacklevel=3)

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _sphere
+from . import _scatter, _sphere
+from ._analyses.calls import pca
+from ._analyses.results import Communities, Pca
 from ._gpu_arrays import on_host
 from ._results import Certificate, Eigenpairs, Svd
 from ._types import MatrixLike
@@ -14,7 +16,7 @@ from ._types import MatrixLike
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["convergence", "spectrum", "sphere"]
+__all__ = ["convergence", "embedding", "scores", "scree", "spectrum", "sphere"]
 
 
 def _axes(given: Axes | None) -> Axes:
@@ -72,6 +74,48 @@ def convergence(result: Eigenpairs | Svd, axes: Axes | None = None) -> Axes:
         yscale="log",
     )
     axes.legend()
+    return axes
+
+
+def scree(result: Pca, axes: Axes | None = None) -> Axes:
+    """Each component's share of the variance. Those that are only noise are grey."""
+    axes = _axes(axes)
+    shares = 100 * result.explained_variance_ratio
+    ranks = np.arange(1, len(shares) + 1)
+    real = result.significance.count if result.significance else len(shares)
+    axes.bar(ranks[:real], shares[:real], label="above the noise")
+    if real < len(shares):
+        axes.bar(ranks[real:], shares[real:], color="silver", label="within the noise")
+        axes.legend()
+    axes.set(title="Scree plot", xlabel="component", ylabel="% of the variance")
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    return axes
+
+
+def scores(result: Pca, axes: Axes | None = None, *, groups: Any = None) -> Axes:
+    """The samples on the first two components.
+
+    `groups` gives each its colour. Default: the first annotation that has 2 to 20 values.
+    """
+    axes = _axes(axes)
+    if groups is None:
+        fitting = (cells for cells in result.annotations.values() if 1 < len(set(cells)) <= 20)
+        groups = next(fitting, None)
+    shares = result.explained_variance_ratio[:2]
+    titles = [f"PC{j + 1} ({share:.1%})" for j, share in enumerate(shares)]
+    _scatter.draw(axes, on_host(result.scores[:, :2]), titles, groups)
+    axes.set(title="Scores")
+    return axes
+
+
+def embedding(result: Communities, axes: Axes | None = None) -> Axes:
+    """The labelled nodes on the embedding's two principal axes, coloured by community."""
+    axes = _axes(axes)
+    labelled = result.labels >= 0
+    points = result.embedding[labelled]
+    flat = pca(points, min(2, *points.shape), certify=False).scores
+    _scatter.draw(axes, flat, ["first axis", "second axis"], result.labels[labelled])
+    axes.set(title="Spectral embedding")
     return axes
 
 

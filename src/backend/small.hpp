@@ -99,7 +99,7 @@ Matrix<W> mirror_lower(Matrix<W> A) {
 template <class W>
 Matrix<W> combination(double a, Matrix<W> A, double b, const Matrix<W>& B) {
   for (Index p = 0; p < A.rows() * A.cols(); ++p) {
-    A.data()[p] = a * A.data()[p] + b * B.data()[p];
+    A.data()[p] = static_cast<W>(a * A.data()[p] + b * B.data()[p]);
   }
   return A;
 }

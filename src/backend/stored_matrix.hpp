@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "backend/backend.hpp"
 #include "backend/factor/elimination.hpp"
 
@@ -20,6 +22,10 @@ struct Hints {
 /// columns are contiguous. Several threads call it at once, and it must not throw.
 template <Scalar T>
 using RowFilter = std::function<double(Index first_row, View<T> rows)>;
+
+template <Scalar T>
+using HostArrays = std::variant<std::monostate, MatrixRef<T>, SparseRef<T, std::int32_t>,
+                                SparseRef<T, std::int64_t>>;
 
 /// A back end's kernels for one matrix. X and Y never overlap.
 template <Scalar T>
@@ -43,6 +49,8 @@ class StoredMatrix {
 
   [[nodiscard]] virtual Hints hints() const = 0;
   [[nodiscard]] virtual bool is_dense() const = 0;
+  /// The matrix itself if the host can read it, which is faster than `visit`.
+  [[nodiscard]] virtual HostArrays<T> on_host() const { return {}; }
   virtual void visit(const EntryVisitor<Wide<T>>& visitor) const = 0;
 };
 

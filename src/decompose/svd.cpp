@@ -27,14 +27,14 @@ class SvdRun {
       : task_(task),
         monitor_(monitor),
         is_wide_(A->range().size < A->domain().size),
-        scale_(measure(A, task.seed, monitor).scale),
+        scale_(task.scale ? *task.scale : measure(A, task.seed, monitor).scale),
         A_(affine<T>(scale_, is_wide_ ? std::make_shared<AdjointMap<T>>(A) : A)),
         gram_(std::make_shared<GramMap<T>>(A_, std::span<const Real<T>>{})),
         augmented_(*A, scale_, *A_),
         n_(A_->domain().size),
         tol_(Request(task).tolerance<T>()),
         strategy_(strategy_of<T>(task, default_budget(n_, task.k))) {
-    if (A->entries() == nullptr) {
+    if (A->entries() == nullptr && !task.scale) {
       check_adjoint(*A_, task.seed);
     }
     if (task.start.data != nullptr && task.starts_on_left == is_wide_) {
@@ -59,9 +59,28 @@ class SvdRun {
     solution_ = solve_in_stages(measure(B, task_.seed, monitor_), goal, strategy_, monitor_);
   }
 
+  /// Returns whether the formed Gram matrix has sufficed. If not, its vectors are the next start.
+  bool solve_on_formed(const MapPointer<T>& gram, const Goal<T>& goal) {
+    solve_on(gram->hermitian_form(), goal);
+    strategy_.start = solution_.vectors;
+    const double share = solution_.findings.pairs.back().value / solution_.norm;
+    return share > 1 / Accuracy::square_range || share * tol_ > 200 * epsilon<T>;
+  }
+
+  void scale_to_triplets() {
+    std::vector<double> residuals(task_.k);
+    std::ranges::transform(solution_.findings.pairs, residuals.begin(), &Finding::residual);
+    triplets_ = triplets_by_scaling(*A_, solution_.vectors, residuals);
+  }
+
   void find_largest() {
     Goal<T> goal{.accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in), .is_positive = true};
     goal.accuracy.is_squared = true;
+    if (task_.gram && solve_on_formed(task_.gram->map(), goal)) {
+      norm_ = std::sqrt(solution_.norm);
+      solution_.method = "covariance";
+      return scale_to_triplets();
+    }
     goal.accuracy.range = Accuracy::square_range;
     if (golub_kahan_fits(n_, task_.k)) {
       goal.rescue = [&] {
@@ -72,14 +91,11 @@ class SvdRun {
     }
     solve_on(gram_, goal);
     norm_ = std::sqrt(solution_.norm);
-    const std::vector<Finding>& pairs = solution_.findings.pairs;
-    if (pairs.back().value <= solution_.norm / Accuracy::square_range) {
+    if (solution_.findings.pairs.back().value <= solution_.norm / Accuracy::square_range) {
       triplets_ = triplets_in_span(*A_, solution_.vectors, norm_, random());
       return;
     }
-    std::vector<double> residuals(task_.k);
-    std::ranges::transform(pairs, residuals.begin(), &Finding::residual);
-    triplets_ = triplets_by_scaling(*A_, solution_.vectors, residuals);
+    scale_to_triplets();
   }
 
   void find_smallest() {

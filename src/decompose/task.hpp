@@ -26,6 +26,10 @@ struct SvdTask : SvdOptions<T> {
   Index k = 0;
   bool starts_on_left = false;
   bool is_drop_in = false;
+  /// A power of two that brings the norm near one. Giving it vouches for A, which is not checked.
+  std::optional<double> scale = {};
+  /// (scale · A)ᴴ(scale · A), formed. It serves if it leaves the last value enough digits.
+  std::optional<Operator<T>> gram = {};
 };
 
 template <Scalar T>

@@ -25,7 +25,8 @@ class Splits {
         side_(noise_share),
         seed_(seed),
         monitor_(monitor),
-        scale_(measure(surrogate.whole(), seed, monitor).scale) {
+        scale_(measure(surrogate.whole(), seed, monitor).scale),
+        couplings_(count + 1) {
     Tall<T> start = space_.upload(X);
     if (X.cols == 0) {
       RandomColumns random{seed, Stream::solver};
@@ -38,11 +39,12 @@ class Splits {
     space_.backend->add_scaled(push, times(surrogate.whole(), last), std::vector{-1.0},
                                std::vector{1.0});
     noise_ = space_.norms(push)[0];
-    whole_ = solve(surrogate.whole(), start, count + 1, 0.05 * noise_);
+    whole_ = solve(surrogate.whole(), start, std::min(count + 1, space_.size), 0.05 * noise_);
   }
 
   [[nodiscard]] double gap_after(Index rank) const {
-    return whole_.values[rank - 1] - whole_.values[rank];
+    return rank > 0 && rank < space_.size ? whole_.values[rank - 1] - whole_.values[rank]
+                                          : infinity;
   }
 
   /// Noise alone leaves gaps of the order of ‖E‖/n^⅔, which in a small space may pass the bar.
@@ -52,22 +54,32 @@ class Splits {
     return gap_after(rank) < (2 * rank > space_.size ? 15 : 5) * typical;
   }
 
-  /// The largest |xᴴEx′| so far, for the last vector and the next.
-  [[nodiscard]] double coupling() const { return coupling_; }
+  /// Whether the gap after this rank exceeds what the splits so far would mix across it.
+  [[nodiscard]] bool is_resolved(Index rank) const {
+    return gap_after(rank) > couplings_in_a_gap * couplings_[rank];
+  }
 
   /// The lifted eigenvectors of both halves, accurate beside an angle of this size.
-  std::array<Tall<T>, 2> solve_halves(Index split, Index rank, double angle) {
-    const double gap = gap_after(rank);
+  std::array<Tall<T>, 2> solve_halves(Index split, Index rank, double angle, Index lowest = 0) {
+    // The gaps after ranks from `lowest` on all matter; by default only the last.
+    lowest = lowest > 0 ? lowest : rank;
+    double gap = infinity;
+    for (Index r = lowest; r <= rank; ++r) {
+      gap = std::min(gap, gap_after(r));
+    }
     // A close neighbour would take many steps to turn up by itself.
-    const Index k = rank + (gap < noise_ ? 1 : 0);
-    const double residual = std::clamp(0.25 * gap * angle, 0.02 * noise_, 0.3 * noise_);
+    const Index k = rank + (gap_after(rank) < noise_ ? 1 : 0);
+    const double residual =
+        std::clamp(angle > 0 ? 0.25 * gap * angle : 0, 0.02 * noise_, 0.3 * noise_);
     std::array<Tall<T>, 2> found;
     for (const int side : {0, 1}) {
       const MapPointer<T> Y = half(split, 1 - 2 * side);
-      if (side == 0) {
-        const Small<T> entry = space_.inner(whole_.vectors.columns(rank - 1, 1),
-                                            times(Y, whole_.vectors.columns(rank, 1)));
-        coupling_ = std::max(coupling_, std::abs(entry(0, 0)));
+      if (const Index count = std::min(rank + 1, space_.size) - lowest; side == 0 && count > 0) {
+        const Small<T> entries = space_.inner(whole_.vectors.columns(lowest - 1, count),
+                                              times(Y, whole_.vectors.columns(lowest, count)));
+        for (Index j = 0; j < count; ++j) {
+          couplings_[lowest + j] = std::max(couplings_[lowest + j], std::abs(entries(j, j)));
+        }
       }
       found[side] = lifted(surrogate_, solve(Y, whole_.vectors.columns(0, k), k, residual).vectors);
     }
@@ -75,9 +87,10 @@ class Splits {
   }
 
   /// Independent halves have cos φ ≈ cos²θ, and twice the data halve tan²θ: so sin θ = tan(φ/2).
-  [[nodiscard]] double bar(const std::array<Tall<T>, 2>& halves, Index rank) const {
-    const double sine =
-        Stiefel<T>(space_).sines(halves[0].columns(0, rank), halves[1].columns(0, rank))[0];
+  [[nodiscard]] double bar(const std::array<Tall<T>, 2>& halves, Index count,
+                           Index first = 0) const {
+    const double sine = Stiefel<T>(space_).sines(halves[0].columns(first, count),
+                                                 halves[1].columns(first, count))[0];
     return safety * sine / (1 + std::sqrt(1 - sine * sine));
   }
 
@@ -107,16 +120,24 @@ class Splits {
   double scale_;
   double noise_ = 0;  ///< ‖Ex‖.
   RitzPairs<T> whole_;
-  double coupling_ = 0;
+  std::vector<double> couplings_;  ///< The largest |xᴴEx′| so far, across the gap after each rank.
 };
 
-std::string in_words(const ErrorBar& bar) {
-  if (!bar.recoverable) {
-    return "not recoverable from this much data by the warm start alone";
-  }
-  return text(
-      "the sine of the warm start's angle to the truth is at most ", digits(bar.bound, 2),
-      bar.gap_resolved ? "" : "; gap not resolved, so the last vector may be the wrong one");
+ErrorBar completed(ErrorBar bar, std::string_view subject, const Report& before,
+                   const Monitor& monitor) {
+  bar.recoverable = bar.bound < refusal;
+  bar.gap_resolved = bar.gap_resolved && bar.recoverable;
+  bar.bound = bar.recoverable ? bar.bound : 1;
+  bar.message =
+      bar.recoverable
+          ? text("the sine of ", subject, "'s angle to the truth is at most ", digits(bar.bound, 2),
+                 bar.gap_resolved ? ""
+                                  : "; gap not resolved, so the last vector may be the wrong one")
+          : text("not recoverable from this much data",
+                 subject == "the span" ? "" : " by the warm start alone");
+  bar.products = monitor.products() - before.products;
+  bar.seconds = monitor.report().seconds - before.seconds;
+  return bar;
 }
 
 }  // namespace
@@ -140,18 +161,49 @@ std::optional<ErrorBar> error_bar(SampledSurrogate<T>& surrogate, MatrixRef<T> X
       const double angle = split == 0 ? halves.expected_angle(rank) / 4 : bar.bound;
       bar.bound = std::max(bar.bound, halves.bar(halves.solve_halves(split, rank, angle), rank));
     }
-    bar.gap_resolved = halves.gap_after(rank) > couplings_in_a_gap * halves.coupling();
+    bar.gap_resolved = halves.is_resolved(rank);
   }
   if (monitor.has_ended()) {
     return std::nullopt;
   }
-  bar.recoverable = bar.bound < refusal;
-  bar.gap_resolved = bar.gap_resolved && bar.recoverable;
-  bar.bound = bar.recoverable ? bar.bound : 1;
-  bar.message = in_words(bar);
-  bar.products = monitor.products() - before.products;
-  bar.seconds = monitor.report().seconds - before.seconds;
-  return bar;
+  return completed(bar, "the warm start", before, monitor);
+}
+
+template <Scalar T>
+std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixRef<T> X, Index most,
+                                         std::uint64_t seed, Monitor& monitor) {
+  const Report before = monitor.report();
+  const Index k = X.cols;
+  Significance found{supported_rank(surrogate, most, seed, monitor),
+                     std::vector<double>(k),
+                     {},
+                     {.bound = 0, .message = {}}};
+  Splits<T> halves(surrogate, X, k, 1, seed, monitor);
+  // A refusal is final, so each split needs only the vectors up to the last that is still open.
+  Index open = k;
+  for (Index split = 0; split < splits && open > 0 && monitor.affords(open); ++split) {
+    const auto pair = halves.solve_halves(split, open, 0.1, 1);
+    if (open == k && k < X.rows) {
+      found.span.bound = std::max(found.span.bound, halves.bar(pair, k));
+    }
+    for (Index j = 0; j < open; ++j) {
+      found.bounds[j] = std::max(found.bounds[j], halves.bar(pair, 1, j));
+    }
+    while (open > 0 && found.span.bound >= refusal && found.bounds[open - 1] >= refusal) {
+      --open;
+    }
+  }
+  if (monitor.has_ended()) {
+    return std::nullopt;
+  }
+  for (Index j = 0; j < k; ++j) {
+    found.bounds[j] = found.bounds[j] < refusal ? found.bounds[j] : 1;
+    found.gaps_resolved.push_back(found.bounds[j] < 1 && halves.is_resolved(j) &&
+                                  halves.is_resolved(j + 1));
+  }
+  found.span.gap_resolved = halves.is_resolved(k);
+  found.span = completed(found.span, "the span", before, monitor);
+  return found;
 }
 
 template <Scalar T>
@@ -187,10 +239,12 @@ Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t s
   return 0;
 }
 
-#define INSTANTIATE(T)                                                                   \
-  template Tall<T> lifted(const SampledSurrogate<T>&, const Tall<T>&);                   \
-  template std::optional<ErrorBar> error_bar(SampledSurrogate<T>&, MatrixRef<T>, double, \
-                                             std::uint64_t, Monitor&);                   \
+#define INSTANTIATE(T)                                                                         \
+  template Tall<T> lifted(const SampledSurrogate<T>&, const Tall<T>&);                         \
+  template std::optional<ErrorBar> error_bar(SampledSurrogate<T>&, MatrixRef<T>, double,       \
+                                             std::uint64_t, Monitor&);                         \
+  template std::optional<Significance> significance(SampledSurrogate<T>&, MatrixRef<T>, Index, \
+                                                    std::uint64_t, Monitor&);                  \
   template Index supported_rank(SampledSurrogate<T>&, Index, std::uint64_t, Monitor&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -19,6 +19,11 @@ template <Scalar T>
 Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t seed,
                      Monitor& monitor);
 
+/// The error bar of each of the leading eigenvectors X and of their span, and the supported rank.
+template <Scalar T>
+std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixRef<T> X, Index most,
+                                         std::uint64_t seed, Monitor& monitor);
+
 /// Orthonormal estimates of the truth's eigenvectors, each from X's columns up to its own.
 template <Scalar T>
 Tall<T> lifted(const SampledSurrogate<T>& surrogate, const Tall<T>& X);

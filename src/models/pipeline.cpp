@@ -2,8 +2,8 @@
 
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/text.hpp"
-#include "decompose/input.hpp"
 #include "decompose/result.hpp"
+#include "models/budget.hpp"
 #include "models/corner.hpp"
 #include "models/error_bar.hpp"
 
@@ -58,12 +58,7 @@ std::string outcome_in_words(const Refinement& found, bool is_exact, Status limi
 
 template <Scalar T>
 Pipeline<T>::Pipeline(const FitOptions& options)
-    : options_(options),
-      monitor_({options.max_products.value_or(std::numeric_limits<Index>::max()),
-                options.time_limit, options.callback, options.poll}) {
-  check_request(Request(EigenpairOptions<T>{
-      .tol = options.tol, .max_products = options.max_products, .time_limit = options.time_limit}));
-}
+    : options_(options), monitor_(monitor_of(options)) {}
 
 template <Scalar T>
 double Pipeline<T>::tol() const {
@@ -76,20 +71,10 @@ Eigenpairs<T> Pipeline<T>::solve(SampledSurrogate<T>& surrogate, Index rank) {
   const Index enough = options_.certify ? 1000 + 400 * rank : 200 + 100 * rank;
   const auto filled = [&](auto options) {
     options.certify = options_.certify;
-    options.seed = options_.seed;
-    options.max_products =
-        std::clamp<Index>(monitor_.max_products() - monitor_.products(), 1, enough);
-    options.callback = [&](const Progress& step) {
-      monitor_.note_step(step.converged, step.excess, step.certifying);
-      return monitor_.status() == Status::stopped;
-    };
     if (!options_.certify) {
       options.tol = rough_tol;
     }
-    if (options_.time_limit) {
-      options.time_limit = std::max(0.0, *options_.time_limit - monitor_.report().seconds);
-    }
-    return options;
+    return within(std::move(options), options_, monitor_, enough);
   };
   if (const std::optional<Corner<T>> corner = surrogate.corner()) {
     return pairs_from_corner(*corner, rank, filled(SvdOptions<T>{}), monitor_);
@@ -169,13 +154,9 @@ std::optional<ErrorBar> Pipeline<T>::close(SampledSurrogate<T>& surrogate, doubl
     bar = error_bar<T>(surrogate, unlifted_, noise_share, options_.seed, monitor_);
   }
   if (options_.error_bar && !bar) {
-    report.notices.emplace_back("the run ended before the error bar was found");
+    report.notices.emplace_back(no_error_bar);
   }
-  Report counts = monitor_.report();
-  report.products = counts.products;
-  report.passes = counts.passes;
-  report.seconds = counts.seconds;
-  report.history = std::move(counts.history);
+  count_whole_job(report, monitor_);
   return bar;
 }
 

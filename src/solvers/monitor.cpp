@@ -12,6 +12,16 @@ void Monitor::count_pass(Index width) {
   ++report_.passes;
 }
 
+void Monitor::count_run(const Report& run) {
+  const std::size_t steps = std::min(run.history.size(), report_.history.size());
+  for (std::size_t back = 1; back <= steps; ++back) {
+    report_.history[report_.history.size() - back].products +=
+        run.history[run.history.size() - back].products;
+  }
+  report_.products += run.products;
+  report_.passes += run.passes;
+}
+
 bool Monitor::affords(Index products) {
   if (!has_ended() && products > limits_.max_products - report_.products) {
     report_.status = Status::product_limit;

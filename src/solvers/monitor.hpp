@@ -21,6 +21,8 @@ class Monitor {
   explicit Monitor(Limits limits) : limits_(std::move(limits)) {}
 
   void count_pass(Index width);
+  /// Counts a run that had a monitor of its own, and passed on its steps since the last count.
+  void count_run(const Report& run);
   /// Whether the run may spend this many more products. The first refusal sets the status.
   [[nodiscard]] bool affords(Index products);
   /// Polls, for long work that spends no products. A passed time limit sets the status.

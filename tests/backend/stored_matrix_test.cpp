@@ -97,6 +97,26 @@ TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
   }
 }
 
+TEST(StoredMatrix, LongLinesInSinglePrecisionMatchPlainLoops) {
+  for (const auto& [m, n, width] : {std::array{1301, 131, 19}, {140, 601, 8}}) {
+    const auto A = patchy<float>(m, n);
+    const auto X = random_matrix<float>(n, width, 2);
+    const auto U = random_matrix<float>(m, width, 3);
+    const auto AX = detail::scaled(2, times(wide(A), wide(X)));
+    const auto AhU = times(adjoint(wide(A)), wide(U));
+    const auto sparse = compressed(A.view());
+    on_every_backend<float>([&](const detail::Backend<float>& where) {
+      const auto matrix = where.store(sparse.view());
+      const auto Y = put(where, unset<float>(A.rows(), X.cols()));
+      const auto back = put(where, unset<float>(A.cols(), X.cols()));
+      matrix->multiply(put(where, X), Y, {2}, false);
+      matrix->multiply_adjoint(put(where, U), back);
+      EXPECT_LT(distance(get(where, Y), AX), 30 * epsilon<float>);
+      EXPECT_LT(distance(get(where, back), AhU), 30 * epsilon<float>);
+    });
+  }
+}
+
 TEST(StoredMatrix, HermitianProductReadsOneTriangle) {
   const auto A =
       tabulate<double>(21, 21, [](Index i, Index j) { return i <= j ? 1 : std::nan(""); });

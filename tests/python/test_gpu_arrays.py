@@ -158,6 +158,15 @@ def test_phase_retrieval_and_its_matrix(arrays, dtype):
     )
 
 
+def test_pca(arrays):
+    X = noise((500, 120)) + 3
+    U, s, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    for form in (arrays.put(X), arrays.sparse(X)):
+        np.testing.assert_allclose(
+            abs(arrays.get(es.pca(form, 3).scores)), abs(U * s)[:, :3], atol=1e-5
+        )
+
+
 @pytest.mark.parametrize("in_blocks", [False, True])
 def test_a_cupy_linear_operator(cp, in_blocks):
     make = pytest.importorskip("cupyx.scipy.sparse.linalg").LinearOperator

@@ -9,7 +9,7 @@ from .. import __version__, instruction_set, thread_count
 from .._files.graph import Graph
 from .._files.read import Format
 from .._solve import Method, Which
-from . import fit_arguments
+from . import analysis_arguments, fit_arguments
 
 
 def parser() -> ArgumentParser:
@@ -75,6 +75,12 @@ def parser() -> ArgumentParser:
         add_flags(model)
         _add_limits(model, "1e-8; 1e-5 in single precision", "misfit that is small enough")
         _add_output(model, saved)
+
+    for name, summary, add_flags, tol, saved in analysis_arguments.COMMANDS:
+        analysis = command(name, summary)
+        add_flags(analysis)
+        _add_limits(analysis, tol)
+        _add_output(analysis, saved)
 
     demo = command("demo", "solve a problem whose eigenvalues repeat, and recover a picture")
     demo.add_argument(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from .._places import placed
 from .._results import ConvergenceWarning
-from . import commands, complete, demo, figures, landscape, phase, sense
+from . import analyses, commands, complete, demo, figures, landscape, phase, sense
 from .arguments import parser
 from .display import printable
 
@@ -28,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         "phase": phase.run,
         "sense": sense.run,
         "complete": complete.run,
+        "pca": analyses.run_pca,
+        "communities": analyses.run_communities,
         "demo": demo.run,
     }
     try:

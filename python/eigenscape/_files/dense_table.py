@@ -31,7 +31,7 @@ def _is_data(row: list[str], width: int) -> bool:
     return row[0] != "" and any(map(is_number, row[1:] or row))
 
 
-def _may_be_entries(names: list[str]) -> bool:
+def may_be_entries(names: list[str]) -> bool:
     """In a symmetric matrix the first row equals the first column, just as labels would."""
     is_odd = any(map(is_fraction, names)) or len(set(names)) < len(names)
     return is_odd and all(map(is_number, names))
@@ -49,7 +49,7 @@ def read_dense(table: Table, header: bool | None) -> MatrixFile:
         first = table.title_rows() + header
     names = table.row(first - 1) if first > 0 and header is not False else []
     has_header = bool(names) and len(names) in (table.width, table.width - 1)
-    if header is None and has_header and _may_be_entries(names[1:]):
+    if header is None and has_header and may_be_entries(names[1:]):
         raise ValueError(
             f"line {table.line_numbers[first - 1]} may be a header, or a row whose first cell "
             f"{names[0][:30]!r} is not a number. {ASK_HEADER}"
@@ -66,10 +66,10 @@ def read_dense(table: Table, header: bool | None) -> MatrixFile:
     rows = tuple(body.words([0])) if has_labels else None
     cols = tuple(names[-len(columns) :]) if has_header and len(names) >= len(columns) else None
     notices = body.notices
-    if rows and _ends_in_total(matrix, rows):
+    if rows and ends_in_total(matrix, rows):
         notices += (f"left out the row {rows[-1]!r}, which sums the others",)
         matrix, rows = matrix[:-1], rows[:-1]
-    if cols and _ends_in_total(matrix.T, cols):
+    if cols and ends_in_total(matrix.T, cols):
         notices += (f"left out the column {cols[-1]!r}, which sums the others",)
         matrix, cols = matrix[:, :-1], cols[:-1]
     if rows and cols and rows != cols and len(set(rows)) == len(cols) and set(rows) == set(cols):
@@ -82,7 +82,7 @@ def read_dense(table: Table, header: bool | None) -> MatrixFile:
     return MatrixFile(matrix, description, notices, rows, cols)
 
 
-def _ends_in_total(matrix: Array, names: tuple[str, ...]) -> bool:
+def ends_in_total(matrix: Array, names: tuple[str, ...]) -> bool:
     """Printed entries are rounded, so their sums hold only roughly."""
     if len(names) < 3 or not re.search(r"\b(totals?|sum|all)\b", names[-1], re.IGNORECASE):
         return False

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .._types import Array, Sparse
@@ -15,6 +16,13 @@ class MatrixFile:
     """What was skipped, merged or dropped."""
     row_labels: tuple[str, ...] | None = field(default=None, repr=False)
     column_labels: tuple[str, ...] | None = field(default=None, repr=False)
+    annotations: dict[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    """Columns of text that describe the rows, by their names."""
+
+
+def listed(names: Sequence[object], most: int = 6) -> str:
+    shown = ", ".join(repr(str(name)[:30]) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,7 +3,7 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,15 +13,17 @@ import scipy.sparse as sp
 
 from .. import _core
 from .binary import read_mat, read_npy, read_npz
+from .cells import read_10x, read_h5ad
 from .dense_table import is_labelled_square, read_dense
 from .edge_columns import names_endpoints, names_positions
 from .edges import read_edges, read_triplets
 from .graph import Graph, as_graph, keep_largest_component
 from .images import IMAGE_SUFFIXES, read_image
 from .matrix_file import MatrixFile
+from .samples import find_columns, read_samples
 from .table import Table, is_fraction, is_number
 
-Format = Literal["dense", "edges", "triplets"]
+Format = Literal["dense", "edges", "triplets", "samples"]
 Fallback = Literal["never", "if unclear", "unless headed", "unless triplets"]
 
 _UNSUPPORTED = {".gml", ".graphml", ".h5", ".json", ".parquet", ".xls", ".xlsx", ".zip", ".tar"}
@@ -38,14 +40,15 @@ def read(
     key: str | None = None,
     header: bool | None = None,
 ) -> MatrixFile:
-    """Reads Matrix Market, .npy, .npz, .mat, a CSV or TSV table, or an edge list.
+    """Reads Matrix Market, .npy, .npz, .mat, .h5ad, a 10x folder, a table or an edge list.
 
     Args:
         path: Text files may be gzipped.
-        format: What a text table holds. By default two or three columns are edges.
+        format: What a text table holds. By default two or three columns are edges. "samples"
+            may have columns of text, and missing cells, which become NaN.
         graph: Take the matrix as a graph's edge weights, and return this matrix of that graph.
         largest_component: Keep only the graph's largest connected component.
-        key: Which array of an .npz or .mat file, if it has several.
+        key: Which array of an .npz or .mat file, if it has several; or a layer of an .h5ad.
         header: Whether a text table's first row names its columns, if that is unclear.
 
     Raises:
@@ -83,6 +86,24 @@ def read_array(path: Path, key: str | None, header: bool | None) -> MatrixFile:
         return _read_matrix(path, None, "unless headed", key, header, may_stack=True)
 
 
+def read_features(
+    path: Path, columns: Sequence[str] | None, key: str | None, header: bool | None
+) -> MatrixFile:
+    """Samples as rows, with only these columns as their features."""
+    with naming(path):
+        found = read_unless_table(path, key)
+        if isinstance(found, bytes):
+            table = Table.parse(found)
+            found = read_samples(table, header, columns)
+            return replace(found, description=f"{found.description}; {table.dialect}")
+        if columns is None:
+            return found
+        names = found.column_labels
+        used = find_columns(columns, names or (), found.matrix.shape[1])
+        labels = tuple(names[j] if names else f"column {j + 1}" for j in used)
+        return replace(found, matrix=found.matrix[:, used], column_labels=labels)
+
+
 @contextmanager
 def naming(path: str | os.PathLike[str]) -> Iterator[None]:
     """Puts the file's name before a complaint."""
@@ -101,10 +122,14 @@ def read_unless_table(path: Path, key: str | None, may_stack: bool = False) -> M
     suffix = _suffix(path)
     if suffix in _UNSUPPORTED:
         raise ValueError(f"{suffix} files are not read. Save the matrix as {_FORMATS}.")
-    if key is not None and suffix not in (".npz", ".mat"):
-        raise ValueError("only .npz and .mat files have keys. Leave the key out.")
-    if suffix in (".npy", ".npz", ".mat") and path.suffix.lower() == ".gz":
+    if key is not None and suffix not in (".npz", ".mat", ".h5ad"):
+        raise ValueError("only .npz, .mat and .h5ad files have keys. Leave the key out.")
+    if path.is_dir():
+        return read_10x(path, _contents, _read_matrix_market)
+    if suffix in (".npy", ".npz", ".mat", ".h5ad") and path.suffix.lower() == ".gz":
         raise ValueError(f"gzipped {suffix} files are not read. Unpack it first.")
+    if suffix == ".h5ad":
+        return read_h5ad(path, key)
     if suffix == ".npy":
         return read_npy(path, may_stack)
     if suffix in (".npz", ".mat"):
@@ -125,11 +150,16 @@ def _read_matrix(
 ) -> MatrixFile:
     found = read_unless_table(path, key, may_stack)
     if isinstance(found, MatrixFile):
-        if format not in (None, "dense"):
+        if format not in (None, "dense", "samples"):
             raise ValueError(f"the format {format!r} applies only to text tables. Leave it out.")
         return found
     table = Table.parse(found)
-    reader = {"dense": read_dense, "edges": read_edges, "triplets": read_triplets}
+    reader: dict[str, Callable[[Table, bool | None], MatrixFile]] = {
+        "dense": read_dense,
+        "edges": read_edges,
+        "triplets": read_triplets,
+        "samples": read_samples,
+    }
     found = reader[format or _format_of(table, fallback)](table, header)
     return replace(found, description=f"{found.description}; {table.dialect}")
 

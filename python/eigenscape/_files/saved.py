@@ -45,7 +45,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def _certificate_fields(certificate: Certificate) -> dict[str, Any]:
+def certificate_fields(certificate: Certificate) -> dict[str, Any]:
     names = (
         "verdict",
         "values",
@@ -76,21 +76,21 @@ class Aim(NamedTuple):
 
 
 def save_certificate(path: Path, certificate: Certificate, aim: Aim) -> None:
-    save_archive(path, _certificate_fields(certificate) | aim._asdict())
+    save_archive(path, certificate_fields(certificate) | aim._asdict())
 
 
 def save_result(path: Path, result: Eigenpairs | Svd, aim: Aim) -> None:
     if path.suffix.lower() == ".csv":
         _save_vector_table(path, result)
         return
-    fields = _certificate_fields(result.certificate) if result.certificate else {}
+    fields = certificate_fields(result.certificate) if result.certificate else {}
     for name, value in vars(result).items():
         if name not in ("certificate", "report", "path"):
             fields[name] = value
     save_archive(path, {**fields, **aim._asdict(), "status": result.report.status})
 
 
-def _flattened(value: Any, name: str = "") -> dict[str, Any]:
+def flattened(value: Any, name: str = "") -> dict[str, Any]:
     """Nested fields under names such as 'bounds.curvature.left'."""
     if is_dataclass(value):
         value = vars(value)
@@ -98,7 +98,7 @@ def _flattened(value: Any, name: str = "") -> dict[str, Any]:
         value = dict(enumerate(value))
     if not isinstance(value, dict):
         return {name: value}
-    parts = (_flattened(item, f"{name}.{key}".lstrip(".")) for key, item in value.items())
+    parts = (flattened(item, f"{name}.{key}".lstrip(".")) for key, item in value.items())
     return {key: item for part in parts for key, item in part.items()}
 
 
@@ -114,7 +114,7 @@ def save_landscape(
         fields |= {"vectors": point, "indices": indices}
     else:
         fields["vectors"] = result.empirical_minimum
-    save_archive(path, _flattened({**fields, "which": "largest"}))
+    save_archive(path, flattened({**fields, "which": "largest"}))
 
 
 def as_text(label: str) -> str:

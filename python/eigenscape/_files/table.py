@@ -4,8 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from unicodedata import normalize
 
@@ -25,6 +26,7 @@ _WORDS_THEN_DECIMAL_COMMA = re.compile(
 _TRAILING_COMMENT = re.compile(r'\s+#(?: [^"]*)?$', re.MULTILINE)
 _NETWORKX_DATA = re.compile(r"\{(?:'weight': ([^,}]+))?\}$", re.MULTILINE)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "none", "?", "-", "–", "."}
 
 
 def _number(cell: str) -> complex:
@@ -40,6 +42,10 @@ def is_number(cell: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
 
 
 def is_fraction(cell: str) -> bool:
@@ -132,6 +138,18 @@ class Table:
     def row(self, index: int) -> list[str]:
         return _split(self.lines[index], self.separator)
 
+    def count_cells(self, index: int, trimmed: bool = True) -> int:
+        line = (self.lines if trimmed else self.untrimmed)[index]
+        return len(_split(line, self.separator) if '"' in line else line.split(self.separator))
+
+    def padded(self) -> "Table":
+        """With the empty cells that short rows end in."""
+        missing = (self.width - self.count_cells(index) for index in range(len(self)))
+        filler = self.separator or ' ""'
+        return replace(
+            self, lines=[a + filler * n for a, n in zip(self.lines, missing, strict=True)]
+        )
+
     def head(self) -> list[list[str]]:
         return [self.row(index) for index in range(min(_HEAD, len(self)))]
 
@@ -175,12 +193,13 @@ class Table:
         except ValueError:
             return None
 
-    def numbers(self, columns: Sequence[int]) -> Array:
+    def numbers(self, columns: Sequence[int], may_lack: bool = False) -> Array:
+        """With `may_lack`, a missing cell becomes NaN."""
         try:
             values = self._load(np.float64, columns)
         except ValueError:
-            values = self._spelled_numbers(columns)
-        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+            values = self._spelled_numbers(columns, may_lack)
+        for row, column in np.argwhere(np.isinf(values) if may_lack else ~np.isfinite(values))[:1]:
             raise self.fault(row, columns[column], "is NaN or infinite. Replace it with a number.")
         return values
 
@@ -202,12 +221,11 @@ class Table:
         )
 
     def _require_equal_rows(self, filled: int | None) -> None:
-        def written(index: int) -> int:
-            return len(_split(self.untrimmed[index], self.separator))
+        written = partial(self.count_cells, trimmed=False)
 
         usual = Counter(map(written, range(len(self))[-_HEAD:])).most_common(1)[0][0]
         for index, line in enumerate(self.lines):
-            cells = len(self.row(index) if '"' in line else line.split(self.separator))
+            cells = self.count_cells(index)
             is_sparse = filled is not None and cells != self.width and written(index) == usual
             if cells < (filled or 0) or (cells != self.width and not is_sparse):
                 raise ValueError(
@@ -217,9 +235,14 @@ class Table:
                     "may be truncated."
                 )
 
-    def _spelled_numbers(self, columns: Sequence[int]) -> Array:
+    def _spelled_numbers(self, columns: Sequence[int], may_lack: bool) -> Array:
         """The slow path: quotes, decimal commas, complex numbers, and faults."""
         cells = self.words(columns)
+        if may_lack:
+            cells = ["nan" if is_missing(cell) else cell for cell in cells]
+        with suppress(ValueError):
+            if not any("_" in cell for cell in cells):
+                return np.array(list(map(float, cells))).reshape(-1, len(columns))
 
         def fault(at: int, complaint: str) -> ValueError:
             return self.fault(at // len(columns), columns[at % len(columns)], complaint)

@@ -83,6 +83,7 @@ class DenseMatrix final : public StoredMatrix<T> {
   }
 
   [[nodiscard]] bool is_dense() const override { return true; }
+  [[nodiscard]] HostArrays<T> on_host() const override { return by_rows_ ? S_.transposed() : S_; }
 
   void visit(const EntryVisitor<Wide<T>>& visitor) const override {
     for (Index j = 0; j < S_.cols; ++j) {
@@ -115,9 +116,11 @@ class DenseMatrix final : public StoredMatrix<T> {
   }
 
   /// Runs add(band, worker) over the bands of each thread's range, then sums the threads' outputs.
-  template <class Split, class Add>
+  /// In single precision `add` writes to y, which is widened after each band, unless it
+  /// `only_dots`.
+  template <bool only_dots = false, class Split, class Add>
   void accumulate(ConstBlock<T> X, Block<T> Y, Fusion fusion, Split split, Add add) const {
-    constexpr bool narrow = !std::same_as<T, Wide<T>>;
+    constexpr bool narrow = !std::same_as<T, Wide<T>> && !only_dots;
     const int parts = cpu_.parts_for(S_.rows * S_.cols);
     const Index ldx = padded_stride<T>(X.rows);
     const Index ldy = padded_stride<T>(Y.rows);
@@ -176,7 +179,7 @@ class DenseMatrix final : public StoredMatrix<T> {
   }
 
   void times_adjoint_of_storage(ConstBlock<T> X, Block<T> Y, Fusion fusion) const {
-    accumulate(
+    accumulate<true>(
         X, Y, fusion, [&](int part, int parts) { return share(S_.cols, part, parts); },
         [&](Range band, const Worker& worker) {
           kernels_.dots(job(band, worker), {worker.sums.data + band.first, worker.sums.stride});

@@ -103,6 +103,24 @@ struct LineFitErrors {
   double held_out;
 };
 
+/// `rows` rows of a matrix, cut into `strips` strips of `CovarianceKernel::strip` columns. Each
+/// strip is contiguous and row-major. `sums` has a row-major square for each pair of strips (i, j ≤
+/// i).
+template <class R>
+struct CovarianceJob {
+  const R* panel;
+  Index rows;
+  Index strips;
+  double* sums;
+};
+
+template <class R>
+struct CovarianceKernel {
+  Index strip;
+  /// Square (i, j) += (strip i)ᵀ(strip j).
+  void (*add)(const CovarianceJob<R>&);
+};
+
 template <class T>
 struct Kernels {
   /// out(i, j) += aᵢᴴxⱼ.
@@ -121,6 +139,7 @@ struct Kernels {
   void (*lower_adjoint)(const PanelJob<Wide<T>>&, bool solve);
   /// y += Ax, from the lower triangle and the 8 × 8 blocks on the diagonal.
   void (*small_product)(const SmallProductJob<Wide<T>>&);
+  CovarianceKernel<Real<T>> covariance;
 };
 
 struct KernelTable {
@@ -130,6 +149,11 @@ struct KernelTable {
   Kernels<std::complex<float>> complex32;
   Kernels<std::complex<double>> complex64;
   LineFitErrors (*fit_lines)(const LineFitJob&);
+  /// y[i − first] ← the sum of the rows of x that line i names. The job has no values.
+  void (*sum_neighbours)(const SparseJob<double, std::int32_t>&, double* y);
+  /// As `gather` and `scatter`, for widths 8 and 16, with short sums in single precision.
+  void (*gather_singles)(const SparseJob<float, std::int32_t>&, float* y, double alpha);
+  void (*scatter_singles)(const SparseJob<float, std::int32_t>&, float* y);
 };
 
 extern const KernelTable kernels_baseline;

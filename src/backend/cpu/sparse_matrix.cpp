@@ -4,6 +4,7 @@
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
+#include "backend/cpu/single_sums.hpp"
 #include "backend/sparse_arrays.hpp"
 
 namespace eigenscape::detail {
@@ -87,6 +88,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
   }
 
   [[nodiscard]] bool is_dense() const override { return false; }
+  [[nodiscard]] HostArrays<T> on_host() const override { return A_; }
 
   void visit(const EntryVisitor<Wide<T>>& visitor) const override { visit_entries(A_, visitor); }
 
@@ -120,8 +122,8 @@ class CompressedMatrix final : public StoredMatrix<T> {
   /// Calls run(job, x, y) for groups of columns, with x laid out row by row in the job.
   template <class Run>
   void in_packed_groups(ConstBlock<T> X, Block<T> Y, Run run) const {
-    const Index group = is_packed(X) ? widest : 4;
-    for_each_chunk({0, X.cols}, X.cols == widest ? widest : group, [&](Range cols) {
+    const bool is_wide = is_packed(X) || X.cols == widest || has_long_lines(A_);
+    for_each_chunk({0, X.cols}, is_wide ? widest : 4, [&](Range cols) {
       const ConstBlock<T> x = X.columns(cols.first, cols.size());
       const Index width = packed_width(x.cols);
       const auto packed = input_.borrow<T>(is_packed(x) ? 0 : x.rows * width);
@@ -215,7 +217,11 @@ std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, I> A, Cpu cpu) {
   if (has_stray_index(A, cpu)) {
     check_indices(A);
   }
-  return std::make_shared<CompressedMatrix<T, I>>(A, cpu);
+  auto matrix = std::make_shared<CompressedMatrix<T, I>>(A, cpu);
+  if constexpr (std::same_as<T, float> && std::same_as<I, std::int32_t>) {
+    return with_single_sums(std::move(matrix), A, cpu);
+  }
+  return matrix;
 }
 
 #define INSTANTIATE(T)                                                                         \

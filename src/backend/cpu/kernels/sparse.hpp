@@ -43,10 +43,11 @@ EIGENSCAPE_INLINE V times_entry(const T* entry, bool conjugate, V row) {
 }
 
 /// A kernel that pauses between lines `streams` ahead itself, as the processor would fall behind.
-template <int width, bool streams = false, class T, class I>
+template <int width, bool streams = false, bool has_values = true, class T, class I>
 EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Index line) {
   const auto term = [&](Index p) __attribute__((always_inline)) {
-    return times_entry(job.values + p, job.conjugate, load_row<width>(job.x, job.indices[p]));
+    const auto row = load_row<width>(job.x, job.indices[p]);
+    return has_values ? times_entry(job.values + p, job.conjugate, row) : row;
   };
   Index p = job.offsets[line];
   const Index end = job.offsets[line + 1];
@@ -117,6 +118,15 @@ void sparse_gather(const SparseJob<T, I>& shared, T* y, double alpha, double bet
         row += gamma * load_row<width>(y, i - job.first);
       }
       store_row<width>(y, i - job.first, row);
+    }
+  });
+}
+
+inline void sum_neighbours(const SparseJob<double, std::int32_t>& shared, double* y) {
+  with_width(shared.width, [=]<int width>(Constant<width>) {
+    const SparseJob<double, std::int32_t> job = shared;
+    for (Index i = job.first; i < job.last; ++i) {
+      store_row<width>(y, i - job.first, line_times_block<width, false, false>(job, i));
     }
   });
 }

@@ -1,6 +1,8 @@
 // Compiled once for each instruction set.
+#include "backend/cpu/kernels/covariance.hpp"
 #include "backend/cpu/kernels/dense.hpp"
 #include "backend/cpu/kernels/line_fit.hpp"
+#include "backend/cpu/kernels/singles.hpp"
 #include "backend/cpu/kernels/small_product.hpp"
 #include "backend/cpu/kernels/sparse.hpp"
 #include "backend/cpu/kernels/triangular.hpp"
@@ -12,14 +14,23 @@ template <class T, class I>
 constexpr SparseKernels<T, I> sparse{sparse_gather<T, I>, sparse_scatter<T, I>, sparse_gram<T, I>};
 
 template <class T>
-constexpr Kernels<T> all{dense_dots<T>,  dense_updates<T>,        dense_hermitian<T>,
-                         dense_gram<T>,  sparse<T, std::int32_t>, sparse<T, std::int64_t>,
-                         lower<Wide<T>>, lower_adjoint<Wide<T>>,  small_product<Wide<T>>};
+constexpr Kernels<T> all{
+    dense_dots<T>,           dense_updates<T>,
+    dense_hermitian<T>,      dense_gram<T>,
+    sparse<T, std::int32_t>, sparse<T, std::int64_t>,
+    lower<Wide<T>>,          lower_adjoint<Wide<T>>,
+    small_product<Wide<T>>,  {covariance_strip<Real<T>>, add_covariance<Real<T>>}};
 
 }  // namespace
 
-constinit const KernelTable EIGENSCAPE_TABLE{
-    EIGENSCAPE_TABLE_NAME,     all<float>, all<double>, all<std::complex<float>>,
-    all<std::complex<double>>, fit_lines};
+constinit const KernelTable EIGENSCAPE_TABLE{EIGENSCAPE_TABLE_NAME,
+                                             all<float>,
+                                             all<double>,
+                                             all<std::complex<float>>,
+                                             all<std::complex<double>>,
+                                             fit_lines,
+                                             sum_neighbours,
+                                             gather_singles,
+                                             scatter_singles};
 
 }  // namespace eigenscape::detail

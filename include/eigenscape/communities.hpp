@@ -1,0 +1,59 @@
+#pragma once
+
+#include "eigenscape/fit.hpp"
+
+namespace eigenscape {
+
+/// How points of the embedding become labels: k-means++, or a pivoted QR, which draws nothing.
+enum class Assignment { kmeans, qr };
+
+/// As `EigenpairOptions`, where nothing else is said.
+struct CommunityOptions {
+  /// What is added to each degree, in mean degrees. Default: whichever of 0, 0.1 and 1 gives the
+  /// likeliest degree-corrected block model.
+  std::optional<double> regularisation = {};
+  Assignment assignment = Assignment::kmeans;
+  bool error_bar = false;
+  bool certify = true;
+  /// Default: 1e-5, or less where the k values crowd together.
+  std::optional<double> tol = {};
+  std::uint64_t seed = 0;
+  std::optional<Index> max_products = {};
+  std::optional<double> time_limit = {};
+  std::function<bool(const Progress&)> callback = {};
+  std::function<void()> poll = {};
+};
+
+struct Communities {
+  /// From 0, largest first. −1 marks isolated nodes, and components too weak to get a community.
+  std::vector<Index> labels;
+  std::vector<Index> sizes;
+  Matrix<double> embedding;    ///< The point that was clustered for each node; zero for label −1.
+  std::vector<double> values;  ///< Of the regularised normalised adjacency.
+  double regularisation = 0;
+  double modularity = 0;
+  std::optional<Significance> significance;  ///< With `error_bar`, if the budget allowed.
+  /// Absent if `certify` is off, or the connected components give all the vectors exactly.
+  std::optional<Certificate<double>> certificate;
+  Report report;
+  std::vector<std::string> notices;
+
+  [[nodiscard]] bool ok() const {
+    return report.status == Status::converged && (!certificate || certificate->ok());
+  }
+};
+
+/// k communities, from a dense or sparse matrix of edge weights. Without k, the widest gap in the
+/// spectrum suggests one. Directed edges are made undirected, and self-loops are dropped.
+/// @throws InvalidArgument if there is no edge, a weight is negative or not finite, or k exceeds
+/// the nodes that have edges.
+[[nodiscard]] Communities communities(const Operator<double>& graph, std::optional<Index> k = {},
+                                      const CommunityOptions& options = {});
+
+template <class M>
+[[nodiscard]] Communities communities(const M& graph, std::optional<Index> k = {},
+                                      const CommunityOptions& options = {}) {
+  return communities(as_operator(graph), k, options);
+}
+
+}  // namespace eigenscape

@@ -1,0 +1,130 @@
+"""Data with names: files, pandas frames and networkx graphs. Neither library is imported here."""
+
+import sys
+from collections.abc import Hashable, Iterable
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._files.matrix_file import MatrixFile, counted, listed
+from .._types import MatrixLike
+from .results import Names
+
+
+class Labelled(NamedTuple):
+    matrix: MatrixLike
+    rows: Names | None = None
+    columns: Names | None = None
+    annotations: tuple[tuple[Hashable, Names], ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+def _is_a(data: Any, module: str, kind: str) -> bool:
+    return module in sys.modules and isinstance(data, getattr(sys.modules[module], kind))
+
+
+def _numbers(frame: Any) -> MatrixLike:
+    is_single = all(str(dtype).lower().endswith("float32") for dtype in frame.dtypes)
+    if all(
+        _is_a(dtype, "pandas", "SparseDtype") and dtype.fill_value == 0 for dtype in frame.dtypes
+    ):
+        return sp.csr_array(frame.sparse.to_coo())
+    if any(dtype.kind == "c" for dtype in frame.dtypes):
+        raise ValueError("the frame has complex numbers. Pass real ones.")
+    return frame.to_numpy(np.float32 if is_single else np.float64, na_value=np.nan)
+
+
+def _from_frame(frame: Any) -> Labelled:
+    frame = frame.infer_objects()
+    is_numeric = np.array([dtype.kind in "biufc" for dtype in frame.dtypes], bool)
+    if not is_numeric.any():
+        raise ValueError("the frame has no column of numbers. Convert some with pandas.to_numeric.")
+    numbers = frame if is_numeric.all() else frame.loc[:, is_numeric]
+    text = tuple((name, tuple(cells)) for name, cells in frame.loc[:, ~is_numeric].items())
+    notices = (f"kept {listed([name for name, _ in text])} as labels",) if text else ()
+    return Labelled(_numbers(numbers), tuple(frame.index), tuple(numbers.columns), text, notices)
+
+
+def _complete_rows(data: Labelled) -> Labelled:
+    X = data.matrix
+    if sp.issparse(X) or X.dtype.kind != "f" or not np.isnan(X.min(initial=0)):
+        return data
+    holes = np.isnan(X)
+    kept = ~holes.any(axis=1)
+    names = data.rows or tuple(map(str, range(len(X))))
+    if kept.sum() < 2:
+        worst = int(holes.sum(axis=0).argmax())
+        raise ValueError(
+            f"{kept.sum()} of {counted(len(X), 'sample')} are complete; the feature "
+            f"{listed([data.columns[worst] if data.columns else worst])} lacks the most. "
+            "Leave it out, or fill it in."
+        )
+
+    def of_kept(cells: Iterable[Hashable]) -> Names:
+        return tuple(compress(cells, kept))
+
+    lost = list(compress(names, ~kept))
+    notice = f"left out {counted(len(lost), 'incomplete row')}: {listed(lost)}"
+    annotations = tuple((name, of_kept(cells)) for name, cells in data.annotations)
+    return Labelled(X[kept], of_kept(names), data.columns, annotations, (*data.notices, notice))
+
+
+def as_samples(X: Any) -> Labelled:
+    """Rows that have names can be left out without confusion, and so may be incomplete."""
+    if _is_a(X, "pandas", "DataFrame"):
+        return _complete_rows(_from_frame(X))
+    if isinstance(X, MatrixFile):
+        text = tuple(X.annotations.items())
+        return _complete_rows(Labelled(X.matrix, X.row_labels, X.column_labels, text))
+    return Labelled(X)
+
+
+def _from_edges(frame: Any) -> Labelled:
+    if frame.shape[1] not in (2, 3) or frame.isna().any(axis=None):
+        raise ValueError(
+            "the frame is no graph. Pass a square one whose index and columns name the same nodes, "
+            "or edges as two complete columns of nodes and perhaps a third of weights."
+        )
+    ends, nodes = sys.modules["pandas"].factorize(frame.iloc[:, :2].to_numpy(object).ravel())
+    if frame.shape[1] == 3 and frame.dtypes.iloc[2].kind not in "biuf":
+        raise ValueError(f"the weights {listed(frame.columns[2:])} are no numbers. Leave them out.")
+    weights = frame.iloc[:, 2].to_numpy(float) if frame.shape[1] == 3 else np.ones(len(frame))
+    edges = sp.csr_array((weights, (ends[::2], ends[1::2])), shape=(len(nodes),) * 2)
+    return Labelled(edges if frame.shape[1] == 3 else edges.astype(bool), tuple(nodes))
+
+
+def is_networkx(graph: Any) -> bool:
+    return _is_a(graph, "networkx", "Graph")
+
+
+def as_graph(graph: Any) -> Labelled:
+    """The core refuses negative weights too, but cannot name their nodes."""
+    data = _with_names(graph)
+    A, names = data.matrix, data.rows
+    if names and A.shape[0] == A.shape[1] and A.dtype.kind in "if" and A.min() < 0:
+        i, j = (int(ends[0]) for ends in (A < 0).nonzero())
+        raise ValueError(
+            f"the edge {listed([names[i], names[j]])} has the weight {A[i, j]:g}. "
+            "Weights must not be negative: drop such edges."
+        )
+    return data
+
+
+def _with_names(graph: Any) -> Labelled:
+    if is_networkx(graph):
+        if len(graph) == 0:
+            raise ValueError("the graph has no nodes, and so no communities. Check the input.")
+        weights = sys.modules["networkx"].to_scipy_sparse_array(graph, dtype=np.float64)
+        return Labelled(weights, tuple(graph))
+    if _is_a(graph, "pandas", "DataFrame"):
+        names = set(graph.index)
+        if len(names) == len(graph) == graph.shape[1] and names == set(graph.columns):
+            return Labelled(_numbers(graph[graph.index]), tuple(graph.index))
+        if len(graph) == graph.shape[1] > 3:
+            return Labelled(_numbers(graph), tuple(graph.index))
+        return _from_edges(graph)
+    if isinstance(graph, MatrixFile):
+        return Labelled(graph.matrix, graph.row_labels)
+    return Labelled(graph)

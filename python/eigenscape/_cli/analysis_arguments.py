@@ -1,0 +1,96 @@
+"""The flags of `pca` and `communities`."""
+
+import csv
+from argparse import ArgumentParser, BooleanOptionalAction
+from pathlib import Path
+from typing import get_args
+
+from .._analyses.calls import Assignment
+from .fit_arguments import add_device
+
+
+def _names(text: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))] or [""]
+
+
+def _add_checks(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--error-bar",
+        action=BooleanOptionalAction,
+        default=False,
+        help="say which vectors stand above the noise; it takes many times as long",
+    )
+    command.add_argument(
+        "--certify", action=BooleanOptionalAction, default=True, help="prove that nothing is missed"
+    )
+    command.add_argument("--key", help="which array of an .npz or .mat, or layer of an .h5ad")
+    command.add_argument(
+        "--header", action=BooleanOptionalAction, help="whether the first row names the columns"
+    )
+
+
+def _add_pca(command: ArgumentParser) -> None:
+    command.add_argument(
+        "file", type=Path, help="samples as rows: a table, a 10x folder, .h5ad, or any matrix file"
+    )
+    command.add_argument("-k", type=int, help="how many components (default: 10, or all if fewer)")
+    command.add_argument(
+        "--columns", type=_names, metavar="A,B,3-6", help="use only these columns of the file"
+    )
+    command.add_argument("--transpose", action="store_true", help="the samples are the columns")
+    command.add_argument("--scale", action="store_true", help="give each feature variance 1")
+    command.add_argument(
+        "--log-normalise",
+        "--log-normalize",
+        action="store_true",
+        help="first scale each sample's counts to a sum of 10,000, and take ln(1 + x)",
+    )
+    command.add_argument(
+        "--components", type=Path, metavar="FILE", help="save the components as .csv"
+    )
+    _add_checks(command)
+    add_device(command)
+
+
+def _add_communities(command: ArgumentParser) -> None:
+    command.add_argument("file", type=Path, help="an edge list, or any file with a square matrix")
+    command.add_argument("-k", type=int, help="how many (default: as the spectrum suggests)")
+    command.add_argument(
+        "--regularisation",
+        "--regularization",
+        type=float,
+        metavar="X",
+        help="add X mean degrees to each degree (default: chosen from the graph)",
+    )
+    command.add_argument(
+        "--assignment", choices=get_args(Assignment), type=str.lower, default="kmeans"
+    )
+    command.add_argument(
+        "--format",
+        choices=("dense", "edges", "triplets"),
+        type=str.lower,
+        help="what a text table holds (default: edges for two or three columns)",
+    )
+    command.add_argument(
+        "--largest-component", action="store_true", help="keep only that part of the graph"
+    )
+    command.set_defaults(graph="adjacency")
+    _add_checks(command)
+
+
+COMMANDS = (
+    (
+        "pca",
+        "find the principal components of dense or sparse data",
+        _add_pca,
+        "1e-8; 1e-4 in single precision",
+        "everything as .npz, or the scores as .csv",
+    ),
+    (
+        "communities",
+        "split a graph into communities",
+        _add_communities,
+        "1e-5, or less where the values crowd",
+        "everything as .npz, or each node's community as .csv",
+    ),
+)

@@ -1,0 +1,162 @@
+"""scikit-learn's spectral estimators on eigenscape's solvers. They need scikit-learn 1.6 or later.
+
+Each is a subclass of its namesake that replaces the fit. Parameters that choose or tune
+scikit-learn's own solvers are accepted, and have no effect.
+"""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn import cluster, decomposition, manifold
+from sklearn.metrics import pairwise_kernels
+from sklearn.neighbors import kneighbors_graph
+from sklearn.utils.sparsefuncs import mean_variance_axis
+from sklearn.utils.validation import validate_data
+
+from . import _core
+from ._analyses.calls import communities, pca, wrap_weights
+from ._analyses.labelled import as_graph, is_networkx
+from ._options import run_options
+from ._places import HOST
+from ._results import warn_unless_ok
+from ._scipy.common import seed_of
+from ._solve import as_eigenpairs, svd
+from ._types import Array
+
+__all__ = ["PCA", "SpectralClustering", "SpectralEmbedding", "TruncatedSVD"]
+
+
+def _checked(estimator: Any, X: Any, **limits: int) -> Any:
+    estimator._validate_params()
+    types = [np.float64, np.float32]
+    return validate_data(estimator, X, accept_sparse=("csr", "csc"), dtype=types, **limits)
+
+
+def _tolerance(tol: float | str) -> float | None:
+    """scikit-learn's defaults, 0 and "auto", stand for ours."""
+    return None if isinstance(tol, str) or tol == 0 else min(tol, 0.1)
+
+
+class PCA(decomposition.PCA):  # type: ignore[misc]
+    """`n_components="mle"` keeps the components that stand above the noise."""
+
+    def fit(self, X: Any, y: Any = None) -> "PCA":
+        self._fit_scores(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        scores = self._fit_scores(X)
+        if self.whiten:
+            scores /= np.maximum(np.sqrt(self.explained_variance_), np.finfo(scores.dtype).eps)
+        return scores
+
+    def _fit_scores(self, X: Any) -> Array:
+        X = _checked(self, X, ensure_min_samples=2)
+        wanted, most = self.n_components, min(X.shape)
+        options: dict[str, Any] = {"tol": _tolerance(self.tol), "seed": seed_of(self.random_state)}
+        if wanted == "mle":
+            noise = pca(X, 1, error_bar=True, **options).significance
+            wanted = max(1, noise.count if noise else 1)
+        is_share = wanted is not None and 0 < wanted < 1
+        k = min(16, most) if is_share else most if wanted is None else wanted
+        found = pca(X, k, **options)
+        while is_share and k < most and found.explained_variance_ratio.sum() <= wanted:
+            found = pca(X, k := min(4 * k, most), **options)
+        if is_share:
+            k = min(
+                k,
+                1 + int(np.searchsorted(found.explained_variance_ratio.cumsum(), wanted, "right")),
+            )
+        self.n_samples_, self.n_components_, self.mean_ = X.shape[0], k, found.mean
+        self.components_ = np.ascontiguousarray(found.components[:, :k].T)
+        self.singular_values_ = found.singular_values[:k]
+        self.explained_variance_ = found.explained_variance[:k]
+        self.explained_variance_ratio_ = found.explained_variance_ratio[:k]
+        rest = max(found.total_variance - self.explained_variance_.sum(dtype=float), 0)
+        self.noise_variance_ = X.dtype.type(rest / (most - k) if k < most else 0)
+        self.certificate_ = found.certificate
+        return found.scores[:, :k]
+
+
+class TruncatedSVD(decomposition.TruncatedSVD):  # type: ignore[misc]
+    """It is exact to `tol`, where scikit-learn's default is approximate."""
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        X = _checked(self, X, ensure_min_features=2)
+        k = (
+            self.n_components
+            if self.n_components > X.shape[1]
+            else min(self.n_components, X.shape[0])
+        )
+        found = svd(X, k, tol=_tolerance(self.tol), seed=seed_of(self.random_state))
+        scores: Array = found.left * found.values
+        total = (mean_variance_axis(X, 0)[1] if sp.issparse(X) else X.var(axis=0)).sum()
+        self.components_ = np.ascontiguousarray(found.right.T)
+        self.singular_values_ = found.values
+        self.explained_variance_ = scores.var(axis=0)
+        self.explained_variance_ratio_ = self.explained_variance_ / (total or 1)
+        self.certificate_ = found.certificate
+        return scores
+
+
+def _neighbours(given: int | None, samples: int) -> int:
+    """A point is its own first neighbour, so one would leave no edge."""
+    return given or max(samples // 10, 2)
+
+
+def _affinities(
+    estimator: Any, X: Any, neighbours: int | None, takes_pairs: bool = False, **kernel: Any
+) -> Any:
+    """Sets `affinity_matrix_` and `nodes_`. A networkx graph is its own affinity."""
+    affinity, jobs = estimator.affinity, estimator.n_jobs
+    estimator.nodes_ = tuple(X.index) if hasattr(X, "columns") else None
+    if is_networkx(X):
+        affinity, (X, estimator.nodes_, *_) = "precomputed", as_graph(X)
+    X = _checked(estimator, X, ensure_min_samples=2)
+    if affinity in ("nearest_neighbors", "precomputed_nearest_neighbors"):
+        metric = "minkowski" if affinity == "nearest_neighbors" else "precomputed"
+        count = _neighbours(neighbours, X.shape[0])
+        links = kneighbors_graph(X, count, metric=metric, include_self=True, n_jobs=jobs)
+        X = (links + links.T) / 2
+    elif callable(affinity) and not takes_pairs:
+        X = affinity(X)
+    elif affinity != "precomputed":
+        X = pairwise_kernels(X, metric=affinity, filter_params=True, n_jobs=jobs, **kernel)
+    estimator.affinity_matrix_ = X
+    return X
+
+
+class SpectralEmbedding(manifold.SpectralEmbedding):  # type: ignore[misc]
+    """Laplacian eigenmaps. `nodes_` has the names of a graph's nodes or a frame's rows."""
+
+    def fit(self, X: Any, y: Any = None) -> "SpectralEmbedding":
+        weights = _affinities(self, X, self.n_neighbors, gamma=self.gamma)
+        self.n_neighbors_ = _neighbours(self.n_neighbors, weights.shape[0])
+        self.gamma_ = 1 / self.n_features_in_ if self.gamma is None else self.gamma
+        tol = _tolerance(self.eigen_tol) or 1e-8
+        options = run_options(tol, seed_of(self.random_state), None, None, None)
+        options |= {"error_bar": False, "certify": True}
+        fields = _core.eigenmap(wrap_weights(weights), self.n_components + 1, options)
+        pairs = as_eigenpairs(fields, {"which": "largest"}, None, HOST)
+        warn_unless_ok(pairs)
+        self.embedding_, self.certificate_ = pairs.vectors[:, 1:], pairs.certificate
+        return self
+
+
+class SpectralClustering(cluster.SpectralClustering):  # type: ignore[misc]
+    """`communities` on the affinities. Nodes that it leaves unlabelled join cluster 0."""
+
+    def fit(self, X: Any, y: Any = None) -> "SpectralClustering":
+        own = {"gamma": self.gamma, "degree": self.degree, "coef0": self.coef0}
+        kernel = (self.kernel_params or {}) | ({} if callable(self.affinity) else own)
+        found = communities(
+            _affinities(self, X, self.n_neighbors, takes_pairs=True, **kernel),
+            self.n_clusters,
+            assignment="kmeans" if self.assign_labels == "kmeans" else "qr",
+            tol=_tolerance(self.eigen_tol),
+            seed=seed_of(self.random_state),
+        )
+        self.labels_ = np.maximum(found.labels, 0)
+        self.embedding_, self.certificate_ = found.embedding, found.certificate
+        return self

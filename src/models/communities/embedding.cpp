@@ -1,0 +1,181 @@
+#include "models/communities/embedding.hpp"
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/text.hpp"
+#include "decompose/result.hpp"
+#include "models/budget.hpp"
+#include "operators/adjacency_map.hpp"
+#include "solvers/deflation.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+constexpr double loosest_tol = 1e-5;
+constexpr double slack_in_tol = 2;
+
+/// A residual far below the spread of the wanted values moves few points to another cluster.
+double suited_tol(const std::vector<double>& values, const CommunityOptions& options) {
+  const double spread = values.size() > 1 ? 1 - values.back() / values.front() : 1;
+  return options.tol.value_or(std::clamp(0.01 * spread, 1e-8, loosest_tol));
+}
+
+Eigenpairs<double> solve_counted(const MapPointer<double>& A, Index k,
+                                 EigenpairOptions<double> solve, const CommunityOptions& job,
+                                 Monitor& monitor, Index enough) {
+  solve.poll = job.poll;
+  Eigenpairs<double> pairs =
+      eigenpairs(Operator<double>(A), k, within(std::move(solve), job, monitor, enough));
+  monitor.count_run(pairs.report);
+  return pairs;
+}
+
+}  // namespace
+
+NormalisedAdjacency::NormalisedAdjacency(const Network& graph, double regularisation)
+    : graph_(graph), regularisation_(regularisation), scaling_(graph.degrees) {
+  const double added = regularisation * graph.volume / static_cast<double>(graph.size());
+  for (double& entry : scaling_) {
+    entry = 1 / std::sqrt(entry + added);
+  }
+}
+
+MapPointer<double> NormalisedAdjacency::whole() const {
+  return adjacency_map(graph_.edges.view(), scaling_);
+}
+
+MapPointer<double> NormalisedAdjacency::half(const RandomColumns& signs, Index split, double side) {
+  const RandomColumn draws(signs, split);
+  SparseRef<double> A = graph_.edges.view();
+  half_.resize(A.indices.size());
+  for_rows(Cpu{}, A.rows, 1 + 8 * std::ssize(half_) / A.rows, [&](Range rows) {
+    for (Index i = rows.first; i < rows.last; ++i) {
+      for (Index p = A.offsets[i]; p < A.offsets[i + 1]; ++p) {
+        const Index j = A.indices[p];
+        const double draw = draws.at<double>(std::min(i, j) * A.rows + std::max(i, j));
+        half_[p] = graph_.weight(p) * (1 + side * std::copysign(1.0, draw));
+      }
+    }
+  });
+  A.values = half_;
+  return adjacency_map(A, scaling_);
+}
+
+Index NormalisedAdjacency::count_known(Index k) const {
+  return regularisation_ == 0 ? std::min(k, std::ssize(graph_.components)) : 0;
+}
+
+Eigenpairs<double> NormalisedAdjacency::leading(Index k, const CommunityOptions& options,
+                                                Monitor& monitor, Index enough) const {
+  const Index known = count_known(k);
+  Matrix<double> V(graph_.size(), k);
+  for (Index c = 0; c < known; ++c) {
+    double volume = 0;
+    for (const Index node : graph_.components[c]) {
+      volume += graph_.degrees[node];
+    }
+    for (const Index node : graph_.components[c]) {
+      V(node, c) = std::sqrt(graph_.degrees[node] / volume);
+    }
+  }
+  Eigenpairs<double> pairs;
+  pairs.report.method = "components";
+  pairs.report.message = "the connected components give every vector exactly";
+  pairs.values.assign(known, 1);
+  const MapPointer<double> A = whole();
+  // No eigenvalue is below −1.
+  const MapPointer<double> rest =
+      known > 0 && known < k ? deflated(A, A->domain().upload(V.view().columns(0, known)), -1.01)
+                             : A;
+  // The values show what tolerance they need, and move as it tightens.
+  for (double tol = options.tol.value_or(loosest_tol); known < k;
+       tol = suited_tol(pairs.values, options) / 2) {
+    pairs = solve_counted(
+        rest, k - known,
+        {.tol = tol,
+         .start = pairs.vectors.cols() > 0 ? pairs.vectors.view() : MatrixRef<double>{},
+         .certify = false},
+        options, monitor, enough);
+    set_submatrix(V, 0, known, pairs.vectors);
+    pairs.values.insert(pairs.values.begin(), known, 1.0);
+    if (!pairs.ok() || tol <= slack_in_tol * suited_tol(pairs.values, options)) {
+      break;
+    }
+  }
+  pairs.vectors = std::move(V);
+  return pairs;
+}
+
+Eigenpairs<double> NormalisedAdjacency::finished(Eigenpairs<double> pairs,
+                                                 const CommunityOptions& options,
+                                                 Monitor& monitor) const {
+  const Index k = pairs.vectors.cols();
+  if (count_known(k) == k || (pairs.ok() && !options.certify)) {
+    return pairs;
+  }
+  const double tol = options.tol.value_or(slack_in_tol * suited_tol(pairs.values, options));
+  const Index enough = options.max_products.value_or(default_budget(graph_.size(), k));
+  return solve_counted(whole(), k, {.tol = tol, .start = pairs.vectors, .certify = options.certify},
+                       options, monitor, enough);
+}
+
+bool NormalisedAdjacency::may_be_too_strong(const Eigenpairs<double>& pairs) const {
+  double mean = 0;
+  double square = 0;
+  for (Index i = 0; i < graph_.size(); ++i) {
+    const double kept = graph_.degrees[i] * scaling_[i] * scaling_[i];
+    mean += graph_.degrees[i] / graph_.volume * kept;
+    square += graph_.degrees[i] / graph_.volume * kept * kept;
+  }
+  return std::pow(pairs.values.front() - pairs.values.back(), 2) < square - mean * mean;
+}
+
+bool NormalisedAdjacency::may_be_too_weak(const Eigenpairs<double>& pairs) const {
+  for (Index j = 0; j < pairs.vectors.cols(); ++j) {
+    double degree = 0;
+    for (Index i = 0; i < graph_.size(); ++i) {
+      degree += pairs.vectors(i, j) * pairs.vectors(i, j) * graph_.degrees[i];
+    }
+    if (degree * static_cast<double>(graph_.size()) < 0.9 * graph_.volume) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Matrix<double> NormalisedAdjacency::walk_coordinates(Matrix<double> V) const {
+  cpu_backend<double>()->scale_rows(V.view(), scaling_);
+  return V;
+}
+
+Matrix<double> on_all_nodes(const Network& graph, const Matrix<double>& X) {
+  Matrix<double> all(graph.all_nodes, X.cols());
+  for (Index j = 0; j < X.cols(); ++j) {
+    for (Index i = 0; i < X.rows(); ++i) {
+      all(graph.origins[i], j) = X(i, j);
+    }
+  }
+  return all;
+}
+
+void check_count(const Network& graph, Index k) {
+  if (k < 1 || k > graph.size()) {
+    refuse("k is ", k, ". For a graph in which ", graph.size(),
+           " nodes have an edge, choose k from 1 to ", graph.size(), ".");
+  }
+}
+
+Eigenpairs<double> laplacian_eigenmap(const Operator<double>& weights, Index k,
+                                      const CommunityOptions& options) {
+  Monitor monitor = monitor_of(options);
+  const Network graph(weights);
+  check_count(graph, k);
+  const NormalisedAdjacency A(graph, 0);
+  Eigenpairs<double> pairs =
+      A.finished(A.leading(k, options, monitor, default_budget(graph.size(), k)), options, monitor);
+  pairs.vectors =
+      scaled(1 / std::sqrt(graph.unit), on_all_nodes(graph, A.walk_coordinates(pairs.vectors)));
+  make_largest_entries_positive<double>(cpu_space<double>(graph.all_nodes), pairs.vectors.view());
+  return pairs;
+}
+
+}  // namespace eigenscape::detail

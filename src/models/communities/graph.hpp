@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "eigenscape/operator.hpp"
+
+namespace eigenscape::detail {
+
+/// An undirected graph with no self-loops, on those nodes of the user's that have an edge.
+struct Network {
+  SparseMatrix<double> edges;  ///< The largest weight is one. If all are, there are no values.
+  Index all_nodes = 0;
+  std::vector<Index> origins;  ///< The user's number for each node.
+  std::vector<double> degrees;
+  std::vector<std::vector<Index>> components;  ///< Their nodes, the heaviest component first.
+  double volume = 0;                           ///< The sum of the degrees.
+  double unit = 1;                             ///< The user's largest weight.
+  std::vector<std::string> notices;
+
+  /// @throws InvalidArgument if there is no edge, or a weight is negative or not finite.
+  explicit Network(const Operator<double>& weights);
+
+  [[nodiscard]] Index size() const { return edges.rows; }
+  [[nodiscard]] double weight(Index p) const { return edges.values.empty() ? 1 : edges.values[p]; }
+};
+
+struct Quality {
+  double modularity = 0;
+  /// The log-likelihood of the degree-corrected block model (Karrer and Newman 2011), per edge.
+  double likelihood = 0;
+};
+
+/// Nodes with the label −1 count as members of community 0.
+Quality quality_of(const Network& graph, const std::vector<Index>& labels, Index k);
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,226 @@
+#include "models/pca/features.hpp"
+
+#include <array>
+
+#include "backend/entries.hpp"
+#include "backend/host_memory.hpp"
+#include "backend/text.hpp"
+#include "operators/function_map.hpp"
+#include "operators/matrix_map.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+constexpr double counts_per_sample = 1e4;
+/// A mean of more deviations than this is subtracted from a copy, as products would lose digits.
+constexpr double heavy_mean = 16;
+
+/// A copy of X with each entry changed, and with every place of the `filled` columns stored.
+template <class T, class Change>
+MapPointer<T> changed_copy(const LinearMap<T>& X, Change change,
+                           const std::vector<Index>& filled = {}) {
+  const Index m = X.range().size;
+  const Index n = X.domain().size;
+  const BackendPointer<T>& backend = X.domain().backend;
+  if (X.entries()->is_dense()) {
+    require_memory(2.0 * sizeof(T) * static_cast<double>(m * n), "a copy of the data",
+                   "Use a larger machine.");
+    const auto copy = std::make_shared<Matrix<T>>(n, m);
+    for_each_entry(*X.entries(), [&](Index i, Index j, T x) { (*copy)(j, i) = change(i, j, x); });
+    return owning(matrix_map<T>(backend, std::as_const(*copy).view().transposed()), copy);
+  }
+  const auto with_indices = [&]<class I>(I) {
+    const auto copy = std::make_shared<SparseMatrix<T, I>>(compress<T, I>(m, n, [&](auto add) {
+      for_each_entry(*X.entries(), add);
+      for (Index p = 0; p < m * std::ssize(filled); ++p) {
+        add(p % m, filled[p / m], T{});
+      }
+    }));
+    for (Index i = 0; i < m; ++i) {
+      for (Index p = copy->offsets[i]; p < copy->offsets[i + 1]; ++p) {
+        copy->values[p] = change(i, copy->indices[p], copy->values[p]);
+      }
+    }
+    return owning(matrix_map<T>(backend, copy->view()), copy);
+  };
+  // A pass costs at least two for each entry, and filling a heavy column less than doubles it.
+  const bool is_narrow =
+      std::max(X.hints().cost, static_cast<double>(n)) < std::numeric_limits<std::int32_t>::max();
+  return is_narrow ? with_indices(std::int32_t{}) : with_indices(std::int64_t{});
+}
+
+/// Whether a sparse matrix lists a place twice.
+template <class T>
+bool has_repeats(const LinearMap<T>& X) {
+  if (X.entries()->is_dense()) {
+    return false;
+  }
+  const auto is_sorted = []<class Arrays>(const Arrays& A) {
+    bool rises = false;
+    if constexpr (requires { A.offsets; }) {
+      rises = true;
+      for (std::size_t line = 1; line < A.offsets.size(); ++line) {
+        for (Index p = A.offsets[line - 1] + 1; p < A.offsets[line]; ++p) {
+          rises &= A.indices[p - 1] < A.indices[p];
+        }
+      }
+    }
+    return rises;
+  };
+  if (std::visit(is_sorted, X.entries()->on_host())) {
+    return false;
+  }
+  // Entries come by rows or by columns. Either way, a repeat is the last one seen in both.
+  std::vector<Index> last_in_row(X.range().size, -1);
+  std::vector<Index> last_in_column(X.domain().size, -1);
+  bool repeats = false;
+  for_each_entry(*X.entries(), [&](Index i, Index j, T /*x*/) {
+    repeats |= std::exchange(last_in_row[i], j) == j;
+    repeats |= std::exchange(last_in_column[j], i) == i;
+  });
+  return repeats;
+}
+
+template <class T>
+void refuse_unless_finite(const LinearMap<T>& X) {
+  if (const std::string place = X.locate_non_finite(); !place.empty()) {
+    refuse("X", place,
+           " (indices from 0) is NaN or infinite. Leave that sample out, or fill it in.");
+  }
+}
+
+template <class T>
+MapPointer<T> log_normalised(const LinearMap<T>& X, std::vector<std::string>& notices) {
+  std::vector<double> totals(X.range().size);
+  for_each_entry(*X.entries(), [&](Index i, Index j, T x) {
+    if (x < 0) {
+      refuse("X[", i, ", ", j, "] (indices from 0) is ", x,
+             ", but log-normalising needs counts. Pass the raw data, or turn it off.");
+    }
+    totals[i] += x;
+  });
+  if (!std::ranges::all_of(totals, is_finite<double>)) {
+    refuse_unless_finite(X);
+    refuse("the counts of a sample overflow when summed. Scale the data down.");
+  }
+  if (const auto empty = std::ranges::count(totals, 0.0)) {
+    notices.push_back(text(empty, empty == 1 ? " sample has" : " samples have", " no counts"));
+  }
+  return changed_copy(X, [&](Index i, Index /*j*/, T x) {
+    return x > 0 ? static_cast<T>(std::log1p(counts_per_sample * (x / totals[i]))) : T{};
+  });
+}
+
+/// For each column, three sums over its stored entries: add(j, x, first, second, third).
+template <class T, class Add>
+std::array<std::vector<double>, 3> column_sums(const LinearMap<T>& X, Add add) {
+  const Index n = X.domain().size;
+  const auto work = static_cast<Index>(X.hints().cost);
+  const int parts =
+      X.backend().place().is_host()
+          ? static_cast<int>(std::min<Index>(Cpu{}.parts_for(work), 1 + work / (32 * n)))
+          : 1;
+  std::vector<double> sums(3 * n * parts);
+  const auto sweep = [&](int part) {
+    double* __restrict mine = sums.data() + 3 * n * part;
+    for_each_entry(
+        *X.entries(),
+        [=](Index /*i*/, Index j, T x) {
+          add(j, double{x}, mine[j], mine[n + j], mine[2 * n + j]);
+        },
+        part, parts);
+  };
+  parts > 1 ? run_parts(parts, sweep) : sweep(0);
+  std::array<std::vector<double>, 3> totals;
+  totals.fill(std::vector<double>(n));
+  for (Index p = 0; p < std::ssize(sums); ++p) {
+    totals[p / n % 3][p % n] += sums[p];
+  }
+  return totals;
+}
+
+/// Sets the centres, their corrections and the deviations, in two passes.
+template <class T>
+void take_moments(Features<T>& found) {
+  const LinearMap<T>& X = *found.X;
+  const Index n = X.domain().size;
+  const auto m = static_cast<double>(X.range().size);
+  auto [centres, units, stored] = column_sums(
+      X, [share = 1 / m](Index /*j*/, double x, double& mean, double& size, double& count) {
+        mean += share * x;
+        size += share * std::abs(x);
+        count += 1;
+      });
+  if (!std::ranges::all_of(units, is_finite<double>)) {
+    refuse_unless_finite(X);
+  }
+  // In units of each column's own size, squares neither overflow nor vanish.
+  for (double& unit : units) {
+    unit = unit > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(unit), -1000, 1000)) : 1;
+  }
+  const auto [sums, squares, unused] =
+      column_sums(X, [centre = centres.data(), unit = units.data()](
+                         Index j, double x, double& sum, double& square, double& /*third*/) {
+        const double offset = (x - centre[j]) * unit[j];
+        sum += offset;
+        square += offset * offset;
+      });
+  found.standard = {centres, std::vector<double>(n), std::vector<double>(n)};
+  found.deviations.resize(n);
+  for (Index j = 0; j < n; ++j) {
+    const double of_zero = -centres[j] * units[j];
+    const double sum = sums[j] + (m - stored[j]) * of_zero;
+    const double square = squares[j] + (m - stored[j]) * of_zero * of_zero;
+    const double spread = square - sum * sum / m;
+    found.standard.corrections[j] = sum / m / units[j];
+    found.deviations[j] =
+        spread > 4 * m * epsilon<double> * square ? std::sqrt(spread / (m - 1)) / units[j] : 0;
+  }
+}
+
+/// Subtracts the means that dwarf their features' spread, which only nearly full columns can have.
+template <class T>
+void lighten(Features<T>& found) {
+  std::vector<Index> heavy;
+  std::vector<T> shifts(found.means.size());
+  for (Index j = 0; j < std::ssize(shifts); ++j) {
+    if (found.deviations[j] > 0 && std::abs(found.means[j]) > heavy_mean * found.deviations[j]) {
+      heavy.push_back(j);
+      shifts[j] = static_cast<T>(found.standard.centres[j]);
+    }
+  }
+  if (!heavy.empty()) {
+    found.X = changed_copy(
+        *found.X, [&](Index /*i*/, Index j, T x) { return x - shifts[j]; }, heavy);
+    take_moments(found);
+  }
+}
+
+}  // namespace
+
+template <std::floating_point T>
+Features<T> prepare_features(const MapPointer<T>& X, const PcaOptions& options) {
+  Features<T> found{X, {}, {}, {}, {}};
+  if (options.log_normalise) {
+    found.X = log_normalised(*X, found.notices);
+  } else if (has_repeats(*X)) {
+    found.X = changed_copy(*X, [](Index /*i*/, Index /*j*/, T x) { return x; });
+  }
+  take_moments(found);
+  std::ranges::transform(found.standard.centres, found.standard.corrections,
+                         std::back_inserter(found.means), std::plus{});
+  lighten(found);
+  std::ranges::transform(found.deviations, found.standard.factors.begin(), [&](double deviation) {
+    return deviation == 0 ? 0 : options.scale ? 1 / deviation : 1;
+  });
+  if (const auto constant = std::ranges::count(found.deviations, 0.0)) {
+    found.notices.push_back(
+        text(constant, constant == 1 ? " feature is" : " features are", " constant"));
+  }
+  return found;
+}
+
+template Features<float> prepare_features(const MapPointer<float>&, const PcaOptions&);
+template Features<double> prepare_features(const MapPointer<double>&, const PcaOptions&);
+
+}  // namespace eigenscape::detail

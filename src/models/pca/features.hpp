@@ -1,0 +1,23 @@
+// A table of samples, made ready to be centred without losing digits.
+#pragma once
+
+#include "backend/cpu/covariance.hpp"
+#include "eigenscape/pca.hpp"
+#include "operators/linear_map.hpp"
+
+namespace eigenscape::detail {
+
+template <std::floating_point T>
+struct Features {
+  MapPointer<T> X;        ///< The user's matrix, or a changed copy.
+  Standardiser standard;  ///< For that X. A constant feature has the factor zero.
+  std::vector<double> means;
+  std::vector<double> deviations;
+  std::vector<std::string> notices;
+};
+
+/// @throws InvalidArgument if an entry is not finite, or is negative and must be a count.
+template <std::floating_point T>
+Features<T> prepare_features(const MapPointer<T>& X, const PcaOptions& options);
+
+}  // namespace eigenscape::detail

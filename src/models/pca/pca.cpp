@@ -1,0 +1,184 @@
+#include "eigenscape/pca.hpp"
+
+#include <numeric>
+
+#include "backend/text.hpp"
+#include "decompose/task.hpp"
+#include "models/budget.hpp"
+#include "models/error_bar.hpp"
+#include "models/pca/features.hpp"
+#include "operators/affine_map.hpp"
+#include "operators/centred_map.hpp"
+#include "operators/function_map.hpp"
+#include "operators/gram_map.hpp"
+#include "operators/matrix_map.hpp"
+
+namespace eigenscape {
+namespace detail {
+namespace {
+
+constexpr Index fewest_samples_to_split = 10;
+
+/// ZᵀZ for the standardised samples Z, scaled to a norm near one.
+template <class T>
+class Covariance final : public SampledSurrogate<T> {
+ public:
+  /// `spread` is the Frobenius norm of Z.
+  Covariance(const Features<T>& features, double spread, Index k, bool will_split)
+      : Z_(std::make_shared<CentredMap<T>>(features.X, features.standard.factors)),
+        scale_(spread > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(spread), -widest_exponent,
+                                                        widest_exponent))
+                          : 1),
+        standard_(features.standard) {
+    const HostArrays<T> arrays = features.X->entries()->on_host();
+    const Index m = Z_->range().size;
+    const Index n = Z_->domain().size;
+    // Forming costs as much as n / 80 passes, and the error bar needs hundreds for each vector.
+    if (const auto* dense = std::get_if<MatrixRef<T>>(&arrays);
+        dense && m >= 2 * n && n <= (will_split ? 4000 : 1500) + 40 * k) {
+      dense_ = *dense;
+      std::ranges::for_each(standard_.factors, [&](double& factor) { factor *= scale_; });
+      std::vector<Index> all(m);
+      std::iota(all.begin(), all.end(), 0);
+      formed_ = form_covariance(dense_, all, standard_);
+    }
+  }
+
+  [[nodiscard]] const MapPointer<T>& standardised() const { return Z_; }
+  [[nodiscard]] double scale() const { return scale_; }
+  [[nodiscard]] bool is_formed() const { return formed_.rows() > 0; }
+
+  [[nodiscard]] MapPointer<T> whole() const override {
+    return is_formed() ? stored(formed_) : weighted({});
+  }
+
+  [[nodiscard]] MapPointer<T> half(const RandomColumns& signs, Index split, double side) override {
+    const RandomColumn draws(signs, split);
+    const Index m = Z_->range().size;
+    if (!is_formed()) {
+      weights_.resize(m);
+      for (Index i = 0; i < m; ++i) {
+        weights_[i] = static_cast<T>(1 + side * std::copysign(1.0, draws.at<double>(i)));
+      }
+      return weighted(weights_);
+    }
+    if (std::exchange(split_, split) != split) {
+      std::vector<Index> positive;
+      for (Index i = 0; i < m; ++i) {
+        if (draws.at<double>(i) > 0) {
+          positive.push_back(i);
+        }
+      }
+      of_positive_ = form_covariance(dense_, positive, standard_);
+    }
+    half_ = combination(1 - side, formed_, 2 * side, of_positive_);
+    return stored(half_)->hermitian_form();
+  }
+
+ private:
+  static constexpr int widest_exponent = std::numeric_limits<T>::max_exponent - 12;
+
+  [[nodiscard]] MapPointer<T> stored(const Matrix<T>& C) const {
+    return matrix_map<T>(Z_->domain().backend, C.view());
+  }
+  [[nodiscard]] MapPointer<T> weighted(std::span<const T> weights) const {
+    return std::make_shared<GramMap<T>>(affine<T>(scale_, Z_), weights);
+  }
+
+  MapPointer<T> Z_;
+  double scale_;
+  Standardiser standard_;
+  std::vector<T> weights_;
+  MatrixRef<T> dense_;
+  Matrix<T> formed_;
+  Matrix<T> of_positive_;
+  Matrix<T> half_;
+  Index split_ = -1;
+};
+
+template <class T>
+void check_samples(const Operator<T>& X, Index k, const PcaOptions& options) {
+  const Index most = std::min(X.rows(), X.cols());
+  if (X.map()->entries() == nullptr) {
+    refuse(
+        "pca needs the entries of X. Pass a dense or a sparse matrix, or call svd on an operator.");
+  }
+  if (X.rows() < 2) {
+    refuse("there is 1 sample, and no variance. Pass at least two, as rows.");
+  }
+  if (k < 1 || k > most) {
+    refuse("k is ", k, ". For ", X.rows(), " samples of ", X.cols(),
+           " features, choose k from 1 to ", most, ".");
+  }
+  if (options.error_bar && X.rows() < fewest_samples_to_split) {
+    refuse("there are ", X.rows(), " samples, but an error bar needs ", fewest_samples_to_split,
+           ". Turn it off, or supply more.");
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+template <std::floating_point T>
+Pca<T> pca(const Operator<T>& X, Index k, const PcaOptions& options) {
+  using namespace detail;
+  check_samples(X, k, options);
+  Monitor monitor = monitor_of(options);
+  Features<T> features = prepare_features(X.map(), options);
+  const auto freedom = static_cast<double>(X.rows() - 1);
+  Pca<T> result;
+  double deviation = 0;
+  for (Index j = 0; j < X.cols(); ++j) {
+    deviation = std::hypot(deviation, features.deviations[j] * features.standard.factors[j]);
+    result.scale.push_back(options.scale && features.deviations[j] > 0 ? features.deviations[j]
+                                                                       : 1);
+  }
+  result.total_variance = deviation * deviation;
+  if (!is_finite(static_cast<T>(result.total_variance))) {
+    refuse("the variance overflows the data's number type. Scale the data down, or turn scale on.");
+  }
+
+  Covariance<T> covariance(features, deviation * std::sqrt(freedom), k, options.error_bar);
+  SvdTask<T> task{
+      within(SvdOptions<T>{.tol = options.tol, .certify = options.certify, .poll = options.poll},
+             options, monitor,
+             options.max_products.value_or(default_budget(std::min(X.rows(), X.cols()), k))),
+      k};
+  task.scale = covariance.scale();
+  if (covariance.is_formed()) {
+    task.gram = Operator<T>(covariance.whole());
+  }
+  Svd<T> triplets = carry_out(Operator<T>(covariance.standardised()), task);
+  monitor.count_run(triplets.report);
+  if (options.error_bar && monitor.affords(1)) {
+    const Index most = std::min(std::max<Index>(48, 2 * k), X.rows() / 3);
+    result.significance = significance<T>(covariance, triplets.right, most, options.seed, monitor);
+  }
+  result.notices = std::move(features.notices);
+  if (options.error_bar && !result.significance) {
+    result.notices.emplace_back(no_error_bar);
+  }
+
+  for (Index j = 0; j < k; ++j) {
+    const T value = triplets.values[j];
+    T* column = &triplets.left(0, j);
+    std::transform(column, column + X.rows(), column, [&](T entry) { return value * entry; });
+    const double spread = value / std::sqrt(freedom);
+    result.explained_variance.push_back(static_cast<T>(spread * spread));
+    result.explained_variance_ratio.push_back(
+        static_cast<T>(deviation > 0 ? std::min(std::pow(spread / deviation, 2), 1.0) : 0));
+  }
+  result.scores = std::move(triplets.left);
+  result.components = std::move(triplets.right);
+  result.singular_values = std::move(triplets.values);
+  result.mean = std::move(features.means);
+  result.certificate = std::move(triplets.certificate);
+  result.report = std::move(triplets.report);
+  count_whole_job(result.report, monitor);
+  return result;
+}
+
+template Pca<float> pca(const Operator<float>&, Index, const PcaOptions&);
+template Pca<double> pca(const Operator<double>&, Index, const PcaOptions&);
+
+}  // namespace eigenscape

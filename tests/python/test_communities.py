@@ -1,0 +1,150 @@
+"""`communities` on planted and on labelled graphs."""
+
+import json
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
+from sklearn.metrics import adjusted_rand_score
+
+import eigenscape as es
+
+
+def planted(sizes, inside=0.2, outside=0.01, seed=0):
+    groups = np.arange(len(sizes)).repeat(sizes)
+    chances = np.where(groups[:, None] == groups, inside, outside)
+    upper = np.triu(np.random.default_rng(seed).random(chances.shape) < chances, 1)
+    return sp.csr_array(1.0 * (upper | upper.T)), groups
+
+
+@pytest.mark.parametrize("assignment", ["kmeans", "qr"])
+@pytest.mark.parametrize("k", [4, None])
+def test_planted_groups_are_found_largest_first(assignment, k):
+    A, groups = planted([150, 120, 100, 80])
+    found = es.communities(A, k, assignment=assignment)
+    np.testing.assert_array_equal(found.labels, groups)
+    assert list(found.sizes) == [150, 120, 100, 80]
+    assert found.embedding.shape == (450, 4)
+    parts = [np.flatnonzero(groups == g) for g in range(4)]
+    assert found.modularity == pytest.approx(nx.community.modularity(nx.Graph(A), parts))
+
+
+@pytest.mark.parametrize("regularisation", [0, 0.7])
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_values_match_lapack(regularisation, is_weighted):
+    A = planted([90, 70, 60])[0].toarray()
+    A *= 1e-200 * np.add.outer(np.arange(220), np.arange(220)) if is_weighted else 3
+    degrees = A.sum(axis=1)
+    scaling = (degrees + regularisation * degrees.mean()) ** -0.5
+    expected = np.linalg.eigvalsh(scaling[:, None] * A * scaling)[:-6:-1]
+    found = es.communities(A, 5, regularisation=regularisation, tol=1e-9)
+    np.testing.assert_allclose(found.values, expected)
+    assert found.certificate.verdict == "optimal"
+
+
+def test_components_and_isolated_nodes():
+    A = sp.block_diag([planted([60, 50])[0], np.zeros((2, 2)), np.ones((9, 9)), [[0, 1], [1, 0]]])
+    four = es.communities(A, 4, regularisation=0)
+    assert list(four.labels) == [0] * 60 + [1] * 50 + [-1] * 2 + [2] * 9 + [3] * 2
+    assert not four.embedding[110:112].any()
+    assert {"dropped 9 self-loops", "2 isolated nodes have the label -1"} <= set(four.notices)
+    exact = es.communities(A, 3, regularisation=0)
+    assert (exact.report.products, list(exact.values), list(exact.sizes)) == (
+        0,
+        [1] * 3,
+        [110, 9, 2],
+    )
+    three = es.communities(A, 3)
+    assert list(three.labels) == [0] * 60 + [1] * 50 + [-1] * 2 + [2] * 9 + [-1] * 2
+
+
+def test_many_equal_components():
+    found = es.communities(np.kron(np.eye(30), np.ones((6, 6))), 30)
+    np.testing.assert_array_equal(found.labels, np.arange(30).repeat(6))
+
+
+@settings(max_examples=60)
+@given(st.integers(2, 40), st.floats(0.02, 1), st.sampled_from(["kmeans", "qr"]), st.data())
+def test_no_community_spans_two_components(n, density, assignment, data):
+    A = planted([n], density, seed=data.draw(st.integers(0, 99)))[0].toarray()
+    A[0, 1] = A[1, 0] = 1
+    k = data.draw(st.none() | st.integers(1, int(A.any(axis=0).sum())))
+    found = es.communities(A, k, assignment=assignment)
+    component = connected_components(A)[1]
+    assert (found.labels[~A.any(axis=0)] == -1).all()
+    assert list(found.sizes) == sorted(np.bincount(found.labels[found.labels >= 0]), reverse=True)
+    assert all(len(set(component[found.labels == c])) == 1 for c in range(len(found.sizes)))
+
+
+def test_directed_edges_are_made_undirected():
+    A, _ = planted([60, 50])
+    found = es.communities(sp.triu(A) + sp.tril(A, -30), 2)
+    np.testing.assert_allclose(found.values, es.communities(A, 2).values)
+    assert "directed" in found.notices[0]
+
+
+def test_named_graphs_keep_their_names():
+    graph = nx.relabel_nodes(nx.barbell_graph(5, 0), dict(enumerate("jihgfedcba")))
+    square = nx.to_pandas_adjacency(graph)
+    for form in (graph, square, square[sorted(square)], nx.to_pandas_edgelist(graph)):
+        found = es.communities(form, 2)
+        label = dict(zip(found.nodes, found.labels, strict=True))
+        assert {name for name in label if label[name] == label["a"]} == set("abcde")
+
+
+def test_the_error_bar_counts_the_real_groups():
+    found = es.communities(planted([150, 120, 100])[0], 5, error_bar=True)
+    assert found.significance.count == 3
+    assert not found.significance.span.recoverable
+    assert "does not stand out" in es.communities(planted([400], 0.05)[0]).notices[0]
+
+
+def test_a_spent_budget_warns():
+    with pytest.warns(es.ConvergenceWarning):
+        assert not es.communities(planted([150, 120, 100])[0], 8, max_products=30).ok
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "words"),
+    [
+        (np.eye(3), {}, "no edge"),
+        (nx.Graph(), {}, "no nodes"),
+        (np.ones((3, 4)), {}, "square"),
+        (np.ones((3, 3)), {"k": 4}, "choose k from 1 to 3"),
+        (np.ones((3, 3)), {"regularisation": -1}, "regularisation is -1"),
+        (np.array([[0, -1], [-1, 0]]), {}, r"edge \[0, 1\] .* weight -1"),
+        (np.full((2, 2), np.nan), {}, "must be finite"),
+        (nx.Graph([("a", "b", {"weight": -2})]), {}, "edge 'a', 'b' has the weight -2"),
+        (pd.DataFrame(np.ones((9, 5))), {}, "no graph"),
+        (1j * np.ones((2, 2)), {}, "complex"),
+    ],
+)
+def test_bad_input_is_named(graph, options, words):
+    with pytest.raises(ValueError, match=words):
+        es.communities(graph, **options)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "cora_edgelist.txt",
+        "email-Eu-core.txt",
+        "facebook_edges.csv.gz",
+        "football_edges.txt",
+        "polblogs_edges.txt",
+    ],
+)
+def test_labelled_graphs_reach_the_better_reference(data, name):
+    entry = json.loads((data / "reference.json").read_text())["results"][f"graphs/{name}"]
+    words = (data / entry["labels"]).read_text().replace(",", " ").split()
+    truth, peers = dict(zip(words[::2], words[1::2], strict=True)), entry["clustering"]
+    found = es.communities(
+        es.read(data / "graphs" / name, largest_component=True), peers["clusters"]
+    )
+    best = max(np.mean(peers[f"{peer}_ari_by_seed"]) for peer in ("sklearn", "regularised"))
+    assert adjusted_rand_score([truth[node] for node in found.nodes], found.labels) >= best - 0.03
