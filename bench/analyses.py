@@ -1,5 +1,6 @@
 """`pca` and `communities` beside scikit-learn."""
 
+import ctypes
 import re
 import signal
 import time
@@ -35,6 +36,7 @@ def _give_up(*_: Any) -> None:
 
 
 def _row(name: str, run: Callable[[], Any], judge: Callable[[Any], str], rounds: int) -> list[str]:
+    ctypes.CDLL(None).malloc_trim(0)  # Or freed memory would be reused unseen.
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak of memory.
     before = _megabytes("VmRSS")
     times: list[float] = []

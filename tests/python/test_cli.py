@@ -63,7 +63,7 @@ def test_a_saddle_and_a_spent_budget_exit_3(run):
     ("line", "words"),
     [
         ("eig missing.mtx", "missing.mtx: No such file"),
-        ("eig .", "Is a directory"),
+        ("eig .", "A 10x folder has"),
         ("eig grid.npz -k 901 -o kept.npz", "choose k from 1 to 900"),
         ("eig grid.npz -o nowhere/a.npz", "folder is missing"),
         ("eig grid.npz -o grid.npz", "it is an input"),

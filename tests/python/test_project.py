@@ -45,13 +45,13 @@ def test_python_examples_in_the_docs_run(page, monkeypatch):
     assert names["top"].ok
 
 
-@pytest.mark.parametrize("page", ["estimates", "phase-retrieval", "completion", "sensing"])
+@pytest.mark.parametrize("page", ["estimates", "phase-retrieval", "completion", "sensing", "pca", "communities", "sklearn"])
 def test_the_example_of_each_job_runs(page, run):
     text = (ROOT / "docs" / f"{page}.md").read_text()
     names = {}
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
     assert names["fit"].ok
-    for line in re.findall(r"^eigenscape (.*\w)$", text, re.MULTILINE):
+    for line in re.findall(r"^eigenscape ([^#\n]*\w)$", text, re.MULTILINE):
         assert run(line)[0] == 0, line
 
 

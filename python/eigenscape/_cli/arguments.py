@@ -101,7 +101,7 @@ def _add_input(command: ArgumentParser, table: str = "edges for two or three col
     group = command.add_argument_group("reading the file")
     group.add_argument(
         "--format",
-        choices=get_args(Format),
+        choices=[name for name in get_args(Format) if name != "samples"],
         type=str.lower,
         help=f"what a text table holds (default: {table})",
     )
