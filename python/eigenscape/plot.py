@@ -78,14 +78,14 @@ def convergence(result: Eigenpairs | Svd, axes: Axes | None = None) -> Axes:
 
 
 def scree(result: Pca, axes: Axes | None = None) -> Axes:
-    """Each component's share of the variance. Those that are only noise are grey."""
+    """Each component's share of the variance. Those that may be noise are grey."""
     axes = _axes(axes)
     shares = 100 * result.explained_variance_ratio
     ranks = np.arange(1, len(shares) + 1)
     real = result.significance.count if result.significance else len(shares)
     axes.bar(ranks[:real], shares[:real], label="above the noise")
     if real < len(shares):
-        axes.bar(ranks[real:], shares[real:], color="silver", label="within the noise")
+        axes.bar(ranks[real:], shares[real:], color="silver", label="not clearly above it")
         axes.legend()
     axes.set(title="Scree plot", xlabel="component", ylabel="% of the variance")
     axes.locator_params(axis="x", integer=True, min_n_ticks=1)

@@ -56,7 +56,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         wanted, most = self.n_components, min(X.shape)
         options: dict[str, Any] = {"tol": _tolerance(self.tol), "seed": seed_of(self.random_state)}
         if wanted == "mle":
-            noise = pca(X, 1, error_bar=True, **options).significance
+            noise = pca(X, min(most, 4), error_bar=True, **options).significance
             wanted = max(1, noise.count if noise else 1)
         is_share = wanted is not None and 0 < wanted < 1
         k = min(16, most) if is_share else most if wanted is None else wanted

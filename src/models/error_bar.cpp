@@ -54,6 +54,11 @@ class Splits {
     return gap_after(rank) < (2 * rank > space_.size ? 15 : 5) * typical;
   }
 
+  /// Data that obey a few exact relations end in a gap to zero, even if they are pure noise.
+  [[nodiscard]] bool is_gap_to_nothing(Index rank) const {
+    return std::abs(whole_.values[rank]) < 1e-5 * whole_.values[rank - 1];
+  }
+
   /// Whether the gap after this rank exceeds what the splits so far would mix across it.
   [[nodiscard]] bool is_resolved(Index rank) const {
     return gap_after(rank) > couplings_in_a_gap * couplings_[rank];
@@ -171,10 +176,10 @@ std::optional<ErrorBar> error_bar(SampledSurrogate<T>& surrogate, MatrixRef<T> X
 
 template <Scalar T>
 std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixRef<T> X, Index most,
-                                         std::uint64_t seed, Monitor& monitor) {
+                                         Index dimension, std::uint64_t seed, Monitor& monitor) {
   const Report before = monitor.report();
   const Index k = X.cols;
-  Significance found{supported_rank(surrogate, most, seed, monitor),
+  Significance found{supported_rank(surrogate, most, seed, monitor, dimension),
                      std::vector<double>(k),
                      {},
                      {.bound = 0, .message = {}}};
@@ -201,6 +206,10 @@ std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixR
     found.gaps_resolved.push_back(found.bounds[j] < 1 && halves.is_resolved(j) &&
                                   halves.is_resolved(j + 1));
   }
+  // In a small space the count is cautious, but a vector that is told from its neighbours is real.
+  const Index distinct =
+      std::ranges::find(found.gaps_resolved, false) - found.gaps_resolved.begin();
+  found.count = std::max(found.count, std::min(distinct, most));
   found.span.gap_resolved = halves.is_resolved(k);
   found.span = completed(found.span, "the span", before, monitor);
   return found;
@@ -208,14 +217,15 @@ std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixR
 
 template <Scalar T>
 Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t seed,
-                     Monitor& monitor) {
+                     Monitor& monitor, Index dimension) {
   const Index n = surrogate.whole()->domain().size;
   most = std::min(most, n - 1);
   for (Index tried = std::min<Index>(24, most); tried > 0; tried = std::min(2 * tried, most)) {
     Splits<T> halves(surrogate, {nullptr, n, 0}, tried, 1, seed, monitor);
     std::vector<double> bars(tried + 1);
     for (Index r = 1; r <= tried; ++r) {
-      bars[r] = halves.is_gap_from_noise(r) ? 1 : 0;
+      bars[r] =
+          halves.is_gap_from_noise(r) || (r > dimension / 2 && halves.is_gap_to_nothing(r)) ? 1 : 0;
     }
     // A refused rank stays refused, so each split needs only the vectors up to the last other one.
     Index rank = tried;
@@ -244,8 +254,8 @@ Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t s
   template std::optional<ErrorBar> error_bar(SampledSurrogate<T>&, MatrixRef<T>, double,       \
                                              std::uint64_t, Monitor&);                         \
   template std::optional<Significance> significance(SampledSurrogate<T>&, MatrixRef<T>, Index, \
-                                                    std::uint64_t, Monitor&);                  \
-  template Index supported_rank(SampledSurrogate<T>&, Index, std::uint64_t, Monitor&);
+                                                    Index, std::uint64_t, Monitor&);           \
+  template Index supported_rank(SampledSurrogate<T>&, Index, std::uint64_t, Monitor&, Index);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

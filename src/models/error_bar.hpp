@@ -14,15 +14,16 @@ template <Scalar T>
 std::optional<ErrorBar> error_bar(SampledSurrogate<T>& surrogate, MatrixRef<T> X,
                                   double noise_share, std::uint64_t seed, Monitor& monitor);
 
-/// The largest rank up to `most` whose error bar is no refusal, or 0.
+/// The largest rank up to `most` whose error bar is no refusal, or 0. If the data vary along only
+/// `dimension` axes, an exact rank of more than half that shows nothing.
 template <Scalar T>
 Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t seed,
-                     Monitor& monitor);
+                     Monitor& monitor, Index dimension = std::numeric_limits<Index>::max());
 
 /// The error bar of each of the leading eigenvectors X and of their span, and the supported rank.
 template <Scalar T>
 std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixRef<T> X, Index most,
-                                         std::uint64_t seed, Monitor& monitor);
+                                         Index dimension, std::uint64_t seed, Monitor& monitor);
 
 /// Orthonormal estimates of the truth's eigenvectors, each from X's columns up to its own.
 template <Scalar T>

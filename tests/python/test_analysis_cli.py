@@ -68,6 +68,7 @@ def test_a_table_with_labels_and_holes(run):
         "Birds of 2003\n\n" + TABLE.replace("\n", "\r\n\r\n"),
         TABLE.replace("name,", "").replace("2002,\n", "2002,?\n").replace(",", " "),
         TABLE.replace("@x", '"x, or y"'),
+        TABLE.replace("=a,x", '=a,"x\nor y"'),
         TABLE + "Total,,25.25,180,,21\n",
     ],
 )
@@ -138,7 +139,9 @@ def test_bad_files_are_named(run):
     Path("slip.csv").write_text(TABLE.replace("4.25", "4.2S"))
     Path("short.csv").write_text(TABLE + "g,x,2")
     Path("minus.txt").write_text("a b 1\nb c -2\nc d 1\nd a 1\n")
+    Path("years.csv").write_text("country,2019,2020\na,1,5\nb,7,2\nc,4,4\n")
     for line, words in {
+        "pca years.csv": "--header or --no-header",
         "pca cells": "genes.tsv has 1 line, but the matrix needs 3",
         "pca .": "0 files named matrix.mtx",
         "pca c.h5ad --key raw": "'X', 'twice'",

@@ -148,3 +148,28 @@ def test_labelled_graphs_reach_the_better_reference(data, name):
     )
     best = max(np.mean(peers[f"{peer}_ari_by_seed"]) for peer in ("sklearn", "regularised"))
     assert adjusted_rand_score([truth[node] for node in found.nodes], found.labels) >= best - 0.03
+
+
+@pytest.mark.parametrize("distance", [8, 40])
+def test_a_small_distant_cluster_beats_halving_a_large_one(distance):
+    points = np.random.default_rng(0).standard_normal((330, 2))
+    points[300:] += distance
+    affinities = np.exp(-np.square(points[:, None] - points).sum(axis=2))
+    assert list(es.communities(affinities, 2).sizes) == [300, 30]
+
+
+def test_a_frame_is_read_by_its_names():
+    graph = nx.karate_club_graph()
+    expected = es.communities(graph, 2).modularity
+    edges, square = nx.to_pandas_edgelist(graph), nx.to_pandas_adjacency(graph)
+    for frame in (
+        edges[["weight", "source", "target"]].assign(year=7),
+        square[::-1].rename(columns=str),
+    ):
+        assert es.communities(frame, 2).modularity == pytest.approx(expected)
+    with pytest.raises(ValueError, match="no graph"):
+        es.communities(square.rename(index=lambda node: node + 1), 2)
+
+
+def test_unlabelled_nodes_are_one_more_group_in_the_modularity():
+    assert es.communities(np.kron(np.eye(5), np.ones((6, 6))), 2).modularity == pytest.approx(0.56)

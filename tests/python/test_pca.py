@@ -196,3 +196,18 @@ def test_a_spent_budget_warns():
 def test_bad_input_is_named(X, options, words):
     with pytest.raises(ValueError, match=words):
         es.pca(X, **{"k": 1} | options)
+
+
+def test_exact_relations_do_not_make_noise_real():
+    rng = np.random.default_rng(0)
+    noise = rng.standard_normal((2000, 20))
+    for X in (noise * (np.arange(20) > 0), rng.dirichlet(np.ones(20), 2000), 0 * noise):
+        found = es.pca(X, 2, error_bar=True).significance
+        assert (found.count, list(found.gaps_resolved)) == (0, [False, False])
+    flat = noise[:, :3] @ rng.standard_normal((3, 30))
+    assert es.pca(flat, 2, error_bar=True).significance.count == 3
+
+
+def test_distinct_components_count_among_few_features():
+    X = np.random.default_rng(0).standard_normal((150, 4)) * [8, 2, 1, 0.4]
+    assert es.pca(X, 4, error_bar=True).significance.count == 3

@@ -45,7 +45,10 @@ def test_python_examples_in_the_docs_run(page, monkeypatch):
     assert names["top"].ok
 
 
-@pytest.mark.parametrize("page", ["estimates", "phase-retrieval", "completion", "sensing", "pca", "communities", "sklearn"])
+@pytest.mark.parametrize(
+    "page",
+    ["estimates", "phase-retrieval", "completion", "sensing", "pca", "communities", "sklearn"],
+)
 def test_the_example_of_each_job_runs(page, run):
     text = (ROOT / "docs" / f"{page}.md").read_text()
     names = {}

@@ -80,3 +80,9 @@ def test_a_graph_is_its_own_affinity():
     assert (clustering.nodes_, list(clustering.labels_)) == (tuple(graph), [0] * 5 + [1] * 5)
     line = es.sklearn.SpectralEmbedding(1).fit_transform(graph)[:, 0]
     assert (line[:5] * line[5:] < 0).all()
+
+
+def test_a_slight_asymmetry_changes_the_embedding_slightly():
+    A = nx.to_numpy_array(nx.karate_club_graph())
+    embed = es.sklearn.SpectralEmbedding(affinity="precomputed").fit_transform
+    np.testing.assert_allclose(embed(A + 1e-6 * np.triu(A)), embed(A), atol=1e-6)

@@ -117,7 +117,7 @@ def communities(
     fields = _core.communities(
         wrap_weights(data.matrix), None if k is None else integer(k, "k"), options
     )
-    result = Communities(**with_verdicts(fields, ()), nodes=data.rows)
+    result = Communities(**with_verdicts(fields, data.notices), nodes=data.rows)
     warn_unless_ok(result)
     return result
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from .._files.edge_columns import columns_by_name, names_endpoints
 from .._files.matrix_file import MatrixFile, counted, listed
 from .._types import MatrixLike
 from .results import Names
@@ -67,6 +68,7 @@ def _complete_rows(data: Labelled) -> Labelled:
 
     lost = list(compress(names, ~kept))
     notice = f"left out {counted(len(lost), 'incomplete row')}: {listed(lost)}"
+    notice += "" if data.rows else " (counted from 0)"
     annotations = tuple((name, of_kept(cells)) for name, cells in data.annotations)
     return Labelled(X[kept], of_kept(names), data.columns, annotations, (*data.notices, notice))
 
@@ -82,17 +84,21 @@ def as_samples(X: Any) -> Labelled:
 
 
 def _from_edges(frame: Any) -> Labelled:
-    if frame.shape[1] not in (2, 3) or frame.isna().any(axis=None):
+    titles = list(map(str, frame.columns))
+    columns, weight = columns_by_name(titles)
+    if not (len(titles) in (2, 3) or names_endpoints(titles)) or frame.iloc[:, columns].isna().any(
+        axis=None
+    ):
         raise ValueError(
             "the frame is no graph. Pass a square one whose index and columns name the same nodes, "
             "or edges as two complete columns of nodes and perhaps a third of weights."
         )
-    ends, nodes = sys.modules["pandas"].factorize(frame.iloc[:, :2].to_numpy(object).ravel())
-    if frame.shape[1] == 3 and frame.dtypes.iloc[2].kind not in "biuf":
-        raise ValueError(f"the weights {listed(frame.columns[2:])} are no numbers. Leave them out.")
-    weights = frame.iloc[:, 2].to_numpy(float) if frame.shape[1] == 3 else np.ones(len(frame))
+    ends, nodes = sys.modules["pandas"].factorize(frame.iloc[:, columns].to_numpy(object).ravel())
+    is_weighted = weight is not None and frame.dtypes.iloc[weight].kind in "biuf"
+    weights = frame.iloc[:, weight].to_numpy(float) if is_weighted else np.ones(len(frame))
     edges = sp.csr_array((weights, (ends[::2], ends[1::2])), shape=(len(nodes),) * 2)
-    return Labelled(edges if frame.shape[1] == 3 else edges.astype(bool), tuple(nodes))
+    notices = (f"took {listed([titles[weight or 0]])} as the weights",) if is_weighted else ()
+    return Labelled(edges if is_weighted else edges.astype(bool), tuple(nodes), notices=notices)
 
 
 def is_networkx(graph: Any) -> bool:
@@ -119,11 +125,17 @@ def _with_names(graph: Any) -> Labelled:
         weights = sys.modules["networkx"].to_scipy_sparse_array(graph, dtype=np.float64)
         return Labelled(weights, tuple(graph))
     if _is_a(graph, "pandas", "DataFrame"):
-        names = set(graph.index)
-        if len(names) == len(graph) == graph.shape[1] and names == set(graph.columns):
-            return Labelled(_numbers(graph[graph.index]), tuple(graph.index))
-        if len(graph) == graph.shape[1] > 3:
-            return Labelled(_numbers(graph), tuple(graph.index))
+        rows, place = list(map(str, graph.index)), {str(name): j for j, name in enumerate(graph)}
+        if len(rows) == len(place) == graph.shape[1] and set(rows) == set(place):
+            return Labelled(
+                _numbers(graph.iloc[:, [place[name] for name in rows]]), tuple(graph.index)
+            )
+        if (
+            len(rows) == graph.shape[1] > 3
+            and rows == list(map(str, range(len(rows))))
+            and not names_endpoints(list(place))
+        ):
+            return Labelled(_numbers(graph), tuple(graph.columns))
         return _from_edges(graph)
     if isinstance(graph, MatrixFile):
         return Labelled(graph.matrix, graph.row_labels)

@@ -59,9 +59,8 @@ def _read_samples(arguments: Namespace) -> MatrixFile:
     found = read_features(arguments.file, arguments.columns, arguments.key, arguments.header)
     if arguments.transpose:
         about = f"{found.description}; transposed"
-        found = MatrixFile(
-            found.matrix.T, about, found.notices, found.column_labels, found.row_labels
-        )
+        names = found.row_labels or next(iter(found.annotations.values()), None)
+        found = MatrixFile(found.matrix.T, about, found.notices, found.column_labels, names)
     elif arguments.file.name.lower().removesuffix(".gz").endswith("matrix.mtx"):
         notice = "its rows are taken as samples; for 10x data, name the folder"
         found = replace(found, notices=(*found.notices, notice))
@@ -120,7 +119,7 @@ def run_communities(arguments: Namespace) -> bool:
         result = communities(found, arguments.k, callback=callback, **options)
     count = len(result.sizes)
     table = [
-        f"Communities: {count:,}, with modularity {result.modularity:.3f}; "
+        f"Communities: {count:,}, with modularity {round(result.modularity, 3) + 0:.3f}; "
         f"regularised by {result.regularisation:g} times the mean degree.",
         f"{'community':>9} {'nodes':>10}",
         *(f"{label:>9} {size:>10,}" for label, size in enumerate(result.sizes[:_SIZES_SHOWN])),

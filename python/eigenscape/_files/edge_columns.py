@@ -110,3 +110,14 @@ def find_columns(table: Table, header: bool | None) -> Columns:
         notice = f"ignored {', '.join(ignored[:5])}; to use a column, head it 'weight'"
         body = replace(body, notices=(*body.notices, notice))
     return Columns(body, ends, weight, titles)
+
+
+def columns_by_name(titles: list[str]) -> tuple[list[int], int | None]:
+    """The two ends and the weight. Without the usual names, they come in that order."""
+    source, target = _find(_SOURCE, titles), _find(_TARGET, titles)
+    ends = [0, 1] if source is None or target is None else [source, target]
+    others = [
+        j for j, name in enumerate(titles) if j not in ends and not _NO_WEIGHT.fullmatch(name)
+    ]
+    named = [j for j in others if _WEIGHT.fullmatch(titles[j])]
+    return ends, next(iter(named or others), None)

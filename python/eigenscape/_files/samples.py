@@ -12,7 +12,9 @@ from .matrix_file import MatrixFile, counted, listed
 from .table import ASK_HEADER, Table, counts_columns, is_missing, is_number
 
 _NO_FEATURE = re.compile(
-    r"|unnamed: 0|index|year|date|(?:.*[ _.-])?id|(?:sample|row|cell|subject|patient)id", re.I
+    r"|unnamed: 0|index|year|date|(?:.*[ _.-])?id|"
+    r"(?-i:.*[a-z]I[dD])|(?:sample|row|cell|subject|patient)id|gene|no\.?",
+    re.I,
 )
 
 
@@ -82,6 +84,17 @@ def _kinds(body: Table) -> list[str]:
     return kinds
 
 
+def _doubt_first_row(body: Table, kinds: list[str]) -> None:
+    """Years, wavelengths or running numbers head many tables."""
+    cells = [cell for cell, kind in zip(body.row(0), kinds, strict=True) if kind == "numbers"]
+    whole = [int(cell) for cell in cells if re.fullmatch(r"\d{1,9}", cell)]
+    steps = set(np.diff(whole))
+    rises = len(whole) == len(cells) and len(steps) == 1 and min(steps) > 0
+    is_series = rises and (len(whole) > 2 or 1800 < whole[0] < 2100) and kinds[0] == "text"
+    if is_series or not all(is_number(cell) or is_missing(cell) for cell in cells):
+        raise ValueError(f"line {body.line_numbers[0]} may be a header or a sample. {ASK_HEADER}")
+
+
 def read_samples(
     table: Table, header: bool | None, columns: Sequence[str] | None = None
 ) -> MatrixFile:
@@ -89,6 +102,8 @@ def read_samples(
     body, names = _split_off_header(table, header)
     titles = [name or f"column {j + 1}" for j, name in enumerate(names or [""] * body.width)]
     kinds = _kinds(body)
+    if header is None and not names:
+        _doubt_first_row(body, kinds)
     for j, name in enumerate(names):
         if kinds[j] == "numbers" and _NO_FEATURE.fullmatch(name) and (name or j == 0):
             kinds[j] = "text"

@@ -25,6 +25,7 @@ _WORDS_THEN_DECIMAL_COMMA = re.compile(
 )
 _TRAILING_COMMENT = re.compile(r'\s+#(?: [^"]*)?$', re.MULTILINE)
 _NETWORKX_DATA = re.compile(r"\{(?:'weight': ([^,}]+))?\}$", re.MULTILINE)
+_OPEN_CELL = re.compile(r'^(?![#%])(?:.*[,;|\t] *)?"[^"]*$')
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "none", "?", "-", "–", "."}
 
@@ -66,6 +67,21 @@ def _split(line: str, separator: str | None) -> list[str]:
     except csv.Error:
         return [line]
     return [cell.strip() for cell in cells]
+
+
+def _with_cells_joined(lines: list[str]) -> list[str]:
+    """A quoted cell may hold line breaks. They become spaces, and the lines keep their numbers."""
+    is_odd = [line.count('"') % 2 == 1 for line in lines]
+    for first in range(len(lines)):
+        if (
+            is_odd[first]
+            and _OPEN_CELL.search(lines[first])
+            and True in is_odd[first + 1 : first + _HEAD]
+        ):
+            last = is_odd.index(True, first + 1)
+            lines[first : last + 1] = [" ".join(lines[first : last + 1])] + [""] * (last - first)
+            is_odd[last] = False
+    return lines
 
 
 def _separator_of(lines: Sequence[str]) -> str | None:
@@ -110,7 +126,7 @@ class Table:
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
         if "}" in text:
             text = _NETWORKX_DATA.sub(r"\1", text)
-        every = text.split("\n")
+        every = _with_cells_joined(text.split("\n")) if '"' in text else text.split("\n")
         starts = [line.lstrip(' \t,;|"')[:1] and line.lstrip()[0] for line in every]
         numbers = [n for n, start in enumerate(starts, 1) if start not in "#%"]
         lines = [every[n - 1] for n in numbers]

@@ -48,6 +48,13 @@ struct Trial {
   Partition found;
 };
 
+/// Parts of some size that hardly touch are the answer, though halving a large one is likelier.
+bool falls_apart(const Trial& trial, Index nodes, Index k) {
+  return trial.regularisation == 0 && trial.pairs.values.back() > 0.995 &&
+         std::ssize(trial.found.sizes) == k &&
+         trial.found.sizes.back() >= std::max<Index>(3, nodes / (25 * k));
+}
+
 Trial best_trial(const Network& graph, Index k, const CommunityOptions& options, Monitor& monitor) {
   const auto attempt = [&](double regularisation) {
     const NormalisedAdjacency A(graph, regularisation);
@@ -61,14 +68,17 @@ Trial best_trial(const Network& graph, Index k, const CommunityOptions& options,
   }
   const NormalisedAdjacency first(graph, light);
   const bool is_cheap = std::ssize(graph.edges.indices) < entries_that_are_cheap;
-  const bool tries_none =
-      is_cheap || first.may_be_too_strong(best.pairs) || graph.components.size() > 1;
+  const bool tries_none = is_cheap || first.may_be_too_strong(best.pairs) ||
+                          graph.components.size() > 1 || !graph.edges.values.empty();
   const bool tries_full = is_cheap || first.may_be_too_weak(best.pairs);
   for (const auto& [regularisation, is_tried] : {std::pair{0.0, tries_none}, {1.0, tries_full}}) {
     if (!is_tried || !monitor.affords(k)) {
       continue;
     }
     Trial other = attempt(regularisation);
+    if (falls_apart(other, graph.size(), k)) {
+      return other;
+    }
     if (other.found.quality.likelihood > best.found.quality.likelihood) {
       best = std::move(other);
     }
@@ -122,7 +132,8 @@ Communities communities(const Operator<double>& graph, std::optional<Index> k,
   }
   if (options.error_bar && monitor.affords(1)) {
     const Index most = std::min(std::max<Index>(48, 2 * count), edges.size() / 3);
-    result.significance = significance<double>(A, pairs.vectors, most, options.seed, monitor);
+    result.significance =
+        significance<double>(A, pairs.vectors, most, edges.size(), options.seed, monitor);
   }
   note_unlabelled(edges, best.found, count, result.notices);
   if (options.error_bar && !result.significance) {

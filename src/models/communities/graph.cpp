@@ -117,6 +117,8 @@ Network::Network(const Operator<double>& weights) : all_nodes(weights.rows()) {
   edges =
       compress<double, std::int32_t>(std::ssize(origins), std::ssize(origins), source,
                                      [&](double a, double b) { return is_weighted ? a + b : a; });
+  // Both directions were added, and their mean keeps the user's scale.
+  unit /= is_directed && is_weighted ? 2 : 1;
   if (!is_weighted) {
     edges.values = std::vector<double>();
   }
@@ -132,7 +134,7 @@ Network::Network(const Operator<double>& weights) : all_nodes(weights.rows()) {
   if (census.imbalance > 1e-6) {
     notices.push_back(
         text("the graph is directed, and is made undirected: an edge that goes both ways ",
-             is_weighted ? "adds up" : "counts once"));
+             is_weighted ? "gets the mean of its weights" : "counts once"));
   }
   if (census.loops > 0) {
     notices.push_back(text("dropped ", census.loops, " self-loop", census.loops == 1 ? "" : "s"));
@@ -140,23 +142,29 @@ Network::Network(const Operator<double>& weights) : all_nodes(weights.rows()) {
 }
 
 Quality quality_of(const Network& graph, const std::vector<Index>& labels, Index k) {
-  Matrix<double> shares(k, k);
-  std::vector<double> totals(k);
+  Matrix<double> shares(k + 1, k + 1);
   std::vector<std::int32_t> groups(labels.size());
-  std::ranges::transform(labels, groups.begin(), [](Index label) {
-    return static_cast<std::int32_t>(std::max<Index>(label, 0));
+  std::ranges::transform(labels, groups.begin(), [k](Index label) {
+    return static_cast<std::int32_t>(label < 0 ? k : label);
   });
   for (Index i = 0; i < graph.size(); ++i) {
-    totals[groups[i]] += graph.degrees[i] / graph.volume;
     for (Index p = graph.edges.offsets[i]; p < graph.edges.offsets[i + 1]; ++p) {
       shares(groups[graph.edges.indices[p]], groups[i]) += graph.weight(p);
     }
   }
+  shares = scaled(1 / graph.volume, shares);
   Quality quality;
+  std::vector<double> totals(k + 1);
+  for (Index b = 0; b <= k; ++b) {
+    totals[b] = std::reduce(&shares(0, b), &shares(0, b) + k + 1);
+    quality.modularity += shares(b, b) - totals[b] * totals[b];
+  }
+  // No edge leaves the unlabelled nodes.
+  shares(0, 0) += shares(k, k);
+  totals[0] += totals[k];
   for (Index b = 0; b < k; ++b) {
-    quality.modularity += shares(b, b) / graph.volume - totals[b] * totals[b];
     for (Index a = 0; a < k; ++a) {
-      const double share = shares(a, b) / graph.volume;
+      const double share = shares(a, b);
       quality.likelihood += share > 0 ? share * std::log(share / totals[a] / totals[b]) : 0;
     }
   }

@@ -14,7 +14,7 @@ struct Network {
   std::vector<double> degrees;
   std::vector<std::vector<Index>> components;  ///< Their nodes, the heaviest component first.
   double volume = 0;                           ///< The sum of the degrees.
-  double unit = 1;                             ///< The user's largest weight.
+  double unit = 1;                             ///< What a weight of one is to the user.
   std::vector<std::string> notices;
 
   /// @throws InvalidArgument if there is no edge, or a weight is negative or not finite.
@@ -30,7 +30,8 @@ struct Quality {
   double likelihood = 0;
 };
 
-/// Nodes with the label −1 count as members of community 0.
+/// Nodes with the label −1 are one more group in the modularity. In the likelihood, which any extra
+/// group would raise, they join community 0.
 Quality quality_of(const Network& graph, const std::vector<Index>& labels, Index k);
 
 }  // namespace eigenscape::detail

@@ -151,8 +151,18 @@ Pca<T> pca(const Operator<T>& X, Index k, const PcaOptions& options) {
   Svd<T> triplets = carry_out(Operator<T>(covariance.standardised()), task);
   monitor.count_run(triplets.report);
   if (options.error_bar && monitor.affords(1)) {
-    const Index most = std::min(std::max<Index>(48, 2 * k), X.rows() / 3);
-    result.significance = significance<T>(covariance, triplets.right, most, options.seed, monitor);
+    const Index varying = X.cols() - std::ranges::count(features.deviations, 0.0);
+    const Index most =
+        std::min({std::max<Index>(48, 2 * k), X.rows() / 3, std::max<Index>(varying - 1, 0)});
+    result.significance =
+        significance<T>(covariance, triplets.right, most, varying, options.seed, monitor);
+    // Halves agree on a direction without variance, but it is no component.
+    for (Index j = 0; result.significance && j < k; ++j) {
+      if (!triplets.resolved[j]) {
+        result.significance->bounds[j] = 1;
+        result.significance->gaps_resolved[j] = false;
+      }
+    }
   }
   result.notices = std::move(features.notices);
   if (options.error_bar && !result.significance) {
