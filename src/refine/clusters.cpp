@@ -163,8 +163,9 @@ std::vector<Index> k_means(const Matrix<double>& points, Index k, RandomColumns 
   for (Index s = 0; s < size; ++s) {
     // One point from each stretch, so that none is drawn twice.
     const Index first = s * n / size;
-    const auto stretch = static_cast<double>((s + 1) * n / size - first);
-    const Index i = first + static_cast<Index>(stretch * (picks.at<double>(s) + 1) / 2);
+    const Index stretch = (s + 1) * n / size - first;
+    const Index i =
+        first + static_cast<Index>(static_cast<double>(stretch) * (picks.at<double>(s) + 1) / 2);
     for (Index j = 0; j < points.cols(); ++j) {
       sample(s, j) = points(i, j);
     }

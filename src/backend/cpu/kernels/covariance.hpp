@@ -9,7 +9,7 @@ namespace {
 inline constexpr int registers_in_a_strip = 3;
 
 template <class R>
-inline constexpr int covariance_strip = registers_in_a_strip* register_bytes / sizeof(R);
+inline constexpr int covariance_strip = register_bytes / int{sizeof(R)} * registers_in_a_strip;
 
 /// The tile's sums take three quarters of the registers.
 template <class R>
