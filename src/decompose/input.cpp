@@ -6,13 +6,6 @@
 namespace eigenscape::detail {
 namespace {
 
-/// A power of two that brings `size` near one, and that T can hold with room to spare.
-template <class T>
-double reciprocal_scale(double size) {
-  constexpr int widest = std::numeric_limits<Real<T>>::max_exponent - 12;
-  return size > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(size), -widest, widest)) : 1;
-}
-
 template <class T>
 [[noreturn]] void refuse_non_finite(const LinearMap<T>& A, Role role) {
   const std::string place = A.locate_non_finite();

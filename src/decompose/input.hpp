@@ -6,6 +6,13 @@
 
 namespace eigenscape::detail {
 
+/// A power of two that brings `size` near one, and that T can hold with room to spare.
+template <class T>
+double reciprocal_scale(double size) {
+  constexpr int widest = std::numeric_limits<Real<T>>::max_exponent - 12;
+  return size > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(size), -widest, widest)) : 1;
+}
+
 /// The options that every kind of run shares.
 struct Request {
   std::optional<double> tol;

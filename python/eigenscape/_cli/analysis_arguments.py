@@ -1,16 +1,11 @@
 """The flags of `pca` and `communities`."""
 
-import csv
 from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import get_args
 
 from .._analyses.calls import Assignment
-from .fit_arguments import add_device
-
-
-def _names(text: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))] or [""]
+from .fit_arguments import add_device, column_names
 
 
 def _add_checks(command: ArgumentParser) -> None:
@@ -35,7 +30,7 @@ def _add_pca(command: ArgumentParser) -> None:
     )
     command.add_argument("-k", type=int, help="how many components (default: 10, or all if fewer)")
     command.add_argument(
-        "--columns", type=_names, metavar="A,B,3-6", help="use only these columns of the file"
+        "--columns", type=column_names, metavar="A,B,3-6", help="use only these columns of the file"
     )
     command.add_argument("--transpose", action="store_true", help="the samples are the columns")
     command.add_argument("--scale", action="store_true", help="give each feature variance 1")

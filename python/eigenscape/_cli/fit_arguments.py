@@ -33,8 +33,12 @@ def _background(text: str) -> float | str:
     raise ArgumentTypeError(f"{text!r} is neither a number nor 'median'")
 
 
+def column_names(text: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))] or [""]
+
+
 def _columns(text: str) -> list[str]:
-    columns = [cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))]
+    columns = column_names(text)
     if not len(set(columns)) == len(columns) == 3:
         raise ArgumentTypeError(f"{text!r} is not three different columns, such as user,item,stars")
     return columns

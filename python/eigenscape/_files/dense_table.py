@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from .._types import Array
 from .matrix_file import MatrixFile
 from .table import ASK_HEADER, Table, counts_columns, is_fraction, is_number
@@ -86,5 +88,6 @@ def ends_in_total(matrix: Array, names: tuple[str, ...]) -> bool:
     """Printed entries are rounded, so their sums hold only roughly."""
     if len(names) < 3 or not re.search(r"\b(totals?|sum|all)\b", names[-1], re.IGNORECASE):
         return False
+    matrix = np.nan_to_num(matrix)  # A total passes over missing cells.
     parts = matrix[:-1]
     return bool((abs(parts.sum(axis=0) - matrix[-1]) <= 0.01 * abs(parts).sum(axis=0)).all())

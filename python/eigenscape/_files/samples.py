@@ -125,11 +125,11 @@ def read_samples(
         notices += (f"kept {listed([titles[j] for j in text])} as labels",)
     if empty := [titles[j] for j, kind in enumerate(kinds) if kind == "empty" and j not in used]:
         notices += (f"left out {listed(empty)}, with no values",)
-    if text and ends_in_total(np.nan_to_num(matrix), words[text[0]]):
+    if text and ends_in_total(matrix, words[text[0]]):
         notices += (f"left out the row {words[text[0]][-1]!r}, which sums the others",)
         matrix, words = matrix[:-1], {j: cells[:-1] for j, cells in words.items()}
     features = tuple(titles[j] for j in used)
-    if columns is None and ends_in_total(np.nan_to_num(matrix).T, features):
+    if columns is None and ends_in_total(matrix.T, features):
         notices += (f"left out the column {features[-1]!r}, which sums the others",)
         matrix, features = matrix[:, :-1], features[:-1]
     is_named = bool(text) and len(set(words[text[0]])) == len(matrix)

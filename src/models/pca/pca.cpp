@@ -26,9 +26,7 @@ class Covariance final : public SampledSurrogate<T> {
   /// `spread` is the Frobenius norm of Z.
   Covariance(const Features<T>& features, double spread, Index k, bool will_split)
       : Z_(std::make_shared<CentredMap<T>>(features.X, features.standard.factors)),
-        scale_(spread > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(spread), -widest_exponent,
-                                                        widest_exponent))
-                          : 1),
+        scale_(reciprocal_scale<T>(spread)),
         standard_(features.standard) {
     const HostArrays<T> arrays = features.X->entries()->on_host();
     const Index m = Z_->range().size;
@@ -76,8 +74,6 @@ class Covariance final : public SampledSurrogate<T> {
   }
 
  private:
-  static constexpr int widest_exponent = std::numeric_limits<T>::max_exponent - 12;
-
   [[nodiscard]] MapPointer<T> stored(const Matrix<T>& C) const {
     return matrix_map<T>(Z_->domain().backend, C.view());
   }
