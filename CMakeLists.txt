@@ -33,10 +33,12 @@ add_library(eigenscape
   src/backend/factor/factors.cpp
   src/backend/factor/ldl.cpp
   src/backend/factor/pivoted.cpp
+  src/backend/halo.cpp
   src/backend/host_memory.cpp
   src/backend/jacobi.cpp
   src/backend/small.cpp
   src/backend/space.cpp
+  src/backend/team.cpp
   src/certificate/bounds.cpp
   src/certificate/evidence.cpp
   src/certificate/judge.cpp
@@ -85,6 +87,7 @@ add_library(eigenscape
   src/models/sample_size.cpp
   src/models/simulate.cpp
   src/operators/adjacency_map.cpp
+  src/operators/distributed_map.cpp
   src/operators/linear_map.cpp
   src/operators/masked_transform.cpp
   src/operators/operator.cpp

@@ -2,8 +2,8 @@
 
 import argparse
 import hashlib
-import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +17,12 @@ from .applications import print_applications
 from .case import Case, compact
 from .drop_in import print_drop_in
 from .landscape import print_landscape
+from .mapped import print_mapped
+from .ranks import print_ranks
 from .recovery import print_recovery
 from .scaling import print_scaling
 from .solvers import BUILD, PEERS, SOLVERS, Setting, candidates
-from .trials import in_worker, tune
+from .trials import in_worker, tuned
 from .worker import Measurement
 from .workloads import WORKLOADS
 
@@ -52,14 +54,11 @@ def _compare(path: Path, arguments: argparse.Namespace) -> dict[str, Measurement
     for peer in PEERS:
         if not candidates(peer, case) or (peer == "SLEPc" and not (BUILD / "slepc").exists()):
             continue
-        tuning = path.with_suffix(f".{peer}-{arguments.threads}.json")
-        if arguments.retune or not tuning.exists():
-            tuning.write_text(json.dumps(tune(path, peer, arguments.threads)))
-        tuned = json.loads(tuning.read_text())
-        if tuned["fault"]:
-            results[peer] = tuned
+        best = tuned(path, peer, arguments.threads, arguments.retune)
+        if best["fault"]:
+            results[peer] = best
         else:
-            settings[peer] = tuned["setting"]
+            settings[peer] = best["setting"]
     for _ in range(arguments.rounds):
         for solver, setting in settings.items():
             new = in_worker(path, solver, setting, arguments.threads, patience=0.7)
@@ -94,8 +93,17 @@ def main() -> None:
         "--applications", action="store_true", help="measure only the speed of the models"
     )
     parser.add_argument("--analyses", action="store_true", help="measure only pca and communities")
+    parser.add_argument("--mpi", action="store_true", help="measure only runs over MPI")
+    parser.add_argument("--mapped", action="store_true", help="solve only a file of 8.6 GB")
     parser.add_argument("-o", "--output", type=Path, default=BUILD, help="folder for the results")
     arguments = parser.parse_args()
+    if arguments.mpi:
+        case_file = partial(_case_file, k=arguments.k)
+        print_ranks(case_file, arguments.threads, arguments.rounds, arguments.retune)
+        return
+    if arguments.mapped:
+        print_mapped(arguments.threads)
+        return
     if arguments.recovery:
         print_recovery(arguments.output)
         return

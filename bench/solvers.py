@@ -71,9 +71,32 @@ def _as_set(case: Case, setting: Setting) -> Case:
     return case.formed() if setting.get("formed") else case
 
 
+def _eigenscape_on_ranks(case: Case, certify: bool) -> Run:
+    """Unlike SLEPc's, this time includes working out which entries the ranks exchange."""
+    from mpi4py import MPI
+
+    import eigenscape as es
+
+    world, n = MPI.COMM_WORLD, case.size
+    rows = case.matrix[n * world.rank // world.size : n * (world.rank + 1) // world.size]
+    counts = world.allgather(rows.shape[0])
+
+    def run() -> Answer:
+        top = es.eigenpairs(rows, case.k, certify=certify, comm=world)
+        vectors = np.empty((case.k, n))
+        for own, whole in zip(top.vectors.T, vectors, strict=True):
+            world.Allgatherv(own, (whole, counts))
+        return Answer(top.values if top.ok else np.empty(0), vectors.T, top.report.products)
+
+    return run
+
+
 def _eigenscape(certify: bool) -> Callable[[Case, Setting], Run]:
     def prepare(case: Case, setting: Setting) -> Run:
         import eigenscape as es
+
+        if setting.get("ranks"):
+            return _eigenscape_on_ranks(case, certify)
 
         def run() -> Answer:
             if case.is_svd:

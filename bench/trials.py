@@ -28,7 +28,9 @@ def environment(threads: int) -> dict[str, str]:
         "OMP_NUM_THREADS": str(threads),
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        "OMPI_MCA_btl": "self,sm",  # Shared memory only.
+        "OMPI_MCA_btl": "self,vader",  # Shared memory only.
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     }
 
 
@@ -41,6 +43,8 @@ def in_worker(
         tools = BUILD / "slepc" / "bin"
         command = [str(tools / "mpiexec"), "-n", str(threads), str(tools / "python")]
         variables = environment(1)
+    elif setting.get("ranks"):
+        command, variables = ["mpirun", "-n", str(threads), *command], environment(1)
     elif solver in ("ARPACK", "PROPACK"):
         variables["OPENBLAS_THREAD_TIMEOUT"] = "20"  # Or SciPy's pool spins against OpenMP's.
     command += [
@@ -56,6 +60,15 @@ def in_worker(
     if done.returncode != 0:
         raise SystemExit(f"{solver} failed on {path.name} with {setting}:\n{done.stderr}")
     result: Measurement = json.loads(done.stdout.splitlines()[-1])
+    return result
+
+
+def tuned(path: Path, peer: str, threads: int, afresh: bool) -> Measurement:
+    """The result of `tune`, which is kept beside the case."""
+    kept = path.with_suffix(f".{peer}-{threads}.json")
+    if afresh or not kept.exists():
+        kept.write_text(json.dumps(tune(path, peer, threads)))
+    result: Measurement = json.loads(kept.read_text())
     return result
 
 

@@ -26,6 +26,16 @@ add_test(NAME recover COMMAND recover)
 set_tests_properties(recover PROPERTIES PASS_REGULAR_EXPRESSION "2, -1: recovered.*is 48")
 add_test(NAME with_eigen COMMAND with_eigen)
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  add_executable(on_mpi on_mpi.cpp)
+  target_link_libraries(on_mpi PRIVATE eigenscape::eigenscape MPI::MPI_CXX)
+  add_test(NAME on_mpi COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:on_mpi>)
+  set_tests_properties(on_mpi PROPERTIES
+    PASS_REGULAR_EXPRESSION "1.99969539: 3 of 3.*rank 2: the CSR arrays are broken" TIMEOUT 120)
+endif()
+
 if(TARGET eigenscape::cuda)
   add_executable(on_gpu on_gpu.cpp)
   target_link_libraries(on_gpu PRIVATE eigenscape::cuda)

@@ -23,9 +23,11 @@ if(NOT EIGENSCAPE_PYTHON)
     backend/factor_test.cpp
     backend/small_product_test.cpp
     backend/space_test.cpp
+    backend/team_test.cpp
     certificate/evidence_test.cpp
     io/matrix_market_test.cpp
     models/simulate_test.cpp
+    operators/distributed_test.cpp
     refine/refine_test.cpp
     support/host_main.cpp)
   target_link_libraries(eigenscape_tests PRIVATE eigenscape_shared_tests ZLIB::ZLIB)

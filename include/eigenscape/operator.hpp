@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "eigenscape/communicator.hpp"
 #include "eigenscape/device.hpp"
 #include "eigenscape/error.hpp"
 #include "eigenscape/sparse.hpp"
@@ -35,6 +36,9 @@ struct Callback {
   /// The callback runs a thread pool of its own. The solver then ends its threads before each
   /// product, because two pools that take turns spin against each other.
   bool has_own_threads = false;
+  /// With a communicator, x is only this process's share of the vectors, as y always is. `cols` is
+  /// the length of that share, and the callback fetches what else it needs.
+  bool communicates = false;
 };
 
 /// A matrix known through its products. It views its input, which must outlive it, and never
@@ -42,6 +46,9 @@ struct Callback {
 ///
 /// On a GPU, arrays in its memory are viewed, and those in the host's are copied over. That also
 /// holds for the weights and vectors that go with the operator.
+///
+/// With a communicator, each process passes its own rows, with all their columns. Making and using
+/// the operator are then calls that every process must make, and an error on one throws on all.
 template <Scalar T>
 class Operator {
  public:
@@ -54,16 +61,22 @@ class Operator {
   explicit Operator(SparseRef<T, std::int64_t> A, const Device& device = {});
   /// An exception that the callback throws reaches the solver's caller unchanged.
   explicit Operator(Callback<T> callback, const Device& device = {});
+  Operator(MatrixRef<T> rows, const Communicator& comm);
+  Operator(SparseRef<T, std::int32_t> rows, const Communicator& comm);
+  Operator(SparseRef<T, std::int64_t> rows, const Communicator& comm);
+  Operator(Callback<T> rows, const Communicator& comm);
   explicit Operator(std::shared_ptr<const detail::LinearMap<T>> map) : map_(std::move(map)) {}
 
+  /// Of the whole matrix.
   [[nodiscard]] Index rows() const;
   [[nodiscard]] Index cols() const;
 
   /// The product with the columns of X.
   [[nodiscard]] Matrix<T> operator*(MatrixRef<T> X) const;
 
-  /// Internal.
+  /// Internal. The second refuses an operator that is spread over processes.
   [[nodiscard]] const std::shared_ptr<const detail::LinearMap<T>>& map() const { return map_; }
+  [[nodiscard]] const std::shared_ptr<const detail::LinearMap<T>>& undivided_map() const;
 
  private:
   std::shared_ptr<const detail::LinearMap<T>> map_;

@@ -12,6 +12,7 @@ struct PcaOptions {
   bool error_bar = false;
   bool certify = true;
   std::optional<double> tol = {};
+  MatrixRef<double> start = {};  ///< Guesses of components, as columns.
   std::uint64_t seed = 0;
   std::optional<Index> max_products = {};
   std::optional<double> time_limit = {};
@@ -22,7 +23,7 @@ struct PcaOptions {
 /// scores = ((X − mean) / scale) · components, with the most variance first.
 template <std::floating_point T>
 struct Pca {
-  Matrix<T> scores;
+  Matrix<T> scores;      ///< Of this process's samples.
   Matrix<T> components;  ///< Orthonormal columns. Each one's largest entry is positive.
   std::vector<T> singular_values;
   std::vector<T> explained_variance;  ///< σ² / (samples − 1).

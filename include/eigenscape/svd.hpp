@@ -25,7 +25,7 @@ struct SvdOptions {
 /// A · right = left · diag(values), most wanted first.
 template <Scalar T>
 struct Svd {
-  Matrix<T> left;
+  Matrix<T> left;  ///< With a communicator, only this process's rows; `right` has all.
   std::vector<Real<T>> values;
   Matrix<T> right;                 ///< Each column's largest entry is positive.
   std::vector<Real<T>> residuals;  ///< The norm of Av − σu and Aᴴu − σv together.

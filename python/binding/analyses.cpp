@@ -1,6 +1,7 @@
 // `pca` and `communities`.
 #include "eigenscape/pca.hpp"
 #include "models/communities/embedding.hpp"
+#include "options.hpp"
 #include "results.hpp"
 
 namespace eigenscape::binding {
@@ -34,6 +35,7 @@ nb::dict find_components(const AnyOperator& X, Index k, const nb::dict& given) {
   auto options = analysis_options<PcaOptions>(given);
   options.scale = nb::cast<bool>(given["scale"]);
   options.log_normalise = nb::cast<bool>(given["log_normalise"]);
+  options.start = columns<double>(given["start"]);
   Pca<T> found = without_gil([&] { return pca(std::get<Operator<T>>(X.typed), k, options); });
   nb::dict fields = analysis_fields(found);
   fields["scores"] = to_numpy(std::move(found.scores));

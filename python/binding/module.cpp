@@ -36,6 +36,7 @@ NB_MODULE(_core, module) {
   // A traceback that is alive at exit may still hold an operator.
   nanobind::set_leak_warnings(false);
   binding::bind_operators(module);
+  binding::bind_mpi(module);
   binding::bind_solvers(module);
   binding::bind_batch(module);
   binding::bind_landscape(module);

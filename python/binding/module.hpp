@@ -19,6 +19,7 @@ struct AnyOperator {
 };
 
 void bind_operators(nb::module_& module);
+void bind_mpi(nb::module_& module);
 void bind_solvers(nb::module_& module);
 void bind_batch(nb::module_& module);
 void bind_landscape(nb::module_& module);

@@ -8,17 +8,24 @@
 namespace eigenscape::binding {
 namespace {
 
+/// Python's place is a device or a communicator.
+template <class T, class Source>
+Operator<T> placed(const Source& source, nb::handle place) {
+  const auto make = [&](const auto& where) {
+    return without_gil([&] { return Operator<T>(source, where); });
+  };
+  return nb::isinstance<Device>(place) ? make(nb::cast<Device>(place))
+                                       : make(nb::cast<Communicator>(place));
+}
+
 AnyOperator dense(const AnyMatrix& A, const nb::object& device) {
-  const auto place = nb::cast<Device>(device);
   return with_scalar(A.dtype(), [&]<class T>(T) {
-    const MatrixRef<T> view = view_of<T>(A);
-    return AnyOperator{device, without_gil([&] { return Operator<T>(view, place); }), {A}};
+    return AnyOperator{device, placed<T>(view_of<T>(A), device), {A}};
   });
 }
 
 AnyOperator sparse(Index rows, Index cols, const AnyVector& offsets, const AnyVector& indices,
                    const AnyVector& values, bool by_rows, const nb::object& device) {
-  const auto place = nb::cast<Device>(device);
   const auto wrap = [&]<class T, class I>(T, I) {
     const SparseRef<T, I> A{rows,
                             cols,
@@ -26,8 +33,7 @@ AnyOperator sparse(Index rows, Index cols, const AnyVector& offsets, const AnyVe
                             span_of<I>(indices),
                             span_of<T>(values),
                             by_rows ? Order::row_major : Order::column_major};
-    return AnyOperator{
-        device, without_gil([&] { return Operator<T>(A, place); }), {}, {offsets, indices, values}};
+    return AnyOperator{device, placed<T>(A, device), {}, {offsets, indices, values}};
   };
   return with_scalar(values.dtype(), [&](auto scalar) {
     return offsets.itemsize() == 4 ? wrap(scalar, std::int32_t{}) : wrap(scalar, std::int64_t{});
@@ -60,18 +66,19 @@ std::function<void(const Product<T>&)> calling(nb::handle function, nb::handle e
 }
 
 AnyOperator callback(Index rows, Index cols, const AnyVector& like, const nb::callable& apply,
-                     const nb::callable& apply_adjoint, bool takes_blocks, const nb::object& device,
-                     const nb::callable& empty) {
-  const auto place = nb::cast<Device>(device);
+                     const nb::callable& apply_adjoint, bool takes_blocks, bool communicates,
+                     const nb::object& device, const nb::callable& empty) {
+  const auto place = nb::isinstance<Device>(device) ? nb::cast<Device>(device) : Device{};
   return with_scalar(like.dtype(), [&]<class T>(T) {
     const auto call = [&](nb::handle function) {
       return place.backends() == nullptr ? calling<T>(function)
                                          : calling<T>(function, empty, place);
     };
     // NumPy's BLAS has a thread pool, and most callbacks use it.
-    const Callback<T> wrapped{rows, cols, call(apply), call(apply_adjoint), takes_blocks, true};
+    const Callback<T> wrapped{rows,         cols, call(apply), call(apply_adjoint),
+                              takes_blocks, true, communicates};
     return AnyOperator{
-        device, Operator<T>(wrapped, place), {}, {}, nb::make_tuple(apply, apply_adjoint, empty)};
+        device, placed<T>(wrapped, device), {}, {}, nb::make_tuple(apply, apply_adjoint, empty)};
   });
 }
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from . import _core
 from ._gpu_arrays import dtype_of, library_of
 from ._types import Array
 
@@ -53,6 +54,9 @@ def cast(values: Any, dtype: np.dtype[Any], role: str) -> Array:
     array = as_array(values, role)
     if is_complex(array) and dtype.kind != "c":
         array = require_real(array, dtype, role)
+    if array.dtype != dtype or not array.flags.aligned:
+        remedy = "Store it so that it needs no copy, as the command convert does."
+        _core.require_memory(array.size * dtype.itemsize, f"copying {role} as {dtype}", remedy)
     with np.errstate(over="ignore"):  # The core names the place of what overflows.
         aligned = np.require(array, dtype, "A")
     return aligned.copy() if any(s % dtype.itemsize for s in aligned.strides) else aligned
@@ -62,11 +66,13 @@ def as_columns(vectors: Any, dtype: np.dtype[Any], role: str) -> Array:
     return require_columns(vectors, role, lambda: cast(vectors, dtype, role))
 
 
-def require_columns(vectors: Any, role: str, convert: Callable[[], Array]) -> Array:
+def require_columns(
+    vectors: Any, role: str, convert: Callable[[], Array], may_lack_rows: bool = False
+) -> Array:
     if hasattr(vectors, "vectors"):
         raise ValueError(f"{role} is a whole result. Pass its .vectors.")
     array = convert()
-    if array.ndim not in (1, 2) or 0 in array.shape:
+    if array.ndim not in (1, 2) or 0 in array.shape[may_lack_rows:]:
         shape = tuple(array.shape)
         raise ValueError(f"{role} has shape {shape}. Pass one vector, or several as columns.")
     return array[:, np.newaxis] if array.ndim == 1 else array

@@ -24,7 +24,10 @@ def callback(
 ) -> _core.Operator:
     """`products` are those with the operator and with its adjoint."""
     empty = partial(place.empty, dtype=dtype)
-    return _core.callback(*shape, np.zeros(1, dtype), *products, blocks, place.core, empty)
+    ranks = place.ranks if place.is_square else None
+    communicates = ranks is not None and not ranks.any(shape[0] != shape[1])
+    like = np.zeros(1, dtype)
+    return _core.callback(*shape, like, *products, blocks, communicates, place.core, empty)
 
 
 def _base_class(A: Any) -> type | None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from ._callbacks import callback, checked_product, takes_blocks
 from ._files.matrix_file import MatrixFile
 from ._gpu_arrays import Library, dtype_of, library_of, on_host
 from ._places import HOST, Place, placed
+from ._ranks import ranks_of
 from ._types import Array, MatrixLike, Sparse
 
 
@@ -47,12 +49,20 @@ def _wrap_adjoint(make: Callable[[], Wrapped]) -> Wrapped:
     return Wrapped(_core.adjoint(core), dtype, (cols, rows))
 
 
-def _wrap_gram(A: MatrixLike, weights: Any, place: Place | None = None) -> Wrapped:
-    with placed(A) if place is None else nullcontext(place) as here:
+def _wrap_gram(A: MatrixLike, weights: Any, comm: Any, place: Place | None = None) -> Wrapped:
+    with (
+        placed(A, comm=comm)
+        if place is None
+        else nullcontext(replace(place, is_square=False)) as here
+    ):
+        if ranks_of(comm) not in (None, here.ranks):
+            raise ValueError(
+                "the weighted_gram is spread over ranks. Pass the same comm to the solver."
+            )
         core, dtype, (rows, cols) = wrap(A, here)
         if weights is not None:
             weights = here.contiguous(weights, np.finfo(dtype).dtype, "weights")
-            if weights.ndim != 1 or len(weights) == 0:
+            if weights.ndim != 1 or len(weights) == 0 < rows:
                 shape = tuple(weights.shape)
                 raise ValueError(f"weights has shape {shape}. Pass {rows} in one list.")
         return Wrapped(_core.gram(core, weights), dtype, (cols, cols))
@@ -61,9 +71,9 @@ def _wrap_gram(A: MatrixLike, weights: Any, place: Place | None = None) -> Wrapp
 class GramOperator(CoreOperator):
     """It is made anew on whichever device a call runs."""
 
-    def __init__(self, A: MatrixLike, weights: Any) -> None:
+    def __init__(self, A: MatrixLike, weights: Any, comm: Any) -> None:
         self.placed_with = getattr(A, "placed_with", A)
-        self.wrap_at = partial(_wrap_gram, A, weights)
+        self.wrap_at = partial(_wrap_gram, A, weights, comm)
         super().__init__(self.wrap_at)
 
     def _adjoint(self) -> LinearOperator:
@@ -76,12 +86,13 @@ class GramOperator(CoreOperator):
             return place.give(super().__matmul__(on_host(X)))
 
 
-def weighted_gram(A: MatrixLike, weights: Any = None) -> LinearOperator:
+def weighted_gram(A: MatrixLike, weights: Any = None, *, comm: Any = None) -> LinearOperator:
     """Aᴴ diag(weights) A, never formed, and applied in one pass over A.
 
-    `weights` has one real number for each row of A, or is None for all ones.
+    `weights` has one real number for each row of A, or is None for all ones. With the mpi4py
+    communicator `comm`, each rank passes its own rows and their weights.
     """
-    return GramOperator(A, weights)
+    return GramOperator(A, weights, comm)
 
 
 def wrap(A: MatrixLike, place: Place = HOST) -> Wrapped:
@@ -132,8 +143,8 @@ def wrap_as(A: MatrixLike, dtype: np.dtype[Any], place: Place = HOST) -> Wrapped
         return wrap(cast(A, dtype, "the matrix"), place)
     if place is not HOST:
         raise ValueError(
-            f"an operator has type {wrapped.dtype}, but on a GPU it must have that of the "
-            f"problem, {dtype}. Give all matrices the same type."
+            f"an operator has type {wrapped.dtype}, but on a GPU or over MPI it must have that "
+            f"of the problem, {dtype}. Give all matrices the same type."
         )
 
     def apply(core: _core.Operator, X: Array) -> Array:
@@ -151,16 +162,19 @@ def wrap_together(
     A: MatrixLike, place: Place, **others: Any
 ) -> tuple[Wrapped, dict[str, _core.Operator | None]]:
     """A and the matrices that go with it, in the precision of A, and complex if any is."""
+    place = place if place.ranks is None else replace(place, is_square=True)
     wrapped = wrap(A, place)
     given = {name: other for name, other in others.items() if other is not None}
     dtype = wrapped.dtype
     for name, other in given.items():
         place.admit(other, name)
         if callable(other) and not hasattr(other, "shape"):
-            given[name] = SimpleNamespace(shape=wrapped.shape, dtype=wrapped.dtype, matvec=other)
+            given[name] = SimpleNamespace(
+                shape=wrapped.shape[:1] * 2, dtype=wrapped.dtype, matvec=other
+            )
         elif np.ndim(other) == 1 and not sp.issparse(other):
             diagonal = as_array(on_host(other), name)
-            given[name] = sp.diags_array(diagonal, dtype=working_dtype(diagonal.dtype))
+            given[name] = _diagonal_rows(diagonal, place)
         try:
             is_complex = wrap(given[name], place).dtype.kind == "c"
         except ValueError as error:
@@ -169,6 +183,13 @@ def wrap_together(
     cores = {name: wrap_as(other, dtype, place).core for name, other in given.items()}
     wrapped = wrapped if wrapped.dtype == dtype else wrap_as(A, dtype, place)
     return wrapped, dict.fromkeys(others) | cores
+
+
+def _diagonal_rows(diagonal: Array, place: Place) -> Sparse:
+    count = len(diagonal)
+    first, size = place.ranks.first_row(count) if place.ranks else (0, count)
+    values = cast(diagonal, working_dtype(diagonal.dtype), "the diagonal")
+    return sp.csr_array((values, first + np.arange(count), np.arange(count + 1)), (count, size))
 
 
 def _require_two_axes(shape: tuple[int, ...]) -> None:
@@ -191,16 +212,16 @@ def _wrap_dense(A: Any, place: Place) -> Wrapped:
 def _wrap_sparse(A: Sparse, place: Place) -> Wrapped:
     _require_two_axes(A.shape)
     dtype = working_dtype(A.dtype)
-    if A.format not in ("csr", "csc"):
+    if A.format not in (("csr",) if place.ranks else ("csr", "csc")):
         A = A.tocsr()
     is_narrow = A.indptr.dtype == A.indices.dtype == np.int32
-    index = np.int32 if is_narrow else np.int64
+    index = np.dtype(np.int32 if is_narrow else np.int64)
     core = _core.sparse(
         A.shape[0],
         A.shape[1],
-        np.require(A.indptr, index, ["C", "A"]),
-        np.require(A.indices, index, ["C", "A"]),
-        np.require(A.data, dtype, ["C", "A"]),
+        place.contiguous(A.indptr, index, "the offsets"),
+        place.contiguous(A.indices, index, "the indices"),
+        place.contiguous(A.data, dtype, "the matrix"),
         A.format == "csr",
         place.core,
     )
@@ -230,12 +251,12 @@ def _wrap_on_gpu(A: Any, dtype: np.dtype[Any], library: Library, place: Place) -
 
 
 def _wrap_linear_operator(A: Any, place: Place) -> Wrapped:
-    if place is not HOST and (place.library is None or isinstance(A, LinearOperator)):
+    if place.gpu is not None and (place.library is None or isinstance(A, LinearOperator)):
         raise ValueError(
             "the operator works on the host's vectors, so it cannot run on a GPU. "
             "Pass its entries or a CuPy LinearOperator, or use the CPU."
         )
-    if isinstance(A, CoreOperator):
+    if isinstance(A, CoreOperator) and place.ranks is None:
         return A.wrap()
     _require_two_axes(A.shape)
     rows, cols = map(int, A.shape)

@@ -12,15 +12,19 @@ import numpy as np
 from . import _core
 from ._arrays import cast, is_complex, refuse_gpu, require_columns, require_real
 from ._gpu_arrays import Library, library_of
+from ._ranks import Ranks, jointly
 from ._types import Array, MatrixLike
 
 
 @dataclass(frozen=True)
 class Place:
-    core: _core.Device
+    core: _core.Device | _core.Communicator
     gpu: int | None = None
     library: Library | None = None
     """That of the matrix, if the matrix is on the GPU already."""
+    ranks: Ranks | None = None
+    is_square: bool = False
+    """The matrices must be square, so an operator that is square on each rank works on shares."""
 
     @property
     def module(self) -> Any:
@@ -61,7 +65,9 @@ class Place:
         return np.ascontiguousarray(array) if library is None else library.contiguous(array)
 
     def columns(self, vectors: Any, dtype: np.dtype[Any], role: str) -> Array:
-        return require_columns(vectors, role, lambda: self.cast(vectors, dtype, role))
+        return require_columns(
+            vectors, role, lambda: self.cast(vectors, dtype, role), self.ranks is not None
+        )
 
     def empty(self, rows: int, cols: int, dtype: np.dtype[Any]) -> Any:
         """A column-major array."""
@@ -81,8 +87,23 @@ HOST = Place(_core.Device())
 
 
 @contextmanager
-def placed(A: MatrixLike, device: Any = None) -> Iterator[Place]:
-    """The place of A, or `device` if A is on the host."""
+def placed(A: MatrixLike, device: Any = None, comm: Any = None) -> Iterator[Place]:
+    """The place of A, or `device` if A is on the host. With `comm`, errors end every rank."""
+    with jointly(comm) as ranks:
+        if ranks and (
+            library_of(getattr(A, "placed_with", A)) or str(device).lower() not in ("none", "cpu")
+        ):
+            raise ValueError(
+                "several ranks work on their CPUs. Leave out the GPU, or use one rank."
+            )
+        with (
+            nullcontext(Place(ranks.core, ranks=ranks)) if ranks else _on_device(A, device) as place
+        ):
+            yield place
+
+
+@contextmanager
+def _on_device(A: MatrixLike, device: Any) -> Iterator[Place]:
     named = re.fullmatch(r"cpu|cuda(?::([0-9]{1,9}))?", str(device).lower())
     if device is not None and named is None:
         raise ValueError(f'device is {device!r}. Choose "cpu", "cuda" or one such as "cuda:1".')

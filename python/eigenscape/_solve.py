@@ -41,6 +41,7 @@ def eigenpairs(
     callback: Callable[[Progress], bool | None] | None = None,
     failure_probability: float = 1e-6,
     device: str | None = None,
+    comm: Any = None,
 ) -> Eigenpairs:
     """The k extreme eigenpairs of a symmetric or Hermitian matrix.
 
@@ -66,6 +67,8 @@ def eigenpairs(
         callback: Called after each step. It may return True to stop.
         failure_probability: The chance allowed to the certificate of being wrong.
         device: "cuda" or "cuda:1" copies a matrix from the host to a GPU and solves there.
+        comm: An mpi4py communicator. Each rank passes its own rows of A, and gets those rows of
+            the vectors.
 
     Warns:
         ConvergenceWarning: The pairs are the best so far, but not converged or not certified.
@@ -73,15 +76,17 @@ def eigenpairs(
     Raises:
         ValueError: A is not square, finite and Hermitian, or an option is out of range.
     """
-    options = run_options(tol, seed, max_products, time_limit, callback)
-    options |= _certifying(which, failure_probability, near)
-    options |= {"certify": bool(certify), "method": choice(method, Method, "method")}
-    operands = {"mass": mass, "inverse": inverse, "preconditioner": preconditioner}
-    k = integer(k, "k")
-    with placed(A, device) as place:
+    with placed(A, device, comm) as place:
+        options = run_options(tol, seed, max_products, time_limit, callback)
+        options |= _certifying(which, failure_probability, near)
+        options |= {"certify": bool(certify), "method": choice(method, Method, "method")}
+        operands = {"mass": mass, "inverse": inverse, "preconditioner": preconditioner}
+        k = integer(k, "k")
         if is_stack(A):
             if place is not HOST:
-                raise ValueError("a batch runs on the CPU. Pass a NumPy array, and no device.")
+                raise ValueError(
+                    "a batch runs on one CPU. Pass a NumPy array, and no device or comm."
+                )
             result = solve_batch(
                 A, k, options, _aim(which, near), start=start, output=None, **operands
             )
@@ -111,17 +116,19 @@ def svd(
     callback: Callable[[Progress], bool | None] | None = None,
     failure_probability: float = 1e-6,
     device: str | None = None,
+    comm: Any = None,
 ) -> Svd:
     """The k largest or smallest singular triplets of any matrix, with k up to its shorter side.
 
-    A LinearOperator needs `rmatvec`. `start` holds guesses of right vectors. The other arguments
-    are those of `eigenpairs`.
+    A LinearOperator needs `rmatvec`. `start` holds guesses of right vectors. With `comm`, each
+    rank gets its own rows of `left`, and all of `right`. The other arguments are
+    those of `eigenpairs`.
     """
-    choice(which, Literal["largest", "smallest"], "which")
-    options = run_options(tol, seed, max_products, time_limit, callback)
-    options |= _certifying(which, failure_probability, None)
-    options |= {"certify": bool(certify), "is_drop_in": False, "starts_on_left": False}
-    with placed(A, device) as place:
+    with placed(A, device, comm) as place:
+        choice(which, Literal["largest", "smallest"], "which")
+        options = run_options(tol, seed, max_products, time_limit, callback)
+        options |= _certifying(which, failure_probability, None)
+        options |= {"certify": bool(certify), "is_drop_in": False, "starts_on_left": False}
         wrapped = wrap(A, place)
         options["start"] = None if start is None else place.columns(start, wrapped.dtype, "start")
         fields = find_triplets(wrapped, integer(k, "k"), options, place)
@@ -160,15 +167,16 @@ def certify(
     callback: Callable[[Progress], bool | None] | None = None,
     failure_probability: float = 1e-6,
     device: str | None = None,
+    comm: Any = None,
 ) -> Certificate:
     """Judges whether the columns of `vectors` span the wanted eigenvectors of A.
 
     Their order and scale do not matter. `tol` is the tolerance they were solved to. The other
     arguments are those of `eigenpairs`.
     """
-    options = run_options(tol, seed, max_products, time_limit, callback)
-    options |= _certifying(which, failure_probability, near)
-    with placed(A, device) as place:
+    with placed(A, device, comm) as place:
+        options = run_options(tol, seed, max_products, time_limit, callback)
+        options |= _certifying(which, failure_probability, near)
         (core, dtype, _), cores = wrap_together(A, place, mass=mass, inverse=inverse)
         fields = _core.certify(core, place.columns(vectors, dtype, "vectors"), options | cores)
         return _certificate(fields, _aim(which, near), place)

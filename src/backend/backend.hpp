@@ -132,6 +132,12 @@ struct Backends
   using tuple::tuple;
 };
 
+/// Whether an optional array is there. One without rows may have no memory.
+template <class T>
+bool is_given(View<T> X) {
+  return X.data != nullptr || (X.rows == 0 && X.cols > 0);
+}
+
 template <class T>
 MatrixRef<T> as_column(std::span<const T> entries) {
   return {entries.data(), std::ssize(entries), 1};

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cinttypes>
+#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <new>
@@ -21,6 +23,25 @@ double installed_bytes() {
     return container_limit > 0 ? std::min(physical, container_limit) : physical;
   }();
   return bytes;
+}
+
+bool is_out_of_core(const void* data, double bytes) {
+  if (bytes <= installed_bytes() / 4 || bytes > installed_bytes()) {
+    return bytes > installed_bytes();
+  }
+  const auto address = reinterpret_cast<std::uintptr_t>(data);
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    std::uintptr_t first = 0;
+    std::uintptr_t last = 0;
+    std::uintmax_t inode = 0;
+    if (std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %*s %*s %*s %ju", &first, &last,
+                    &inode) == 3 &&
+        first <= address && address < last) {
+      return inode != 0;
+    }
+  }
+  return false;
 }
 
 void require_memory(double bytes, std::string_view job, std::string_view remedy) {

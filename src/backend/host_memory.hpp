@@ -8,6 +8,10 @@ namespace eigenscape::detail {
 
 double installed_bytes();
 
+/// Whether an array is so large that each pass over it may come from a disk: it exceeds the memory,
+/// or is mapped from a file and would take a quarter of it.
+bool is_out_of_core(const void* data, double bytes);
+
 /// Refuses a job that cannot fit, before the system kills the process for it.
 void require_memory(double bytes, std::string_view job, std::string_view remedy);
 

@@ -73,12 +73,16 @@ bool solve_with_eigen(Matrix<W>& A, double* values) {
 
 bool has_lapack() { return lapack().dsyevd != nullptr && lapack().zheevd != nullptr; }
 
+bool uses_lapack(Index size) {
+  return has_lapack() && size >= smallest_for_lapack && size <= largest_for_lapack;
+}
+
 template <class W>
 Eigensystem<W> eigensystem(Matrix<W> A) {
   const Index n = A.rows();
   std::vector<double> values(n);
-  const bool suits_lapack = has_lapack() && n >= smallest_for_lapack && n <= largest_for_lapack;
-  if (!(suits_lapack ? solve_with_lapack(A, values.data()) : solve_with_eigen(A, values.data()))) {
+  if (!(uses_lapack(n) ? solve_with_lapack(A, values.data())
+                       : solve_with_eigen(A, values.data()))) {
     throw std::runtime_error("the dense eigensolver did not converge");
   }
   return {std::move(values), std::move(A)};

@@ -24,6 +24,8 @@ Eigensystem<W> eigensystem(Matrix<W> A);
 
 /// Whether `eigensystem` runs at LAPACK's speed on large matrices.
 bool has_lapack();
+/// Whether `eigensystem` does, at this size.
+bool uses_lapack(Index size);
 
 /// The upper triangular R with RᴴR = G, if G is positive definite.
 template <class W>

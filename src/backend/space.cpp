@@ -1,7 +1,9 @@
 #include "backend/space.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <numeric>
+
+#include "backend/team.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -18,9 +20,9 @@ Tall<T> times_mass(const Space<T>& space, ConstBlock<T> X) {
 template <Scalar T>
 Small<T> Space<T>::inner(ConstBlock<T> A, ConstBlock<T> B) const {
   Small<T> C = mass ? backend->inner(A, times_mass(*this, B)) : backend->inner(A, B);
-  if (communicator) {
+  if (team) {
     const auto count = static_cast<std::size_t>(C.rows() * C.cols() * (is_complex<T> ? 2 : 1));
-    communicator->sum({reinterpret_cast<double*>(C.data()), count});
+    team->sum({reinterpret_cast<double*>(C.data()), count});
   }
   return C;
 }
@@ -28,8 +30,8 @@ Small<T> Space<T>::inner(ConstBlock<T> A, ConstBlock<T> B) const {
 template <Scalar T>
 std::vector<double> Space<T>::column_inner(ConstBlock<T> A, ConstBlock<T> B) const {
   auto sums = mass ? backend->column_inner(A, times_mass(*this, B)) : backend->column_inner(A, B);
-  if (communicator) {
-    communicator->sum(sums);
+  if (team) {
+    team->sum(sums);
   }
   return sums;
 }
@@ -49,25 +51,71 @@ std::vector<Entry<T>> Space<T>::largest_entries(ConstBlock<T> X, double leeway) 
   for (Entry<T>& entry : best) {
     entry.row += first_row;
   }
-  if (!communicator) {
+  if (!team) {
     return best;
   }
-  const auto bytes = std::as_bytes(std::span(best));
-  const std::vector messages(communicator->processes(), std::vector(bytes.begin(), bytes.end()));
+  const std::vector<Entry<T>> all = team->from_each(best);
   std::ranges::fill(best, Entry<T>{});
-  for (const auto& message : communicator->exchange(messages)) {
-    std::vector<Entry<T>> theirs(best.size());
-    std::memcpy(static_cast<void*>(theirs.data()), message.data(), message.size());
-    for (std::size_t j = 0; j < best.size(); ++j) {
-      if (is_finite(best[j].value) && !(std::abs(theirs[j].value) <= std::abs(best[j].value))) {
-        best[j] = theirs[j];
-      }
+  for (std::size_t p = 0; p < all.size(); ++p) {
+    Entry<T>& entry = best[p % best.size()];
+    if (is_finite(entry.value) && !(std::abs(all[p].value) <= std::abs(entry.value))) {
+      entry = all[p];
     }
   }
   return best;
 }
 
-#define INSTANTIATE(T) template struct Space<T>;
+template <Scalar T>
+Matrix<T> Space<T>::deliver(ConstBlock<T> X, View<T> output) const {
+  Tall<T> all;
+  if (team && is_delivered_whole) {
+    all = backend->allocate(size, X.cols, Order::row_major);
+    backend->copy({all.data + first_row * X.cols, X.rows, X.cols, X.cols, 1}, X);
+    const std::vector<Index> borders = borders_of(*team, local_rows);
+    team->gather(all.data, X.cols * Index{sizeof(T)}, [&](int p) { return borders[p]; });
+    X = all;
+  }
+  if (output.data == nullptr) {
+    return download(X);
+  }
+  backend->download(output, X);
+  return {};
+}
+
+template <Scalar T>
+Eigensystem<Wide<T>> Space<T>::eigensystem_of(Small<T> H) const {
+  if (!team || !uses_lapack(H.rows())) {
+    auto found = backend->large_eigensystem(H);
+    return found ? *std::move(found) : eigensystem(std::move(H));
+  }
+  // LAPACK's bits, and so its signs, depend on each process's threads.
+  const Index n = H.rows();
+  auto found = team->rank() == 0 ? eigensystem(std::move(H))
+                                 : Eigensystem<Wide<T>>{std::vector<double>(n), std::move(H)};
+  team->broadcast(std::as_writable_bytes(std::span(found.values)));
+  team->broadcast(std::as_writable_bytes(std::span(found.vectors.data(), n * n)));
+  return found;
+}
+
+std::vector<Index> borders_of(Team& team, Index local_rows) {
+  std::vector<Index> borders = team.from_each(std::vector{local_rows});
+  borders.insert(borders.begin(), 0);
+  std::partial_sum(borders.begin(), borders.end(), borders.begin());
+  return borders;
+}
+
+template <Scalar T>
+Space<T> spread_space(BackendPointer<T> backend, const TeamPointer& team, Index local_rows) {
+  if (!team) {
+    return {std::move(backend), local_rows};
+  }
+  const std::vector<Index> borders = borders_of(*team, local_rows);
+  return {std::move(backend), borders.back(), local_rows, borders[team->rank()], team};
+}
+
+#define INSTANTIATE(T)      \
+  template struct Space<T>; \
+  template Space<T> spread_space(BackendPointer<T>, const TeamPointer&, Index);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -6,18 +6,7 @@
 
 namespace eigenscape::detail {
 
-/// Joins the processes that share the rows of a vector.
-class Communicator {
- public:
-  virtual ~Communicator() = default;
-
-  /// Replaces the values by their sums over all processes.
-  virtual void sum(std::span<double> values) const = 0;
-  /// Sends message i to process i, and returns the message from each.
-  [[nodiscard]] virtual std::vector<std::vector<std::byte>> exchange(
-      const std::vector<std::vector<std::byte>>& messages) const = 0;
-  [[nodiscard]] virtual int processes() const = 0;
-};
+class Team;
 
 /// Where vectors live. It owns every inner product, so solvers need not know about processes or a
 /// mass matrix.
@@ -27,16 +16,27 @@ struct Space {
   Index size = 0;
   Index local_rows = size;
   Index first_row = 0;
-  std::shared_ptr<const Communicator> communicator = {};   ///< Null for one process.
+  std::shared_ptr<Team> team = {};  ///< The processes that share the rows; null for one.
   std::function<void(ConstBlock<T>, Block<T>)> mass = {};  ///< Y ← MX; empty for M = I.
+  bool is_delivered_whole = false;  ///< Users get every row on every process.
 
-  [[nodiscard]] Tall<T> allocate(Index cols, Order order = Order::column_major) const {
-    return backend->allocate(local_rows, cols, order);
+  [[nodiscard]] Tall<T> allocate(Index cols) const {
+    return backend->allocate(local_rows, cols, Order::column_major);
+  }
+
+  /// This process's rows, as a space of their own that still knows their numbers.
+  [[nodiscard]] Space own_part() const { return {backend, local_rows, local_rows, first_row}; }
+
+  /// The array has either all rows or this process's.
+  [[nodiscard]] MatrixRef<T> own_rows(MatrixRef<T> X) const {
+    X.data += X.rows == local_rows ? 0 : first_row * X.row_stride;
+    X.rows = local_rows;
+    return X;
   }
 
   [[nodiscard]] Tall<T> upload(MatrixRef<T> from) const {
     Tall<T> X = allocate(from.cols);
-    backend->upload(X, from);
+    backend->upload(X, own_rows(from));
     return X;
   }
 
@@ -47,12 +47,13 @@ struct Space {
   }
 
   /// Hands X to the user: in `output` if that is given, and else as the result.
-  [[nodiscard]] Matrix<T> deliver(ConstBlock<T> X, View<T> output) const {
-    if (output.data == nullptr) {
-      return download(X);
-    }
-    backend->download(output, X);
-    return {};
+  [[nodiscard]] Matrix<T> deliver(ConstBlock<T> X, View<T> output = {}) const;
+  [[nodiscard]] Index delivered_rows() const { return is_delivered_whole ? size : local_rows; }
+  /// This space, with all rows delivered.
+  [[nodiscard]] Space whole() const {
+    Space same = *this;
+    same.is_delivered_whole = true;
+    return same;
   }
 
   /// Calls act(X, Y) with blocks that the host can touch. It sets Y, and does not read it first.
@@ -93,11 +94,13 @@ struct Space {
     backend->fill_random(X, source.take(X.cols), first_row);
   }
 
-  /// Of a projection onto vectors of this space. Reads the lower triangle.
-  [[nodiscard]] Eigensystem<Wide<T>> eigensystem_of(Small<T> H) const {
-    auto found = backend->large_eigensystem(H);
-    return found ? *std::move(found) : eigensystem(std::move(H));
+  /// The columns of the identity from `first` on.
+  void fill_identity(Block<T> X, Index first) const {
+    backend->fill_identity(X, first - first_row);
   }
+
+  /// Of a projection onto vectors of this space. Reads the lower triangle.
+  [[nodiscard]] Eigensystem<Wide<T>> eigensystem_of(Small<T> H) const;
 
   /// AᴴMB.
   [[nodiscard]] Small<T> inner(ConstBlock<T> A, ConstBlock<T> B) const;
@@ -107,5 +110,13 @@ struct Space {
   /// As `Backend::largest_entries`, over all processes and with global rows.
   [[nodiscard]] std::vector<Entry<T>> largest_entries(ConstBlock<T> X, double leeway = 0) const;
 };
+
+/// The first row of each process, and then the size.
+std::vector<Index> borders_of(Team& team, Index local_rows);
+
+/// The space in which this process has these many rows.
+template <Scalar T>
+Space<T> spread_space(BackendPointer<T> backend, const std::shared_ptr<Team>& team,
+                      Index local_rows);
 
 }  // namespace eigenscape::detail

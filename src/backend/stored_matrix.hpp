@@ -16,6 +16,14 @@ struct Hints {
   double cost = infinity;
   /// No large terms cancel in a product, so its error is the rounding of the operator's norm.
   bool is_accurate = false;
+  bool is_streamed = false;  ///< Each pass may have to read it from a disk.
+  /// The rows of memory that must follow a row-major block, and that a product overwrites.
+  Index spare_rows = 0;
+
+  /// Those of a map that works through this one on column-major blocks, with passes of this cost.
+  [[nodiscard]] Hints wrapped(double new_cost, bool stays_accurate = false) const {
+    return {width, Order::column_major, new_cost, is_accurate && stays_accurate, is_streamed};
+  }
 };
 
 /// Changes some rows of an image AX in place, on the host, and returns their share of a sum. Its

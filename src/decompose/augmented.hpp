@@ -27,7 +27,7 @@ class AugmentedSystem {
         visitor(i, i, i < rows_ ? alpha_ : -beta);
       }
     };
-    if (stored.entries() != nullptr) {
+    if (stored.entries() != nullptr && !stored.hints().is_streamed) {
       entries_ = {size, stored.entries()->is_dense(), visit};
     }
   }

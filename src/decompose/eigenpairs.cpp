@@ -1,7 +1,7 @@
 // `eigenpairs` and `certify`.
 #include "eigenscape/eigenpairs.hpp"
 
-#include "backend/text.hpp"
+#include "backend/team.hpp"
 #include "decompose/result.hpp"
 #include "decompose/route.hpp"
 #include "decompose/solve.hpp"
@@ -25,11 +25,16 @@ void check_operands(const Task<T>& task, const Space<T>& space) {
     if (*operand && (*operand)->map()->backend().place() != space.backend->place()) {
       refuse(role, " is on another device or stream than the matrix. Put both on the same.");
     }
+    if (*operand && ((*operand)->map()->domain().team != space.team ||
+                     (*operand)->map()->domain().local_rows != space.local_rows)) {
+      refuse(role,
+             " is not spread over the ranks as the matrix is. Give each the same rows of both.");
+    }
   }
-  if (task.start.data != nullptr || task.only_judges) {
+  if (is_given(task.start) || task.only_judges) {
     check_vectors(task.start, space, task.only_judges ? "vectors" : "start");
   }
-  check_output<T>(task.output, n, task.k, "output");
+  check_output<T>(task.output, space.delivered_rows(), task.k, "output");
 }
 
 template <class T>
@@ -62,37 +67,60 @@ void check_agreement(const Task<T>& task) {
   }
 }
 
-/// The values nearest to a shift are the largest of the inverse in magnitude.
 template <class T>
-Task<T> with_shift_resolved(Task<T> task) {
-  if (task.near && task.which != Which::largest) {
-    refuse(
-        "near and which contradict each other: near finds the values closest to a shift, on "
-        "either side. Leave one of them out.");
-  }
-  task.which = task.near ? Which::magnitude : task.which;
-  return task;
+Eigenpairs<T> solve_for_user(const Operator<T>& A, Task<T> task) {
+  return jointly(A.map()->domain().team, [&] {
+    if (task.near && task.which != Which::largest) {
+      refuse(
+          "near and which contradict each other: near finds the values closest to a shift, on "
+          "either side. Leave one of them out.");
+    }
+    // The values nearest to a shift are the largest of the inverse in magnitude.
+    task.which = task.near ? Which::magnitude : task.which;
+    return carry_out(A, task);
+  });
+}
+
+template <class T>
+std::string settings_of_task(const Task<T>& task) {
+  return settings_of(task.only_judges ? "certify" : "eigenpairs", task.k, task.which, task.certify,
+                     Request(task)) +
+         setting("the method's number", static_cast<int>(task.method)) +
+         setting("near", task.near) + setting("the number of start vectors", task.start.cols) +
+         setting("having a mass matrix", task.mass.has_value()) +
+         setting("having an inverse", task.inverse.has_value()) +
+         setting("having a preconditioner", task.preconditioner.has_value());
 }
 
 }  // namespace
 
 template <Scalar T>
 Eigenpairs<T> carry_out(const Operator<T>& A, const Task<T>& task) {
+  const Space<T>& space = A.map()->domain();
   const Index n = A.rows();
+  if (space.team) {
+    space.team->require_same(settings_of_task(task));
+    if (n != A.cols()) {
+      refuse("the ranks have ", n, " rows in all, of ", A.cols(),
+             " columns. Eigenpairs need a square "
+             "matrix, of which each rank passes only its own rows.");
+    }
+  }
   check_shape(n, A.cols(), task.only_judges ? 1 : task.k);
   check_request(Request(task));
   check_agreement(task);
-  check_operands(task, A.map()->domain());
+  check_operands(task, space);
   const Index budget = task.only_judges ? 10'000 + task.k : default_budget(n, task.k);
-  Monitor monitor({task.max_products.value_or(budget), task.time_limit, task.callback, task.poll});
+  Monitor monitor(
+      {task.max_products.value_or(budget), task.time_limit, task.callback, task.poll, space.team});
   Pencil<T> pencil(A, task, monitor);
   const Solution<T> solution = solve_pencil(pencil, task, monitor);
   Eigenpairs<T> result = summarise(solution, monitor.report(), task.certify);
   make_largest_entries_positive<T>(pencil.plain_space(), solution.vectors, task.is_drop_in);
-  result.vectors = pencil.plain_space().deliver(solution.vectors, task.output);
+  result.vectors = space.deliver(solution.vectors, task.output);
   if (const Tall<T>& escapes = solution.findings.judgement.escapes;
       result.certificate && result.certificate->verdict == Verdict::saddle && escapes.cols > 0) {
-    result.certificate->escape = pencil.plain_space().download(escapes.columns(0, 1));
+    result.certificate->escape = space.deliver(escapes.columns(0, 1));
   }
   return result;
 }
@@ -101,7 +129,7 @@ Eigenpairs<T> carry_out(const Operator<T>& A, const Task<T>& task) {
 
 template <Scalar T>
 Eigenpairs<T> eigenpairs(const Operator<T>& A, Index k, const EigenpairOptions<T>& options) {
-  return detail::carry_out(A, detail::with_shift_resolved<T>({options, k}));
+  return detail::solve_for_user<T>(A, {options, k});
 }
 
 template <Scalar T>
@@ -121,7 +149,7 @@ Certificate<T> certify(const Operator<T>& A, std::type_identity_t<MatrixRef<T>> 
                         .poll = options.poll},
                        vectors.cols};
   task.only_judges = true;
-  Eigenpairs<T> judged = detail::carry_out(A, detail::with_shift_resolved(std::move(task)));
+  Eigenpairs<T> judged = detail::solve_for_user(A, std::move(task));
   Certificate<T> certificate = std::move(judged.certificate).value_or(Certificate<T>{});
   certificate.products = judged.report.products;
   return certificate;

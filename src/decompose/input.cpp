@@ -1,6 +1,8 @@
 #include "decompose/input.hpp"
 
-#include "backend/text.hpp"
+#include <array>
+
+#include "backend/team.hpp"
 #include "solvers/orthonormalise.hpp"
 
 namespace eigenscape::detail {
@@ -10,6 +12,9 @@ template <class T>
 [[noreturn]] void refuse_non_finite(const LinearMap<T>& A, Role role) {
   const std::string place = A.locate_non_finite();
   if (place.empty()) {
+    if (A.range().team) {
+      A.range().team->barrier();  // Another process may name the place.
+    }
     refuse("the ", role.adjective,
            "matrix is so large that its products are not finite. Scale it down.");
   }
@@ -24,7 +29,7 @@ template <class T>
   const char* property = is_complex<T> ? "Hermitian" : "symmetric";
   const char letter = role.letter;
   const std::string adjoint = text(letter, is_complex<T> ? "^H" : "^T");
-  if (A.entries() == nullptr) {
+  if (!A.is_stored()) {
     refuse("the ", role.adjective, "operator is not ", property, ": x.(", letter, "y) and (",
            letter, "x).y differ for random x and y. Check that it is linear and equals ", adjoint,
            ", or loosen tol if its products are inexact.");
@@ -43,11 +48,12 @@ template <class T>
     return space.largest_entries(work.columns(2, 1))[0].row;
   };
   const Index i = widest_gap(work.columns(3, 1));
-  A.backend().fill_identity(work.columns(3, 1), i);
+  space.fill_identity(work.columns(3, 1), i);
   const Index j = widest_gap(work.columns(3, 1));
-  const Matrix<T> columns = space.download(work.columns(0, 2));
-  const T upper = conjugate(columns(j, 1)) + T{};
-  const T lower = columns(j, 0);
+  space.fill_identity(work.columns(3, 1), j);
+  const Small<T> row = space.inner(work.columns(3, 1), work.columns(0, 2));
+  const T upper = static_cast<T>(conjugate(row(0, 1))) + T{};
+  const auto lower = static_cast<T>(row(0, 0));
   const bool is_close = std::abs(upper - conjugate(lower)) < 1e-4 * std::abs(upper);
   const int count = is_close ? std::numeric_limits<Real<T>>::max_digits10 : 6;
   refuse("the ", role.adjective, "matrix is not ", property, ": ", letter, "[", i, ", ", j,
@@ -78,6 +84,16 @@ void check_shape(Index rows, Index cols, Index k) {
   if (k < 1 || k > rows) {
     refuse("k is ", k, ". For a matrix of size ", rows, ", choose k from 1 to ", rows, ".");
   }
+}
+
+std::string settings_of(std::string_view call, Index k, Which which, bool certify,
+                        const Request& request) {
+  constexpr std::array ends{"largest", "smallest", "magnitude"};
+  return setting("the call", call) + setting("k", k) +
+         setting("which", ends.at(static_cast<std::size_t>(which))) + setting("certify", certify) +
+         setting("tol", request.tol) + setting("seed", request.seed) +
+         setting("failure_probability", request.failure_probability) +
+         setting("max_products", request.max_products);
 }
 
 void check_request(const Request& request) {
@@ -130,16 +146,14 @@ template <Scalar T>
 Measured<T> check_hermitian(const MapPointer<T>& A, const Request& request, Monitor& monitor,
                             Role role, bool is_lenient) {
   Measured<T> measured = measure(A, request.seed, monitor, role);
-  const bool is_stored = A->entries() != nullptr;
+  const bool is_stored = A->is_stored();
   const double rounding = std::max(100 * epsilon<T>, is_lenient ? 1e-6 : 1e-12);
   const double inexactness = is_lenient ? 1e-4 : request.tolerance<T>() / 100;
   if (measured.asymmetry > (is_stored ? rounding : std::max(rounding, inexactness))) {
     refuse_asymmetry<T>(*A, request.seed, role);
   }
   measured.noise = is_stored ? 10 * measured.asymmetry * measured.norm : 0;
-  if (const MapPointer<T> halved = A->hermitian_form()) {
-    measured.map = halved;
-  }
+  measured.map = as_hermitian(A);
   return measured;
 }
 
@@ -164,9 +178,11 @@ void check_adjoint(const LinearMap<T>& A, std::uint64_t seed) {
 template <Scalar T>
 void check_vectors(MatrixRef<T> vectors, const Space<T>& space, std::string_view role) {
   const Index n = space.size;
-  if (vectors.rows != n || vectors.cols < 1 || vectors.cols > n) {
+  if ((vectors.rows != n && vectors.rows != space.local_rows) || vectors.cols < 1 ||
+      vectors.cols > n) {
     refuse(role, " is ", vectors.rows, " x ", vectors.cols, ". Pass from 1 to ", n,
-           " vectors of length ", n, ", as columns.");
+           " vectors of length ", n, ", as columns",
+           space.team ? text(", or this rank's ", space.local_rows, " rows of them.") : ".");
   }
   const std::vector<Entry<T>> largest = space.largest_entries(space.upload(vectors));
   for (Index j = 0; j < vectors.cols; ++j) {

@@ -35,6 +35,10 @@ struct Request {
   }
 };
 
+/// The options on which all processes must agree, for `Team::require_same`.
+std::string settings_of(std::string_view call, Index k, Which which, bool certify,
+                        const Request& request);
+
 /// Refuses an option that is out of range.
 void check_request(const Request& request);
 /// Refuses a matrix that is not square, or that has no k eigenpairs.
@@ -69,7 +73,8 @@ Measured<T> check_hermitian(const MapPointer<T>& A, const Request& request, Moni
 template <Scalar T>
 void check_adjoint(const LinearMap<T>& A, std::uint64_t seed);
 
-/// Refuses vectors of the wrong length, too many of them, or entries that are not finite.
+/// Refuses vectors of the wrong length, too many of them, or entries that are not finite. They may
+/// have all rows or this process's.
 template <Scalar T>
 void check_vectors(MatrixRef<T> vectors, const Space<T>& space, std::string_view role);
 

@@ -25,7 +25,7 @@ template <class... Parts>
 
 template <class T>
 MapPointer<T> stored_form(const MapPointer<T>& A) {
-  if (!A || A->entries() != nullptr) {
+  if (!A || A->entries() != nullptr || A->domain().team) {
     return A;
   }
   const auto n = static_cast<double>(A->domain().size);
@@ -82,6 +82,11 @@ template <Scalar T>
 void Pencil<T>::admit_mass() {
   const Index n = plain_.size;
   const bool needs_root = task_.method == Method::direct || 6 * task_.k > n;
+  if (plain_.team && (needs_root || n <= 100)) {
+    refuse(
+        "over several ranks, a mass matrix needs an iterative method, and a size above 100 and at "
+        "least 6k. Ask for fewer pairs, or use one rank.");
+  }
   if (needs_root || n <= worth_storing) {
     M_.map = stored_form(M_.map);
   }
@@ -197,7 +202,8 @@ MapPointer<T> Pencil<T>::shifted(double shift) const {
 
 template <Scalar T>
 bool Pencil<T>::has_entries() const {
-  return A_.map->entries() != nullptr && (!has_mass() || M_.map->entries() != nullptr);
+  return A_.map->entries() != nullptr && !A_.map->hints().is_streamed &&
+         (!has_mass() || M_.map->entries() != nullptr);
 }
 
 template <Scalar T>
@@ -239,9 +245,6 @@ Tall<T> Pencil<T>::residuals(ConstBlock<T> X, const std::vector<double>& values)
 template <Scalar T>
 std::vector<double> Pencil<T>::weighted_squares(ConstBlock<T> X,
                                                 const std::vector<double>& weights) const {
-  if (weights.empty()) {
-    return std::vector<double>(X.cols);
-  }
   const Tall<T> Y = plain_.copy_of(X);
   plain_.backend->scale_rows(Y, std::vector<Real<T>>(weights.begin(), weights.end()));
   return plain_.column_inner(X, Y);

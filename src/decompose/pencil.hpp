@@ -40,19 +40,25 @@ class Pencil {
 
   /// A − σM.
   [[nodiscard]] MapPointer<T> shifted(double shift) const;
+  /// Whether the matrices can be factorised.
   [[nodiscard]] bool has_entries() const;
-  /// Forms the matrices that are only operators.
+  /// Forms the matrices that are only operators, unless they are spread over processes.
   void store();
   /// Adds `nudges`, if there are any, to the diagonal.
   [[nodiscard]] Entries<Wide<T>> shifted_entries(double shift,
                                                  std::vector<double> nudges = {}) const;
-  /// The 1-norms of the rows, or a little more. Without a mass matrix, its rows are those of I.
-  [[nodiscard]] std::vector<double> matrix_row_sizes() const { return A_.row_sizes(plain_.size); }
-  [[nodiscard]] std::vector<double> mass_row_sizes() const { return M_.row_sizes(plain_.size); }
+  /// The 1-norms of this process's rows, or a little more. Without a mass matrix, its rows are
+  /// those of I.
+  [[nodiscard]] std::vector<double> matrix_row_sizes() const {
+    return A_.row_sizes(plain_.local_rows);
+  }
+  [[nodiscard]] std::vector<double> mass_row_sizes() const {
+    return M_.row_sizes(plain_.local_rows);
+  }
 
   /// Ax − λMx for each column.
   [[nodiscard]] Tall<T> residuals(ConstBlock<T> X, const std::vector<double>& values) const;
-  /// xᴴDx for each column, where D has these weights on its diagonal, or is zero without them.
+  /// xᴴDx for each column, where D has these weights on its diagonal.
   [[nodiscard]] std::vector<double> weighted_squares(ConstBlock<T> X,
                                                      const std::vector<double>& weights) const;
   /// How far each λ may move if every entry of the matrices changes by its own size.

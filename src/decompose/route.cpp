@@ -29,7 +29,7 @@ class Route {
     if (task.preconditioner) {
       strategy_.preconditioner = pencil.around(task.preconditioner->map());
     }
-    if (task.start.data != nullptr) {
+    if (is_given(task.start)) {
       strategy_.start = pencil.to_working(pencil.plain_space().upload(task.start));
     }
     if (task.excluded.data != nullptr) {
@@ -135,8 +135,9 @@ class Route {
     if (task_.inverse || pencil_.lacks_root() || pencil_.has_singular_mass()) {
       return std::nullopt;
     }
-    const bool is_dear = pencil_.space().size > Pencil<T>::worth_storing &&
-                         (!pencil_.has_entries() || task_.may_iterate);
+    const bool is_dear =
+        (pencil_.space().size > Pencil<T>::worth_storing || pencil_.space().team) &&
+        (!pencil_.has_entries() || task_.may_iterate);
     if (!is_dear && shift == 0) {
       return std::nullopt;
     }
@@ -275,7 +276,9 @@ class Route {
     const std::vector<double> residuals = pencil_.plain_space().norms(R);
     const std::vector<double> misfits = pencil_.plain_space().column_inner(solution.vectors, R);
     const std::vector<double> moves = pencil_.sensitivities(solution.vectors, values);
-    const std::vector<double> nudged = pencil_.weighted_squares(solution.vectors, inverse_.nudges);
+    const std::vector<double> nudged =
+        inverse_.nudges.empty() ? std::vector<double>(task_.k)
+                                : pencil_.weighted_squares(solution.vectors, inverse_.nudges);
     const double error = inverse_.map ? inverse_.backward_error : 100 * epsilon<double>;
     for (Index i = 0; i < task_.k; ++i) {
       solution.findings.pairs[i].stated_residual = residuals[i];

@@ -219,7 +219,9 @@ class Search {
     // A wider block finds more of the missed copies at once.
     const Index wider =
         std::clamp<Index>((places_at_risk() + 3) / 4 * 4, 4, std::max<Index>(8, k_ / 16 * 4));
-    const Index width = problem_.A.hints().width > 1 && has_room(problem_, wider) ? wider : width_;
+    const Hints hints = problem_.A.hints();
+    const Index width =
+        hints.width > 1 && !hints.is_streamed && has_room(problem_, wider) ? wider : width_;
     RitzPairs<T> next = next_round(width, std::move(outcome_.judgement.escapes));
     outcome_.judgement.escapes = {};
     double gain = 0;

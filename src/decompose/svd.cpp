@@ -1,6 +1,6 @@
 #include "eigenscape/svd.hpp"
 
-#include "backend/text.hpp"
+#include "backend/team.hpp"
 #include "decompose/augmented.hpp"
 #include "decompose/result.hpp"
 #include "decompose/route.hpp"
@@ -34,12 +34,12 @@ class SvdRun {
         n_(A_->domain().size),
         tol_(Request(task).tolerance<T>()),
         strategy_(strategy_of<T>(task, default_budget(n_, task.k))) {
-    if (A->entries() == nullptr && !task.scale) {
+    if (!A->is_stored() && !task.scale) {
       check_adjoint(*A_, task.seed);
     }
-    if (task.start.data != nullptr && task.starts_on_left == is_wide_) {
+    if (is_given(task.start) && task.starts_on_left == is_wide_) {
       strategy_.start = A_->domain().upload(task.start);
-    } else if (task.start.data != nullptr) {
+    } else if (is_given(task.start)) {
       strategy_.start = A_->domain().allocate(std::min(task.start.cols, n_));
       A_->apply_adjoint(A_->range().upload(task.start.columns(0, strategy_.start.cols)),
                         strategy_.start);
@@ -61,7 +61,7 @@ class SvdRun {
 
   /// Returns whether the formed Gram matrix has sufficed. If not, its vectors are the next start.
   bool solve_on_formed(const MapPointer<T>& gram, const Goal<T>& goal) {
-    solve_on(gram->hermitian_form(), goal);
+    solve_on(as_hermitian(gram), goal);
     strategy_.start = solution_.vectors;
     const double share = solution_.findings.pairs.back().value / solution_.norm;
     return share > 1 / Accuracy::square_range || share * tol_ > 200 * epsilon<T>;
@@ -261,7 +261,7 @@ class SvdRun {
         left, make_largest_entries_positive<T>(right_space, right, task_.is_drop_in));
     return {left_space.deliver(left, task_.left_output),
             std::move(summary.values),
-            right_space.deliver(right, task_.right_output),
+            right_space.whole().deliver(right, task_.right_output),
             std::move(summary.residuals),
             std::move(summary.converged),
             std::move(summary.resolved),
@@ -288,6 +288,11 @@ class SvdRun {
 
 template <Scalar T>
 Svd<T> carry_out(const Operator<T>& A, const SvdTask<T>& task) {
+  const TeamPointer& team = A.map()->domain().team;
+  if (team) {
+    team->require_same(settings_of("svd", task.k, task.which, task.certify, Request(task)) +
+                       setting("the number of start vectors", task.start.cols));
+  }
   const Index n = std::min(A.rows(), A.cols());
   if (task.k < 1 || task.k > n) {
     refuse("k is ", task.k, ". For a ", A.rows(), " x ", A.cols(), " matrix, choose k from 1 to ",
@@ -297,13 +302,13 @@ Svd<T> carry_out(const Operator<T>& A, const SvdTask<T>& task) {
     refuse("singular values have no sign. Ask for the largest or the smallest.");
   }
   check_request(Request(task));
-  if (task.start.data != nullptr) {
+  if (is_given(task.start)) {
     check_vectors(task.start, task.starts_on_left ? A.map()->range() : A.map()->domain(), "start");
   }
-  check_output<T>(task.left_output, A.rows(), task.k, "left_output");
+  check_output<T>(task.left_output, A.map()->range().delivered_rows(), task.k, "left_output");
   check_output<T>(task.right_output, A.cols(), task.k, "right_output");
   Monitor monitor({task.max_products.value_or(default_budget(n, task.k)), task.time_limit,
-                   task.callback, task.poll});
+                   task.callback, task.poll, team});
   return SvdRun<T>(A.map(), task, monitor).run();
 }
 
@@ -311,7 +316,9 @@ Svd<T> carry_out(const Operator<T>& A, const SvdTask<T>& task) {
 
 template <Scalar T>
 Svd<T> svd(const Operator<T>& A, Index k, const SvdOptions<T>& options) {
-  return detail::carry_out(A, detail::SvdTask<T>{options, k});
+  return detail::jointly(A.map()->domain().team, [&] {
+    return detail::carry_out(A, detail::SvdTask<T>{options, k});
+  });
 }
 
 #define INSTANTIATE(T)                                                              \

@@ -32,6 +32,8 @@ struct SvdTask : SvdOptions<T> {
   std::optional<Operator<T>> gram = {};
 };
 
+// An operator that is spread over processes needs these to be called `jointly`.
+
 template <Scalar T>
 Eigenpairs<T> carry_out(const Operator<T>& A, const Task<T>& task);
 

@@ -53,7 +53,7 @@ class HessianMap final : public LinearMap<Real<T>> {
     const Space<T>& space = g.manifold().space();
     const Index reals = std::ssize(g.weights()) * (is_complex<T> ? 2 : 1);
     return {space.backend->for_reals(), reals * space.size, reals * space.local_rows,
-            reals * space.first_row, space.communicator};
+            reals * space.first_row, space.team};
   }
 
   const Brockett<T>& g_;

@@ -49,7 +49,7 @@ Subject<T> Session::admit(const Operator<T>& M, std::string_view role) {
     if (M.rows() < 2) {
       refuse("the matrix is 1 x 1, so its cost is constant. Pass a larger one.");
     }
-    const Measured<T> checked = check_hermitian(hosted(M.map()), request, monitor_);
+    const Measured<T> checked = check_hermitian(hosted(M.undivided_map()), request, monitor_);
     return {std::make_shared<WorkingMap<T>>(checked.map, checked.scale, monitor_),
             1 / checked.scale,
             {options_.tol.value_or(1e-10), epsilon<T>, checked.norm, checked.noise}};

@@ -9,11 +9,11 @@ namespace eigenscape::detail {
 
 /// @throws InvalidArgument if an option is out of range.
 template <class Options>
-Monitor monitor_of(const Options& options) {
+Monitor monitor_of(const Options& options, std::shared_ptr<Team> team = {}) {
   check_request(Request(EigenpairOptions<double>{
       .tol = options.tol, .max_products = options.max_products, .time_limit = options.time_limit}));
   return Monitor({options.max_products.value_or(std::numeric_limits<Index>::max()),
-                  options.time_limit, options.callback, options.poll});
+                  options.time_limit, options.callback, options.poll, std::move(team)});
 }
 
 /// Gives a solve what is left of the job's budget, up to `enough` products, and passes on its

@@ -307,14 +307,15 @@ template <Scalar T>
 Fit<T, LowRank<T>> quadratic_sensing(const Operator<T>& A, std::span<const Real<T>> y,
                                      std::optional<Index> rank, const FitOptions& options,
                                      const IntensityOptions<T>& model) {
-  return detail::IntensityFit<T>(A.map(), y, options, model).run(rank, A.cols());
+  return detail::IntensityFit<T>(A.undivided_map(), y, options, model).run(rank, A.cols());
 }
 
 template <Scalar T>
 Fit<T, std::vector<T>> phase_retrieval(const Operator<T>& A, std::span<const Real<T>> y,
                                        const FitOptions& options,
                                        const IntensityOptions<T>& model) {
-  auto [spectral, M, report, bar] = detail::IntensityFit<T>(A.map(), y, options, model).run(1, 1);
+  auto [spectral, M, report, bar] =
+      detail::IntensityFit<T>(A.undivided_map(), y, options, model).run(1, 1);
   return {std::move(spectral),
           {M.left.data(), M.left.data() + A.cols()},
           std::move(report),

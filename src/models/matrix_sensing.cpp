@@ -147,7 +147,8 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   const Index most =
       check_rank(rank, std::min(shape.rows, shape.cols), numbers, unknowns, options.refine);
 
-  const Coordinates<T> scaled = scaled_coordinates(hosted(A.map()), options.seed, monitor);
+  const Coordinates<T> scaled =
+      scaled_coordinates(hosted(A.undivided_map()), options.seed, monitor);
   const Space<T>& range = scaled.Q->range();
   const Tall<T> u = range.upload({y.data(), A.rows(), 1});
   range.backend->scale_columns(u, std::vector<Wide<T>>{1 / largest});

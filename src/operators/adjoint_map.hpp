@@ -21,11 +21,7 @@ class AdjointMap final : public LinearMap<T> {
 
   [[nodiscard]] std::string locate_non_finite() const override { return A_->locate_non_finite(); }
 
-  [[nodiscard]] Hints hints() const override {
-    return {.width = A_->hints().width,
-            .cost = A_->hints().cost,
-            .is_accurate = A_->hints().is_accurate};
-  }
+  [[nodiscard]] Hints hints() const override { return A_->hints().wrapped(A_->hints().cost, true); }
 
  private:
   MapPointer<T> A_;

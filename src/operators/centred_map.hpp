@@ -13,8 +13,8 @@ class CentredMap final : public LinearMap<T> {
       : LinearMap<T>(X->domain(), X->range()),
         X_(std::move(X)),
         host_factors_(factors.begin(), factors.end()),
-        factors_(this->backend().resident(as_column<T>(host_factors_))),
-        ones_(this->range().upload(as_column<T>(std::vector<T>(this->range().size, 1)))) {}
+        factors_(this->backend().resident(this->domain().own_rows(as_column<T>(host_factors_)))),
+        ones_(this->range().upload(as_column<T>(std::vector<T>(this->range().local_rows, 1)))) {}
 
   void apply(ConstBlock<T> V, Block<T> U) const override {
     const Tall<T> scaled = this->domain().copy_of(V);
@@ -38,9 +38,7 @@ class CentredMap final : public LinearMap<T> {
     back(U, Y);
   }
 
-  [[nodiscard]] Hints hints() const override {
-    return {.width = X_->hints().width, .cost = X_->hints().cost};
-  }
+  [[nodiscard]] Hints hints() const override { return X_->hints().wrapped(X_->hints().cost); }
 
  private:
   void centre(Block<T> U) const {

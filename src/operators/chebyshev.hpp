@@ -65,8 +65,8 @@ class FilteredMap final : public LinearMap<T> {
       return;
     }
     if (older_.cols != X.cols) {
-      older_ = A_.domain().allocate(X.cols, A_.hints().order);
-      newer_ = A_.domain().allocate(X.cols, A_.hints().order);
+      older_ = A_.allocate_as_hinted(X.cols);
+      newer_ = A_.allocate_as_hinted(X.cols);
     }
     const double alpha = 1 / filter_.radius();
     const double beta = -filter_.centre() / filter_.radius();
@@ -80,8 +80,7 @@ class FilteredMap final : public LinearMap<T> {
   }
 
   [[nodiscard]] Hints hints() const override {
-    return {.width = A_.hints().width,
-            .cost = static_cast<double>(filter_.degree) * A_.hints().cost};
+    return A_.hints().wrapped(static_cast<double>(filter_.degree) * A_.hints().cost);
   }
 
  private:

@@ -15,7 +15,7 @@ class FunctionMap final : public LinearMap<T> {
       : LinearMap<T>(space, space), hints_(hints), function_(std::move(function)) {}
 
   void apply(ConstBlock<T> X, Block<T> Y) const override { function_(X, Y); }
-  [[nodiscard]] Hints hints() const override { return {hints_.width, {}, hints_.cost}; }
+  [[nodiscard]] Hints hints() const override { return hints_.wrapped(hints_.cost); }
 
  private:
   Hints hints_;

@@ -8,20 +8,18 @@ namespace eigenscape::detail {
 template <Scalar T>
 class GramMap final : public LinearMap<T> {
  public:
-  GramMap(MapPointer<T> A, std::span<const Real<T>> weights, bool may_cancel = true)
-      : LinearMap<T>(A->domain(), A->domain()),
+  GramMap(MapPointer<T> A, std::span<const Real<T>> weights, std::optional<bool> may_cancel = {})
+      : LinearMap<T>(A->domain().whole(), A->domain().whole()),
         A_(std::move(A)),
         weights_(A_->backend().for_reals()->resident(as_column(weights))),
-        may_cancel_(may_cancel && !weights.empty()) {}
+        may_cancel_(may_cancel.value_or(!weights.empty())) {}
 
   void apply(ConstBlock<T> X, Block<T> Y) const override {
     A_->apply_gram(X, Y, as_span<Real<T>>(weights_));
   }
 
   [[nodiscard]] Hints hints() const override {
-    return {.width = A_->hints().width,
-            .cost = 2 * A_->hints().cost,
-            .is_accurate = A_->hints().is_accurate && !may_cancel_};
+    return A_->hints().wrapped(2 * A_->hints().cost, !may_cancel_);
   }
 
   [[nodiscard]] std::string locate_non_finite() const override { return A_->locate_non_finite(); }

@@ -7,8 +7,8 @@
 
 namespace eigenscape::detail {
 
-/// What the solvers know of a matrix. Blocks are column-major or in the order of `hints`, and X and
-/// Y never overlap. Products may run in several threads at once.
+/// What the solvers know of a matrix. Blocks are column-major or from `allocate_as_hinted`, and X
+/// and Y never overlap. Products may run in several threads at once.
 template <Scalar T>
 class LinearMap {
  public:
@@ -27,6 +27,12 @@ class LinearMap {
     apply(X, Y);
     return Y;
   }
+  /// A block in the order of `hints`.
+  [[nodiscard]] Tall<T> allocate_as_hinted(Index cols) const {
+    Tall<T> X = backend().allocate(domain_.local_rows + hints().spare_rows, cols, hints().order);
+    X.rows = domain_.local_rows;
+    return X;
+  }
   /// Y ← αAX + βX + γY.
   virtual void apply_fused(ConstBlock<T> X, Block<T> Y, Fusion fusion) const;
   /// Y ← AᴴX. The default suits a Hermitian map.
@@ -39,6 +45,10 @@ class LinearMap {
   [[nodiscard]] virtual Hints hints() const = 0;
   /// The stored entries, if the map is a plain matrix.
   [[nodiscard]] virtual const StoredMatrix<T>* entries() const { return nullptr; }
+  /// Whether it is a plain matrix, even one that is spread over processes.
+  [[nodiscard]] virtual bool is_stored() const { return entries() != nullptr; }
+  /// This process's rows of a spread matrix, or null.
+  [[nodiscard]] virtual std::shared_ptr<const LinearMap> own_rows() const { return nullptr; }
   /// A cheaper equal of this map, valid once it is known to be Hermitian, or null.
   [[nodiscard]] virtual std::shared_ptr<const LinearMap> hermitian_form() const { return nullptr; }
   /// The indices of a NaN or infinity in the data behind the map, as "[i, j]", or nothing.
@@ -51,6 +61,13 @@ class LinearMap {
 
 template <Scalar T>
 using MapPointer = std::shared_ptr<const LinearMap<T>>;
+
+/// The cheapest equal of A, which is known to be Hermitian.
+template <Scalar T>
+MapPointer<T> as_hermitian(const MapPointer<T>& A) {
+  const MapPointer<T> halved = A->hermitian_form();
+  return halved ? halved : A;
+}
 
 /// The time of a pass and of `more` scalars, in scalars that the host could stream meanwhile.
 template <Scalar T>

@@ -47,7 +47,7 @@ class MatrixMap final : public LinearMap<T> {
     std::string place;
     matrix_->visit([&](Index i, Index j, Wide<T> value) {
       if (!is_finite(value) && place.empty()) {
-        place = text("[", i, ", ", j, "]");
+        place = text("[", this->range().first_row + i, ", ", j, "]");
       }
     });
     return place;
@@ -58,11 +58,11 @@ class MatrixMap final : public LinearMap<T> {
   bool hermitian_;
 };
 
-/// A is a dense or a sparse view.
+/// A is a dense or a sparse view. Messages count its rows from `first_row`.
 template <Scalar T, class Ref>
-MapPointer<T> matrix_map(const BackendPointer<T>& backend, Ref A) {
-  return std::make_shared<MatrixMap<T>>(Space<T>{backend, A.cols}, Space<T>{backend, A.rows},
-                                        backend->store(A));
+MapPointer<T> matrix_map(const BackendPointer<T>& backend, Ref A, Index first_row = 0) {
+  return std::make_shared<MatrixMap<T>>(
+      Space<T>{backend, A.cols}, Space<T>{backend, A.rows, A.rows, first_row}, backend->store(A));
 }
 
 }  // namespace eigenscape::detail

@@ -106,7 +106,7 @@ bool looks_symmetric(const Observations& seen) {
 }  // namespace
 
 Observations Observations::of(const Operator<double>& Y, std::optional<bool> symmetric) {
-  const StoredMatrix<double>* stored = Y.map()->entries();
+  const StoredMatrix<double>* stored = Y.undivided_map()->entries();
   if (stored == nullptr) {
     refuse("an operator has no entries to complete. Pass a sparse matrix, or NaN for each hole.");
   }

@@ -10,7 +10,7 @@ namespace eigenscape::detail {
 template <Scalar T>
 MapPointer<T> deflated(const MapPointer<T>& A, const Tall<T>& V, double value) {
   Hints hints = A->hints();
-  hints.cost += 4 * static_cast<double>(V.rows * V.cols);
+  hints.cost += 4 * static_cast<double>(A->domain().size * V.cols);
   return function_map<T>(A->domain(), hints, [A, V, value](ConstBlock<T> X, Block<T> Y) {
     const Tall<T> rest = A->domain().copy_of(X);
     const Small<T> along = project_out<T>(A->domain(), V, rest);

@@ -14,7 +14,7 @@ void extend(Path<T>& path, const Problem<T>& problem, ConstBlock<T> X, double co
   path.costs.push_back(cost / std::abs(problem.A.factor()));
   path.gradient_norms.push_back(gradient_norm / std::abs(problem.A.factor()));
   if (problem.space().size * X.cols <= most_entries_kept) {
-    path.points.push_back(problem.space().download(X));
+    path.points.push_back(problem.space().deliver(X));
   }
 }
 
@@ -93,7 +93,7 @@ class Descent {
   /// Tests the Ritz vectors and not the columns. Rotation within the span is the slowest part of
   /// the descent where values cluster, and the closing Rayleigh–Ritz step does it exactly.
   void test_convergence() {
-    const auto [values, Q] = eigensystem(here.A);
+    const auto [values, Q] = problem_.space().eigensystem_of(here.A);
     problem_.observe(values.front());
     problem_.observe(values.back());
     const Small<T> gram = product(conjugate_transpose(Q), product(here.residual_gram, Q));

@@ -23,9 +23,9 @@ Matrix<Entry> form_matrix(const LinearMap<T>& A) {
   const Tall<T> units = A.domain().allocate(std::min<Index>(n, 16));
   Matrix<Entry> entries(n, n);
   for (Index j = 0; j < n; j += units.cols) {
-    A.backend().fill_identity(units, j);
+    A.domain().fill_identity(units, j);
     const Matrix<T> columns =
-        A.range().download(A.apply_to(units.columns(0, std::min(units.cols, n - j))));
+        A.range().whole().deliver(A.apply_to(units.columns(0, std::min(units.cols, n - j))));
     std::copy_n(columns.data(), n * columns.cols(), &entries(0, j));
   }
   return entries;

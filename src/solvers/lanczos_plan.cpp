@@ -12,6 +12,8 @@ constexpr double greatest_degree = 63;
 /// A filtered run starts afresh, and its polynomials are a little less than the best.
 constexpr double passes_lost_by_switching = 80;
 constexpr double filtered_passes_per_step = 1.2;
+/// A disk streams about this many times slower than memory.
+constexpr double disk_slowdown = 10;
 constexpr double round_trips_per_step = 4;
 constexpr double steps_worth_a_sharper_filter = 20;
 
@@ -43,8 +45,8 @@ Chebyshev filter_of_degree(Index degree, const FilterGoal& goal) {
 }  // namespace
 
 Index default_width(Index k, const Hints& hints) {
-  if (hints.width == 1) {
-    return 1;
+  if (hints.width == 1 || hints.is_streamed) {
+    return hints.width;
   }
   return k <= 2   ? 2
          : k < 8  ? std::min<Index>(4, hints.width)
@@ -58,8 +60,9 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
   const bool operator_dominates = std::isfinite(hints.cost) && hints.cost > 500 * rows;
   // The pairs so far, the filter and the kernels take the rest of the 6k + 48 vectors promised.
   const Index affordable = 5 * k + 36 - 4 * width - locked;
-  const Index wanted = operator_dominates ? std::max<Index>(128, 4 * k + 32)
-                                          : std::min<Index>(4 * k + 24, affordable);
+  const Index usual = operator_dominates ? std::max<Index>(128, 4 * k + 32)
+                                         : std::min<Index>(4 * k + 24, affordable);
+  const Index wanted = hints.is_streamed ? std::max(usual, k + 10 * width) : usual;
   const double waits = round_trips_per_step * pace.round_trip;
   // On a small matrix the basis's own eigenproblem, which is cubic in its size, costs the most.
   const auto size = static_cast<double>(wanted);
@@ -73,7 +76,9 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
       waits + rows * static_cast<double>(4 * locked + capacity + 24 * width) / 2;
   const double orthogonalising = skipping + rows * static_cast<double>(capacity);
   // An operator of unknown cost is taken to be dear, so its products are spent sparingly.
-  const double pass = std::isfinite(hints.cost) ? hints.cost : 4 * orthogonalising;
+  const double pass = !std::isfinite(hints.cost) ? 4 * orthogonalising
+                      : hints.is_streamed        ? disk_slowdown * hints.cost
+                                                 : hints.cost;
   return {width,
           capacity,
           orthogonalising / pass,

@@ -8,15 +8,15 @@ namespace eigenscape::detail {
 namespace {
 
 /// Orthonormal columns for the span of Z, without the directions that are lost in rounding.
-template <class W>
-Matrix<W> span_of(Matrix<W> Z) {
+template <class T>
+Small<T> span_of(const Space<T>& space, Small<T> Z) {
   for (int pass = 0; pass < 2 && Z.cols() > 0; ++pass) {
     std::vector<double> factors(Z.cols());
     for (Index j = 0; j < Z.cols(); ++j) {
       factors[j] = column_norm(Z, j) > 1e-100 ? 1 / column_norm(Z, j) : 0;
     }
     Z = scaled_columns(std::move(Z), factors);
-    const Eigensystem<W> gram = eigensystem(product(conjugate_transpose(Z), Z));
+    const auto gram = space.eigensystem_of(product(conjugate_transpose(Z), Z));
     std::vector<Index> kept;
     factors.clear();
     for (Index j = 0; j < Z.cols(); ++j) {
@@ -147,8 +147,8 @@ class Lobpcg {
     }
     // What the old X has outside the new one spans the steps between them.
     const Small<T> rest = select_columns(ritz.vectors, {order.begin() + width_, order.end()});
-    const Small<T> steps =
-        product(rest, span_of(select_columns(conjugate_transpose(rest), active_)));
+    const Small<T> steps = product(
+        rest, span_of(problem_.space(), select_columns(conjugate_transpose(rest), active_)));
     Small<T> C(best.rows(), width_ + steps.cols());
     set_submatrix(C, 0, 0, best);
     set_submatrix(C, 0, width_, steps);

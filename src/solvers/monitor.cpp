@@ -2,7 +2,13 @@
 
 #include <utility>
 
+#include "backend/team.hpp"
+
 namespace eigenscape::detail {
+
+Monitor::Monitor(Limits limits) : limits_(std::move(limits)) {}
+
+bool Monitor::anywhere(bool holds) const { return limits_.team ? limits_.team->any(holds) : holds; }
 
 void Monitor::count_pass(Index width) {
   if (limits_.poll) {
@@ -53,11 +59,13 @@ void Monitor::pause_when(std::function<bool()> condition) {
   }
 }
 
-bool Monitor::is_late() const { return limits_.time_limit && seconds() >= *limits_.time_limit; }
+bool Monitor::is_late() const {
+  return has_time_limit_ && anywhere(limits_.time_limit && seconds() >= *limits_.time_limit);
+}
 
 void Monitor::note_step(Index converged, double excess, bool certifying) {
   report_.history.push_back({report_.products, seconds(), converged, excess, certifying});
-  if (limits_.callback && limits_.callback(report_.history.back())) {
+  if (has_callback_ && anywhere(limits_.callback && limits_.callback(report_.history.back()))) {
     report_.status = Status::stopped;
   }
 }

@@ -2,13 +2,17 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "eigenscape/report.hpp"
 
 namespace eigenscape::detail {
 
-/// Counts the work of one run, keeps its history, and knows when it must end.
+class Team;
+
+/// Counts the work of one run, keeps its history, and knows when it must end. The processes of a
+/// team all end as soon as one of them would.
 class Monitor {
  public:
   struct Limits {
@@ -16,9 +20,10 @@ class Monitor {
     std::optional<double> time_limit = {};
     std::function<bool(const Progress&)> callback = {};
     std::function<void()> poll = {};
+    std::shared_ptr<Team> team = {};
   };
 
-  explicit Monitor(Limits limits) : limits_(std::move(limits)) {}
+  explicit Monitor(Limits limits);
 
   void count_pass(Index width);
   /// Counts a run that had a monitor of its own, and passed on its steps since the last count.
@@ -46,8 +51,11 @@ class Monitor {
  private:
   [[nodiscard]] double seconds() const;
   [[nodiscard]] bool is_late() const;
+  [[nodiscard]] bool anywhere(bool holds) const;
 
   Limits limits_;
+  bool has_time_limit_ = anywhere(limits_.time_limit.has_value());
+  bool has_callback_ = anywhere(limits_.callback != nullptr);
   std::function<bool()> pause_;
   bool is_paused_ = false;
   Report report_;

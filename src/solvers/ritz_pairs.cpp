@@ -50,7 +50,8 @@ void measure_residuals(const Problem<T>& problem, RitzPairs<T>& pairs, Block<T> 
                                std::vector<double>(pairs.count(), -1));
   pairs.residuals = problem.space().norms(products);
   const Block<T> wanted = products.columns(0, std::min(problem.k, pairs.count()));
-  const double largest = eigensystem(problem.space().inner(wanted, wanted)).values.back();
+  const double largest =
+      problem.space().eigensystem_of(problem.space().inner(wanted, wanted)).values.back();
   pairs.block_residual = std::sqrt(std::max(largest, 0.0));
 }
 

@@ -1,6 +1,7 @@
 #include "backend/space.hpp"
 
 #include "support/cpus.hpp"
+#include "support/ranks.hpp"
 #include "support/reference.hpp"
 
 namespace eigenscape::test {
@@ -8,36 +9,26 @@ namespace {
 
 using Complex = std::complex<double>;
 
-/// Two processes that hold the same rows.
-class Twins final : public detail::Communicator {
- public:
-  void sum(std::span<double> values) const override {
-    std::ranges::transform(values, values.begin(), [](double value) { return 2 * value; });
-  }
-  [[nodiscard]] std::vector<std::vector<std::byte>> exchange(
-      const std::vector<std::vector<std::byte>>& messages) const override {
-    return messages;
-  }
-  [[nodiscard]] int processes() const override { return 2; }
-};
-
 TEST(Space, InnerProductsUseTheMassMatrixAndEveryProcess) {
   const std::vector<double> masses{1, 2, 3, 4, 5};
-  const auto backend = detail::cpu_backend<Complex>();
-  const detail::Space<Complex> space{
-      backend, 10, 5, 5, std::make_shared<Twins>(), [&](MatrixRef<Complex> X, View<Complex> Y) {
-        backend->copy(Y, X);
-        backend->scale_rows(Y, masses);
-      }};
   auto X = random_matrix<Complex>(5, 2, 1);
   X(3, 1) = {0, -9};
-  const auto expected =
-      times(adjoint(X),
-            tabulate<Complex>(5, 2, [&](Index i, Index j) { return 2 * masses[i] * X(i, j); }));
+  const auto expected = times(
+      adjoint(X), tabulate<Complex>(5, 2, [&](Index i, Index j) { return masses[i] * X(i, j); }));
 
-  EXPECT_LT(distance(space.inner(X, X), expected), 1e-15);
-  EXPECT_NEAR(space.norms(X)[1], std::sqrt(expected(1, 1).real()), 1e-13);
-  EXPECT_EQ(space.largest_entries(X)[1].row, 8);
+  on_ranks(3, [&](const Communicator& comm, int rank) {
+    auto space = detail::spread_space(detail::cpu_backend<Complex>(), comm.team(),
+                                      std::array{2, 0, 3}[rank]);
+    space.mass = [&](MatrixRef<Complex> from, View<Complex> Y) {
+      space.backend->copy(Y, from);
+      space.backend->scale_rows(Y, std::span(masses).subspan(space.first_row));
+    };
+    const auto own = space.upload(X);
+    EXPECT_LT(distance(space.inner(own, own), expected), 1e-15);
+    EXPECT_NEAR(space.norms(own)[1], std::sqrt(expected(1, 1).real()), 1e-13);
+    EXPECT_EQ(space.largest_entries(own)[1].row, 3);
+    EXPECT_EQ(distance(space.whole().deliver(own), X), 0);
+  });
 }
 
 }  // namespace

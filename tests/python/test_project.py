@@ -26,13 +26,13 @@ def test_a_folder_uses_only_those_above_it():
 @pytest.mark.parametrize("layer", ["geometry", "solvers", "certificate", "decompose"])
 def test_algorithms_name_no_hardware(layer):
     for path in (ROOT / "src" / layer).iterdir():
-        assert not re.search(r"backend/cpu|\bomp\b|Eigen/|#if|getenv", path.read_text()), path
+        assert not re.search(r"backend/cpu|\bomp\b|Eigen/|MPI_|#if|getenv", path.read_text()), path
 
 
 def test_public_headers_include_no_dependency():
     for path in (ROOT / "include" / "eigenscape").iterdir():
         foreign = [name for name in includes(path) if "/" in name or "." in name]
-        allowed = ("eigenscape/", "Eigen/") if path.name == "eigen.hpp" else "eigenscape/"
+        allowed = ("eigenscape/", {"eigen.hpp": "Eigen/", "mpi.hpp": "mpi.h"}.get(path.name, "/"))
         assert all(name.startswith(allowed) for name in foreign), path
 
 

@@ -6,7 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from .. import _core
-from .._arrays import is_complex
+from .._arrays import as_columns, is_complex
+from .._gpu_arrays import on_host
 from .._operators import wrap, wrap_as
 from .._options import choice, integer, real, run_options
 from .._places import placed
@@ -28,11 +29,13 @@ def pca(
     error_bar: bool = False,
     certify: bool = True,
     tol: float | None = None,
+    start: Any = None,
     seed: int = 0,
     max_products: int | None = None,
     time_limit: float | None = None,
     callback: Callable[[Progress], bool | None] | None = None,
     device: str | None = None,
+    comm: Any = None,
 ) -> Pca:
     """The k principal components of the rows of X. A sparse matrix is never made dense.
 
@@ -43,6 +46,8 @@ def pca(
         scale: Divide each feature by its standard deviation.
         log_normalise: First scale each sample to a sum of 10,000, and take ln(1 + x).
         error_bar: Also say how many components stand above the noise, and how well each is known.
+        start: Guesses of components, as columns.
+        comm: An mpi4py communicator. Each rank passes its own samples, and gets their scores.
 
     The other arguments are those of `svd`.
 
@@ -52,11 +57,14 @@ def pca(
     Raises:
         ValueError: X is not real and finite, has fewer than two rows, or an option is out of range.
     """
-    options = run_options(tol, seed, max_products, time_limit, callback)
-    options |= {"error_bar": bool(error_bar), "certify": bool(certify)}
-    options |= {"scale": bool(scale), "log_normalise": bool(log_normalise)}
-    data = as_samples(X)
-    with placed(data.matrix, device) as place:
+    with placed(X, device, comm) as place:
+        options = run_options(tol, seed, max_products, time_limit, callback)
+        options |= {"error_bar": bool(error_bar), "certify": bool(certify)}
+        options |= {"scale": bool(scale), "log_normalise": bool(log_normalise)}
+        options["start"] = (
+            None if start is None else as_columns(on_host(start), np.dtype(float), "start")
+        )
+        data = as_samples(X)
         core, dtype, _ = wrap(data.matrix, place)
         if dtype.kind == "c":
             raise ValueError("X is complex. Pass real features, or call svd.")

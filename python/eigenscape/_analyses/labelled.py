@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from .. import _core
 from .._files.edge_columns import columns_by_name, names_endpoints
 from .._files.matrix_file import MatrixFile, counted, listed
 from .._types import MatrixLike
@@ -52,6 +53,8 @@ def _complete_rows(data: Labelled) -> Labelled:
     X = data.matrix
     if sp.issparse(X) or X.dtype.kind != "f" or not np.isnan(X.min(initial=0)):
         return data
+    remedy = "Leave those that have NaN out of the file."
+    _core.require_memory(1.25 * X.nbytes, "leaving out the incomplete rows", remedy)
     holes = np.isnan(X)
     kept = ~holes.any(axis=1)
     names = data.rows or tuple(map(str, range(len(X))))
@@ -78,9 +81,12 @@ def as_samples(X: Any) -> Labelled:
     if _is_a(X, "pandas", "DataFrame"):
         return _complete_rows(_from_frame(X))
     if isinstance(X, MatrixFile):
-        text = tuple(X.annotations.items())
-        return _complete_rows(Labelled(X.matrix, X.row_labels, X.column_labels, text))
+        return _complete_rows(from_file(X))
     return Labelled(X)
+
+
+def from_file(X: MatrixFile) -> Labelled:
+    return Labelled(X.matrix, X.row_labels, X.column_labels, tuple(X.annotations.items()))
 
 
 def _from_edges(frame: Any) -> Labelled:

@@ -4,17 +4,18 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .. import plot
 from .._analyses.calls import communities, pca
-from .._analyses.labelled import as_samples
+from .._analyses.labelled import as_samples, from_file
 from .._analyses.results import Analysis, Communities, Pca
 from .._files import saved, saved_analyses
 from .._files.matrix_file import MatrixFile, counted
 from .._files.read import read_features
 from . import display, fitting, outputs
-from .inputs import read_square
+from .inputs import read_columns, read_square, transposed
 
 _SIZES_SHOWN = 20
 
@@ -56,11 +57,13 @@ def _draw(arguments: Namespace, result: Any, *panels: Callable[..., Any]) -> Non
 
 
 def _read_samples(arguments: Namespace) -> MatrixFile:
-    found = read_features(arguments.file, arguments.columns, arguments.key, arguments.header)
+    read = partial(
+        read_features, arguments.file, arguments.columns, arguments.key, arguments.header
+    )
+    is_plain = arguments.columns is None and not arguments.transpose
+    found: MatrixFile = arguments.spread.read(arguments, is_plain, read)
     if arguments.transpose:
-        about = f"{found.description}; transposed"
-        names = found.row_labels or next(iter(found.annotations.values()), None)
-        found = MatrixFile(found.matrix.T, about, found.notices, found.column_labels, names)
+        found = transposed(found)
     elif arguments.file.name.lower().removesuffix(".gz").endswith("matrix.mtx"):
         notice = "its rows are taken as samples; for 10x data, name the folder"
         found = replace(found, notices=(*found.notices, notice))
@@ -68,10 +71,10 @@ def _read_samples(arguments: Namespace) -> MatrixFile:
     return found
 
 
-def _variance_table(result: Pca) -> list[str]:
+def _variance_table(result: Pca, samples: int) -> list[str]:
     noise = result.significance
     lines = [
-        f"PCA of {len(result.scores):,} samples and {counted(len(result.components), 'feature')}.",
+        f"PCA of {samples:,} samples and {counted(len(result.components), 'feature')}.",
         f"{'':>4} {'singular value':>18} {'variance':>12} {'share':>7} {'so far':>7}"
         + ("  error bar" if noise else ""),
     ]
@@ -93,16 +96,31 @@ def _variance_table(result: Pca) -> list[str]:
 def run_pca(arguments: Namespace) -> bool:
     inputs = list(arguments.file.iterdir()) if arguments.file.is_dir() else [arguments.file]
     outputs.check(arguments, saved.RESULT_SUFFIXES, inputs)
-    if arguments.components:
+    spread = arguments.spread
+    if arguments.components and spread.is_first:
         outputs.check_name(arguments.components, (".csv",), inputs)
         if arguments.output and arguments.output.resolve() == arguments.components.resolve():
             raise ValueError(f"-o and --components both name {arguments.output}. Choose two names.")
     found = _read_samples(arguments)
-    k = min(10, *as_samples(found).matrix.shape) if arguments.k is None else arguments.k
+    # Looking for incomplete rows would make every rank read them all.
+    data = from_file(found) if spread.is_mapped else as_samples(found)
+    own = spread.own_rows(data.matrix)
+    k = min(10, *data.matrix.shape) if arguments.k is None else arguments.k
+    start = arguments.start and read_columns(arguments, arguments.start, found, False).columns
     options = _options(arguments, "scale", "log_normalise", "device")
     with display.progress_bar(k) as callback:
-        result = pca(found, k, callback=callback, **options)
-    with _then_showing(arguments, result, found, _variance_table(result)):
+        result = pca(own, k, start=start, callback=callback, comm=spread.comm, **options)
+    result = replace(
+        result,
+        scores=spread.collect(result.scores, arguments),
+        samples=data.rows,
+        features=data.columns,
+        annotations=dict(data.annotations),
+        notices=data.notices + result.notices,
+    )
+    if not spread.is_first:
+        return result.ok
+    with _then_showing(arguments, result, found, _variance_table(result, data.matrix.shape[0])):
         if arguments.output:
             saved_analyses.save_pca(arguments.output, result)
         if arguments.components:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from .._analyses.calls import Assignment
-from .fit_arguments import add_device, column_names
+from .fit_arguments import add_device, add_mpi, column_names
 
 
 def _add_checks(command: ArgumentParser) -> None:
@@ -43,8 +43,12 @@ def _add_pca(command: ArgumentParser) -> None:
     command.add_argument(
         "--components", type=Path, metavar="FILE", help="save the components as .csv"
     )
+    command.add_argument(
+        "--start", type=Path, metavar="FILE", help="a saved result, or guesses of components"
+    )
     _add_checks(command)
     add_device(command)
+    add_mpi(command)
 
 
 def _add_communities(command: ArgumentParser) -> None:

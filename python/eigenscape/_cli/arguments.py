@@ -57,6 +57,16 @@ def parser() -> ArgumentParser:
     _add_solving(certify)
     _add_output(certify, "the certificate as .npz")
 
+    convert = command(
+        "convert", "write a matrix so that ranks read only their rows, or it is streamed"
+    )
+    _add_input(convert, takes_samples=True)
+    convert.add_argument("--transpose", action="store_true", help="swap the rows and the columns")
+    convert.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", required=True, help=".npz, or .npy if dense"
+    )
+    convert.add_argument("--json", action="store_true", help="print JSON instead of a line")
+
     landscape = command("landscape", "classify a point, or compare a matrix with its estimate")
     _add_input(landscape, "as for eig, but dense if that is unclear")
     _add_landscape(landscape)
@@ -94,14 +104,18 @@ def parser() -> ArgumentParser:
     return root
 
 
-def _add_input(command: ArgumentParser, table: str = "edges for two or three columns") -> None:
+def _add_input(
+    command: ArgumentParser,
+    table: str = "edges for two or three columns",
+    takes_samples: bool = False,
+) -> None:
     command.add_argument(
         "file", type=Path, help="Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
     )
     group = command.add_argument_group("reading the file")
     group.add_argument(
         "--format",
-        choices=[name for name in get_args(Format) if name != "samples"],
+        choices=[name for name in get_args(Format) if takes_samples or name != "samples"],
         type=str.lower,
         help=f"what a text table holds (default: {table})",
     )
@@ -159,6 +173,7 @@ def _add_solving(command: ArgumentParser) -> None:
         help="of the certificate (default: 1e-6)",
     )
     fit_arguments.add_device(command)
+    fit_arguments.add_mpi(command)
 
 
 def _add_limits(

@@ -1,6 +1,7 @@
 """`eig`, `svd` and `certify`. Each returns whether its answer is a good one."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,29 +11,33 @@ from .._files.matrix_file import MatrixFile
 from .._results import Certificate, Eigenpairs, Svd
 from . import display, outputs
 from .inputs import read_beside, read_columns, read_input, read_square
-
-_OPERANDS = ("mass", "inverse", "preconditioner")
+from .spread import OPERANDS
 
 
 def eig(arguments: Namespace) -> bool:
     outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file, *_operand_files(arguments)])
     aim = _aim(arguments)
     found = read_square(arguments, arguments.file, arguments.key)
+    own = _own_rows(arguments, found)
     pencil = _pencil(arguments, aim, found)
-    k, starting = _k_and_start(arguments, found)
+    k, starting = _k_and_start(arguments, found, by_rows=True)
     with display.progress_bar(k) as callback:
         result = _solve.eigenpairs(
-            found, k, method=arguments.method, callback=callback, **pencil, **starting
+            own, k, method=arguments.method, callback=callback, **pencil, **starting
         )
-    return deliver(result, found, aim, arguments)
+    certificate = result.certificate and _collected(arguments, result.certificate)
+    vectors = arguments.spread.collect(result.vectors, arguments)
+    return deliver(replace(result, vectors=vectors, certificate=certificate), found, aim, arguments)
 
 
 def svd(arguments: Namespace) -> bool:
     outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file])
     found = read_input(arguments, arguments.file, arguments.key, "unless headed")
-    k, starting = _k_and_start(arguments, found)
+    own = _own_rows(arguments, found)
+    k, starting = _k_and_start(arguments, found, by_rows=False)
     with display.progress_bar(k) as callback:
-        result = _solve.svd(found, k, arguments.which, callback=callback, **starting)
+        result = _solve.svd(own, k, arguments.which, callback=callback, **starting)
+    result = replace(result, left=arguments.spread.collect(result.left, arguments))
     return deliver(result, found, saved.Aim(arguments.which), arguments)
 
 
@@ -40,18 +45,28 @@ def certify(arguments: Namespace) -> bool:
     inputs = [arguments.file, arguments.vectors, *_operand_files(arguments)]
     outputs.check(arguments, (".npz",), inputs)
     found = read_square(arguments, arguments.file, arguments.key)
+    own = _own_rows(arguments, found)
     vectors = read_columns(arguments, arguments.vectors, found)
     aim = _aim(arguments, vectors.aim)
     pencil = _pencil(arguments, aim, found)
     with display.progress_bar(None) as callback:
         certificate = _solve.certify(
-            found, vectors.columns, callback=callback, **pencil, **_limits(arguments)
+            own, vectors.columns, callback=callback, **pencil, **_limits(arguments)
         )
-    return deliver(certificate, found, aim, arguments)
+    return deliver(_collected(arguments, certificate), found, aim, arguments)
+
+
+def _own_rows(arguments: Namespace, found: MatrixFile) -> MatrixFile:
+    """It keeps the labels of all rows, for the collected result."""
+    return replace(found, matrix=arguments.spread.own_rows(found.matrix))
+
+
+def _collected(arguments: Namespace, certificate: Certificate) -> Certificate:
+    return replace(certificate, escape=arguments.spread.collect(certificate.escape, arguments))
 
 
 def _operand_files(arguments: Namespace) -> list[Path]:
-    return [path for name in _OPERANDS if (path := getattr(arguments, name, None))]
+    return [path for name in OPERANDS if (path := getattr(arguments, name, None))]
 
 
 def _aim(arguments: Namespace, earlier: saved.Aim | None = None) -> saved.Aim:
@@ -69,8 +84,10 @@ def _aim(arguments: Namespace, earlier: saved.Aim | None = None) -> saved.Aim:
 
 def _pencil(arguments: Namespace, aim: saved.Aim, found: MatrixFile) -> dict[str, Any]:
     operands = {
-        name: read_beside(arguments, path, arguments.mass_key if name == "mass" else None, found)
-        for name in _OPERANDS
+        name: arguments.spread.own_rows(
+            read_beside(arguments, path, arguments.mass_key if name == "mass" else None, found)
+        )
+        for name in OPERANDS
         if (path := getattr(arguments, name, None))
     }
     return operands | ({"which": aim.which} if aim.near is None else {"near": aim.near})
@@ -78,12 +95,14 @@ def _pencil(arguments: Namespace, aim: saved.Aim, found: MatrixFile) -> dict[str
 
 def _limits(arguments: Namespace) -> dict[str, Any]:
     names = ("tol", "seed", "max_products", "time_limit", "failure_probability", "device")
-    return {name: getattr(arguments, name) for name in names}
+    return {name: getattr(arguments, name) for name in names} | {"comm": arguments.spread.comm}
 
 
-def _k_and_start(arguments: Namespace, found: MatrixFile) -> tuple[int, dict[str, Any]]:
+def _k_and_start(
+    arguments: Namespace, found: MatrixFile, by_rows: bool
+) -> tuple[int, dict[str, Any]]:
     k = min(6, *found.matrix.shape) if arguments.k is None else arguments.k
-    start = arguments.start and read_columns(arguments, arguments.start, found).columns
+    start = arguments.start and read_columns(arguments, arguments.start, found, by_rows).columns
     return k, {"start": start, "certify": arguments.certify, **_limits(arguments)}
 
 
@@ -94,6 +113,8 @@ def deliver(
     arguments: Namespace,
     **more: Any,
 ) -> bool:
+    if not arguments.spread.is_first:
+        return result.ok
     # Files come first, so that a closed pipe cannot lose them; a failed write still prints.
     try:
         if arguments.output and isinstance(result, Certificate):

@@ -83,6 +83,10 @@ def add_device(command: ArgumentParser) -> None:
     command.add_argument("--device", help="where to solve: cpu (the default), cuda, cuda:1, ...")
 
 
+def add_mpi(command: ArgumentParser) -> None:
+    command.add_argument("--mpi", action="store_true", help="share the rows among mpirun's ranks")
+
+
 def _add_phase(command: ArgumentParser) -> None:
     command.add_argument("design", type=Path, nargs="?", help="the matrix A, or a stack of masks")
     command.add_argument("intensities", type=Path, help="an array, a table or an image")

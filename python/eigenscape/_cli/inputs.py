@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import scipy.sparse as sp
@@ -18,7 +19,9 @@ def read_input(
     arguments: Namespace, path: Path, key: str | None, fallback: Fallback = "never"
 ) -> MatrixFile:
     flags = {name: getattr(arguments, name) for name in ("format", "graph", "largest_component")}
-    found = read_with_fallback(path, fallback, key=key, header=arguments.header, **flags)
+    is_plain = tuple(flags.values()) in ((None, "adjacency", False), ("dense", "adjacency", False))
+    read = partial(read_with_fallback, path, fallback, key=key, header=arguments.header, **flags)
+    found: MatrixFile = arguments.spread.read(arguments, is_plain, read)
     if arguments.format is None and _may_be_triplets(found):
         notice = "if its rows list positions and values, pass --format triplets"
         found = replace(found, notices=(*found.notices, notice))
@@ -30,6 +33,12 @@ def _may_be_triplets(found: MatrixFile) -> bool:
     A = found.matrix
     is_narrow = found.description.startswith("dense table") and A.shape[0] > A.shape[1] == 3
     return is_narrow and found.row_labels is None and bool((A[:, :2].real % 1 == 0).all())
+
+
+def transposed(found: MatrixFile) -> MatrixFile:
+    about = f"{found.description}; transposed"
+    names = found.row_labels or next(iter(found.annotations.values()), None)
+    return MatrixFile(found.matrix.T, about, found.notices, found.column_labels, names)
 
 
 def read_square(
@@ -92,7 +101,10 @@ def _as_numbers(labels: tuple[str, ...]) -> tuple[str, ...] | None:
     return numbers if set(numbers) == set(labels) else None
 
 
-def read_columns(arguments: Namespace, path: Path, matrix: MatrixFile) -> Vectors:
-    vectors = read_vectors(path, matrix)
+def read_columns(
+    arguments: Namespace, path: Path, matrix: MatrixFile, by_rows: bool = True
+) -> Vectors:
+    """`by_rows` is whether ranks share them out like the matrix's rows."""
+    vectors: Vectors = arguments.spread.hand_out(partial(read_vectors, path, matrix), by_rows)
     display.say(f"Read {path}: {vectors.description}", arguments.json)
     return vectors

@@ -3,53 +3,70 @@
 import os
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
 
 from .._places import placed
 from .._results import ConvergenceWarning
-from . import analyses, commands, complete, demo, figures, landscape, phase, sense
+from . import analyses, commands, complete, convert, demo, figures, landscape, phase, sense
 from .arguments import parser
 from .display import printable
+from .spread import spread_over, world
 
 BAD_INPUT = 2
 NOT_CERTIFIED = 3
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
+_COMMANDS = {
+    "eig": commands.eig,
+    "svd": commands.svd,
+    "certify": commands.certify,
+    "convert": convert.run,
+    "landscape": landscape.run,
+    "figures": figures.run,
+    "phase": phase.run,
+    "sense": sense.run,
+    "complete": complete.run,
+    "pca": analyses.run_pca,
+    "communities": analyses.run_communities,
+    "demo": demo.run,
+}
+
+
+def _run(arguments: Namespace, comm: Any) -> bool:
+    """Turns the faults that a user can mend into complaints, which reach every rank."""
+    try:
+        # A missing GPU is reported before any file is read.
+        with warnings.catch_warnings(), placed(None, getattr(arguments, "device", None), comm):
+            warnings.simplefilter("ignore", ConvergenceWarning)  # The output says it.
+            is_fine = _COMMANDS[arguments.command](arguments)
+        sys.stdout.flush()
+        return is_fine
+    except BrokenPipeError:
+        raise
+    except MemoryError:
+        complaint = "out of memory. Choose a smaller k or rank, or use a larger machine."
+    except OSError as error:
+        complaint = f"{error.filename or 'output'}: {error.strerror or error}. Check the path."
+    raise ValueError(complaint)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
-    command = {
-        "eig": commands.eig,
-        "svd": commands.svd,
-        "certify": commands.certify,
-        "landscape": landscape.run,
-        "figures": figures.run,
-        "phase": phase.run,
-        "sense": sense.run,
-        "complete": complete.run,
-        "pca": analyses.run_pca,
-        "communities": analyses.run_communities,
-        "demo": demo.run,
-    }
+    comm = None
     try:
-        # A missing GPU is reported before any file is read.
-        with warnings.catch_warnings(), placed(None, getattr(arguments, "device", None)):
-            warnings.simplefilter("ignore", ConvergenceWarning)  # The output says it.
-            is_fine = command[arguments.command](arguments)
-        sys.stdout.flush()
-        return 0 if is_fine else NOT_CERTIFIED
+        comm = world(arguments)
+        with spread_over(comm) as arguments.spread:
+            return 0 if _run(arguments, comm) else NOT_CERTIFIED
     except KeyboardInterrupt:
         print("eigenscape: interrupted", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except MemoryError:
-        complaint = "out of memory. Choose a smaller k or rank, or use a larger machine."
-    except OSError as error:
-        complaint = f"{error.filename or 'output'}: {error.strerror or error}. Check the path."
     except ValueError as error:
-        complaint = str(error)
-    print(f"eigenscape: {printable(complaint)}", file=sys.stderr)
-    return BAD_INPUT
+        if comm is None or comm.rank == 0:
+            print(f"eigenscape: {printable(str(error))}", file=sys.stderr, flush=True)
+        return BAD_INPUT

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._files.saved import replacing
+from .._files.replacing import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,6 +17,8 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 def check(arguments: Namespace, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
     """Finds a bad output path before the work is done."""
+    if not arguments.spread.is_first:
+        return
     for path, allowed in ((arguments.output, suffixes), (arguments.plot, PLOT_SUFFIXES)):
         if path is not None:
             check_name(path, allowed, inputs)

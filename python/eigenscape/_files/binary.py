@@ -1,15 +1,17 @@
 """NumPy's and MATLAB's files."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from .. import _core
 from .._types import Array, Sparse
+from . import archive
+from .converted import unchecked_csr, with_names
 from .matrix_file import MatrixFile, by
 
 
@@ -32,21 +34,63 @@ def decoding(kind: str) -> Iterator[None]:
         ) from None
 
 
-def read_npy(path: Path, may_stack: bool = False) -> MatrixFile:
+def _map_npy(path: Path) -> Array:
     with decoding("a .npy file"):
-        # Mapping first checks the header against the file's length, before any allocation.
-        mapped = np.lib.format.open_memmap(path, mode="r")
-    _core.require_memory(mapped.nbytes, "the array", "Pass numpy.load(path, mmap_mode='r').")
-    return _described(np.array(mapped), "NumPy array", may_stack)
+        return np.asarray(np.lib.format.open_memmap(path, mode="r"))
+
+
+def read_npy(path: Path, may_stack: bool = False) -> MatrixFile:
+    # Mapping first checks the header against the file's length, before any allocation.
+    mapped = _map_npy(path)
+    is_large = mapped.nbytes >= archive.MAPPED_FROM
+    return _described(mapped if is_large else np.array(mapped), "NumPy array", may_stack)
 
 
 def read_npz(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
-    with decoding("an .npz file"), path.open("rb") as file, np.load(file) as archive:
-        if {"format", "data", "shape"} <= set(archive) and key is None:
-            arrays = {"": sp.load_npz(path)}
+    with ExitStack() as stack:
+        with decoding("an .npz file"):
+            members = stack.enter_context(archive.open_archive(path))
+        return _checked(_from_archive(path, members, key, may_stack, True))
+
+
+def map_matrix(path: Path, key: str | None, wants_names: bool) -> MatrixFile | None:
+    """The matrix with none of its entries read, or None if the file does not allow that."""
+    if path.suffix.lower() == ".npy" and key is None:
+        return _described(_map_npy(path), "NumPy array", False)
+    if path.suffix.lower() != ".npz":
+        return None
+    with ExitStack() as stack:
+        with decoding("an .npz file"):
+            members = stack.enter_context(archive.open_archive(path, 4096))
+            if members.is_compressed or _sparse_format(members, key) not in (None, "csr"):
+                return None
+        return _from_archive(path, members, key, False, wants_names)
+
+
+def _sparse_format(members: archive.Archive, key: str | None) -> str | None:
+    is_sparse = key is None and {"format", "data", "shape"} <= set(members)
+    return str(members["format"].astype(str)) if is_sparse else None
+
+
+def _from_archive(
+    path: Path, members: archive.Archive, key: str | None, may_stack: bool, wants_names: bool
+) -> MatrixFile:
+    with decoding("an .npz file"):
+        if (form := _sparse_format(members, key)) is None:
+            arrays = {name: members[name] if key in (None, name) else None for name in members}
+        elif form == "csr" and len(shape := tuple(members["shape"].tolist())) == 2:
+            parts = (members[name] for name in ("indptr", "indices", "data"))
+            arrays = {"": unchecked_csr(shape, *parts)}
         else:
-            arrays = {name: archive[name] if key in (None, name) else None for name in archive}
-    return _chosen(arrays, key, "NumPy archive", may_stack)
+            arrays = {"": sp.load_npz(path)}
+    found = _chosen(arrays, key, "NumPy archive", may_stack)
+    with decoding("an .npz file"):
+        if "format_version" not in members or str(members.get("model")) != "matrix":
+            return found
+        version = int(members["format_version"])
+    archive.check_version(version)
+    with decoding("an .npz file"):
+        return with_names(found, members) if wants_names else found
 
 
 def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
@@ -57,7 +101,7 @@ def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile
         variables = {} if is_hdf5 else matlab.loadmat(file, simplify_cells=True)
     if is_hdf5:
         raise ValueError("MAT v7.3 files are not read. In MATLAB, save it again with '-v7'.")
-    return _chosen(dict(_flattened(variables)), key, "MATLAB file", may_stack)
+    return _checked(_chosen(dict(_flattened(variables)), key, "MATLAB file", may_stack))
 
 
 def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -87,17 +131,21 @@ def _chosen(arrays: Mapping[str, Any], key: str | None, kind: str, may_stack: bo
     return _described(arrays[key], f"{kind}, array {key!r}" if key else kind, may_stack)
 
 
+def _checked(found: MatrixFile) -> MatrixFile:
+    if not sp.issparse(found.matrix):
+        return found
+    with decoding("a sparse matrix"):
+        # SciPy's conversions trust the index arrays.
+        getattr(found.matrix, "check_format", lambda: None)()
+        return replace(found, matrix=sp.csr_array(found.matrix))
+
+
 def _described(matrix: Array | Sparse, kind: str, may_stack: bool) -> MatrixFile:
     if matrix.dtype.kind not in "biufc" or matrix.ndim > 2 + may_stack:
         raise ValueError(
             f"the array has shape {matrix.shape} and type {matrix.dtype}. Save a matrix of numbers."
         )
-    if sp.issparse(matrix):
-        with decoding("a sparse matrix"):
-            # SciPy's conversions trust the index arrays.
-            getattr(matrix, "check_format", lambda: None)()
-            matrix = sp.csr_array(matrix)
-    elif matrix.ndim < 2:
+    if not sp.issparse(matrix) and matrix.ndim < 2:
         matrix = matrix.reshape(-1, 1)
     storage = f"{matrix.size:,} entries" if sp.issparse(matrix) else "dense"
     return MatrixFile(matrix, f"{kind}, {by(matrix.shape)}, {storage}")

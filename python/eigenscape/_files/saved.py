@@ -2,14 +2,11 @@
 
 import csv
 import io
-import os
-import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import is_dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,32 +14,14 @@ from .._arrays import as_array
 from .._results import Certificate, Eigenpairs, Svd
 from .._types import Array
 from ..landscape import Classification, Comparison
+from .archive import FORMAT_VERSION, check_version, open_archive
 from .binary import decoding
 from .matrix_file import MatrixFile
 from .read import naming, read
+from .replacing import replacing
 from .table import is_number
 
-FORMAT_VERSION = 1
 RESULT_SUFFIXES = (".npz", ".csv")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete."""
-    target = path.resolve()
-    draft = target.with_name(f".eigenscape-{secrets.token_hex(6)}")
-    try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def certificate_fields(certificate: Certificate) -> dict[str, Any]:
@@ -155,9 +134,10 @@ class Vectors(NamedTuple):
 
 
 def _read_archive(path: Path) -> Vectors | None:
-    with decoding("an .npz file"), path.open("rb") as file, np.load(file) as archive:
-        is_svd = "right" in archive and "format_version" in archive
-        vectors, names = ("right", "right_labels") if is_svd else ("vectors", "labels")
+    with decoding("an .npz file"), open_archive(path) as archive:
+        kinds = (("right", "right_labels"), ("components", "features"))
+        ours = (kind for kind in kinds if kind[0] in archive and "format_version" in archive)
+        vectors, names = next(ours, ("vectors", "labels"))
         if vectors not in archive:
             return None
         version = int(archive.get("format_version", FORMAT_VERSION))
@@ -167,11 +147,6 @@ def _read_archive(path: Path) -> Vectors | None:
         saved = Vectors(archive[vectors], labels, aim)
     check_version(version)
     return saved
-
-
-def check_version(version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise ValueError(f"its format version is {version}. Upgrade eigenscape to read it.")
 
 
 def read_vectors(path: Path, matrix: MatrixFile) -> Vectors:
@@ -197,7 +172,7 @@ def read_vectors(path: Path, matrix: MatrixFile) -> Vectors:
             f"Give each a column. It was read as: {saved.description}{names}."
         )
     order = order_by_labels(saved.labels, wanted)
-    if order is None or len(order) != n:
+    if order is None or len(order) != n or saved.labels == wanted:
         return saved
     return saved._replace(columns=saved.columns[order], labels=wanted)
 

@@ -10,11 +10,13 @@ import scipy.sparse as sp
 from .._fits.results import Fit
 from .._fits.solutions import Completion, LowRank
 from .._types import Array, Sparse
+from .archive import check_version
 from .binary import decoding
 from .images import write_magnitude
 from .ratings import Vocabulary
 from .read import naming
-from .saved import as_text, check_version, labelled, replacing, save_archive, save_table
+from .replacing import replacing
+from .saved import as_text, labelled, save_archive, save_table
 
 ARRAY_SUFFIXES = (".npz", ".npy", ".csv")
 PICTURE_SUFFIXES = (".png", ".tif", ".tiff")

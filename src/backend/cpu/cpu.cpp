@@ -1,10 +1,14 @@
 #include "backend/cpu/cpu.hpp"
 
 #include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <ctime>
+#include <string>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -72,6 +76,31 @@ const std::vector<const KernelTable*>& supported_kernels() {
 int Cpu::parts_for(Index work) const {
   const double most = threads > 0 ? threads : thread_count();
   return static_cast<int>(std::clamp(static_cast<double>(work) / work_per_thread, 1.0, most));
+}
+
+std::size_t identity_of_cores() {
+  std::string identity(256, '\0');
+  gethostname(identity.data(), identity.size());
+#ifdef __linux__
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof(cores), &cores);
+  identity.append(reinterpret_cast<const char*>(&cores), sizeof(cores));
+#endif
+  return std::hash<std::string>{}(identity);
+}
+
+int share_cores(int processes) {
+  const int usual = thread_count();
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) {
+    set_thread_count(std::max(1, usual / processes));
+  }
+  return usual;
+}
+
+void set_thread_count([[maybe_unused]] int threads) {
+#ifdef _OPENMP
+  omp_set_num_threads(threads);
+#endif
 }
 
 void run_parts(int parts, const std::function<void(int)>& task) {

@@ -23,6 +23,7 @@ struct Cpu {
   const KernelTable* table = supported_kernels().front();
   int threads = 0;               ///< 0 follows OpenMP's setting.
   double work_per_thread = 2e4;  ///< In scalars streamed; less does not repay waking a thread.
+  bool streams = false;          ///< Takes every matrix to be out of core.
 
   template <class T>
   [[nodiscard]] const Kernels<T>& kernels() const {
@@ -40,6 +41,14 @@ struct Cpu {
   /// Into how many parts to split a job. Results depend on this, never on scheduling.
   [[nodiscard]] int parts_for(Index work) const;
 };
+
+/// Equal for processes that may run on the same cores of the same machine.
+std::size_t identity_of_cores();
+
+/// Divides this thread's OpenMP threads among the processes, unless the user has set their number.
+/// Returns the number before.
+int share_cores(int processes);
+void set_thread_count(int threads);
 
 /// Runs task(0) … task(parts − 1) in parallel. The task must not throw.
 void run_parts(int parts, const std::function<void(int)>& task);

@@ -79,7 +79,9 @@ class DenseMatrix final : public StoredMatrix<T> {
   }
 
   [[nodiscard]] Hints hints() const override {
-    return {.cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols)};
+    return {.width = cpu_.streams ? 16 : 4,
+            .cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols),
+            .is_streamed = cpu_.streams};
   }
 
   [[nodiscard]] bool is_dense() const override { return true; }
@@ -224,6 +226,8 @@ class DenseMatrix final : public StoredMatrix<T> {
 
 template <Scalar T>
 std::shared_ptr<const StoredMatrix<T>> cpu_matrix(MatrixRef<T> A, Cpu cpu) {
+  cpu.streams |=
+      is_out_of_core(A.data, static_cast<double>(A.rows) * static_cast<double>(A.cols) * sizeof(T));
   return std::make_shared<DenseMatrix<T>>(A, cpu);
 }
 

@@ -33,14 +33,18 @@ class SingleSums final : public StoredMatrix<float> {
     times(!by_rows_, X, Y, 1);
   }
 
-  /// Two wide passes beat one narrow one, since the block and not the matrix sets their pace.
+  /// Two wide passes beat one narrow one, since the block and not the matrix sets their pace,
+  /// unless that comes from a disk.
   bool multiply_gram(MatrixRef<float> X, View<float> Y, std::span<const float> weights,
                      bool of_adjoint) const override {
-    return X.cols <= 4 && plain_->multiply_gram(X, Y, weights, of_adjoint);
+    return X.cols <= (cpu_.streams ? 8 : 4) && plain_->multiply_gram(X, Y, weights, of_adjoint);
   }
 
   [[nodiscard]] Hints hints() const override {
-    return {.width = 8, .order = Order::row_major, .cost = plain_->hints().cost};
+    return {.width = 8,
+            .order = Order::row_major,
+            .cost = plain_->hints().cost,
+            .is_streamed = cpu_.streams};
   }
   [[nodiscard]] bool is_dense() const override { return false; }
   [[nodiscard]] HostArrays<float> on_host() const override { return A_; }

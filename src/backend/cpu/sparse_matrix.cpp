@@ -84,7 +84,10 @@ class CompressedMatrix final : public StoredMatrix<T> {
   }
 
   [[nodiscard]] Hints hints() const override {
-    return {.order = Order::row_major, .cost = static_cast<double>(work_before(lines_))};
+    return {.width = cpu_.streams ? widest : 4,
+            .order = Order::row_major,
+            .cost = static_cast<double>(work_before(lines_)),
+            .is_streamed = cpu_.streams};
   }
 
   [[nodiscard]] bool is_dense() const override { return false; }
@@ -122,7 +125,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
   /// Calls run(job, x, y) for groups of columns, with x laid out row by row in the job.
   template <class Run>
   void in_packed_groups(ConstBlock<T> X, Block<T> Y, Run run) const {
-    const bool is_wide = is_packed(X) || X.cols == widest || has_long_lines(A_);
+    const bool is_wide = is_packed(X) || X.cols == widest || has_long_lines(A_) || cpu_.streams;
     for_each_chunk({0, X.cols}, is_wide ? widest : 4, [&](Range cols) {
       const ConstBlock<T> x = X.columns(cols.first, cols.size());
       const Index width = packed_width(x.cols);
@@ -217,6 +220,9 @@ std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, I> A, Cpu cpu) {
   if (has_stray_index(A, cpu)) {
     check_indices(A);
   }
+  cpu.streams |=
+      is_out_of_core(A.values.data(), static_cast<double>(A.offsets.back() - A.offsets.front()) *
+                                          (sizeof(T) + sizeof(I)));
   auto matrix = std::make_shared<CompressedMatrix<T, I>>(A, cpu);
   if constexpr (std::same_as<T, float> && std::same_as<I, std::int32_t>) {
     return with_single_sums(std::move(matrix), A, cpu);

@@ -81,7 +81,7 @@ std::vector<std::vector<Index>> components_of(const Network& graph) {
 }  // namespace
 
 Network::Network(const Operator<double>& weights) : all_nodes(weights.rows()) {
-  const StoredMatrix<double>* A = weights.map()->entries();
+  const StoredMatrix<double>* A = weights.undivided_map()->entries();
   if (A == nullptr || weights.rows() != weights.cols()) {
     refuse("the graph is ",
            A == nullptr ? "an operator" : text(weights.rows(), " x ", weights.cols()),

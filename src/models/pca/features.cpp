@@ -4,7 +4,7 @@
 
 #include "backend/entries.hpp"
 #include "backend/host_memory.hpp"
-#include "backend/text.hpp"
+#include "backend/team.hpp"
 #include "operators/function_map.hpp"
 #include "operators/matrix_map.hpp"
 
@@ -24,11 +24,15 @@ MapPointer<T> changed_copy(const LinearMap<T>& X, Change change,
   const BackendPointer<T>& backend = X.domain().backend;
   if (X.entries()->is_dense()) {
     require_memory(2.0 * sizeof(T) * static_cast<double>(m * n), "a copy of the data",
-                   "Use a larger machine.");
+                   "Use a larger machine, or more ranks.");
     const auto copy = std::make_shared<Matrix<T>>(n, m);
     for_each_entry(*X.entries(), [&](Index i, Index j, T x) { (*copy)(j, i) = change(i, j, x); });
-    return owning(matrix_map<T>(backend, std::as_const(*copy).view().transposed()), copy);
+    return owning(
+        matrix_map<T>(backend, std::as_const(*copy).view().transposed(), X.range().first_row),
+        copy);
   }
+  require_memory(X.hints().cost / 3 * (sizeof(T) + 4), "a copy of the data",
+                 "Use a larger machine, or more ranks.");
   const auto with_indices = [&]<class I>(I) {
     const auto copy = std::make_shared<SparseMatrix<T, I>>(compress<T, I>(m, n, [&](auto add) {
       for_each_entry(*X.entries(), add);
@@ -41,7 +45,7 @@ MapPointer<T> changed_copy(const LinearMap<T>& X, Change change,
         copy->values[p] = change(i, copy->indices[p], copy->values[p]);
       }
     }
-    return owning(matrix_map<T>(backend, copy->view()), copy);
+    return owning(matrix_map<T>(backend, copy->view(), X.range().first_row), copy);
   };
   // A pass costs at least two for each entry, and filling a heavy column less than doubles it.
   const bool is_narrow =
@@ -90,11 +94,19 @@ void refuse_unless_finite(const LinearMap<T>& X) {
 }
 
 template <class T>
-MapPointer<T> log_normalised(const LinearMap<T>& X, std::vector<std::string>& notices) {
+void sum_over(const Space<T>& samples, std::span<double> values) {
+  if (samples.team) {
+    samples.team->sum(values);
+  }
+}
+
+template <class T>
+MapPointer<T> log_normalised(const LinearMap<T>& X, const Space<T>& samples,
+                             std::vector<std::string>& notices) {
   std::vector<double> totals(X.range().size);
   for_each_entry(*X.entries(), [&](Index i, Index j, T x) {
     if (x < 0) {
-      refuse("X[", i, ", ", j, "] (indices from 0) is ", x,
+      refuse("X[", samples.first_row + i, ", ", j, "] (indices from 0) is ", x,
              ", but log-normalising needs counts. Pass the raw data, or turn it off.");
     }
     totals[i] += x;
@@ -103,7 +115,9 @@ MapPointer<T> log_normalised(const LinearMap<T>& X, std::vector<std::string>& no
     refuse_unless_finite(X);
     refuse("the counts of a sample overflow when summed. Scale the data down.");
   }
-  if (const auto empty = std::ranges::count(totals, 0.0)) {
+  auto zeros = static_cast<double>(std::ranges::count(totals, 0.0));
+  sum_over(samples, {&zeros, 1});
+  if (const auto empty = static_cast<Index>(zeros)) {
     notices.push_back(text(empty, empty == 1 ? " sample has" : " samples have", " no counts"));
   }
   return changed_copy(X, [&](Index i, Index /*j*/, T x) {
@@ -113,7 +127,8 @@ MapPointer<T> log_normalised(const LinearMap<T>& X, std::vector<std::string>& no
 
 /// For each column, three sums over its stored entries: add(j, x, first, second, third).
 template <class T, class Add>
-std::array<std::vector<double>, 3> column_sums(const LinearMap<T>& X, Add add) {
+std::array<std::vector<double>, 3> column_sums(const LinearMap<T>& X, const Space<T>& samples,
+                                               Add add) {
   const Index n = X.domain().size;
   const auto work = static_cast<Index>(X.hints().cost);
   const int parts =
@@ -136,17 +151,21 @@ std::array<std::vector<double>, 3> column_sums(const LinearMap<T>& X, Add add) {
   for (Index p = 0; p < std::ssize(sums); ++p) {
     totals[p / n % 3][p % n] += sums[p];
   }
+  for (std::vector<double>& total : totals) {
+    sum_over(samples, total);
+  }
   return totals;
 }
 
 /// Sets the centres, their corrections and the deviations, in two passes.
 template <class T>
-void take_moments(Features<T>& found) {
+void take_moments(Features<T>& found, const Space<T>& samples) {
   const LinearMap<T>& X = *found.X;
   const Index n = X.domain().size;
-  const auto m = static_cast<double>(X.range().size);
+  const auto m = static_cast<double>(samples.size);
   auto [centres, units, stored] = column_sums(
-      X, [share = 1 / m](Index /*j*/, double x, double& mean, double& size, double& count) {
+      X, samples,
+      [share = 1 / m](Index /*j*/, double x, double& mean, double& size, double& count) {
         mean += share * x;
         size += share * std::abs(x);
         count += 1;
@@ -159,12 +178,13 @@ void take_moments(Features<T>& found) {
     unit = unit > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(unit), -1000, 1000)) : 1;
   }
   const auto [sums, squares, unused] =
-      column_sums(X, [centre = centres.data(), unit = units.data()](
-                         Index j, double x, double& sum, double& square, double& /*third*/) {
-        const double offset = (x - centre[j]) * unit[j];
-        sum += offset;
-        square += offset * offset;
-      });
+      column_sums(X, samples,
+                  [centre = centres.data(), unit = units.data()](
+                      Index j, double x, double& sum, double& square, double& /*third*/) {
+                    const double offset = (x - centre[j]) * unit[j];
+                    sum += offset;
+                    square += offset * offset;
+                  });
   found.standard = {centres, std::vector<double>(n), std::vector<double>(n)};
   found.deviations.resize(n);
   for (Index j = 0; j < n; ++j) {
@@ -180,7 +200,7 @@ void take_moments(Features<T>& found) {
 
 /// Subtracts the means that dwarf their features' spread, which only nearly full columns can have.
 template <class T>
-void lighten(Features<T>& found) {
+void lighten(Features<T>& found, const Space<T>& samples) {
   std::vector<Index> heavy;
   std::vector<T> shifts(found.means.size());
   for (Index j = 0; j < std::ssize(shifts); ++j) {
@@ -192,24 +212,25 @@ void lighten(Features<T>& found) {
   if (!heavy.empty()) {
     found.X = changed_copy(
         *found.X, [&](Index /*i*/, Index j, T x) { return x - shifts[j]; }, heavy);
-    take_moments(found);
+    take_moments(found, samples);
   }
 }
 
 }  // namespace
 
 template <std::floating_point T>
-Features<T> prepare_features(const MapPointer<T>& X, const PcaOptions& options) {
+Features<T> prepare_features(const MapPointer<T>& X, const Space<T>& samples,
+                             const PcaOptions& options) {
   Features<T> found{X, {}, {}, {}, {}};
   if (options.log_normalise) {
-    found.X = log_normalised(*X, found.notices);
+    found.X = log_normalised(*X, samples, found.notices);
   } else if (has_repeats(*X)) {
     found.X = changed_copy(*X, [](Index /*i*/, Index /*j*/, T x) { return x; });
   }
-  take_moments(found);
+  take_moments(found, samples);
   std::ranges::transform(found.standard.centres, found.standard.corrections,
                          std::back_inserter(found.means), std::plus{});
-  lighten(found);
+  lighten(found, samples);
   std::ranges::transform(found.deviations, found.standard.factors.begin(), [&](double deviation) {
     return deviation == 0 ? 0 : options.scale ? 1 / deviation : 1;
   });
@@ -220,7 +241,9 @@ Features<T> prepare_features(const MapPointer<T>& X, const PcaOptions& options) 
   return found;
 }
 
-template Features<float> prepare_features(const MapPointer<float>&, const PcaOptions&);
-template Features<double> prepare_features(const MapPointer<double>&, const PcaOptions&);
+template Features<float> prepare_features(const MapPointer<float>&, const Space<float>&,
+                                          const PcaOptions&);
+template Features<double> prepare_features(const MapPointer<double>&, const Space<double>&,
+                                           const PcaOptions&);
 
 }  // namespace eigenscape::detail

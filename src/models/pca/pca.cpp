@@ -2,13 +2,14 @@
 
 #include <numeric>
 
-#include "backend/text.hpp"
+#include "backend/team.hpp"
 #include "decompose/task.hpp"
 #include "models/budget.hpp"
 #include "models/error_bar.hpp"
 #include "models/pca/features.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/centred_map.hpp"
+#include "operators/distributed_map.hpp"
 #include "operators/function_map.hpp"
 #include "operators/gram_map.hpp"
 #include "operators/matrix_map.hpp"
@@ -24,8 +25,10 @@ template <class T>
 class Covariance final : public SampledSurrogate<T> {
  public:
   /// `spread` is the Frobenius norm of Z.
-  Covariance(const Features<T>& features, double spread, Index k, bool will_split)
-      : Z_(std::make_shared<CentredMap<T>>(features.X, features.standard.factors)),
+  Covariance(const Features<T>& features, const Space<T>& samples, double spread, Index k,
+             bool will_split)
+      : Z_(std::make_shared<CentredMap<T>>(distributed(features.X, samples),
+                                           features.standard.factors)),
         scale_(reciprocal_scale<T>(spread)),
         standard_(features.standard) {
     const HostArrays<T> arrays = features.X->entries()->on_host();
@@ -36,9 +39,9 @@ class Covariance final : public SampledSurrogate<T> {
         dense && m >= 2 * n && n <= (will_split ? 4000 : 1500) + 40 * k) {
       dense_ = *dense;
       std::ranges::for_each(standard_.factors, [&](double& factor) { factor *= scale_; });
-      std::vector<Index> all(m);
+      std::vector<Index> all(samples.local_rows);
       std::iota(all.begin(), all.end(), 0);
-      formed_ = form_covariance(dense_, all, standard_);
+      formed_ = formed_from(all);
     }
   }
 
@@ -52,30 +55,41 @@ class Covariance final : public SampledSurrogate<T> {
 
   [[nodiscard]] MapPointer<T> half(const RandomColumns& signs, Index split, double side) override {
     const RandomColumn draws(signs, split);
-    const Index m = Z_->range().size;
+    const Index m = Z_->range().local_rows;
+    const Index first = Z_->range().first_row;
     if (!is_formed()) {
       weights_.resize(m);
       for (Index i = 0; i < m; ++i) {
-        weights_[i] = static_cast<T>(1 + side * std::copysign(1.0, draws.at<double>(i)));
+        weights_[i] = static_cast<T>(1 + side * std::copysign(1.0, draws.at<double>(first + i)));
       }
       return weighted(weights_);
     }
     if (std::exchange(split_, split) != split) {
       std::vector<Index> positive;
       for (Index i = 0; i < m; ++i) {
-        if (draws.at<double>(i) > 0) {
+        if (draws.at<double>(first + i) > 0) {
           positive.push_back(i);
         }
       }
-      of_positive_ = form_covariance(dense_, positive, standard_);
+      of_positive_ = formed_from(positive);
     }
     half_ = combination(1 - side, formed_, 2 * side, of_positive_);
-    return stored(half_)->hermitian_form();
+    return as_hermitian(stored(half_));
   }
 
  private:
   [[nodiscard]] MapPointer<T> stored(const Matrix<T>& C) const {
-    return matrix_map<T>(Z_->domain().backend, C.view());
+    const Space<T>& space = Z_->domain();
+    return distributed(matrix_map<T>(space.backend, space.own_rows(C)), space);
+  }
+  [[nodiscard]] Matrix<T> formed_from(const std::vector<Index>& rows) const {
+    Matrix<T> C = form_covariance(dense_, rows, standard_);
+    if (const TeamPointer& team = Z_->range().team) {
+      std::vector<double> sums(C.data(), C.data() + C.rows() * C.cols());
+      team->sum(sums);
+      std::ranges::transform(sums, C.data(), [](double sum) { return static_cast<T>(sum); });
+    }
+    return C;
   }
   [[nodiscard]] MapPointer<T> weighted(std::span<const T> weights) const {
     return std::make_shared<GramMap<T>>(affine<T>(scale_, Z_), weights);
@@ -94,8 +108,14 @@ class Covariance final : public SampledSurrogate<T> {
 
 template <class T>
 void check_samples(const Operator<T>& X, Index k, const PcaOptions& options) {
+  if (const TeamPointer& team = X.map()->range().team) {
+    team->require_same(
+        setting("the call", "pca") + setting("k", k) + setting("scale", options.scale) +
+        setting("log_normalise", options.log_normalise) + setting("error_bar", options.error_bar) +
+        setting("max_products", options.max_products));
+  }
   const Index most = std::min(X.rows(), X.cols());
-  if (X.map()->entries() == nullptr) {
+  if (!X.map()->is_stored()) {
     refuse(
         "pca needs the entries of X. Pass a dense or a sparse matrix, or call svd on an operator.");
   }
@@ -112,15 +132,24 @@ void check_samples(const Operator<T>& X, Index k, const PcaOptions& options) {
   }
 }
 
-}  // namespace
-}  // namespace detail
+template <class T>
+Matrix<T> start_of(const PcaOptions& options) {
+  Matrix<T> start(options.start.rows, options.start.cols);
+  for (Index j = 0; j < start.cols(); ++j) {
+    for (Index i = 0; i < start.rows(); ++i) {
+      start(i, j) = static_cast<T>(options.start(i, j));
+    }
+  }
+  return start;
+}
 
-template <std::floating_point T>
-Pca<T> pca(const Operator<T>& X, Index k, const PcaOptions& options) {
-  using namespace detail;
+template <class T>
+Pca<T> principal_components(const Operator<T>& X, Index k, const PcaOptions& options) {
   check_samples(X, k, options);
-  Monitor monitor = monitor_of(options);
-  Features<T> features = prepare_features(X.map(), options);
+  const Space<T>& samples = X.map()->range();
+  Monitor monitor = monitor_of(options, samples.team);
+  Features<T> features =
+      prepare_features(samples.team ? X.map()->own_rows() : X.map(), samples, options);
   const auto freedom = static_cast<double>(X.rows() - 1);
   Pca<T> result;
   double deviation = 0;
@@ -134,12 +163,14 @@ Pca<T> pca(const Operator<T>& X, Index k, const PcaOptions& options) {
     refuse("the variance overflows the data's number type. Scale the data down, or turn scale on.");
   }
 
-  Covariance<T> covariance(features, deviation * std::sqrt(freedom), k, options.error_bar);
+  Covariance<T> covariance(features, samples, deviation * std::sqrt(freedom), k, options.error_bar);
   SvdTask<T> task{
       within(SvdOptions<T>{.tol = options.tol, .certify = options.certify, .poll = options.poll},
              options, monitor,
              options.max_products.value_or(default_budget(std::min(X.rows(), X.cols()), k))),
       k};
+  const Matrix<T> start = start_of<T>(options);
+  task.start = start;
   task.scale = covariance.scale();
   if (covariance.is_formed()) {
     task.gram = Operator<T>(covariance.whole());
@@ -167,8 +198,9 @@ Pca<T> pca(const Operator<T>& X, Index k, const PcaOptions& options) {
 
   for (Index j = 0; j < k; ++j) {
     const T value = triplets.values[j];
-    T* column = &triplets.left(0, j);
-    std::transform(column, column + X.rows(), column, [&](T entry) { return value * entry; });
+    T* column = triplets.left.data() + j * triplets.left.rows();
+    std::transform(column, column + triplets.left.rows(), column,
+                   [&](T entry) { return value * entry; });
     const double spread = value / std::sqrt(freedom);
     result.explained_variance.push_back(static_cast<T>(spread * spread));
     result.explained_variance_ratio.push_back(
@@ -182,6 +214,15 @@ Pca<T> pca(const Operator<T>& X, Index k, const PcaOptions& options) {
   result.report = std::move(triplets.report);
   count_whole_job(result.report, monitor);
   return result;
+}
+
+}  // namespace
+}  // namespace detail
+
+template <std::floating_point T>
+Pca<T> pca(const Operator<T>& X, Index k, const PcaOptions& options) {
+  return detail::jointly(X.map()->range().team,
+                         [&] { return detail::principal_components(X, k, options); });
 }
 
 template Pca<float> pca(const Operator<float>&, Index, const PcaOptions&);

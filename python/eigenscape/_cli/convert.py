@@ -1,0 +1,47 @@
+"""`convert`: writes a matrix so that it can be used without being read."""
+
+from argparse import Namespace
+from dataclasses import replace
+
+import scipy.sparse as sp
+
+from .._analyses.labelled import as_samples
+from .._files import converted
+from .._files.matrix_file import MatrixFile, by
+from . import display, outputs
+from .inputs import read_input, transposed
+
+
+def _complete(found: MatrixFile) -> MatrixFile:
+    data = as_samples(found)
+    annotations = {str(name): tuple(map(str, cells)) for name, cells in data.annotations}
+    rows = data.rows and tuple(map(str, data.rows))
+    return MatrixFile(
+        data.matrix, found.description, data.notices, rows, found.column_labels, annotations
+    )
+
+
+def run(arguments: Namespace) -> bool:
+    path = arguments.output
+    outputs.check_name(path, converted.SUFFIXES, [arguments.file])
+    given = read_input(arguments, arguments.file, arguments.key)
+    found = replace(transposed(given) if arguments.transpose else given, notices=())
+    if arguments.format == "samples":
+        found = _complete(found)
+    notices = found.notices
+    if path.suffix.lower() == ".npy":
+        if sp.issparse(found.matrix):
+            raise ValueError(
+                f"the matrix is sparse, but {path} would be dense. End its name in .npz."
+            )
+        if found.row_labels or found.column_labels or found.annotations:
+            notices += ("left out the labels, which an .npz would keep",)
+    converted.save_matrix(path, found)
+    size = path.stat().st_size
+    if arguments.json:
+        about = {"shape": found.matrix.shape, "bytes": size, "notices": notices}
+        print(display.dumps({"ok": True, **about, "input": display.about_input(given)}))
+    else:
+        summary = f"Wrote {path}: {by(found.matrix.shape)}, {size:,} bytes"
+        display.say("; ".join((summary, *notices)), False)
+    return True
