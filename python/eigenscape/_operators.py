@@ -18,7 +18,7 @@ from ._callbacks import callback, checked_product, takes_blocks
 from ._files.matrix_file import MatrixFile
 from ._gpu_arrays import Library, dtype_of, library_of, on_host
 from ._places import HOST, Place, placed
-from ._ranks import ranks_of
+from ._ranks import fingerprint, ranks_of
 from ._types import Array, MatrixLike, Sparse
 
 
@@ -55,9 +55,9 @@ def _wrap_gram(A: MatrixLike, weights: Any, comm: Any, place: Place | None = Non
         if place is None
         else nullcontext(replace(place, is_square=False)) as here
     ):
-        if ranks_of(comm) not in (None, here.ranks):
+        if ranks_of(comm) is not here.ranks:
             raise ValueError(
-                "the weighted_gram is spread over ranks. Pass the same comm to the solver."
+                "weighted_gram and the solver differ in comm. Pass the same comm to both."
             )
         core, dtype, (rows, cols) = wrap(A, here)
         if weights is not None:
@@ -95,9 +95,21 @@ def weighted_gram(A: MatrixLike, weights: Any = None, *, comm: Any = None) -> Li
     return GramOperator(A, weights, comm)
 
 
+def _form(A: Any) -> str:
+    A = A.matrix if isinstance(A, MatrixFile) else A
+    if A is None or sp.issparse(A):
+        return "none" if A is None else "sparse"
+    if hasattr(A, "matvec"):
+        return "a weighted_gram" if isinstance(A, GramOperator) else "an operator"
+    return "a function" if callable(A) else "a diagonal" if np.ndim(A) == 1 else "dense"
+
+
 def wrap(A: MatrixLike, place: Place = HOST) -> Wrapped:
     if isinstance(A, MatrixFile):
         return wrap(A.matrix, place)
+    if place.ranks:
+        names = fingerprint(getattr(A, "columns", None))
+        place.ranks.require_same({"the matrix's form": _form(A), "the columns' names": names})
     if isinstance(A, GramOperator):
         return A.wrap_at(place)
     library = place.admit(A, "the matrix")
@@ -162,7 +174,9 @@ def wrap_together(
     A: MatrixLike, place: Place, **others: Any
 ) -> tuple[Wrapped, dict[str, _core.Operator | None]]:
     """A and the matrices that go with it, in the precision of A, and complex if any is."""
-    place = place if place.ranks is None else replace(place, is_square=True)
+    if place.ranks:
+        place.ranks.require_same({name: _form(other) for name, other in others.items()})
+        place = replace(place, is_square=True)
     wrapped = wrap(A, place)
     given = {name: other for name, other in others.items() if other is not None}
     dtype = wrapped.dtype

@@ -1,13 +1,26 @@
 """The ranks of an mpi4py communicator. Only a caller's `comm` brings mpi4py in."""
 
+import hashlib
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from . import _core
+
+
+class FailedElsewhere(RuntimeError):
+    """Another rank has raised an exception that is not about its input."""
+
+
+def fingerprint(names: Iterable[Any] | None) -> str:
+    if names is None:
+        return "none"
+    words = [ascii(str(name)) for name in names]
+    checksum = hashlib.sha256(str(words).encode()).hexdigest()
+    return f"{', '.join(words[:3]):.60}, ... (checksum {checksum:.8})"
 
 
 class Ranks:
@@ -18,6 +31,11 @@ class Ranks:
         self.size: int = comm.size
         self.duplicate = comm.Dup()
         self.core = _core.Communicator(self.duplicate, mpi.Status())
+
+    def require_same(self, settings: dict[str, object]) -> None:
+        """Unlike other joint calls, this one stays in step with any other call of it. So it comes
+        first wherever the ranks' arguments might send them different ways."""
+        self.core.require_same("".join(f"{name}: {value}\n" for name, value in settings.items()))
 
     def first_row(self, own_rows: int) -> tuple[int, int]:
         """Where this rank's rows begin, and how many all have."""
@@ -72,4 +90,4 @@ def jointly(comm: Any) -> Iterator[Ranks | None]:
     else:
         other = ranks.core.leave(None)
     if other is not None:
-        raise (ValueError if other[0] else RuntimeError)(other[1]) from None
+        raise (ValueError if other[0] else FailedElsewhere)(other[1]) from None

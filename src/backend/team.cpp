@@ -138,10 +138,12 @@ void Team::require_same(const std::string& lines) {
   std::istringstream theirs(first);
   for (std::string own, other; std::getline(ours, own) && std::getline(theirs, other);) {
     if (own != other) {
-      const std::size_t colon = own.find(": ");
-      refuse("the ranks differ in ", own.substr(0, colon), ": ", other.substr(colon + 2),
-             " on rank 0, but ", own.substr(colon + 2), " on rank ", rank_,
-             ". Make it the same on all.");
+      const std::string name = own.substr(0, own.find(": ") + 2);
+      if (!other.starts_with(name)) {
+        refuse("ranks 0 and ", rank_, " make different calls. Make the same on all.");
+      }
+      refuse("the ranks differ in ", name, other.substr(name.size()), " on rank 0, but ",
+             own.substr(name.size()), " on rank ", rank_, ". Make it the same on all.");
     }
   }
   barrier();

@@ -101,7 +101,7 @@ Eigenpairs<T> summarise(const Solution<T>& solution, const Report& report, bool 
     const Finding& pair = found.pairs[i];
     const double value = found.transform.eigenvalue(pair.value) + 0.0;
     const double error =
-        result.certificate
+        result.certificate && !found.is_only_screened
             ? result.certificate->value_errors[i]
             : found.transform.error(pair.value, pair.residual + pair.floor) + pair.rounding;
     result.values.push_back(static_cast<Real<T>>(value));

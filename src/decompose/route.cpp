@@ -132,7 +132,8 @@ class Route {
   /// Near a shift outside the spectrum lies one of its ends. That needs no inverse, which may be
   /// dear, and whose values lose their digits if the shift is far away.
   std::optional<Solution<T>> from_outside(double shift) {
-    if (task_.inverse || pencil_.lacks_root() || pencil_.has_singular_mass()) {
+    if (task_.inverse || pencil_.lacks_root() || pencil_.has_singular_mass() ||
+        pencil_.space().size < 2) {
       return std::nullopt;
     }
     const bool is_dear =

@@ -1,6 +1,7 @@
 """The commands with --mpi, against the same commands without it."""
 
 import json
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +88,15 @@ def test_a_stopped_run_goes_on_from_its_saved_vectors(run, once, command):
     assert report("--time-limit 0 -o early.npz", 3)["status"] == "time_limit"
     assert report("--start early.npz -o done.npz", 0)["status"] == "converged"
     assert report("--start done.npz", 0)["products"] < report("", 0)["products"]
+
+
+def test_an_interrupted_rank_ends_the_others_quietly(run, once, several, monkeypatch):
+    once(lambda: np.save("A", np.eye(9)))
+    if several.rank == 0:
+        monkeypatch.setattr(np, "savez", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+    status, _, errors = run("eig A.npy -o out.npz --mpi")
+    assert (status, errors) == (1 if several.rank else 130, "eigenscape: interrupted\n")
+    assert [path.name for path in Path().iterdir()] == ["A.npy"]
 
 
 def test_a_fault_on_one_rank_is_told_once_and_nothing_is_written(run, once, several):

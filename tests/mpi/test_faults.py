@@ -2,9 +2,10 @@
 left the ranks in step."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
-from scipy.sparse.linalg import LinearOperator
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from shares import hermitian, mesh, share
 
 import eigenscape as es
@@ -77,7 +78,14 @@ def test_an_exception_reaches_every_rank(comm, where, good_calls):
         ({"A": lambda A: A.toarray()}, "differ in the matrix's form"),
         ({"A": lambda A: A[:, :100]}, "differ in the number of columns"),
         ({"A": lambda A: A[1:]}, "143 rows in all, of 144 columns"),
-        ({"solve": es.svd}, "differ in the call"),
+        ({"A": aslinearoperator}, "form: sparse on rank 0, but an operator"),
+        (
+            {"preconditioner": np.ones(5)},
+            "differ in preconditioner: none on rank 0, but a diagonal",
+        ),
+        ({"mass": mesh(12)}, "differ in mass"),
+        ({"solve": es.svd}, "make different calls"),
+        ({"solve": es.pca}, "make different calls"),
     ],
 )
 def test_ranks_that_differ_are_refused(several, change, words):
@@ -100,6 +108,13 @@ def test_one_rank_stops_all(comm, solve, limit, status):
     assert found.report.status == status
 
 
+@pytest.mark.parametrize("solve", [es.svd, es.pca])
+def test_frames_whose_columns_are_in_another_order_are_refused(several, solve):
+    frame = pd.DataFrame(np.eye(5), columns=list("abced" if is_last(several) else "abcde"))
+    with pytest.raises(ValueError, match=r"differ in the \w+' names"):
+        solve(frame, 1, comm=several)
+
+
 def test_what_cannot_be_spread_is_refused(several):
     with pytest.raises(ValueError, match="0 x 5"):
         es.svd(np.ones((0, 5)), 1, comm=several)
@@ -112,5 +127,7 @@ def test_what_cannot_be_spread_is_refused(several):
         es.eigenpairs(mesh(5)[own], 1, mass=mesh(5)[share(several, 25, "lopsided")], comm=several)
     with pytest.raises(ValueError, match="Pass the same comm"):
         es.eigenpairs(es.weighted_gram(mesh(5)[own], comm=several), 1)
+    with pytest.raises(ValueError, match="Pass the same comm"):
+        es.eigenpairs(es.weighted_gram(mesh(5)), 1, comm=several)
     with pytest.raises(ValueError, match="Pass an mpi4py communicator"):
         es.eigenpairs(mesh(5), 1, comm="world")

@@ -1,5 +1,7 @@
 """The solvers on several ranks, against LAPACK and against one process."""
 
+import warnings
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -53,6 +55,13 @@ def test_each_route_finds_repeated_values(comm, split, options):
     np.testing.assert_allclose(top.values, es.eigenpairs(A, 3, **options).values, rtol=1e-8)
 
 
+@pytest.mark.parametrize("near", [0.3, 2, 100])
+def test_a_single_entry_is_near_any_shift(comm, near):
+    assert es.eigenpairs(
+        np.array([[2.0]])[share(comm, 1)], 1, near=near, comm=comm
+    ).values == pytest.approx([2])
+
+
 def test_the_filter_and_the_escape_from_a_saddle(comm):
     A = sp.csr_array(sp.kronsum(mesh(14), sp.csr_array(mesh(14)[:14, :14] - 2 * sp.eye(14))))
     top, serial = es.eigenpairs(A[share(comm, 14**3)], 17, comm=comm), es.eigenpairs(A, 17)
@@ -100,6 +109,11 @@ def test_a_preconditioner_and_a_mass_matrix_are_spread_alike(comm, split):
     masses = np.linspace(2, 1, 144)
     top = es.eigenpairs(A[own], 2, mass=masses[own], certify=False, comm=comm)
     np.testing.assert_allclose(top.values, es.eigenpairs(A, 2, mass=masses).values)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", es.ConvergenceWarning)
+        top = es.eigenpairs(A[own], 2, mass=masses[own], comm=comm)
+    assert top.certificate.verdict == ("optimal" if comm.size == 1 else "undecided")
+    assert top.resolved.all()
 
 
 @every_form

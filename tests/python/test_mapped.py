@@ -87,7 +87,8 @@ def test_a_mapped_matrix_is_solved_without_a_copy(run, command, name):
     [
         ({"indptr": np.arange(3)}, "do not fit together"),
         ({"indices": np.ones(3)}, "do not fit together"),
-        ({"indices": np.array([0, 1, 9])}, "cannot read it as a sparse matrix"),
+        ({"indices": np.array([0, 1, 9])}, "row 2 has the index 9"),
+        ({"data": np.ones(4)}, "do not fit together"),
         ({"data": np.array([None] * 3)}, "pickled"),
         ({"model": "matrix", "format_version": 2}, "Upgrade eigenscape"),
         ({"model": "matrix", "format_version": 1, "row_labels": ["a"]}, "does not have 3 entries"),
@@ -98,6 +99,27 @@ def test_a_damaged_archive_is_refused(run, change, words):
     np.savez("A", format=b"csr", shape=(3, 3), **arrays | change)
     status, _, errors = run("eig A.npz")
     assert (status, words in errors) == (2, True), errors
+
+
+@pytest.mark.usefixtures("all_mapped")
+@pytest.mark.parametrize("index", ["i4", "u4"])
+def test_mapped_rows_need_not_be_sorted(run, index):
+    arrays = {
+        "indptr": np.array([0, 2, 4, 6], index),
+        "indices": np.array([2, 1, 2, 0, 1, 0], index),
+    }
+    np.savez("A", format="csr", shape=(3, 3), data=np.ones(6), **arrays)
+    run("convert A.npz -o B.npz")
+    for flags in ("", "--largest-component"):
+        assert json.loads(run(f"eig B.npz -k 1 --json {flags}")[1])["values"] == pytest.approx([2])
+    assert es.read("A.npz").matrix.max() == 1
+
+
+def test_convert_says_that_pca_reads_a_table_otherwise(run):
+    Path("t.csv").write_text("id,year,x,y\n1,2001,3,4\n2,2002,5,7\n")
+    assert "for pca --format samples" in run("convert t.csv -o t.npz")[1]
+    Path("t.csv").write_text("w,x,kind,y\n1,2,cat,4\n2,2,dog,7\n")
+    assert "For pca, pass --format samples" in run("convert t.csv -o t.npz")[2]
 
 
 def test_convert_says_what_an_npy_cannot_hold(run):

@@ -11,6 +11,7 @@ from .._gpu_arrays import on_host
 from .._operators import wrap, wrap_as
 from .._options import choice, integer, real, run_options
 from .._places import placed
+from .._ranks import fingerprint
 from .._results import Progress, warn_unless_ok
 from .._types import MatrixLike
 from .labelled import as_graph, as_samples
@@ -65,6 +66,8 @@ def pca(
             None if start is None else as_columns(on_host(start), np.dtype(float), "start")
         )
         data = as_samples(X)
+        if place.ranks:
+            place.ranks.require_same({"the features' names": fingerprint(data.columns)})
         core, dtype, _ = wrap(data.matrix, place)
         if dtype.kind == "c":
             raise ValueError("X is complex. Pass real features, or call svd.")

@@ -15,7 +15,7 @@ from .inputs import read_input, transposed
 def _complete(found: MatrixFile) -> MatrixFile:
     data = as_samples(found)
     annotations = {str(name): tuple(map(str, cells)) for name, cells in data.annotations}
-    rows = data.rows and tuple(map(str, data.rows))
+    rows = None if data.rows is None else tuple(map(str, data.rows))
     return MatrixFile(
         data.matrix, found.description, data.notices, rows, found.column_labels, annotations
     )
@@ -24,11 +24,20 @@ def _complete(found: MatrixFile) -> MatrixFile:
 def run(arguments: Namespace) -> bool:
     path = arguments.output
     outputs.check_name(path, converted.SUFFIXES, [arguments.file])
-    given = read_input(arguments, arguments.file, arguments.key)
+    try:
+        given = read_input(arguments, arguments.file, arguments.key)
+    except ValueError as error:
+        if arguments.format is None and "is not a number" in str(error):
+            raise ValueError(f"{error} For pca, pass --format samples.") from None
+        raise
     found = replace(transposed(given) if arguments.transpose else given, notices=())
     if arguments.format == "samples":
         found = _complete(found)
     notices = found.notices
+    if arguments.format is None and given.description.startswith(("dense table", "undirected")):
+        notices += (
+            "it is the matrix of eig: for svd pass --format dense, for pca --format samples",
+        )
     if path.suffix.lower() == ".npy":
         if sp.issparse(found.matrix):
             raise ValueError(

@@ -8,12 +8,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._places import placed
+from .._ranks import FailedElsewhere
 from .._results import ConvergenceWarning
 from . import analyses, commands, complete, convert, demo, figures, landscape, phase, sense
 from .arguments import parser
 from .display import printable
 from .spread import spread_over, world
 
+FAILED = 1
 BAD_INPUT = 2
 NOT_CERTIFIED = 3
 INTERRUPTED = 130
@@ -66,6 +68,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
+    except FailedElsewhere:
+        return FAILED  # That rank says why.
     except ValueError as error:
         if comm is None or comm.rank == 0:
             print(f"eigenscape: {printable(str(error))}", file=sys.stderr, flush=True)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .._files.binary import map_matrix
+from .._files.binary import is_large, map_matrix
 from .._files.converted import unchecked_csr
 from .._files.matrix_file import MatrixFile, by
 from .._files.read import naming
@@ -87,15 +87,17 @@ class Spread:
         """The matrix, of which no entry is read if it can be mapped and `is_plain`: no flag asks
         for a change to it."""
         if self._ranks is None:
-            return read_whole()
+            # The commands with --mpi leave the checks to the core, which saves passes over a disk.
+            goes_to_core = is_plain and hasattr(arguments, "mpi") and is_large(arguments.file)
+            with naming(arguments.file):
+                mapped = map_matrix(arguments.file, arguments.key, True) if goes_to_core else None
+            return mapped or read_whole()
         flags = {name: getattr(arguments, name, None) for name in _READING}
         flags |= {
             f"having --{name}": bool(getattr(arguments, name, None))
             for name in (*OPERANDS, "start")
         }
-        self._ranks.core.require_same(
-            "".join(f"{name}: {value!a:.60}\n" for name, value in flags.items())
-        )
+        self._ranks.require_same({name: f"{value!a:.60}" for name, value in flags.items()})
         # A second matrix is matched to the first by its labels.
         has_operands = any(getattr(arguments, n, None) for n in OPERANDS)
         with naming(arguments.file):
@@ -104,7 +106,7 @@ class Spread:
         self.is_mapped = mapped is not None
         found = mapped or read_whole()
         size = f"{by(found.matrix.shape)} with {found.matrix.size:,} entries"
-        self._ranks.core.require_same(f"the file's matrix: {size}\n")
+        self._ranks.require_same({"the file's matrix": size})
         notices = (f"on {self._ranks.size} ranks", *(() if mapped else (_READ_WHOLE,)))
         return replace(found, notices=(*found.notices, *notices))
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from .. import _core
 from .._types import Array, Sparse
 from . import archive
 from .converted import unchecked_csr, with_names
@@ -34,6 +35,10 @@ def decoding(kind: str) -> Iterator[None]:
         ) from None
 
 
+def is_large(path: Path) -> bool:
+    return path.stat().st_size >= archive.MAPPED_FROM
+
+
 def _map_npy(path: Path) -> Array:
     with decoding("a .npy file"):
         return np.asarray(np.lib.format.open_memmap(path, mode="r"))
@@ -42,8 +47,7 @@ def _map_npy(path: Path) -> Array:
 def read_npy(path: Path, may_stack: bool = False) -> MatrixFile:
     # Mapping first checks the header against the file's length, before any allocation.
     mapped = _map_npy(path)
-    is_large = mapped.nbytes >= archive.MAPPED_FROM
-    return _described(mapped if is_large else np.array(mapped), "NumPy array", may_stack)
+    return _described(mapped if is_large(path) else np.array(mapped), "NumPy array", may_stack)
 
 
 def read_npz(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
@@ -61,7 +65,9 @@ def map_matrix(path: Path, key: str | None, wants_names: bool) -> MatrixFile | N
         return None
     with ExitStack() as stack:
         with decoding("an .npz file"):
-            members = stack.enter_context(archive.open_archive(path, 4096))
+            members = stack.enter_context(
+                archive.open_archive(path, min(archive.MAPPED_FROM, 1_000_000))
+            )
             if members.is_compressed or _sparse_format(members, key) not in (None, "csr"):
                 return None
         return _from_archive(path, members, key, False, wants_names)
@@ -137,7 +143,13 @@ def _checked(found: MatrixFile) -> MatrixFile:
     with decoding("a sparse matrix"):
         # SciPy's conversions trust the index arrays.
         getattr(found.matrix, "check_format", lambda: None)()
-        return replace(found, matrix=sp.csr_array(found.matrix))
+        A = sp.csr_array(found.matrix)
+    # SciPy sorts in place, which a mapped file does not allow.
+    if not (A.indices.flags.writeable and A.data.flags.writeable) and not A.has_canonical_format:
+        remedy = "Pass the file to eig, svd or pca as it is, or sort each row's indices."
+        _core.require_memory(A.indices.nbytes + A.data.nbytes, "sorting the entries", remedy)
+        A = A.copy()
+    return replace(found, matrix=A)
 
 
 def _described(matrix: Array | Sparse, kind: str, may_stack: bool) -> MatrixFile:

@@ -28,7 +28,7 @@ def save_matrix(path: Path, found: MatrixFile) -> None:
             small["annotation_names"] = list(found.annotations)
             small["annotations"] = np.array(list(found.annotations.values())).T
         if sp.issparse(A):
-            A = A.tocsr()
+            A = sp.csr_array(A)
             index = np.dtype(np.int32 if max(A.nnz, *A.shape) < 2**31 else np.int64)
             small |= {"format": b"csr", "shape": A.shape, "_is_array": True}
             large = {
@@ -63,8 +63,15 @@ def with_names(found: MatrixFile, archive: Archive) -> MatrixFile:
 def unchecked_csr(shape: tuple[int, int], offsets: Array, indices: Array, values: Array) -> Sparse:
     """SciPy's constructor may copy the arrays or read them through. The core checks them."""
     is_whole = offsets.dtype.kind in "iu" and indices.dtype.kind in "iu"
-    if not is_whole or offsets.shape != (shape[0] + 1,) or not indices.ndim == values.ndim == 1:
+    if (
+        not is_whole
+        or offsets.shape != (shape[0] + 1,)
+        or not indices.shape == values.shape == (values.size,)
+    ):
         raise ValueError("its CSR arrays do not fit together")
+    offsets, indices = (
+        a.astype(np.int64) if a.dtype.kind == "u" else a for a in (offsets, indices)
+    )
     A = sp.csr_array(shape, dtype=values.dtype)
     A.indptr, A.indices, A.data = offsets, indices, values
     return A
