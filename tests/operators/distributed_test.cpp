@@ -40,7 +40,8 @@ void check_products(const Matrix<T>& A, const Operator<T>& spread) {
     if (A.rows() == A.cols()) {
       // T₂(A − I) = 2A² − 4A + I, by the fused products on blocks in the map's own order.
       detail::FilteredMap<T>(map, {0, 2, 2}).apply(x, y);
-      check(map.range(), y, combination(1, combination(2, times(wide(A), AX), -4, AX), 1, wide(X)));
+      check(map.range(), y,
+            detail::combination(1, detail::combination(2, times(wide(A), AX), -4, AX), 1, wide(X)));
     }
   }
 }
