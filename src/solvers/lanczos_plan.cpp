@@ -66,7 +66,8 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
   const double waits = round_trips_per_step * pace.round_trip;
   // On a small matrix the basis's own eigenproblem, which is cubic in its size, costs the most.
   const auto size = static_cast<double>(wanted);
-  const bool is_small = hints.cost + rows * size + waits < 6.4 * pace.eigensystem(wanted) / size;
+  const bool is_small = !hints.is_streamed &&
+                        hints.cost + rows * size + waits < 6.4 * pace.eigensystem(wanted) / size;
   const Index capacity =
       std::min(is_small ? std::min(wanted, 2 * k + 24) : wanted, n - locked - width);
   if (capacity < k + 3 * width) {
