@@ -12,9 +12,6 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 Array: TypeAlias = NDArray[Any]
 
-TOLERANCE = 1e-8
-"""Of each residual, relative to its value."""
-
 
 @dataclass(frozen=True)
 class Case:
@@ -45,39 +42,58 @@ class Case:
     def is_batch(self) -> bool:
         return bool(self.matrix.ndim == 3)
 
+    @property
+    def is_gram(self) -> bool:
+        return self.is_svd or self.weights is not None
+
+    @property
+    def is_complex(self) -> bool:
+        return bool(self.matrix.dtype.kind == "c")
+
+    @property
+    def tolerance(self) -> float:
+        """Of each residual, relative to its value."""
+        return 1e-4 if self.matrix.dtype == np.float32 else 1e-8
+
     def times(self, X: Array) -> Any:
-        if self.is_svd:
-            return self.matrix.T @ (self.matrix @ X)
-        if self.weights is None:
-            return self.matrix @ X
-        return self.matrix.T @ (self.weights * (self.matrix @ X).T).T
+        image = self.matrix @ X
+        if not self.is_gram:
+            return image
+        if self.weights is not None:
+            image = (self.weights * image.T).T
+        return (self.matrix.T @ image.conj()).conj()
 
     def formed(self) -> "Case":
         """The Gram matrix as a dense one, by a symmetric rank-k update."""
-        assert self.weights is not None
-        scaled = self.matrix * np.sqrt(self.weights)[:, np.newaxis]
-        return replace(self, matrix=scaled.T @ scaled, weights=None)
+        scaled = self.matrix
+        if self.weights is not None:
+            scaled = scaled * np.sqrt(self.weights)[:, np.newaxis]
+        return replace(self, matrix=scaled.conj().T @ scaled, weights=None)
 
     def fault(self, values: Array, vectors: Array) -> str | None:
         assert self.expected is not None
         if values.shape != self.expected.shape:
             return "not converged"
+        vectors = vectors.astype(np.result_type(vectors, float))
         residuals = np.linalg.norm(self.times(vectors) - vectors * values[..., None, :], axis=-2)
-        if not (residuals <= TOLERANCE * np.abs(values)).all():
+        if not (residuals <= self.tolerance * np.abs(values)).all():
             return "residual too large"
-        if np.abs(vectors.conj().swapaxes(-1, -2) @ vectors - np.eye(self.k)).max() > 1e-6:
+        if (
+            np.abs(vectors.conj().swapaxes(-1, -2) @ vectors - np.eye(self.k)).max()
+            > 100 * self.tolerance
+        ):
             return "not orthonormal"
         errors = np.abs(np.sort(values)[..., ::-1] - self.expected)
-        return "wrong set" if (errors > 2 * TOLERANCE * np.abs(self.expected)).any() else None
+        return "wrong set" if (errors > 2 * self.tolerance * np.abs(self.expected)).any() else None
 
     def with_reference(self) -> "Case":
         if self.expected is not None:
             return self
         if self.is_batch:
             return replace(self, expected=np.linalg.eigvalsh(self.matrix)[:, ::-1][:, : self.k])
-        if self.is_svd or (self.is_sparse and self.size > 3000):
+        if self.is_sparse and (self.is_svd or self.size > 3000):
             return replace(self, expected=self._values_by_deflation())
-        dense = self.formed().matrix if self.weights is not None else self.matrix
+        dense = self.formed().matrix if self.is_gram else self.matrix
         values = scipy.linalg.eigvalsh(dense.toarray() if self.is_sparse else dense)
         return replace(self, expected=values[::-1][: self.k])
 
@@ -94,7 +110,7 @@ class Case:
             operator = LinearOperator((self.size,) * 2, deflated, dtype=self.matrix.dtype)
             start = rng.standard_normal(self.size)
             new, found = eigsh(
-                operator, self.k, which="LA", v0=start, ncv=5 * self.k + 20, tol=1e-12
+                operator, self.k, which="LA", v0=start, ncv=2 * self.k + 60, tol=1e-12
             )
             best = np.sort(values)[::-1][: self.k]
             if len(best) and new.max() <= best[-1] + 1e-11 * abs(best[-1]):

@@ -23,20 +23,27 @@ from .recovery import print_recovery
 from .scaling import print_scaling
 from .solvers import BUILD, PEERS, SOLVERS, Setting, candidates
 from .trials import in_worker, tuned
+from .variants import CONVERSIONS, EXTRAS
 from .worker import Measurement
 from .workloads import WORKLOADS
+
+VARIANTS = [*CONVERSIONS, *EXTRAS]
+CASES = [*WORKLOADS, *VARIANTS]
 
 
 def _case_file(name: str, k: int) -> Path:
     """Cases are kept between runs, since their reference values are dear."""
-    source = Path(__file__).with_name("workloads.py") if name in WORKLOADS else Path(name)
-    digest = hashlib.sha256(
-        source.read_bytes() + Path(__file__).with_name("case.py").read_bytes()
-    ).hexdigest()[:8]
+    modules = ["case", "workloads", *(["variants"] if name in VARIANTS else [])]
+    sources = [Path(__file__).with_name(f"{module}.py") for module in modules]
+    sources += [] if name in CASES else [Path(name)]
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]
     path = BUILD / "cases" / f"{Path(name).name}-{k}-{digest}.npz"
     if not path.exists():
-        if name in WORKLOADS:
-            case = WORKLOADS[name]()
+        if name in CONVERSIONS:
+            original, convert = CONVERSIONS[name]
+            case = convert(Case.load(_case_file(original, k)))
+        elif name in CASES:
+            case = (WORKLOADS | EXTRAS)[name]()
         else:
             A = es.read(name).matrix
             A = A.astype(np.result_type(A.dtype, float))
@@ -47,17 +54,32 @@ def _case_file(name: str, k: int) -> Path:
     return path
 
 
-def _compare(path: Path, arguments: argparse.Namespace) -> dict[str, Measurement]:
+def _best_setting(name: str, peer: str, arguments: argparse.Namespace) -> Measurement:
+    """In another precision a peer keeps its basis and method, and only its tolerance is tuned."""
+    kept = None
+    if name in CONVERSIONS:
+        kept = _best_setting(CONVERSIONS[name][0], peer, arguments)["setting"]
+    return tuned(_case_file(name, arguments.k), peer, arguments.threads, arguments.retune, kept)
+
+
+def _compare(name: str, arguments: argparse.Namespace) -> dict[str, Measurement]:
+    path = _case_file(name, arguments.k)
     case = Case.load(path)
-    settings: dict[str, Setting] = {solver: {} for solver in SOLVERS if solver not in PEERS}
+    settings: dict[str, Setting] = {"eigenscape": {}, "certified": {}}
+    if es.instruction_set() == "x86-64-v4":
+        settings["AVX2"] = {}
+    if not arguments.quick:
+        settings["SciPy default"] = {}
+    usable: dict[str, Measurement] = {}
     results: dict[str, Measurement] = {}
     for peer in PEERS:
         if not candidates(peer, case) or (peer == "SLEPc" and not (BUILD / "slepc").exists()):
             continue
-        best = tuned(path, peer, arguments.threads, arguments.retune)
-        if best["fault"]:
-            results[peer] = best
-        else:
+        best = _best_setting(name, peer, arguments)
+        (results if best["fault"] else usable)[peer] = best
+    least = min((best["seconds"] for best in usable.values()), default=0)
+    for peer, best in usable.items():
+        if not arguments.quick or best["seconds"] < 1.3 * least:
             settings[peer] = best["setting"]
     for _ in range(arguments.rounds):
         for solver, setting in settings.items():
@@ -71,7 +93,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("files", nargs="*", help="matrices or edge lists to add to the workloads")
     parser.add_argument(
-        "--workloads", default=",".join(WORKLOADS), help="default: %(default)s; or none"
+        "--workloads",
+        default=",".join(WORKLOADS),
+        help=f"default: %(default)s; or none, variants, or some of {', '.join(VARIANTS)}",
+    )
+    parser.add_argument(
+        "--quick",
+        action="store_true",
+        help="time only the peers that tuned within 30%% of the best",
     )
     parser.add_argument("-k", type=int, default=10, help="for the files (default: 10)")
     parser.add_argument("--threads", type=int, default=2)
@@ -123,17 +152,18 @@ def main() -> None:
         print_landscape(arguments.threads, arguments.rounds)
         return
     workloads = [name for name in arguments.workloads.split(",") if name != "none"]
-    if unknown := set(workloads) - set(WORKLOADS):
+    workloads = VARIANTS if workloads == ["variants"] else workloads
+    if unknown := set(workloads) - set(CASES):
         parser.error(f"no such workload: {', '.join(unknown)}")
     results = {}
     for name in workloads + arguments.files:
         print(f"Timing {name}", file=sys.stderr)
         try:
-            path = _case_file(name, arguments.k)
+            _case_file(name, arguments.k)
         except (OSError, ValueError) as error:
             print(f"Left out: {error}", file=sys.stderr)
             continue
-        results[Path(name).name] = _compare(path, arguments)
+        results[Path(name).name] = _compare(name, arguments)
     if not results:
         parser.error("nothing to time")
     report.publish(results, arguments.output)

@@ -23,6 +23,8 @@ def _seconds(row: Row, *solvers: str) -> float:
 
 RATIOS: dict[str, Callable[[Row], float]] = {
     "fastest peer / eigenscape": lambda row: _seconds(row, *PEERS) / _seconds(row, "eigenscape"),
+    "fastest peer / certified": lambda row: _seconds(row, *PEERS) / _seconds(row, "certified"),
+    "fastest peer / AVX2": lambda row: _seconds(row, *PEERS) / _seconds(row, "AVX2"),
     "SciPy default / eigenscape": lambda row: (
         _seconds(row, "SciPy default") / _seconds(row, "eigenscape")
     ),

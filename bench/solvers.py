@@ -5,12 +5,11 @@ A solver prepares whatever is not timed, and returns the function that is.
 
 import ctypes
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dsymv
+from scipy.linalg import eigh, get_blas_funcs
 from scipy.sparse.linalg import LinearOperator, eigsh, svds
 
 from .case import Array, Case, compact
@@ -33,36 +32,45 @@ class NativeProblem(ctypes.Structure):
     """The threaded products of native.cpp."""
 
     _fields_ = (
-        *((name, ctypes.c_int) for name in ("rows", "size")),
+        *((name, ctypes.c_int) for name in ("scalar", "rows", "size")),
         *((name, ctypes.c_void_p) for name in ("values", "offsets", "indices", "weights", "first")),
         ("products", ctypes.c_long),
     )
 
     def __init__(self, case: Case, first: "NativeProblem | None" = None) -> None:
         A = case.matrix
+        self.factors = case.weights
+        if case.is_svd and not case.is_sparse:
+            self.factors = np.ones(len(A), A.real.dtype)
         arrays = (
-            (A.data, A.indptr, A.indices, None) if case.is_sparse else (A, None, None, case.weights)
+            (A.data, A.indptr, A.indices, None) if case.is_sparse else (A, None, None, self.factors)
         )
         pointers = (None if a is None else a.ctypes.data for a in arrays)
-        super().__init__(*A.shape, *pointers, first and ctypes.addressof(first), 0)
+        super().__init__(
+            ord(A.dtype.char), *A.shape, *pointers, first and ctypes.addressof(first), 0
+        )
         self.case, self.inner = case, first
         self.library = ctypes.CDLL(str(BUILD / "native.so"))
 
     def times(self, x: Array) -> Array:
-        x, y = np.ascontiguousarray(x), np.empty(self.rows if self.case.is_sparse else self.size)
+        x = np.ascontiguousarray(x, self.case.matrix.dtype)
+        y = np.empty(self.rows if self.case.is_sparse else self.size, x.dtype)
         self.library.multiply(ctypes.byref(self), x.ctypes, y.ctypes)
         return y
 
-    def add_left_vectors(self, right: Array) -> None:
-        """They are part of an SVD's work, though only the right ones are checked."""
-        if self.inner is not None:
-            np.stack([self.inner.times(v) for v in right.T])
+
+def _add_left_vectors(case: Case, native: NativeProblem | None, right: Array) -> None:
+    """They are part of an SVD's work, though only the right ones are checked."""
+    if native is not None and native.inner is not None:
+        np.stack([native.inner.times(v) for v in right.T])
+    elif case.is_svd:
+        np.matmul(case.matrix, right)
 
 
 def _native(case: Case, setting: Setting) -> Callable[[], NativeProblem]:
-    """For an SVD the peers get a stored transpose, and are not charged for making it."""
-    if case.is_svd:
-        transposed = Case(compact(case.matrix.T), case.k)
+    """For a sparse SVD the peers get a stored transpose, and are not charged for making it."""
+    if case.is_svd and case.is_sparse:
+        transposed = Case(compact(case.matrix.conj().T), case.k)
         return lambda: NativeProblem(transposed, NativeProblem(case))
     return lambda: NativeProblem(_as_set(case, setting))
 
@@ -125,23 +133,24 @@ def _arpack(case: Case, setting: Setting) -> Run:
 
     def run_svds() -> Answer:
         _, values, right = svds(case.matrix, case.k, v0=start)
-        return Answer(values**2, right.T, 0)
+        return Answer(values**2, right.conj().T, 0)
 
     def run() -> Answer:
         given, products = _as_set(case, setting), 0
-        is_real_dense = not given.is_sparse and given.weights is None and start.dtype == float
         threaded = native() if setting.get("threaded") else None
         times = threaded.times if threaded else given.times
+        if setting and not given.is_sparse and not given.is_gram:
+            half = get_blas_funcs("hemv" if case.is_complex else "symv", dtype=start.dtype)
+            times = lambda x: half(1.0, given.matrix.T, x.conj()).conj()  # noqa: E731
 
         def matvec(x: Array) -> Any:
             nonlocal products
             products += 1
-            return dsymv(1.0, given.matrix.T, x) if setting and is_real_dense else times(x)
+            return times(x)
 
         A = LinearOperator((case.size, case.size), matvec, dtype=start.dtype)
         values, vectors = eigsh(A, case.k, which="LA", v0=start, **tuning)
-        if threaded:
-            threaded.add_left_vectors(vectors)
+        _add_left_vectors(case, threaded, vectors)
         return Answer(values, vectors, products)
 
     return run_each if case.is_batch else run_svds if case.is_svd and not setting else run
@@ -151,27 +160,43 @@ def _propack(case: Case, setting: Setting) -> Run:
     native = _native(case, setting)
 
     def run() -> Answer:
-        back = native()
-        forth, back.first = back.inner, None
-        assert forth is not None
-        A = LinearOperator(case.matrix.shape, forth.times, back.times, dtype=float)
+        A, back = case.matrix, native()
+        if back.inner is not None:
+            back.first = None
+            A = LinearOperator(A.shape, back.inner.times, back.times, dtype=A.dtype)
         tol = np.sqrt(setting["tol"])  # SciPy squares it.
         _, values, right = svds(A, case.k, tol=tol, solver="propack", rng=0)
-        return Answer(values**2, right.T, back.products)
+        return Answer(values**2, right.conj().T, back.products)
+
+    return run
+
+
+def _lapack(case: Case, setting: Setting) -> Run:
+    if case.is_batch:
+        return _each_on_a_thread("lapack_each", case, setting)
+
+    def run() -> Answer:
+        wanted = (case.size - case.k, case.size - 1)
+        A = _as_set(case, setting).matrix
+        values, vectors = eigh(A, subset_by_index=wanted, check_finite=False)
+        _add_left_vectors(case, None, vectors)
+        return Answer(values, vectors, 0)
 
     return run
 
 
 def _each_on_a_thread(routine: str, case: Case, setting: Setting) -> Run:
     library = ctypes.CDLL(str(BUILD / "batch.so"))
-    count, n = len(case.matrix), case.size
+    count, n, dtype = len(case.matrix), case.size, case.matrix.dtype
 
     def run() -> Answer:
-        values, vectors = np.empty((count, case.k)), np.empty((count, case.k, n))
+        values = np.empty((count, case.k), case.matrix.real.dtype)
+        vectors = np.empty((count, case.k, n), dtype)
         tuning = (setting["basis"], ctypes.c_double(setting["tol"]), setting["half"])
         arrays = (array.ctypes for array in (case.matrix, values, vectors))
-        getattr(library, routine)(count, n, case.k, *arrays, *tuning)
-        return Answer(values, vectors.swapaxes(1, 2), 0)
+        getattr(library, routine)(ord(dtype.char), count, n, case.k, *arrays, *tuning)
+        # They read each matrix by columns, which conjugates it.
+        return Answer(values, vectors.swapaxes(1, 2).conj(), 0)
 
     return run
 
@@ -183,12 +208,13 @@ def _spectra(case: Case, setting: Setting) -> Run:
 
     def run() -> Answer:
         A = native()
-        values, vectors = np.empty(case.k), np.empty((case.size, case.k), order="F")
+        values = np.empty(case.k, case.matrix.dtype)
+        vectors = np.empty((case.size, case.k), values.dtype, order="F")
         tol = ctypes.c_double(setting["tol"])
         found = A.library.spectra(
             ctypes.byref(A), case.k, setting["basis"], tol, values.ctypes, vectors.ctypes
         )
-        A.add_left_vectors(vectors)
+        _add_left_vectors(case, A, vectors)
         return Answer(values[:found], vectors, A.products)
 
     return run
@@ -204,9 +230,8 @@ def _primme(case: Case, setting: Setting) -> Run:
     native = _native(case, setting)
 
     def run() -> Answer:
-        A, threaded = case.matrix, native() if case.matrix.dtype == float else None
-        if threaded:
-            A = LinearOperator((case.size,) * 2, threaded.times, dtype=float)
+        threaded = native()
+        A = LinearOperator((case.size,) * 2, threaded.times, dtype=case.matrix.dtype)
         values, vectors, stats = primme.eigsh(
             A,
             case.k,
@@ -217,8 +242,7 @@ def _primme(case: Case, setting: Setting) -> Run:
             return_stats=True,
             raise_for_unconverged=False,
         )
-        if threaded:
-            threaded.add_left_vectors(vectors)
+        _add_left_vectors(case, threaded, vectors)
         return Answer(values, vectors, stats["numMatvecs"])
 
     return run
@@ -233,40 +257,46 @@ def _slepc(case: Case, setting: Setting) -> Run:
 SOLVERS: dict[str, Callable[[Case, Setting], Run]] = {
     "eigenscape": _eigenscape(certify=False),
     "certified": _eigenscape(certify=True),
+    "AVX2": _eigenscape(certify=False),
     "SciPy default": _arpack,
     "ARPACK": _arpack,
     "Spectra": _spectra,
     "PRIMME": _primme,
     "SLEPc": _slepc,
     "PROPACK": _propack,
-    "LAPACK": partial(_each_on_a_thread, "lapack_each"),
+    "LAPACK": _lapack,
 }
 PEERS = ("ARPACK", "Spectra", "PRIMME", "SLEPc", "PROPACK", "LAPACK")
 
 
 def candidates(peer: str, case: Case) -> list[Setting]:
     """What to try besides the tolerance. Empty if the peer cannot take the case."""
+    if peer == "Spectra" and case.is_complex:
+        return []
     if case.is_batch:
         bases = {"ARPACK": (8, 20), "Spectra": (6, 8, 12, 16, 24), "LAPACK": (0,)}.get(peer, ())
         halves = (0, 1) if peer == "Spectra" else (0,)
         return [{"basis": basis, "half": half} for basis in bases for half in halves]
     if peer == "PROPACK":
         return [{}] if case.is_svd else []
-    is_real = case.matrix.dtype == float
-    is_plain_sparse = is_real and case.is_sparse and not case.is_svd
-    if not {"Spectra": is_real, "SLEPc": is_plain_sparse, "LAPACK": False}.get(peer, True):
+    if peer == "LAPACK":
+        is_in_reach = not case.is_sparse and case.size <= 50 * case.k
+        return [{"formed": case.is_gram}] if is_in_reach else []
+    if peer == "SLEPc" and (case.matrix.dtype != float or not case.is_sparse or case.is_svd):
         return []
     sizes = {max(2 * case.k + 1, 20), max(3 * case.k, 30), max(5 * case.k, 45), 8 * case.k}
+    if case.k >= 50:
+        sizes = {3 * case.k // 2, 2 * case.k + 1, 3 * case.k}
     settings: list[Setting] = [
         {"basis": min(size, case.size)} for size in sorted(sizes) if size >= 20
     ]
     if peer == "PRIMME":
         methods = ("PRIMME_DEFAULT_MIN_TIME", "PRIMME_DEFAULT_MIN_MATVECS")
         settings = [{"method": method, "block": block} for block in (1, 4) for method in methods]
-    elif peer == "ARPACK" and case.is_svd:
+    elif peer == "ARPACK" and case.is_svd and case.is_sparse:
         settings = [{**setting, "threaded": True} for setting in settings]
-    elif peer == "ARPACK" and case.is_sparse and is_real:
+    elif peer == "ARPACK" and case.is_sparse:
         settings += [{**setting, "threaded": True} for setting in settings[1:3]]
-    if case.weights is not None:
+    if case.is_gram and not case.is_sparse:
         settings += [{**setting, "formed": True} for setting in settings]
     return settings

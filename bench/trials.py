@@ -45,6 +45,8 @@ def in_worker(
         variables = environment(1)
     elif setting.get("ranks"):
         command, variables = ["mpirun", "-n", str(threads), *command], environment(1)
+    elif solver == "AVX2":
+        variables["EIGENSCAPE_INSTRUCTION_SET"] = "x86-64-v3"
     elif solver in ("ARPACK", "PROPACK"):
         variables["OPENBLAS_THREAD_TIMEOUT"] = "20"  # Or SciPy's pool spins against OpenMP's.
     command += [
@@ -63,17 +65,22 @@ def in_worker(
     return result
 
 
-def tuned(path: Path, peer: str, threads: int, afresh: bool) -> Measurement:
+def tuned(
+    path: Path, peer: str, threads: int, afresh: bool, setting: Setting | None = None
+) -> Measurement:
     """The result of `tune`, which is kept beside the case."""
     kept = path.with_suffix(f".{peer}-{threads}.json")
     if afresh or not kept.exists():
-        kept.write_text(json.dumps(tune(path, peer, threads)))
+        kept.write_text(json.dumps(tune(path, peer, threads, setting)))
     result: Measurement = json.loads(kept.read_text())
     return result
 
 
-def tune(path: Path, peer: str, threads: int) -> Measurement:
-    """Each candidate at the loosest tolerance that passes. Returns the fastest, or a failure."""
+def tune(path: Path, peer: str, threads: int, only: Setting | None) -> Measurement:
+    """Each candidate, or `only` that one, at the loosest tolerance that passes. Returns the
+    fastest, or a failure."""
+    case = Case.load(path)
+    tolerances = (1e-8, 1e-10, 1e-12, 1e-14) if case.tolerance < 1e-4 else (1e-4, 1e-5, 1e-6, 1e-7)
     best: Measurement | None = None
     failures: list[Measurement] = []
 
@@ -81,8 +88,8 @@ def tune(path: Path, peer: str, threads: int) -> Measurement:
         limit = min(LONGEST_TRIAL, best["seconds"] + 0.5) if best else LONGEST_TRIAL
         return in_worker(path, peer, {**setting, "tol": tol}, threads, 0.15, limit)
 
-    for candidate in candidates(peer, Case.load(path)):
-        for tol in (1e-8, 1e-10, 1e-12, 1e-14):
+    for candidate in [only] if only is not None else candidates(peer, case):
+        for tol in tolerances:
             trial = attempt(candidate, tol)
             if best and trial["seconds"] > best["seconds"]:
                 break
@@ -92,7 +99,7 @@ def tune(path: Path, peer: str, threads: int) -> Measurement:
             failures.append(trial)
             if trial["fault"] == TOO_SLOW:
                 break
-    while best and best["setting"]["tol"] < 1e-5 and peer != "LAPACK":
+    while best and best["setting"]["tol"] < 999 * case.tolerance and peer != "LAPACK":
         trial = attempt(best["setting"], float(f"{10 * best['setting']['tol']:.0e}"))
         if trial["fault"]:
             break
