@@ -32,16 +32,16 @@ class CoreOperator(LinearOperator):  # type: ignore[misc]
     """An operator of the core. The solvers take it back with no detour through Python."""
 
     def __init__(self, make: Callable[[], Wrapped]) -> None:
-        self.wrap = make
+        self._wrap = make
         super().__init__(*make()[1:])
 
     def _matmat(self, X: Array) -> Array:
         if np.iscomplexobj(X) and self.dtype.kind != "c":
             return self._matmat(X.real) + 1j * self._matmat(X.imag)
-        return self.wrap().core.multiply(as_columns(X, self.dtype, "the vector"))
+        return self._wrap().core.multiply(as_columns(X, self.dtype, "the vector"))
 
     def _adjoint(self) -> LinearOperator:
-        return CoreOperator(partial(_wrap_adjoint, self.wrap))
+        return CoreOperator(partial(_wrap_adjoint, self._wrap))
 
 
 def _wrap_adjoint(make: Callable[[], Wrapped]) -> Wrapped:
@@ -72,9 +72,9 @@ class GramOperator(CoreOperator):
     """It is made anew on whichever device a call runs."""
 
     def __init__(self, A: MatrixLike, weights: Any, comm: Any) -> None:
-        self.placed_with = getattr(A, "placed_with", A)
-        self.wrap_at = partial(_wrap_gram, A, weights, comm)
-        super().__init__(self.wrap_at)
+        self._placed_with = getattr(A, "_placed_with", A)
+        self._wrap_at = partial(_wrap_gram, A, weights, comm)
+        super().__init__(self._wrap_at)
 
     def _adjoint(self) -> LinearOperator:
         return self
@@ -111,7 +111,7 @@ def wrap(A: MatrixLike, place: Place = HOST) -> Wrapped:
         names = fingerprint(getattr(A, "columns", None))
         place.ranks.require_same({"the matrix's form": _form(A), "the columns' names": names})
     if isinstance(A, GramOperator):
-        return A.wrap_at(place)
+        return A._wrap_at(place)
     library = place.admit(A, "the matrix")
     if hasattr(A, "matvec") and hasattr(A, "shape"):
         return _wrap_linear_operator(A, place)
@@ -271,7 +271,7 @@ def _wrap_linear_operator(A: Any, place: Place) -> Wrapped:
             "Pass its entries or a CuPy LinearOperator, or use the CPU."
         )
     if isinstance(A, CoreOperator) and place.ranks is None:
-        return A.wrap()
+        return A._wrap()
     _require_two_axes(A.shape)
     rows, cols = map(int, A.shape)
     dtype = working_dtype(dtype_of(A))

@@ -91,7 +91,7 @@ def placed(A: MatrixLike, device: Any = None, comm: Any = None) -> Iterator[Plac
     """The place of A, or `device` if A is on the host. With `comm`, errors end every rank."""
     with jointly(comm) as ranks:
         if ranks and (
-            library_of(getattr(A, "placed_with", A)) or str(device).lower() not in ("none", "cpu")
+            library_of(getattr(A, "_placed_with", A)) or str(device).lower() not in ("none", "cpu")
         ):
             raise ValueError(
                 "several ranks work on their CPUs. Leave out the GPU, or use one rank."
@@ -107,7 +107,7 @@ def _on_device(A: MatrixLike, device: Any) -> Iterator[Place]:
     named = re.fullmatch(r"cpu|cuda(?::([0-9]{1,9}))?", str(device).lower())
     if device is not None and named is None:
         raise ValueError(f'device is {device!r}. Choose "cpu", "cuda" or one such as "cuda:1".')
-    A = getattr(A, "placed_with", A)
+    A = getattr(A, "_placed_with", A)
     library = library_of(A)
     if library is None and (named is None or named[0] == "cpu"):
         yield HOST

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 
-from .. import _core, _sphere, plot
+from .. import _core, plot
 from .._files.saved import save_table
 from .._options import checked_seed
 from .._types import Array
 from ..landscape._models import Model, as_simulation
+from ..plot import _sphere
 from . import display, outputs
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._types import Array
+from .._types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,4 +1,4 @@
-"""Figures of a result. Each function draws on the given Matplotlib axes, or on new ones."""
+"""The public figures."""
 
 from __future__ import annotations
 
@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._analyses.calls import pca
+from .._analyses.results import Communities, Pca
+from .._gpu_arrays import on_host
+from .._results import Certificate, Eigenpairs, Svd
+from .._types import MatrixLike
 from . import _scatter, _sphere
-from ._analyses.calls import pca
-from ._analyses.results import Communities, Pca
-from ._gpu_arrays import on_host
-from ._results import Certificate, Eigenpairs, Svd
-from ._types import MatrixLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-__all__ = ["convergence", "embedding", "scores", "scree", "spectrum", "sphere"]
 
 
 def _axes(given: Axes | None) -> Axes:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core
-from ._arrays import cast
-from ._operators import wrap
-from ._types import Array, MatrixLike
-from .landscape import critical_point
+from .. import _core
+from .._arrays import cast
+from .._operators import wrap
+from .._types import Array, MatrixLike
+from ..landscape import critical_point
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,8 +1,4 @@
-"""scikit-learn's spectral estimators on eigenscape's solvers. They need scikit-learn 1.6 or later.
-
-Each is a subclass of its namesake that replaces the fit. Parameters that choose or tune
-scikit-learn's own solvers are accepted, and have no effect.
-"""
+"""The four estimators."""
 
 from typing import Any
 
@@ -14,17 +10,15 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import validate_data
 
-from . import _core
-from ._analyses.calls import communities, pca, wrap_weights
-from ._analyses.labelled import as_graph, is_networkx
-from ._options import run_options
-from ._places import HOST
-from ._results import warn_unless_ok
-from ._scipy.common import seed_of
-from ._solve import as_eigenpairs, svd
-from ._types import Array
-
-__all__ = ["PCA", "SpectralClustering", "SpectralEmbedding", "TruncatedSVD"]
+from .. import _core
+from .._analyses.calls import communities, pca, wrap_weights
+from .._analyses.labelled import as_graph, is_networkx
+from .._options import run_options
+from .._places import HOST
+from .._results import warn_unless_ok
+from .._scipy.common import seed_of
+from .._solve import as_eigenpairs, svd
+from .._types import Array
 
 
 def _checked(estimator: Any, X: Any, **limits: int) -> Any:
