@@ -80,7 +80,8 @@ def as_table(result: Eigenpairs | Svd | Certificate) -> str:
 def plain(value: Any) -> Any:
     """JSON has no infinity, so a bound that is not known becomes null."""
     if is_dataclass(value):
-        return plain({f.name: getattr(value, f.name) for f in fields(value) if f.repr})
+        verdict = {"ok": value.ok} if isinstance(value, Certificate) else {}
+        return plain(verdict | {f.name: getattr(value, f.name) for f in fields(value) if f.repr})
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
     if isinstance(value, np.ndarray):
@@ -91,9 +92,7 @@ def plain(value: Any) -> Any:
 
 
 def about_input(found: MatrixFile) -> dict[str, Any]:
-    shape = found.matrix.shape
-    about: dict[str, Any] = {"description": found.description, "notices": found.notices}
-    return about | {"size": shape[0], "shape": shape}
+    return {"description": found.description, "notices": found.notices, "shape": found.matrix.shape}
 
 
 def dumps(document: dict[str, Any]) -> str:
@@ -106,7 +105,7 @@ def as_json(result: Eigenpairs | Svd | Certificate, found: MatrixFile, more: dic
         "ok": result.ok,
         "values": result.values,
         "residuals": result.residuals,
-        "certificate": certificate and {"ok": certificate.ok, **plain(certificate)},
+        "certificate": certificate,
         "input": about_input(found),
     }
     if not isinstance(result, Certificate):

@@ -37,7 +37,7 @@ def read_dense(arguments: Namespace, path: Path, key: str | None) -> Array:
 def read_start(arguments: Namespace) -> Array | None:
     if arguments.start is None:
         return None
-    saved = read_fit(arguments.start, "phase retrieval", "quadratic sensing")
+    saved = read_fit(arguments.start, "phase_retrieval", "quadratic_sensing")
     if saved is None or not {"solution", "left"} & set(saved):
         return read_dense(arguments, arguments.start, None)
     return saved["solution" if "solution" in saved else "left"]

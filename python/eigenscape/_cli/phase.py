@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> bool:
     signal = arrange(fit.solution)
     try:
         if output and output.suffix.lower() == ".npz":
-            saved_fits.save_fit(output, "phase retrieval", fit, solution=signal)
+            saved_fits.save_fit(output, "phase_retrieval", fit, solution=signal)
         elif output:
             saved_fits.save_array(output, signal)
         if arguments.plot:

@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> bool:
         else:
             options |= {"noise": arguments.noise, "start": start}
             fit = quadratic_sensing(A, y, arguments.rank, **options)
-    model = "matrix sensing" if is_linear else "quadratic sensing"
+    model = "matrix_sensing" if is_linear else "quadratic_sensing"
     try:
         if arguments.output and arguments.output.suffix.lower() == ".npz":
             saved_fits.save_fit(arguments.output, model, fit)
@@ -38,7 +38,8 @@ def run(arguments: Namespace) -> bool:
         if arguments.plot:
             fitting.draw_low_rank(arguments.plot, fit)
     finally:
-        found = f"{model.capitalize()}: {by(fit.solution.shape)}, of rank {fit.solution.rank}."
+        title = model.replace("_", " ").capitalize()
+        found = f"{title}: {by(fit.solution.shape)}, of rank {fit.solution.rank}."
         about = {"model": model, **fitting.document(fit)}
         fitting.show(arguments, [found, *fitting.verdict(fit)], about)
     return fit.ok

@@ -46,7 +46,8 @@ def save_fit(path: Path, model: str, fit: Fit[Any], **more: Any) -> None:
 
 def save_completion(path: Path, fit: Fit[Completion], names: Vocabulary, seen: Sparse) -> None:
     words = {name: np.array(value, str) for name, value in names._asdict().items()}
-    save_fit(path, "completion", fit, **words, seen_offsets=seen.indptr, seen_columns=seen.indices)
+    places = {"seen_offsets": seen.indptr, "seen_columns": seen.indices}
+    save_fit(path, "matrix_completion", fit, **words, **places)
 
 
 def save_array(path: Path, array: Array, names: Vocabulary | None = None) -> None:
@@ -79,7 +80,7 @@ def read_fit(path: Path, *models: str) -> dict[str, Array] | None:
 
 
 def read_predictor(path: Path) -> Predictor | None:
-    saved = read_fit(path, "completion")
+    saved = read_fit(path, "matrix_completion")
     if saved is None:
         return None
     with naming(path), decoding("a saved completion"):
