@@ -7,7 +7,7 @@ from typing import get_args
 
 from .. import __version__, instruction_set, thread_count
 from .._files.graph import Graph
-from .._files.read import Format
+from .._files.matrix_file import Format
 from .._solve import Method, Which
 from . import analysis_arguments, fit_arguments
 

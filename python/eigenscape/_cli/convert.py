@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> bool:
     if arguments.format == "samples":
         found = _complete(found)
     notices = found.notices
-    if arguments.format is None and given.description.startswith(("dense table", "undirected")):
+    if arguments.format is None and given._format in ("dense", "edges"):
         notices += (
             "it is the matrix of eig: for svd pass --format dense, for pca --format samples",
         )

@@ -31,7 +31,7 @@ def read_input(
 
 def _may_be_triplets(found: MatrixFile) -> bool:
     A = found.matrix
-    is_narrow = found.description.startswith("dense table") and A.shape[0] > A.shape[1] == 3
+    is_narrow = found._format == "dense" and A.shape[0] > A.shape[1] == 3
     return is_narrow and found.row_labels is None and bool((A[:, :2].real % 1 == 0).all())
 
 

@@ -46,6 +46,7 @@ def keep_largest_component(found: MatrixFile) -> MatrixFile:
     names = found.row_labels or range(len(component))
     labels = tuple(str(names[node]) for node in kept)
     notice = f"kept the largest component, {counted(len(kept), 'node')} of {len(component):,}"
+    notices = (*found.notices, notice)
     return MatrixFile(
-        weights[kept][:, kept], found.description, (*found.notices, notice), labels, labels
+        weights[kept][:, kept], found.description, notices, labels, labels, _format=found._format
     )

@@ -1,7 +1,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from .._types import Array, Sparse
+
+Format = Literal["dense", "edges", "triplets", "samples"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +21,8 @@ class MatrixFile:
     column_labels: tuple[str, ...] | None = field(default=None, repr=False)
     annotations: dict[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
     """Columns of text that describe the rows, by their names."""
+    _format: Format | Literal["matrix market"] | None = field(default=None, repr=False)
+    """What a text file was read as."""
 
 
 def listed(names: Sequence[object], most: int = 6) -> str:

@@ -97,7 +97,7 @@ def _entries_of(found: MatrixFile) -> Ratings:
     else:
         rows, cols = np.nonzero(~np.isnan(found.matrix))
         values = found.matrix[rows, cols]
-    base = int(found.description.startswith("Matrix Market"))
+    base = int(found._format == "matrix market")
     row_ids, column_ids = (tuple(map(str, range(base, base + n))) for n in found.matrix.shape)
     description = f"{found.description}; {len(values):,} observed; ids count from {base}"
     return Ratings(rows, cols, values, Vocabulary(row_ids, column_ids), description, found.notices)

@@ -19,11 +19,10 @@ from .edge_columns import names_endpoints, names_positions
 from .edges import read_edges, read_triplets
 from .graph import Graph, as_graph, keep_largest_component
 from .images import IMAGE_SUFFIXES, read_image
-from .matrix_file import MatrixFile
+from .matrix_file import Format, MatrixFile
 from .samples import find_columns, read_samples
 from .table import Table, is_fraction, is_number
 
-Format = Literal["dense", "edges", "triplets", "samples"]
 Fallback = Literal["never", "if unclear", "unless headed", "unless triplets"]
 
 _UNSUPPORTED = {".gml", ".graphml", ".h5", ".json", ".parquet", ".xls", ".xlsx", ".zip", ".tar"}
@@ -94,8 +93,7 @@ def read_features(
         found = read_unless_table(path, key)
         if isinstance(found, bytes):
             table = Table.parse(found)
-            found = read_samples(table, header, columns)
-            return replace(found, description=f"{found.description}; {table.dialect}")
+            return _from_table(read_samples(table, header, columns), table, "samples")
         if columns is None:
             return found
         names = found.column_labels
@@ -160,8 +158,12 @@ def _read_matrix(
         "triplets": read_triplets,
         "samples": read_samples,
     }
-    found = reader[format or _format_of(table, fallback)](table, header)
-    return replace(found, description=f"{found.description}; {table.dialect}")
+    format = format or _format_of(table, fallback)
+    return _from_table(reader[format](table, header), table, format)
+
+
+def _from_table(found: MatrixFile, table: Table, format: Format) -> MatrixFile:
+    return replace(found, description=f"{found.description}; {table.dialect}", _format=format)
 
 
 def _contents(path: Path) -> bytes:
@@ -180,9 +182,9 @@ def _read_matrix_market(contents: bytes) -> MatrixFile:
     size = f"Matrix Market, {shape[0]:,} x {shape[1]:,}"
     notices = () if contents[-1:].isspace() else (_NO_LINE_END,)
     if is_dense:
-        return MatrixFile(matrix.toarray(), f"{size}, dense", notices)
+        return MatrixFile(matrix.toarray(), f"{size}, dense", notices, _format="matrix market")
     matrix.sum_duplicates()
-    return MatrixFile(matrix, f"{size}, {matrix.nnz:,} entries", notices)
+    return MatrixFile(matrix, f"{size}, {matrix.nnz:,} entries", notices, _format="matrix market")
 
 
 def _format_of(table: Table, fallback: Fallback) -> Format:
