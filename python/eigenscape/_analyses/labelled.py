@@ -91,7 +91,8 @@ def from_file(X: MatrixFile) -> Labelled:
 
 def _from_edges(frame: Any) -> Labelled:
     titles = list(map(str, frame.columns))
-    columns, weight = columns_by_name(titles)
+    is_numeric = [dtype.kind in "biuf" for dtype in frame.dtypes]
+    columns, weight, _ = columns_by_name(titles, is_numeric)
     if not (len(titles) in (2, 3) or names_endpoints(titles)) or frame.iloc[:, columns].isna().any(
         axis=None
     ):
@@ -100,7 +101,7 @@ def _from_edges(frame: Any) -> Labelled:
             "or edges as two complete columns of nodes and perhaps a third of weights."
         )
     ends, nodes = sys.modules["pandas"].factorize(frame.iloc[:, columns].to_numpy(object).ravel())
-    is_weighted = weight is not None and frame.dtypes.iloc[weight].kind in "biuf"
+    is_weighted = weight is not None and is_numeric[weight]
     weights = frame.iloc[:, weight].to_numpy(float) if is_weighted else np.ones(len(frame))
     edges = sp.csr_array((weights, (ends[::2], ends[1::2])), shape=(len(nodes),) * 2)
     notices = (f"took {listed([titles[weight or 0]])} as the weights",) if is_weighted else ()

@@ -67,13 +67,9 @@ def read_dense(table: Table, header: bool | None) -> MatrixFile:
     matrix = body.numbers(columns)
     rows = tuple(body.words([0])) if has_labels else None
     cols = tuple(names[-len(columns) :]) if has_header and len(names) >= len(columns) else None
-    notices = body.notices
-    if rows and ends_in_total(matrix, rows):
-        notices += (f"left out the row {rows[-1]!r}, which sums the others",)
-        matrix, rows = matrix[:-1], rows[:-1]
-    if cols and ends_in_total(matrix.T, cols):
-        notices += (f"left out the column {cols[-1]!r}, which sums the others",)
-        matrix, cols = matrix[:, :-1], cols[:-1]
+    matrix, totals = without_totals(matrix, rows, cols)
+    rows, cols = rows and rows[: len(matrix)], cols and cols[: matrix.shape[1]]
+    notices = body.notices + totals
     if rows and cols and rows != cols and len(set(rows)) == len(cols) and set(rows) == set(cols):
         place = {name: j for j, name in enumerate(cols)}
         matrix, cols = matrix[:, [place[name] for name in rows]], rows
@@ -84,7 +80,21 @@ def read_dense(table: Table, header: bool | None) -> MatrixFile:
     return MatrixFile(matrix, description, notices, rows, cols)
 
 
-def ends_in_total(matrix: Array, names: tuple[str, ...]) -> bool:
+def without_totals(
+    matrix: Array, rows: tuple[str, ...] | None, cols: tuple[str, ...] | None
+) -> tuple[Array, tuple[str, ...]]:
+    """Drops a last row or column that is named as a total and is one, with a notice for each."""
+    notices: tuple[str, ...] = ()
+    if rows and _ends_in_total(matrix, rows):
+        notices += (f"left out the row {rows[-1]!r}, which sums the others",)
+        matrix = matrix[:-1]
+    if cols and _ends_in_total(matrix.T, cols):
+        notices += (f"left out the column {cols[-1]!r}, which sums the others",)
+        matrix = matrix[:, :-1]
+    return matrix, notices
+
+
+def _ends_in_total(matrix: Array, names: tuple[str, ...]) -> bool:
     """Printed entries are rounded, so their sums hold only roughly."""
     if len(names) < 3 or not re.search(r"\b(totals?|sum|all)\b", names[-1], re.IGNORECASE):
         return False

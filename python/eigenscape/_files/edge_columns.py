@@ -100,24 +100,22 @@ def find_columns(table: Table, header: bool | None) -> Columns:
     if not titles:
         return Columns(body, [0, 1], 2 if table.width > 2 else None, titles)
 
-    ends = _ends(titles)
-    others = [j for j in range(table.width) if j not in ends]
-    others = [j for j in others if j > 0 or not ROW_NUMBER.fullmatch(titles[j])]
-    numeric = [j for j in others if is_number(body.row(-1)[j])]
-    named = [j for j in others if _WEIGHT.fullmatch(titles[j])]
-    weight = next(iter(named + [j for j in numeric if not _NO_WEIGHT.fullmatch(titles[j])]), None)
-    if ignored := [repr(titles[j][:30]) for j in numeric if j != weight]:
+    is_numeric = list(map(is_number, body.row(-1)))
+    ends, weight, unused = columns_by_name(titles, is_numeric)
+    if ignored := [repr(titles[j][:30]) for j in unused]:
         notice = f"ignored {', '.join(ignored[:5])}; to use a column, head it 'weight'"
         body = replace(body, notices=(*body.notices, notice))
     return Columns(body, ends, weight, titles)
 
 
-def columns_by_name(titles: list[str]) -> tuple[list[int], int | None]:
-    """The two ends and the weight. Without the usual names, they come in that order."""
-    source, target = _find(_SOURCE, titles), _find(_TARGET, titles)
-    ends = [0, 1] if source is None or target is None else [source, target]
-    others = [
-        j for j, name in enumerate(titles) if j not in ends and not _NO_WEIGHT.fullmatch(name)
-    ]
+def columns_by_name(
+    titles: list[str], is_numeric: list[bool]
+) -> tuple[list[int], int | None, list[int]]:
+    """The two ends, the weight, and the other columns of numbers."""
+    ends = _ends(titles)
+    others = [j for j in range(len(titles)) if j not in ends]
+    others = [j for j in others if j > 0 or not ROW_NUMBER.fullmatch(titles[j])]
+    numeric = [j for j in others if is_numeric[j]]
     named = [j for j in others if _WEIGHT.fullmatch(titles[j])]
-    return ends, next(iter(named or others), None)
+    weight = next(iter(named + [j for j in numeric if not _NO_WEIGHT.fullmatch(titles[j])]), None)
+    return ends, weight, [j for j in numeric if j != weight]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._types import Array
-from .dense_table import ends_in_total, may_be_entries
+from .dense_table import may_be_entries, without_totals
 from .matrix_file import MatrixFile, counted, listed
 from .table import ASK_HEADER, Table, counts_columns, is_missing, is_number
 
@@ -125,13 +125,12 @@ def read_samples(
         notices += (f"kept {listed([titles[j] for j in text])} as labels",)
     if empty := [titles[j] for j, kind in enumerate(kinds) if kind == "empty" and j not in used]:
         notices += (f"left out {listed(empty)}, with no values",)
-    if text and ends_in_total(matrix, words[text[0]]):
-        notices += (f"left out the row {words[text[0]][-1]!r}, which sums the others",)
-        matrix, words = matrix[:-1], {j: cells[:-1] for j, cells in words.items()}
     features = tuple(titles[j] for j in used)
-    if columns is None and ends_in_total(matrix.T, features):
-        notices += (f"left out the column {features[-1]!r}, which sums the others",)
-        matrix, features = matrix[:, :-1], features[:-1]
+    matrix, totals = without_totals(
+        matrix, words[text[0]] if text else None, features if columns is None else None
+    )
+    words = {j: cells[: len(matrix)] for j, cells in words.items()}
+    features, notices = features[: matrix.shape[1]], notices + totals
     is_named = bool(text) and len(set(words[text[0]])) == len(matrix)
     rows = words.pop(text[0]) if is_named else None
     annotations = {
