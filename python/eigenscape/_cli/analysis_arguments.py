@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from .._analyses.calls import Assignment
-from .fit_arguments import add_device, add_mpi, column_names
+from .shared_arguments import add_certify, add_device, add_mpi, add_reading, column_names
 
 
 def _add_checks(command: ArgumentParser) -> None:
@@ -15,13 +15,7 @@ def _add_checks(command: ArgumentParser) -> None:
         default=False,
         help="say which vectors stand above the noise; it takes many times as long",
     )
-    command.add_argument(
-        "--certify", action=BooleanOptionalAction, default=True, help="prove that nothing is missed"
-    )
-    command.add_argument("--key", help="which array of an .npz or .mat, or layer of an .h5ad")
-    command.add_argument(
-        "--header", action=BooleanOptionalAction, help="whether the first row names the columns"
-    )
+    add_certify(command)
 
 
 def _add_pca(command: ArgumentParser) -> None:
@@ -47,6 +41,7 @@ def _add_pca(command: ArgumentParser) -> None:
         "--start", type=Path, metavar="FILE", help="a saved result, or guesses of components"
     )
     _add_checks(command)
+    add_reading(command)
     add_device(command)
     add_mpi(command)
 
@@ -64,15 +59,7 @@ def _add_communities(command: ArgumentParser) -> None:
     command.add_argument(
         "--assignment", choices=get_args(Assignment), type=str.lower, default="kmeans"
     )
-    command.add_argument(
-        "--format",
-        choices=("dense", "edges", "triplets"),
-        type=str.lower,
-        help="what a text table holds (default: edges for two or three columns)",
-    )
-    command.add_argument(
-        "--largest-component", action="store_true", help="keep only that part of the graph"
-    )
+    add_reading(command, "edges for two or three columns")
     command.set_defaults(graph="adjacency")
     _add_checks(command)
 

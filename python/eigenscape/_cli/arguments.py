@@ -1,15 +1,14 @@
 """The command line's flags."""
 
 import re
-from argparse import ArgumentParser, BooleanOptionalAction
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import get_args
 
 from .. import __version__, instruction_set, thread_count
-from .._files.graph import Graph
-from .._files.matrix_file import Format
 from .._solve import Method, Which
 from . import analysis_arguments, fit_arguments
+from .shared_arguments import add_certify, add_device, add_mpi, add_reading
 
 
 def parser() -> ArgumentParser:
@@ -112,27 +111,7 @@ def _add_input(
     command.add_argument(
         "file", type=Path, help="Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
     )
-    group = command.add_argument_group("reading the file")
-    group.add_argument(
-        "--format",
-        choices=[name for name in get_args(Format) if takes_samples or name != "samples"],
-        type=str.lower,
-        help=f"what a text table holds (default: {table})",
-    )
-    group.add_argument(
-        "--graph",
-        choices=get_args(Graph),
-        type=str.lower,
-        default="adjacency",
-        help="adjacency A (the default), normalised adjacency, or Laplacian D - A",
-    )
-    group.add_argument(
-        "--largest-component", action="store_true", help="keep only that part of the graph"
-    )
-    group.add_argument("--key", help="which array of an .npz or .mat file")
-    group.add_argument(
-        "--header", action=BooleanOptionalAction, help="whether the first row names the columns"
-    )
+    add_reading(command, table, takes_graph=True, takes_samples=takes_samples)
 
 
 def _add_starting(command: ArgumentParser) -> None:
@@ -140,9 +119,7 @@ def _add_starting(command: ArgumentParser) -> None:
     command.add_argument(
         "--start", type=Path, metavar="FILE", help="a saved result, or guesses as columns"
     )
-    command.add_argument(
-        "--certify", action=BooleanOptionalAction, default=True, help="prove that nothing is missed"
-    )
+    add_certify(command)
 
 
 def _add_pencil(command: ArgumentParser, default: str) -> None:
@@ -172,8 +149,8 @@ def _add_solving(command: ArgumentParser) -> None:
         metavar="P",
         help="of the certificate (default: 1e-6)",
     )
-    fit_arguments.add_device(command)
-    fit_arguments.add_mpi(command)
+    add_device(command)
+    add_mpi(command)
 
 
 def _add_limits(

@@ -1,6 +1,5 @@
 """The flags of `phase`, `sense` and `complete`."""
 
-import csv
 import math
 import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from .._fits.calls import Noise, Surrogate
+from .shared_arguments import add_certify, add_device, add_reading, column_names
 
 
 def _rank(text: str) -> int | str:
@@ -33,10 +33,6 @@ def _background(text: str) -> float | str:
     raise ArgumentTypeError(f"{text!r} is neither a number nor 'median'")
 
 
-def column_names(text: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))] or [""]
-
-
 def _columns(text: str) -> list[str]:
     columns = column_names(text)
     if not len(set(columns)) == len(columns) == 3:
@@ -55,13 +51,10 @@ def _add_stages(command: ArgumentParser) -> None:
     for flag, meaning in (
         ("--error-bar", "estimate how far the warm start lies from the truth"),
         ("--refine", "go on from the warm start"),
-        ("--certify", "prove that the warm start misses no eigenvector"),
     ):
         command.add_argument(flag, action=BooleanOptionalAction, default=True, help=meaning)
-    command.add_argument("--key", help="which array of an .npz or .mat file")
-    command.add_argument(
-        "--header", action=BooleanOptionalAction, help="whether a table's first row is its titles"
-    )
+    add_certify(command, "prove that the warm start misses no eigenvector")
+    add_reading(command)
 
 
 def _add_measurements(command: ArgumentParser) -> None:
@@ -77,14 +70,6 @@ def _add_measurements(command: ArgumentParser) -> None:
         "--start", type=Path, metavar="FILE", help="a guess or a saved fit, for the warm start"
     )
     _add_stages(command)
-
-
-def add_device(command: ArgumentParser) -> None:
-    command.add_argument("--device", help="where to solve: cpu (the default), cuda, cuda:1, ...")
-
-
-def add_mpi(command: ArgumentParser) -> None:
-    command.add_argument("--mpi", action="store_true", help="share the rows among mpirun's ranks")
 
 
 def _add_phase(command: ArgumentParser) -> None:
