@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -102,9 +103,11 @@ def _from_archive(
 def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
     from scipy.io import matlab
 
+    # SciPy 1.15 brought this choice, and 1.18 warns unless it is made.
+    sparse = {"spmatrix": False} if "spmatrix" in signature(matlab.loadmat).parameters else {}
     with decoding("a .mat file"), path.open("rb") as file:
         is_hdf5 = matlab.matfile_version(file)[0] == 2
-        variables = {} if is_hdf5 else matlab.loadmat(file, simplify_cells=True)
+        variables = {} if is_hdf5 else matlab.loadmat(file, simplify_cells=True, **sparse)
     if is_hdf5:
         raise ValueError("MAT v7.3 files are not read. In MATLAB, save it again with '-v7'.")
     return _checked(_chosen(dict(_flattened(variables)), key, "MATLAB file", may_stack))
