@@ -14,9 +14,9 @@ struct CommunityOptions {
   std::optional<double> regularisation = {};
   Assignment assignment = Assignment::kmeans;
   bool error_bar = false;
-  bool certify = true;
   /// Default: 1e-5, or less where the k values crowd together.
   std::optional<double> tol = {};
+  bool certify = true;
   std::uint64_t seed = 0;
   std::optional<Index> max_products = {};
   std::optional<double> time_limit = {};

@@ -19,11 +19,11 @@ inline constexpr std::nullopt_t automatic_rank = std::nullopt;
 struct FitOptions {
   Surrogate surrogate = Surrogate::improved;
   bool error_bar = false;
-  bool refine = true;   ///< If false, the solution is made of the warm start.
-  bool certify = true;  ///< If false, the warm start is also solved only roughly.
+  bool refine = true;  ///< If false, the solution is made of the warm start.
   /// The refinement ends once the misfit is this small, or stops falling.
   /// Default: 1e-8, or 1e-5 in single precision.
   std::optional<double> tol = {};
+  bool certify = true;  ///< If false, the warm start is also solved only roughly.
   std::uint64_t seed = 0;
   /// A product with A and one with Aᴴ count as one. Default: only each stage's own limit.
   std::optional<Index> max_products = {};
@@ -45,8 +45,8 @@ struct ErrorBar {
 /// Which of the leading vectors are real, judged from random halves of the data.
 struct Significance {
   Index count = 0;  ///< How many stand above the noise. It may exceed k.
-  std::vector<double>
-      bounds;  ///< For each vector, on the sine of its angle to the truth; 1 refuses.
+  /// For each vector, on the sine of its angle to the truth; 1 refuses.
+  std::vector<double> bounds;
   std::vector<bool> gaps_resolved;  ///< Whether the noise cannot swap it with a neighbour.
   ErrorBar span;                    ///< For the span of all k.
 };

@@ -109,8 +109,8 @@ struct Comparison {
   std::string message;
   double noise = detail::unknown;  ///< ‖E‖, where E = Y − M − shift · I.
   double shift = detail::unknown;  ///< The one that makes ‖E‖ least.
-  double gap =
-      detail::unknown;  ///< d_min of M. If it is zero, there are no conditions and no bounds.
+  /// d_min of M. If it is zero, there are no conditions and no bounds.
+  double gap = detail::unknown;
   double epsilon = detail::unknown;
   double eta = detail::unknown;
   Deviation gradient_deviation;

@@ -93,8 +93,7 @@ struct Adapter;
 
 template <class T>
 struct Adapter<View<T>> {
-  using Element = std::remove_const_t<T>;
-  static auto wrap(MatrixRef<Element> A) { return Operator<Element>(A); }
+  static auto wrap(View<const T> A) { return Operator<std::remove_const_t<T>>(A); }
 };
 
 template <Scalar T>

@@ -10,9 +10,9 @@ struct PcaOptions {
   /// First scale each sample to a sum of 10,000, and take ln(1 + x). It copies the data.
   bool log_normalise = false;
   bool error_bar = false;
-  bool certify = true;
   std::optional<double> tol = {};
   MatrixRef<double> start = {};  ///< Guesses of components, as columns.
+  bool certify = true;
   std::uint64_t seed = 0;
   std::optional<Index> max_products = {};
   std::optional<double> time_limit = {};
