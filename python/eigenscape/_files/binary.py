@@ -97,7 +97,7 @@ def _from_archive(
         version = int(members["format_version"])
     archive.check_version(version)
     with decoding("an .npz file"):
-        return with_names(found, members) if wants_names else found
+        return with_names(found, members) if wants_names and key in (None, "matrix") else found
 
 
 def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
