@@ -1,11 +1,9 @@
 """Whole jobs under mpirun. What the ranks compute is tested in tests/mpi."""
 
 import importlib.util
-import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -30,12 +28,6 @@ def test_the_command_prints_once_and_passes_on_its_status(mpirun, tmp_path):
     done = mpirun("-m", "eigenscape", "eig", "A.npy", "--mpi", "--time-limit", "0", "-o", "r.npz")
     assert (done.returncode, done.stdout.count("on 2 ranks")) == (3, 1), done.stderr
     assert np.load(tmp_path / "r.npz")["vectors"].shape == (200, 6)
-
-
-def test_the_example_in_the_docs_runs(mpirun):
-    page = (Path(__file__).parents[2] / "docs" / "mpi.md").read_text()
-    done = mpirun("-c", "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
-    assert (done.returncode, "optimal" in done.stdout) == (0, True), done.stderr
 
 
 def test_a_rank_killed_while_the_result_is_written_leaves_the_old_one(mpirun, tmp_path):

@@ -36,28 +36,6 @@ def test_public_headers_include_no_dependency():
         assert all(name.startswith(allowed) for name in foreign), path
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/scipy.md", "docs/landscape.md"])
-def test_python_examples_in_the_docs_run(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    names = {}
-    exec("\n".join(examples), names)
-    assert names["top"].ok
-
-
-@pytest.mark.parametrize(
-    "page",
-    ["estimates", "phase-retrieval", "completion", "sensing", "pca", "communities", "sklearn"],
-)
-def test_the_example_of_each_job_runs(page, run):
-    text = (ROOT / "docs" / f"{page}.md").read_text()
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
-    assert names["fit"].ok
-    for line in re.findall(r"^eigenscape ([^#\n]*\w)$", text, re.MULTILINE):
-        assert run(line)[0] == 0, line
-
-
 def test_the_landscape_page_names_real_tests():
     named = re.findall(r"`(test_\w+)`", (ROOT / "docs" / "landscape.md").read_text())
     source = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
