@@ -164,6 +164,7 @@ def test_a_frame_is_read_by_its_names():
     edges, square = nx.to_pandas_edgelist(graph), nx.to_pandas_adjacency(graph)
     for frame in (
         edges[["weight", "source", "target"]].assign(year=7),
+        edges[["source", "target"]].assign(kind="friend", strength=edges["weight"]),
         square[::-1].rename(columns=str),
     ):
         assert es.communities(frame, 2).modularity == pytest.approx(expected)
