@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bench.optics import MICROSCOPE, distance
+from bench.optics import MICROSCOPE, amplitude_misfit, distance, microscope
 from PIL import Image
 
 TASTES = {f"user {i}": 1 + i / 4 for i in range(12)}
@@ -165,7 +165,12 @@ def test_sense_tells_the_model_from_the_design(run, is_linear):
     np.testing.assert_allclose(np.load("M.npy"), F @ F.T, atol=1e-6)
 
 
-def test_a_measured_stack_gives_a_pupil(run, data):
+def test_a_measured_pupil_fits_as_well_as_gerchberg_saxton(run, data):
     optics = "--wavelength 0.52 --pixel 0.13 --aperture 0.85 --step 0.3 --no-error-bar --no-certify"
-    found = answer(run, f"phase {data / MICROSCOPE} {optics} --crop 128 --background median")
-    assert found["report"]["misfit"] <= 0.311
+    line = f"phase {data / MICROSCOPE} {optics} --crop 128 --background median -o pupil.npy"
+    report = answer(run, line)["report"]
+    A, y = microscope(data)
+    pupil = np.load("pupil.npy")[A.image(np.ones(A.shape[1], bool))]
+    assert not report["recovered"]
+    assert report["misfit"] == pytest.approx(amplitude_misfit(A, pupil, y))
+    assert report["misfit"] <= 0.311

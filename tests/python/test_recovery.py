@@ -50,15 +50,6 @@ def test_coded_diffraction_takes_few_products():
     assert fit.report.products <= 80
 
 
-def test_a_measured_pupil_fits_as_well_as_gerchberg_saxton(data):
-    A, y = optics.microscope(data)
-    fit = es.phase_retrieval(A, y, certify=False)
-    assert fit.ok
-    assert not fit.report.recovered
-    assert fit.report.misfit == pytest.approx(optics.amplitude_misfit(A, fit.solution, y))
-    assert fit.report.misfit <= 0.311
-
-
 def test_movielens_needs_no_tuning(data):
     case = completion.MovieLens(data)
     fit = es.matrix_completion(case.seen, 20)
