@@ -30,6 +30,8 @@ add_library(eigenscape
   src/backend/cpu/cpu.cpp
   src/backend/cpu/cpu_backend.cpp
   src/backend/cpu/dense_matrix.cpp
+  src/backend/cpu/eigensolver.cpp
+  src/backend/cpu/rounded_copy.cpp
   src/backend/cpu/single_sums.cpp
   src/backend/cpu/sparse_matrix.cpp
   src/backend/cpu/small_lanczos.cpp

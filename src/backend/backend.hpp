@@ -54,7 +54,7 @@ struct Pace {
 
   [[nodiscard]] double eigensystem(Index size) const {
     const auto n = static_cast<double>(size);
-    return n * std::min(10 * over_host * n * n, eigensystem_per_column);
+    return n * std::min(over_host * n * (n + 200), eigensystem_per_column);
   }
 };
 

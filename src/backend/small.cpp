@@ -1,9 +1,9 @@
 #include "backend/small.hpp"
 
 #include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
 #include <stdexcept>
 
+#include "backend/cpu/eigensolver.hpp"
 #include "eigenscape/runtime.hpp"
 
 namespace eigenscape {
@@ -23,7 +23,7 @@ namespace {
 
 // Below this size LAPACK gains less than waking its thread pool costs. Above the other, its
 // workspace overflows a 32-bit count.
-constexpr Index smallest_for_lapack = 200;
+constexpr Index smallest_for_lapack = 700;
 constexpr Index largest_for_lapack = 32'000;
 
 template <class W>
@@ -61,14 +61,6 @@ bool solve_with_lapack(Matrix<W>& A, double* values) {
   return info == 0;
 }
 
-template <class W>
-bool solve_with_eigen(Matrix<W>& A, double* values) {
-  const Eigen::SelfAdjointEigenSolver<Dense<W>> solver(mapped(A));
-  mapped(A) = solver.eigenvectors();
-  Eigen::Map<Eigen::VectorXd>(values, A.rows()) = solver.eigenvalues();
-  return solver.info() == Eigen::Success;
-}
-
 }  // namespace
 
 bool has_lapack() { return lapack().dsyevd != nullptr && lapack().zheevd != nullptr; }
@@ -80,9 +72,11 @@ bool uses_lapack(Index size) {
 template <class W>
 Eigensystem<W> eigensystem(Matrix<W> A) {
   const Index n = A.rows();
+  if (!uses_lapack(n)) {
+    return eigensystem_times(identity<W>(n), A);
+  }
   std::vector<double> values(n);
-  if (!(uses_lapack(n) ? solve_with_lapack(A, values.data())
-                       : solve_with_eigen(A, values.data()))) {
+  if (!solve_with_lapack(A, values.data())) {
     throw std::runtime_error("the dense eigensolver did not converge");
   }
   return {std::move(values), std::move(A)};

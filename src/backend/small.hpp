@@ -152,4 +152,13 @@ double column_norm(const Matrix<W>& A, Index j) {
   return std::sqrt(sum);
 }
 
+template <class W>
+std::vector<double> column_norms(const Matrix<W>& A) {
+  std::vector<double> norms(A.cols());
+  for (Index j = 0; j < A.cols(); ++j) {
+    norms[j] = column_norm(A, j);
+  }
+  return norms;
+}
+
 }  // namespace eigenscape::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backend/cpu/eigensolver.hpp"
 #include "backend/team.hpp"
 
 namespace eigenscape::detail {
@@ -80,6 +81,15 @@ Matrix<T> Space<T>::deliver(ConstBlock<T> X, View<T> output) const {
   }
   backend->download(output, X);
   return {};
+}
+
+template <Scalar T>
+std::optional<Eigensystem<Wide<T>>> Space<T>::eigensystem_through(const Small<T>& B,
+                                                                  const Small<T>& H) const {
+  if (uses_lapack(H.rows()) || !backend->place().is_host()) {
+    return std::nullopt;
+  }
+  return eigensystem_times(B, H);
 }
 
 template <Scalar T>

@@ -102,6 +102,10 @@ struct Space {
   /// Of a projection onto vectors of this space. Reads the lower triangle.
   [[nodiscard]] Eigensystem<Wide<T>> eigensystem_of(Small<T> H) const;
 
+  /// The same with the product BZ in place of the vectors Z, or nothing if that would save little.
+  [[nodiscard]] std::optional<Eigensystem<Wide<T>>> eigensystem_through(const Small<T>& B,
+                                                                        const Small<T>& H) const;
+
   /// AᴴMB.
   [[nodiscard]] Small<T> inner(ConstBlock<T> A, ConstBlock<T> B) const;
   /// The real part of the diagonal of AᴴMB.

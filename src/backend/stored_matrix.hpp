@@ -35,6 +35,28 @@ template <Scalar T>
 using HostArrays = std::variant<std::monostate, MatrixRef<T>, SparseRef<T, std::int32_t>,
                                 SparseRef<T, std::int64_t>>;
 
+/// The one product that a rounded copy serves.
+enum class Purpose { hermitian, gram, gram_of_adjoint };
+
+/// A copy with fewer digits, which is faster to multiply by. It is null where none would pay.
+template <class Pointer>
+struct Rounded {
+  Pointer copy = {};
+  double typical_error = 0;  ///< Of a product, relative to the norm.
+  /// Of the difference from the original, in the spectral norm. For a Gram product, with weights of
+  /// at most one.
+  double error_bound = 0;
+
+  /// Those of a map around the copy, whose errors are `gain` times as large.
+  template <class Wrap>
+  [[nodiscard]] auto wrapped(double gain, Wrap wrap) const -> Rounded<decltype(wrap(copy))> {
+    if (!copy) {
+      return {};
+    }
+    return {wrap(copy), typical_error, gain * error_bound};
+  }
+};
+
 /// A back end's kernels for one matrix. X and Y never overlap.
 template <Scalar T>
 class StoredMatrix {
@@ -53,6 +75,16 @@ class StoredMatrix {
   [[nodiscard]] virtual std::optional<double> multiply_through(
       ConstBlock<T> /*X*/, Block<T> /*Y*/, const RowFilter<T>& /*filter*/) const {
     return std::nullopt;
+  }
+
+  /// A faster equal for Hermitian products, or null. The caller vouches for A = Aᴴ.
+  [[nodiscard]] virtual StoredPointer<T> hermitian_form() const { return nullptr; }
+  [[nodiscard]] virtual Rounded<StoredPointer<T>> rounded(Purpose /*purpose*/) const { return {}; }
+  /// (scale · A)ᴴ(scale · A), or the same for Aᴴ, if forming it is cheaper than finding k pairs by
+  /// products. Otherwise an empty matrix.
+  [[nodiscard]] virtual Matrix<T> formed_gram(double /*scale*/, bool /*of_adjoint*/,
+                                              Index /*k*/) const {
+    return {};
   }
 
   [[nodiscard]] virtual Hints hints() const = 0;

@@ -11,7 +11,8 @@ template <class T>
 class Examination {
  public:
   /// `seen` is a rank that an earlier draw has found outside the pairs and their spares.
-  Examination(Problem<T>& problem, const RitzPairs<T>& pairs, Question question, double seen)
+  Examination(Problem<T>& problem, const RitzPairs<T>& pairs, Question question, double seen,
+              bool may_round)
       : problem_(problem),
         pairs_(pairs),
         question_(question),
@@ -20,13 +21,15 @@ class Examination {
         next_(std::max(
             seen, pairs.count() > problem.k ? problem.rank(pairs.values[problem.k]) : -infinity)),
         blind_(blind_below(problem.filter, problem.both_ends)),
-        B_(problem.A, problem.filter) {
+        is_rounded_(may_round && has_room_for_rounding()),
+        B_(is_rounded_ ? *problem.rounded->copy : problem.A, problem.filter) {
     choose_spares(seen);
   }
 
   [[nodiscard]] bool shows_tie() const { return next_ >= last_ - slack_; }
 
-  /// Returns nothing if the spares turn out to hinder; `seen` then says what the probes found.
+  /// Returns nothing if the spares turn out to hinder, and `seen` then says what the probes found;
+  /// or if a rounded copy has not sufficed.
   std::optional<Judgement<T>> run(RandomColumns draw, double probability, Index last_pass,
                                   double& seen) {
     const Index hidden = problem_.k + std::ssize(spares_);
@@ -56,6 +59,9 @@ class Examination {
       if (verdict != Verdict::undecided || is_last) {
         Judgement<T> judgement{verdict, std::max(next_, evidence.estimate()), evidence.bound()};
         probes.reset();
+        if (is_rounded_) {
+          return in_exact_terms(std::move(judgement));
+        }
         if (verdict == Verdict::saddle) {
           judgement.escapes = escapes(evidence, draw, steps);
         }
@@ -63,7 +69,7 @@ class Examination {
       }
       const double t = threshold(evidence.estimate());
       if (coupling(spares_, t) > std::abs(t - evidence.estimate()) / 2) {
-        seen = evidence.estimate();
+        seen = is_rounded_ ? seen : evidence.estimate();
         return std::nullopt;
       }
     }
@@ -73,6 +79,21 @@ class Examination {
   [[nodiscard]] Index width() const { return problem_.A.hints().width; }
 
  private:
+  [[nodiscard]] bool has_room_for_rounding() const {
+    return problem_.rounded && problem_.rounded->copy && !problem_.filter.is_active() &&
+           std::isfinite(next_) && 1000 * problem_.rounded->error_bound < last_ - slack_ - next_;
+  }
+
+  /// No eigenvalue of the copy is further from the true one than the copy's error (Weyl).
+  [[nodiscard]] std::optional<Judgement<T>> in_exact_terms(Judgement<T> judgement) const {
+    judgement.bound += problem_.rounded->error_bound;
+    judgement.estimate = std::max(next_, judgement.estimate - problem_.rounded->error_bound);
+    if (judgement.verdict != Verdict::optimal || !(judgement.bound < last_ - slack_)) {
+      return std::nullopt;
+    }
+    return judgement;
+  }
+
   /// What the probes must exclude, once they have found a vector of rank `estimate`.
   [[nodiscard]] double threshold(double estimate) const {
     const double next = std::max(next_, estimate);
@@ -168,6 +189,7 @@ class Examination {
   double slack_;
   double next_;  ///< The best rank known beyond it.
   double blind_;
+  bool is_rounded_;
   FilteredMap<T> B_;
   std::vector<Spare> spares_;
 };
@@ -180,8 +202,9 @@ Judgement<T> Judge<T>::examine(const RitzPairs<T>& pairs, Question question, Ind
     return judge_against(problem_, pairs, -infinity);
   }
   const Index last_pass = problem_.monitor.passes() + passes;
-  for (double seen = -infinity;;) {
-    Examination<T> examination(problem_, pairs, question, seen);
+  double seen = -infinity;
+  for (bool may_round = question != Question::anything_missed;; may_round = false) {
+    Examination<T> examination(problem_, pairs, question, seen, may_round);
     if (question == Question::verdict_or_near_tie && examination.shows_tie()) {
       return {Verdict::tie};
     }

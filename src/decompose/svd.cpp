@@ -8,7 +8,9 @@
 #include "decompose/triplets.hpp"
 #include "operators/adjoint_map.hpp"
 #include "operators/affine_map.hpp"
+#include "operators/function_map.hpp"
 #include "operators/gram_map.hpp"
+#include "operators/matrix_map.hpp"
 #include "solvers/deflation.hpp"
 #include "solvers/minres.hpp"
 
@@ -26,6 +28,7 @@ class SvdRun {
   SvdRun(const MapPointer<T>& A, const SvdTask<T>& task, Monitor& monitor)
       : task_(task),
         monitor_(monitor),
+        stored_(A->entries()),
         is_wide_(A->range().size < A->domain().size),
         scale_(task.scale ? *task.scale : measure(A, task.seed, monitor).scale),
         A_(affine<T>(scale_, is_wide_ ? std::make_shared<AdjointMap<T>>(A) : A)),
@@ -59,6 +62,17 @@ class SvdRun {
     solution_ = solve_in_stages(measure(B, task_.seed, monitor_), goal, strategy_, monitor_);
   }
 
+  /// Null unless it pays. Forming cannot be cut short, so a run with a limit of its own does
+  /// without.
+  [[nodiscard]] MapPointer<T> formed_gram() const {
+    if (stored_ == nullptr || task_.max_products || task_.time_limit) {
+      return nullptr;
+    }
+    const auto G =
+        std::make_shared<const Matrix<T>>(stored_->formed_gram(scale_, is_wide_, task_.k));
+    return G->rows() > 0 ? owning(matrix_map<T>(A_->domain().backend, G->view()), G) : nullptr;
+  }
+
   /// Returns whether the formed Gram matrix has sufficed. If not, its vectors are the next start.
   bool solve_on_formed(const MapPointer<T>& gram, const Goal<T>& goal) {
     solve_on(as_hermitian(gram), goal);
@@ -76,7 +90,8 @@ class SvdRun {
   void find_largest() {
     Goal<T> goal{.accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in), .is_positive = true};
     goal.accuracy.is_squared = true;
-    if (task_.gram && solve_on_formed(task_.gram->map(), goal)) {
+    if (const MapPointer<T> formed = task_.gram ? task_.gram->map() : formed_gram();
+        formed && solve_on_formed(formed, goal)) {
       norm_ = std::sqrt(solution_.norm);
       solution_.method = "covariance";
       return scale_to_triplets();
@@ -271,6 +286,7 @@ class SvdRun {
 
   const SvdTask<T>& task_;
   Monitor& monitor_;
+  const StoredMatrix<T>* stored_;
   bool is_wide_;
   double scale_;
   MapPointer<T> A_;

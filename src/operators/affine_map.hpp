@@ -37,6 +37,17 @@ class AffineMap final : public LinearMap<T> {
     return same;
   }
 
+  [[nodiscard]] Rounded<MapPointer<T>> rounded(Purpose purpose) const override {
+    if (offset_ != 0) {
+      return {};
+    }
+    return A_->rounded(purpose).wrapped(
+        purpose == Purpose::hermitian ? std::abs(gain_) : gain_ * gain_,
+        [&](const auto& copy) -> MapPointer<T> {
+          return std::make_shared<AffineMap>(gain_, copy);
+        });
+  }
+
  private:
   void scale(Block<T> X) const {
     this->backend().scale_columns(X, std::vector<Wide<T>>(X.cols, gain_));

@@ -51,6 +51,11 @@ class LinearMap {
   [[nodiscard]] virtual std::shared_ptr<const LinearMap> own_rows() const { return nullptr; }
   /// A cheaper equal of this map, valid once it is known to be Hermitian, or null.
   [[nodiscard]] virtual std::shared_ptr<const LinearMap> hermitian_form() const { return nullptr; }
+  /// Makes the copy, which takes a few passes.
+  [[nodiscard]] virtual Rounded<std::shared_ptr<const LinearMap>> rounded(
+      Purpose /*purpose*/) const {
+    return {};
+  }
   /// The indices of a NaN or infinity in the data behind the map, as "[i, j]", or nothing.
   [[nodiscard]] virtual std::string locate_non_finite() const { return {}; }
 

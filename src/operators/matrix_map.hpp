@@ -9,16 +9,17 @@ namespace eigenscape::detail {
 template <Scalar T>
 class MatrixMap final : public LinearMap<T> {
  public:
+  /// With `hermitian`, which may be the matrix itself, products go through that and may read half.
   MatrixMap(Space<T> domain, Space<T> range, std::shared_ptr<const StoredMatrix<T>> matrix,
-            bool hermitian = false)
+            StoredPointer<T> hermitian = nullptr)
       : LinearMap<T>(std::move(domain), std::move(range)),
         matrix_(std::move(matrix)),
-        hermitian_(hermitian) {}
+        hermitian_(std::move(hermitian)) {}
 
   void apply(ConstBlock<T> X, Block<T> Y) const override { apply_fused(X, Y, {}); }
 
   void apply_fused(ConstBlock<T> X, Block<T> Y, Fusion fusion) const override {
-    matrix_->multiply(X, Y, fusion, hermitian_);
+    fastest().multiply(X, Y, fusion, hermitian_ != nullptr);
   }
 
   void apply_adjoint(ConstBlock<T> X, Block<T> Y) const override {
@@ -32,7 +33,7 @@ class MatrixMap final : public LinearMap<T> {
   }
 
   [[nodiscard]] Hints hints() const override {
-    Hints stored = matrix_->hints();
+    Hints stored = fastest().hints();
     stored.is_accurate = true;
     return stored;
   }
@@ -40,7 +41,20 @@ class MatrixMap final : public LinearMap<T> {
   [[nodiscard]] const StoredMatrix<T>* entries() const override { return matrix_.get(); }
 
   [[nodiscard]] MapPointer<T> hermitian_form() const override {
-    return std::make_shared<MatrixMap>(this->domain(), this->range(), matrix_, true);
+    if (hermitian_) {
+      return nullptr;
+    }
+    const StoredPointer<T> faster = matrix_->hermitian_form();
+    return with(matrix_, faster ? faster : matrix_);
+  }
+
+  [[nodiscard]] Rounded<MapPointer<T>> rounded(Purpose purpose) const override {
+    const bool is_square_product = purpose == Purpose::hermitian;
+    if (is_square_product && !hermitian_) {
+      return {};
+    }
+    return matrix_->rounded(purpose).wrapped(
+        1, [&](const auto& copy) { return with(copy, is_square_product ? copy : nullptr); });
   }
 
   [[nodiscard]] std::string locate_non_finite() const override {
@@ -54,8 +68,17 @@ class MatrixMap final : public LinearMap<T> {
   }
 
  private:
-  std::shared_ptr<const StoredMatrix<T>> matrix_;
-  bool hermitian_;
+  [[nodiscard]] const StoredMatrix<T>& fastest() const {
+    return hermitian_ ? *hermitian_ : *matrix_;
+  }
+
+  [[nodiscard]] MapPointer<T> with(const StoredPointer<T>& matrix,
+                                   const StoredPointer<T>& hermitian) const {
+    return std::make_shared<MatrixMap>(this->domain(), this->range(), matrix, hermitian);
+  }
+
+  StoredPointer<T> matrix_;
+  StoredPointer<T> hermitian_;
 };
 
 /// A is a dense or a sparse view. Messages count its rows from `first_row`.

@@ -13,7 +13,7 @@ struct DirectSolution {
 /// What the direct method costs, in the units of `Hints::cost`.
 template <Scalar T>
 double direct_cost(Index n) {
-  return (has_lapack() ? 0.7 : 5) * (is_complex<T> ? 2 : 1) * std::pow(static_cast<double>(n), 3);
+  return (has_lapack() ? 0.7 : 1.5) * (is_complex<T> ? 2 : 1) * std::pow(static_cast<double>(n), 3);
 }
 
 /// The entries of a square map, as type Entry.

@@ -23,7 +23,7 @@ RitzSystem<T> few_steps(const LinearMap<T>& A, Index steps, RandomColumns& rando
   while (!krylov.is_full()) {
     krylov.expand(A);
   }
-  return krylov.ritz_system();
+  return krylov.ritz_values();
 }
 
 /// Estimates the extent and the norm, for runs whose vectors are not random.

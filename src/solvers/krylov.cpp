@@ -79,11 +79,16 @@ Small<T> Krylov<T>::orthonormalise_next(const Small<T>& C, double tolerated) {
 template <Scalar T>
 RitzSystem<T> Krylov<T>::ritz_system() const {
   RitzSystem<T> ritz{space_.eigensystem_of(submatrix(H_, 0, 0, size_, size_)), {}};
-  const Small<T> coupling = product(submatrix(H_, size_, 0, width_, size_), ritz.vectors);
-  for (Index i = 0; i < size_; ++i) {
-    ritz.residuals.push_back(column_norm(coupling, i));
-  }
+  ritz.residuals = column_norms(product(submatrix(H_, size_, 0, width_, size_), ritz.vectors));
   return ritz;
+}
+
+template <Scalar T>
+RitzSystem<T> Krylov<T>::ritz_values() const {
+  auto coupled = space_.eigensystem_through(submatrix(H_, size_, 0, width_, size_),
+                                            submatrix(H_, 0, 0, size_, size_));
+  return coupled ? RitzSystem<T>{{std::move(coupled->values), {}}, column_norms(coupled->vectors)}
+                 : ritz_system();
 }
 
 template <Scalar T>

@@ -32,6 +32,8 @@ class Krylov {
   /// errors below `tolerated` in the decomposition.
   void expand(const LinearMap<T>& A, double tolerated = 0);
   [[nodiscard]] RitzSystem<T> ritz_system() const;
+  /// The same, but where it saves time the vectors are left out.
+  [[nodiscard]] RitzSystem<T> ritz_values() const;
   /// Thick restart (Wu and Simon 2000): V becomes the chosen Ritz vectors.
   void shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chosen);
 

@@ -11,6 +11,10 @@ namespace {
 /// Each restart adds rounding to the stored products, and makes the closing ones count for less.
 constexpr int restarts_with_images = 8;
 
+/// Making a rounded copy, and the closing pass that it needs, cost as much as it saves in these.
+constexpr double steps_worth_rounding = 10;
+constexpr double usual_rounding = 1e-9;
+
 /// The Ritz pairs of a basis, as pairs of A rather than of its filter.
 template <class T>
 struct Assessment {
@@ -81,7 +85,7 @@ class BlockLanczos {
     Forecast forecast;
     Index next_test = std::max<Index>(2, (problem_.k - locked_) / plan_.width + 1);
     for (Index step = 1; problem_.monitor.affords(step_products + closing_products); ++step) {
-      krylov_.expand(B, tolerated_);
+      krylov_.expand(is_rounded_ ? *problem_.rounded->copy : B, is_rounded_ ? 0 : tolerated_);
       if (step >= next_test || krylov_.is_full()) {
         latest_ = assess();
         converged_ = latest_->converged;
@@ -103,11 +107,14 @@ class BlockLanczos {
         latest_.reset();
         return true;
       }
+      if (step > 2 && excess_ > 1e4 && forecast.remaining_steps() > steps_worth_rounding) {
+        consider_rounding(*latest_);
+      }
       if (krylov_.is_full()) {
         if (++restarts_ > restarts_with_images) {
           krylov_.drop_images();
         }
-        krylov_.shrink(latest_->ritz, latest_->best(kept_at_restart(latest_->wanted)));
+        shrink(*latest_, kept_at_restart(latest_->wanted));
         latest_.reset();
       }
     }
@@ -127,6 +134,39 @@ class BlockLanczos {
     return 0.1 * round_.margin * accuracy.allowed(std::max(last, 0.0));
   }
 
+  /// An error in a later product reaches a pair only through the part of it that is still to be
+  /// found, which its residual over its gap estimates (Simoncini and Szyld 2003).
+  [[nodiscard]] bool bears(const Assessment<T>& now, double error) const {
+    if (now.wanted >= krylov_.size()) {
+      return false;
+    }
+    const double next = problem_.rank(now.values[now.order[now.wanted]]);
+    return std::ranges::all_of(now.best(now.wanted), [&](Index i) {
+      const double missing =
+          std::min(1.0, now.ritz.residuals[i] / (problem_.rank(now.values[i]) - next));
+      return missing * error * problem_.accuracy.norm <=
+             0.3 * problem_.accuracy.allowed(now.values[i]);
+    });
+  }
+
+  /// Later rounds are exact, so they mend whatever the copy has cost.
+  void consider_rounding(const Assessment<T>& now) {
+    if (is_rounded_ || round_.earlier != nullptr || problem_.filter.is_active()) {
+      return;
+    }
+    if (!problem_.rounded && bears(now, usual_rounding)) {
+      problem_.rounded = problem_.A.rounded(Purpose::hermitian);
+    }
+    if (problem_.rounded && problem_.rounded->copy && bears(now, problem_.rounded->typical_error)) {
+      is_rounded_ = true;
+      krylov_.drop_images();
+    }
+  }
+
+  void shrink(const Assessment<T>& now, Index kept) {
+    krylov_.shrink(now.ritz.vectors.cols() > 0 ? now.ritz : krylov_.ritz_system(), now.best(kept));
+  }
+
   [[nodiscard]] double test_cost() const {
     const double cost = problem_.backend().pace().eigensystem(krylov_.size());
     const auto extra_passes = static_cast<double>(problem_.filter.degree - 1);
@@ -141,7 +181,7 @@ class BlockLanczos {
 
   Assessment<T> assess() {
     const Chebyshev& filter = problem_.filter;
-    Assessment<T> now{krylov_.ritz_system(), {}, {}};
+    Assessment<T> now{krylov_.is_full() ? krylov_.ritz_system() : krylov_.ritz_values(), {}, {}};
     for (const double value : now.ritz.values) {
       now.values.push_back(filter.inverse(value));
     }
@@ -203,10 +243,11 @@ class BlockLanczos {
       return false;
     }
     krylov_.drop_images();
-    krylov_.shrink(now.ritz, now.best(std::max(now.wanted, plan_.width)));
+    shrink(now, std::max(now.wanted, plan_.width));
     krylov_.start(krylov_.basis());
     problem_.filter = proposed;
     tolerated_ = 0;
+    is_rounded_ = false;
     return true;
   }
 
@@ -225,7 +266,7 @@ class BlockLanczos {
       if (!has_digits_to_spare(last)) {
         krylov_.drop_images();
       }
-      krylov_.shrink(last.ritz, last.best(last.wanted + round_.spares));
+      shrink(last, last.wanted + round_.spares);
     }
     const Index found = locked_ + krylov_.size();
     const Index count = std::max(found, problem_.k);
@@ -252,6 +293,7 @@ class BlockLanczos {
   Krylov<T> krylov_;
   std::vector<double> locked_ranks_;
   std::optional<Assessment<T>> latest_;  ///< Of the basis as it is now.
+  bool is_rounded_ = false;              ///< Steps go through the rounded copy.
   int restarts_ = 0;
   Index converged_ = 0;
   double excess_ = infinity;

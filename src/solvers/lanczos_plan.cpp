@@ -48,6 +48,10 @@ Index default_width(Index k, const Hints& hints) {
   if (hints.width == 1 || hints.is_streamed) {
     return hints.width;
   }
+  // A second vector saves few steps, and is only free where a pass waits for a dense matrix.
+  if (k == 1 && hints.order == Order::row_major) {
+    return 1;
+  }
   return k <= 2   ? 2
          : k < 8  ? std::min<Index>(4, hints.width)
          : k < 48 ? hints.width

@@ -29,6 +29,13 @@ class WorkingMap final : public LinearMap<T> {
   }
 
   [[nodiscard]] Hints hints() const override { return A_->hints(); }
+
+  [[nodiscard]] Rounded<MapPointer<T>> rounded(Purpose purpose) const override {
+    return A_->rounded(purpose).wrapped(std::abs(factor_), [&](const auto& copy) -> MapPointer<T> {
+      return std::make_shared<WorkingMap>(copy, factor_, monitor_);
+    });
+  }
+
   [[nodiscard]] double factor() const { return factor_; }
 
  private:
@@ -53,6 +60,7 @@ struct Problem {
   RandomColumns random;
   std::optional<Extent> extent = {};  ///< Known once a Krylov space has grown from random vectors.
   Chebyshev filter = {};
+  std::optional<Rounded<MapPointer<T>>> rounded = {};  ///< Set once a copy has been asked for.
 
   [[nodiscard]] const Space<T>& space() const { return A.domain(); }
   [[nodiscard]] const Backend<T>& backend() const { return A.backend(); }

@@ -38,6 +38,11 @@ double seconds_of_other_threads() {
   return seconds(CLOCK_PROCESS_CPUTIME_ID) - seconds(CLOCK_THREAD_CPUTIME_ID);
 }
 
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 }  // namespace
 
 std::string_view instruction_set() { return detail::supported_kernels().front()->name; }
@@ -68,10 +73,14 @@ const std::vector<const KernelTable*>& supported_kernels() {
     }
 #endif
     found.push_back(&kernels_baseline);
-    return found;
+    const auto chosen =
+        std::ranges::find(found, environment("EIGENSCAPE_INSTRUCTION_SET"), &KernelTable::name);
+    return chosen == found.end() ? found : std::vector(chosen, found.end());
   }();
   return tables;
 }
+
+bool allows_copies() { return environment("EIGENSCAPE_COPIES") != "0"; }
 
 int Cpu::parts_for(Index work) const {
   const double most = threads > 0 ? threads : thread_count();

@@ -8,8 +8,11 @@
 
 namespace eigenscape::detail {
 
-/// The kernel tables that this processor can run, fastest first.
+/// The kernel tables that this processor can run and the user allows, fastest first.
 const std::vector<const KernelTable*>& supported_kernels();
+
+/// Whether the user allows copies of a matrix that only serve speed.
+bool allows_copies();
 
 struct Range {
   Index first = 0;
@@ -21,9 +24,10 @@ struct Range {
 /// Which kernels run, on how many threads.
 struct Cpu {
   const KernelTable* table = supported_kernels().front();
-  int threads = 0;               ///< 0 follows OpenMP's setting.
-  double work_per_thread = 2e4;  ///< In scalars streamed; less does not repay waking a thread.
-  bool streams = false;          ///< Takes every matrix to be out of core.
+  int threads = 0;                    ///< 0 follows OpenMP's setting.
+  double work_per_thread = 2e4;       ///< In scalars streamed; less does not repay waking a thread.
+  double bytes_worth_rounding = 8e6;  ///< A smaller matrix is read from the cache.
+  bool streams = false;               ///< Takes every matrix to be out of core.
 
   template <class T>
   [[nodiscard]] const Kernels<T>& kernels() const {

@@ -28,4 +28,8 @@ std::shared_ptr<const StoredMatrix<T>> cpu_matrix(MatrixRef<T> A, Cpu cpu = {});
 template <Scalar T, SparseIndex I>
 std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, I> A, Cpu cpu = {});
 
+/// SAS for a symmetric A and a positive diagonal S, for Hermitian products alone. If A has no
+/// values they are all ones.
+StoredPointer<double> scaled_matrix(SparseRef<double> A, std::vector<double> scaling);
+
 }  // namespace eigenscape::detail

@@ -1,6 +1,8 @@
 #include <numeric>
 
+#include "backend/cpu/covariance.hpp"
 #include "backend/cpu/cpu_backend.hpp"
+#include "backend/cpu/rounded_copy.hpp"
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
 
@@ -12,11 +14,14 @@ namespace {
 template <Scalar T>
 class DenseMatrix final : public StoredMatrix<T> {
  public:
-  DenseMatrix(MatrixRef<T> A, Cpu cpu)
+  using CopyPointer = std::shared_ptr<const RoundedCopy<Wide<T>>>;
+
+  DenseMatrix(MatrixRef<T> A, Cpu cpu, CopyPointer copy = {})
       : by_rows_(A.row_stride != 1),
         S_(by_rows_ ? A.transposed() : A),
         cpu_(cpu),
-        kernels_(cpu.kernels<T>()) {}
+        kernels_(cpu.kernels<T>()),
+        copy_(std::move(copy)) {}
 
   void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
     if (hermitian) {
@@ -42,6 +47,12 @@ class DenseMatrix final : public StoredMatrix<T> {
       accumulate(
           X, Y, {}, [&](int part, int parts) { return share(S_.cols, part, parts); },
           [&](Range band, const Worker& worker) {
+            if constexpr (is_wide) {
+              if (copy_) {
+                return copy_->add_gram(band, weights.empty() ? nullptr : weights.data(),
+                                       worker.width, worker.x, worker.y);
+              }
+            }
             kernels_.gram(job(band, worker),
                           weights.empty() ? nullptr : weights.data() + band.first);
           });
@@ -78,6 +89,42 @@ class DenseMatrix final : public StoredMatrix<T> {
     return std::reduce(sums.begin(), sums.end());
   }
 
+  [[nodiscard]] Rounded<StoredPointer<T>> rounded(Purpose purpose) const override {
+    const bool hermitian = purpose == Purpose::hermitian;
+    const double bytes = hints().cost * sizeof(T) / (hermitian ? 2 : 1);
+    const bool is_served = hermitian || by_rows_ == (purpose == Purpose::gram);
+    if constexpr (is_wide) {
+      if (is_served && !cpu_.streams && bytes >= cpu_.bytes_worth_rounding &&
+          bytes < installed_bytes() / 4 && allows_copies()) {
+        try {
+          const auto copy = std::make_shared<const RoundedCopy<T>>(S_, hermitian, cpu_);
+          const double error = copy->error_bound();
+          // Errors are uniform within their bounds.
+          return {std::make_shared<DenseMatrix>(matrix(), cpu_, copy),
+                  (hermitian ? 1 : 2) * error / std::sqrt(3.0) / copy->norm(),
+                  hermitian ? error : error * (2 * copy->norm() + error)};
+        } catch (const std::bad_alloc&) {
+          return {};
+        }
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] Matrix<T> formed_gram(double scale, bool of_adjoint, Index k) const override {
+    if constexpr (!is_complex<T>) {
+      const MatrixRef<T> A = of_adjoint ? matrix().transposed() : matrix();
+      // Forming costs as much as n / 30 passes.
+      if (A.rows >= 4 * A.cols && A.cols <= 400 + 25 * k && hints().cost > 1e6) {
+        std::vector<Index> rows(A.rows);
+        std::iota(rows.begin(), rows.end(), 0);
+        const std::vector<double> zeros(A.cols);
+        return form_covariance(A, rows, {zeros, zeros, std::vector(A.cols, scale)}, cpu_);
+      }
+    }
+    return {};
+  }
+
   [[nodiscard]] Hints hints() const override {
     return {.width = cpu_.streams ? 16 : 4,
             .cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols),
@@ -85,7 +132,7 @@ class DenseMatrix final : public StoredMatrix<T> {
   }
 
   [[nodiscard]] bool is_dense() const override { return true; }
-  [[nodiscard]] HostArrays<T> on_host() const override { return by_rows_ ? S_.transposed() : S_; }
+  [[nodiscard]] HostArrays<T> on_host() const override { return matrix(); }
 
   void visit(const EntryVisitor<Wide<T>>& visitor) const override {
     for (Index j = 0; j < S_.cols; ++j) {
@@ -99,6 +146,8 @@ class DenseMatrix final : public StoredMatrix<T> {
   /// Terms that are summed in the matrix's own precision before they join a double-precision sum.
   static constexpr Index band_size = 256;
 
+  static constexpr bool is_wide = std::same_as<T, Wide<T>>;
+
   /// One thread's packed input and private outputs.
   struct Worker {
     int part;
@@ -107,6 +156,8 @@ class DenseMatrix final : public StoredMatrix<T> {
     Columns<T> y;
     Columns<Wide<T>> sums;  ///< The same memory as y in double precision.
   };
+
+  [[nodiscard]] MatrixRef<T> matrix() const { return by_rows_ ? S_.transposed() : S_; }
 
   [[nodiscard]] DenseJob<T> job(Range band, const Worker& worker) const {
     return {{S_.data + band.first * S_.col_stride, S_.col_stride},
@@ -122,10 +173,10 @@ class DenseMatrix final : public StoredMatrix<T> {
   /// `only_dots`.
   template <bool only_dots = false, class Split, class Add>
   void accumulate(ConstBlock<T> X, Block<T> Y, Fusion fusion, Split split, Add add) const {
-    constexpr bool narrow = !std::same_as<T, Wide<T>> && !only_dots;
+    constexpr bool narrow = !is_wide && !only_dots;
     const int parts = cpu_.parts_for(S_.rows * S_.cols);
-    const Index ldx = padded_stride<T>(X.rows);
-    const Index ldy = padded_stride<T>(Y.rows);
+    const Index ldx = padded_stride<T>(X.rows + 7);
+    const Index ldy = padded_stride<T>(Y.rows + 7);
     const Index each = ldy * Y.cols;
     const auto input = input_.borrow<T>(ldx * X.cols + (narrow ? parts * each : 0));
     const auto output = output_.borrow<Wide<T>>(parts * each);
@@ -133,6 +184,7 @@ class DenseMatrix final : public StoredMatrix<T> {
       for (Index i = 0; i < X.rows; ++i) {
         input.data()[i + j * ldx] = by_rows_ ? conjugate(X(i, j)) : X(i, j);
       }
+      std::fill_n(input.data() + X.rows + j * ldx, ldx - X.rows, T{});
     }
     run_parts(parts, [&](int part) {
       Wide<T>* sums = output.data() + part * each;
@@ -159,17 +211,28 @@ class DenseMatrix final : public StoredMatrix<T> {
   }
 
   void times_half(ConstBlock<T> X, Block<T> Y, Fusion fusion) const {
-    const auto equal_areas = [&](int part, int parts) {
-      const auto cut = [&](int at) {
-        const double fraction = std::sqrt(static_cast<double>(at) / parts);
-        return at == parts ? S_.cols
-                           : static_cast<Index>(fraction * static_cast<double>(S_.cols)) / 8 * 8;
-      };
-      return Range{cut(part), cut(part + 1)};
-    };
-    accumulate(X, Y, fusion, equal_areas, [&](Range band, const Worker& worker) {
-      kernels_.hermitian(job({0, band.last}, worker), band.first);
-    });
+    // One or two vectors fit the caches well enough, and whole columns stream better.
+    const Index height = X.cols > 2 || copy_ ? panel_height<T> : S_.rows;
+    accumulate(
+        X, Y, fusion, [&](int part, int parts) { return share_of_triangle(S_.cols, part, parts); },
+        [&](Range band, const Worker& worker) {
+          for (Index top = 0; top < band.last; top += height) {
+            Range exact{std::max(band.first, top), band.last};
+            if constexpr (is_wide) {
+              if (copy_ && top + height < band.last) {
+                exact.last = std::max(exact.first, top + height);
+                copy_->add_panel(top, {exact.last, band.last}, worker.width, worker.x, worker.y);
+              }
+            }
+            kernels_.hermitian({{&S_(top, top), S_.col_stride},
+                                exact.last - top,
+                                height,
+                                worker.width,
+                                {worker.x.data + top, worker.x.stride},
+                                {worker.y.data + top, worker.y.stride}},
+                               exact.first - top);
+          }
+        });
   }
 
   void times_storage(ConstBlock<T> X, Block<T> Y, Fusion fusion) const {
@@ -218,6 +281,7 @@ class DenseMatrix final : public StoredMatrix<T> {
   MatrixRef<T> S_;
   Cpu cpu_;
   const Kernels<T>& kernels_;
+  CopyPointer copy_;
   Scratch input_;
   Scratch output_;
 };

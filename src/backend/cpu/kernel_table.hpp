@@ -14,14 +14,25 @@ struct Columns {
 };
 
 /// `count` vectors aᵢ of a matrix, and `width` vectors xⱼ and yⱼ, all of one length.
-template <class T>
+template <class T, class Entry = T>
 struct DenseJob {
-  Columns<const T> a;
+  Columns<const Entry> a;
   Index count;
   Index length;
   Index width;
   Columns<const T> x;
   Columns<T> y;
+};
+
+/// Each real or imaginary part is an integer. There are a multiple of eight in a vector, and a
+/// multiple of eight vectors.
+template <class T>
+using RoundedJob = DenseJob<T, std::int32_t>;
+
+/// Of one vector.
+struct Rounding {
+  double unit;
+  double squared_norm;
 };
 
 /// Lines [first, last) of a compressed matrix, and row-major blocks of width 1, 2, 4 or 8.
@@ -38,10 +49,19 @@ struct SparseJob {
   Index prefetch_end;  ///< Rows of x are fetched early for the entries before this one.
 };
 
+struct GatherTerms {
+  double alpha;
+  double beta;
+  double gamma;
+  double of_diagonal = 0;
+  const double* diagonal = nullptr;  ///< This times `of_diagonal` is added to β, line by line.
+  const double* scaling = nullptr;   ///< The matrix is SAS, and the job's x already holds Sx.
+};
+
 template <class T, class I>
 struct SparseKernels {
-  /// y[i − first] ← α (line i)·x + β x[i] + γ y[i − first].
-  void (*gather)(const SparseJob<T, I>&, T* y, double alpha, double beta, double gamma);
+  /// y[i − first] ← α (line i)·x + β x[i] + γ y[i − first]. Null real values are ones.
+  void (*gather)(const SparseJob<T, I>&, T* y, const GatherTerms&);
   /// y += (line i)ᴴ x[i].
   void (*scatter)(const SparseJob<T, I>&, Wide<T>* y);
   /// y += (line i)ᴴ weights[i] (line i)·x. Null weights are ones.
@@ -70,6 +90,27 @@ struct SmallProductJob {
   T* y;
   const char* ahead;  ///< Bytes that are needed later, and may be fetched meanwhile.
   const char* ahead_end;
+};
+
+struct Rotation {
+  double cosine;
+  double sine;
+};
+
+/// Rotations of neighbouring columns, from the pair that ends at `last` down to `first`.
+struct Chase {
+  Index first;
+  Index last;
+};
+
+inline constexpr Index rotation_panel = 32;
+
+/// For a column-major panel whose stride is `rotation_panel`.
+struct RotationJob {
+  const Chase* chases;
+  Index chase_count;
+  const Rotation* rotations;
+  Index rows;
 };
 
 inline constexpr Index line_fit_chunk = 64;
@@ -128,7 +169,7 @@ struct Kernels {
   /// yⱼ += Σᵢ aᵢ c(i, j).
   void (*updates)(const DenseJob<T>&, Columns<const T> c);
   /// y += Hx, where H is Hermitian and holds what columns [first, count) of a have on and above
-  /// the diagonal.
+  /// the diagonal, in their first `length` rows. That is a multiple of eight, or at least `count`.
   void (*hermitian)(const DenseJob<T>&, Index first);
   /// yⱼ += Σᵢ aᵢ weights[i] aᵢᴴxⱼ. Null weights are ones.
   void (*gram)(const DenseJob<T>&, const Real<T>* weights);
@@ -137,6 +178,10 @@ struct Kernels {
   /// x ← Lx or L⁻¹x, and the same with Lᴴ. Factors are always in double precision.
   void (*lower)(const PanelJob<Wide<T>>&, bool solve);
   void (*lower_adjoint)(const PanelJob<Wide<T>>&, bool solve);
+  /// y += Hx, where H is Hermitian and has aᵢ units[i] at the top of column first + i.
+  void (*rounded_mirrored)(const RoundedJob<Wide<T>>&, const double* units, Index first);
+  /// As `gram`. It reads eight more vectors on either side, to no effect.
+  void (*rounded_gram)(const RoundedJob<Wide<T>>&, const double* weights);
   /// y += Ax, from the lower triangle and the 8 × 8 blocks on the diagonal.
   void (*small_product)(const SmallProductJob<Wide<T>>&);
   CovarianceKernel<Real<T>> covariance;
@@ -149,8 +194,9 @@ struct KernelTable {
   Kernels<std::complex<float>> complex32;
   Kernels<std::complex<double>> complex64;
   LineFitErrors (*fit_lines)(const LineFitJob&);
-  /// y[i − first] ← the sum of the rows of x that line i names. The job has no values.
-  void (*sum_neighbours)(const SparseJob<double, std::int32_t>&, double* y);
+  /// To the nearest multiples of a unit that fit, padded with zeros to a multiple of eight.
+  Rounding (*round)(const double* from, Index count, std::int32_t* to);
+  void (*rotate)(const RotationJob&, double* panel);
   /// As `gather` and `scatter`, for widths 8 and 16, with short sums in single precision.
   void (*gather_singles)(const SparseJob<float, std::int32_t>&, float* y, double alpha);
   void (*scatter_singles)(const SparseJob<float, std::int32_t>&, float* y);

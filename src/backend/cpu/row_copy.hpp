@@ -42,6 +42,9 @@ void copy_rows(Block<T> to, ConstBlock<T> from) {
     for (Index j = 0; j < to.cols; ++j) {
       std::copy_n(from.data + j * from.col_stride, to.rows, to.data + j * to.col_stride);
     }
+  } else if (to.col_stride == 1 && from.col_stride == 1 && to.row_stride == to.cols &&
+             from.row_stride == to.cols) {
+    std::copy_n(from.data, to.rows * to.cols, to.data);
   } else if (!transpose_rows<2, T>(to, from) && !transpose_rows<4, T>(to, from) &&
              !transpose_rows<8, T>(to, from)) {
     for (Index j = 0; j < to.cols; ++j) {

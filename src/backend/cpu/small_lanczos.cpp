@@ -40,6 +40,8 @@ class SmallLanczos {
   }
 
  private:
+  static constexpr Index panel = 4;  ///< Columns of the Cholesky factor that are made together.
+
   [[nodiscard]] W* entries(Index j) const { return static_cast<W*>(memory_.get()) + j * stride_; }
   [[nodiscard]] W* basis(Index j) const { return entries(stride_ + j); }
   [[nodiscard]] W* ritz_vector(Index j) const { return basis(n_ + 1 + j); }
@@ -89,7 +91,7 @@ class SmallLanczos {
     const Index count = stride_ * (stride_ + n + k_ + 2);
     memory_ = allocate_host(count * sizeof(W));
     std::fill_n(entries(0), count, W{});
-    coefficients_.resize(n + 1);
+    coefficients_.resize(panel * (n + 1));
     z_.resize(n * k_);
     start_.assign(stride_, W{});
     const RandomColumn random({request_.seed, Stream::solver}, 0);
@@ -227,28 +229,41 @@ class SmallLanczos {
     return true;
   }
 
+  /// `width` columns of the factor, from `first` on, lose their part of weight · CCᴴ.
+  void subtract_outer(const W* columns, Index count, double weight, Index first, Index width) {
+    const Index top = first / 8 * 8;
+    W* c = coefficients_.data();
+    for (Index j = 0; j < width; ++j) {
+      for (Index i = 0; i < count; ++i) {
+        c[i + j * count] = -weight * conjugate(columns[first + j + i * stride_]);
+      }
+    }
+    kernels_.updates(
+        {{columns + top, stride_}, count, stride_ - top, width, {}, {basis(first) + top, stride_}},
+        {c, count});
+  }
+
   /// Whether tI − side · A + cXXᴴ is positive definite, which puts side · A below t outside X.
   bool is_bounded_by(double t, double side) {
-    W* c = coefficients_.data();
-    for (Index j = 0; j < n_; ++j) {
-      W* column = basis(j);
-      const Index from = j / 8 * 8;
-      std::transform(entries(j) + from, entries(j) + stride_, column + from,
-                     [&](W entry) { return -side * entry; });
-      column[j] += t;
-      for (Index i = 0; i < k_; ++i) {
-        c[i] = 4 * norm_ * conjugate(ritz_vector(i)[j]);
+    for (Index first = 0; first < n_; first += panel) {
+      const Index width = std::min(panel, n_ - first);
+      const Index top = first / 8 * 8;
+      for (Index j = first; j < first + width; ++j) {
+        std::transform(entries(j) + top, entries(j) + stride_, basis(j) + top,
+                       [&](W entry) { return -side * entry; });
+        basis(j)[j] += t;
       }
-      add(ritz_vector(0), k_, c, column, from);
-      for (Index i = 0; i < j; ++i) {
-        c[i] = -conjugate(basis(i)[j]);
+      subtract_outer(ritz_vector(0), k_, -4 * norm_, first, width);
+      subtract_outer(basis(0), first, 1, first, width);
+      for (Index j = first; j < first + width; ++j) {
+        W* column = basis(j);
+        if (!(std::real(column[j]) > 0)) {
+          return false;
+        }
+        const double factor = 1 / std::sqrt(std::real(column[j]));
+        std::for_each(column + top, column + stride_, [&](W& entry) { entry *= factor; });
+        subtract_outer(column, 1, 1, j + 1, first + width - j - 1);
       }
-      add(basis(0), j, c, column, from);
-      if (!(std::real(column[j]) > 0)) {
-        return false;
-      }
-      const double factor = 1 / std::sqrt(std::real(column[j]));
-      std::for_each(column + from, column + stride_, [&](W& entry) { entry *= factor; });
     }
     return true;
   }

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "backend/cpu/cpu_backend.hpp"
+#include "backend/cpu/pattern.hpp"
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
 #include "backend/cpu/single_sums.hpp"
@@ -14,6 +15,11 @@ constexpr Index widest = 8;
 
 Index packed_width(Index cols) {
   return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(cols)));
+}
+
+template <class List>
+auto* data_or_null(const List& list) {
+  return list.empty() ? nullptr : list.data();
 }
 
 template <class T>
@@ -44,11 +50,14 @@ bool has_stray_index(const SparseRef<T, I>& A, const Cpu& cpu) {
 template <Scalar T, SparseIndex I>
 class CompressedMatrix final : public StoredMatrix<T> {
  public:
-  CompressedMatrix(SparseRef<T, I> A, Cpu cpu)
+  /// With a dressing it serves Hermitian products alone, and A may lack values, which are then
+  /// ones.
+  CompressedMatrix(SparseRef<T, I> A, Cpu cpu, Dressing dressing = {})
       : A_(A),
         by_rows_(A.order == Order::row_major),
         lines_(by_rows_ ? A.rows : A.cols),
-        cpu_(cpu) {}
+        cpu_(cpu),
+        dressing_(std::move(dressing)) {}
 
   void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
     in_packed_groups(X, Y, [&](SparseJob<T, I> job, ConstBlock<T> x, Block<T> y) {
@@ -83,10 +92,23 @@ class CompressedMatrix final : public StoredMatrix<T> {
     return true;
   }
 
+  [[nodiscard]] StoredPointer<T> hermitian_form() const override {
+    if constexpr (!is_complex<T>) {
+      if (auto dressing = find_dressing(A_, cpu_)) {
+        SparseRef<T, I> pattern = A_;
+        pattern.values = {};
+        return std::make_shared<CompressedMatrix>(pattern, cpu_, *std::move(dressing));
+      }
+    }
+    return nullptr;
+  }
+
   [[nodiscard]] Hints hints() const override {
+    const Index unread = A_.values.empty() ? A_.offsets.back() - A_.offsets.front() : 0;
     return {.width = cpu_.streams ? widest : 4,
             .order = Order::row_major,
-            .cost = static_cast<double>(work_before(lines_)),
+            .cost = static_cast<double>(work_before(lines_) - unread +
+                                        12 * std::ssize(dressing_.scaling)),
             .is_streamed = cpu_.streams};
   }
 
@@ -129,27 +151,38 @@ class CompressedMatrix final : public StoredMatrix<T> {
     for_each_chunk({0, X.cols}, is_wide ? widest : 4, [&](Range cols) {
       const ConstBlock<T> x = X.columns(cols.first, cols.size());
       const Index width = packed_width(x.cols);
-      const auto packed = input_.borrow<T>(is_packed(x) ? 0 : x.rows * width);
-      if (!is_packed(x)) {
+      const bool serves = is_packed(x) && dressing_.scaling.empty();
+      const auto packed = input_.borrow<T>(serves ? 0 : x.rows * width);
+      if (!serves) {
         for_rows(cpu_, x.rows, 2 * width, [&](Range rows) {
           const View<T> to{packed.data() + rows.first * width, rows.size(), x.cols, width, 1};
           if (width > x.cols) {
             std::fill_n(to.data, to.rows * width, T{});
           }
           copy_rows<T>(to, row_range(x, rows));
+          for (Index i = 0; i < to.rows && !dressing_.scaling.empty(); ++i) {
+            const auto factor = static_cast<Real<T>>(dressing_.scaling[rows.first + i]);
+            std::for_each_n(&to(i, 0), width, [&](T& entry) { entry *= factor; });
+          }
         });
       }
       // Prefetching pays only where long rows jump about in a block that outgrows the cache.
       const bool prefetch =
           x.rows * width * Index{sizeof(T)} > (2 << 20) && A_.offsets.back() > 12 * lines_;
-      run({A_.offsets.data(), A_.indices.data(), A_.values.data(), !by_rows_, 0, 0, width,
-           is_packed(x) ? x.data : packed.data(), prefetch ? A_.offsets.back() : 0},
+      run({A_.offsets.data(), A_.indices.data(), data_or_null(A_.values), !by_rows_, 0, 0, width,
+           serves ? x.data : packed.data(), prefetch ? A_.offsets.back() : 0},
           x, Y.columns(cols.first, cols.size()));
     });
   }
 
   void gather(const SparseJob<T, I>& whole, Block<T> Y, Fusion fusion) const {
     const int parts = cpu_.parts_for(work_before(lines_));
+    const GatherTerms terms{fusion.alpha * dressing_.factor,
+                            fusion.beta + fusion.alpha * dressing_.shift,
+                            fusion.gamma,
+                            fusion.alpha,
+                            data_or_null(dressing_.diagonal),
+                            data_or_null(dressing_.scaling)};
     // No model foretells what irregular lines cost, so threads help each other out.
     const int pieces_each = parts > 1 ? 8 : 1;
     run_pieces(parts, pieces_each, [&](int piece) {
@@ -157,7 +190,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
         SparseJob<T, I> job = whole;
         job.first = lines.first;
         job.last = lines.last;
-        kernels().gather(job, y, fusion.alpha, fusion.beta, fusion.gamma);
+        kernels().gather(job, y, terms);
       };
       const Range mine = lines_of(piece, parts * pieces_each);
       if (is_packed(Y)) {
@@ -208,6 +241,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
   bool by_rows_;
   Index lines_;
   Cpu cpu_;
+  Dressing dressing_;
   Scratch input_;
   Scratch output_;
 };
@@ -228,6 +262,11 @@ std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, I> A, Cpu cpu) {
     return with_single_sums(std::move(matrix), A, cpu);
   }
   return matrix;
+}
+
+StoredPointer<double> scaled_matrix(SparseRef<double> A, std::vector<double> scaling) {
+  return std::make_shared<CompressedMatrix<double, std::int32_t>>(
+      A, Cpu{}, Dressing{.scaling = std::move(scaling)});
 }
 
 #define INSTANTIATE(T)                                                                         \

@@ -26,28 +26,31 @@ inline constexpr int tile_count = [] {
   return fit >= 8 ? 8 : fit >= 4 ? 4 : fit >= 2 ? 2 : 1;
 }();
 
-/// Sweeps reals [from, to) of vectors i… of the matrix and j… of the blocks, V at a time.
-template <Sweep sweep, class V, class T, int count, int width>
-EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T>& job, Index i, Index j, Index from, Index to,
-                                   const Tile<T, Real<T>, count, width>& c,
+/// Sweeps reals [from, to) of vectors i… of the matrix and j… of the blocks, `step` at a time.
+template <Sweep sweep, int step, class T, class Entry, int count, int width>
+EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index j, Index from,
+                                   Index to, const Tile<T, Real<T>, count, width>& c,
                                    Tile<T, double, count, width>& dots) {
   constexpr bool takes_dots = sweep != Sweep::updates;
   constexpr bool updates = sweep != Sweep::dots;
-  constexpr Index step = sizeof(V) / sizeof(Real<T>);  // NOLINT(bugprone-sizeof-expression)
-  constexpr Index prefetch_distance = (count > 4 ? 512 : 1024) / sizeof(Real<T>);
-  const Index lda = job.a.stride * parts<T>;
+  using V = Lanes<Real<T>, step>;
+  using Part = std::conditional_t<std::is_integral_v<Entry>, Entry, Real<T>>;
+  constexpr Index distance = (count > 4 ? 512 : 1024) / sizeof(Part);
+  const Index lda = job.a.stride * (std::is_integral_v<Entry> ? 1 : parts<T>);
   const Index ldx = job.x.stride * parts<T>;
   const Index ldy = job.y.stride * parts<T>;
-  const auto* a = reals(job.a.data) + i * lda;
+  const Part* a = reinterpret_cast<const Part*>(job.a.data) + i * lda;
   const auto* x = takes_dots ? reals(job.x.data) + j * ldx : nullptr;
   auto* y = updates ? reals(job.y.data) + j * ldy : nullptr;
 
   Tile<T, V, count, width> sums{};
   for (Index p = from; p < to; p += step) {
+    // Near their ends, the vectors fetch the starts of the next tile's.
+    const Part* ahead = a + p + distance + (p + distance < to ? 0 : count * lda - to);
     V entries[count];
     EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
-      entries[r] = load<V>(a + r * lda + p);
-      __builtin_prefetch(a + r * lda + p + prefetch_distance);
+      entries[r] = convert<V>(load<Lanes<Part, step>>(a + r * lda + p));
+      __builtin_prefetch(ahead + r * lda);
     }
     if constexpr (takes_dots) {
       EIGENSCAPE_UNROLL for (int w = 0; w < width; ++w) {
@@ -62,7 +65,7 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T>& job, Index i, Index j, Ind
     }
     if constexpr (sweep == Sweep::pipelined) {
       EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
-        entries[r] = load<V>(a + (r - count) * lda + p);
+        entries[r] = convert<V>(load<Lanes<Part, step>>(a + (r - count) * lda + p));
       }
     }
     if constexpr (updates) {
@@ -78,7 +81,13 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T>& job, Index i, Index j, Ind
       }
     }
   }
-  if constexpr (takes_dots) {
+  constexpr int sum_count = count * width * parts<T>;
+  if constexpr (takes_dots && std::same_as<Real<T>, double> && step > 1 && sum_count % step == 0) {
+    EIGENSCAPE_UNROLL for (int s = 0; s < sum_count; s += step) {
+      double* place = reinterpret_cast<double*>(&dots) + s;
+      store(place, load<V>(place) + sum_each<step>(reinterpret_cast<const V*>(&sums) + s));
+    }
+  } else if constexpr (takes_dots) {
     EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
       EIGENSCAPE_UNROLL for (int w = 0; w < width * parts<T>; ++w) {
         dots.at[r][w / parts<T>][w % parts<T>] += sum_lanes(sums.at[r][w / parts<T>][w % parts<T>]);
@@ -88,17 +97,19 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T>& job, Index i, Index j, Ind
 }
 
 /// Sweeps the first `length` scalars. Returns the dot products, and updates with coefficients c.
-template <Sweep sweep, class T, int count, int width>
-Tile<T, double, count, width> sweep_tile(const DenseJob<T>& job, Index i, Index j, Index length,
-                                         const Tile<T, Real<T>, count, width> c) {
+template <Sweep sweep, class T, int count, int width, class Entry>
+Tile<T, double, count, width> sweep_tile(const DenseJob<T, Entry>& job, Index i, Index j,
+                                         Index length, const Tile<T, Real<T>, count, width> c) {
   using R = Real<T>;
   constexpr int lanes = register_bytes / sizeof(R);
   const Index end = length * parts<T>;
   const Index whole = end - end % lanes;
   Tile<T, double, count, width> dots{};
-  sweep_lanes<sweep, Lanes<R, lanes>>(job, i, j, 0, whole, c, dots);
-  if (whole < end) {
-    sweep_lanes<sweep, Lanes<R, parts<T>>>(job, i, j, whole, end, c, dots);
+  sweep_lanes<sweep, lanes>(job, i, j, 0, whole, c, dots);
+  if constexpr (!std::is_integral_v<Entry>) {  // Rounded copies are padded.
+    if (whole < end) {
+      sweep_lanes<sweep, parts<T>>(job, i, j, whole, end, c, dots);
+    }
   }
   return dots;
 }
@@ -205,13 +216,15 @@ EIGENSCAPE_INLINE void add_diagonal_block(Columns<const T> a, Index i,
 
 template <class T>
 void dense_hermitian(const DenseJob<T>& job, Index first) {
-  for_each_tile(job, first,
-                [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
-                  const auto x = load_tile<count, width>(job.x, i, j);
-                  auto dots = sweep_tile<Sweep::both>(job, i, j, i, x);
-                  add_diagonal_block(job.a, i, x, dots);
-                  add_tile(job.y, i, j, dots);
-                });
+  for_each_tile(
+      job, first, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
+        const auto x = load_tile<count, width>(job.x, i, j);
+        auto dots = sweep_tile<Sweep::both>(job, i, j, i < job.length ? i : job.length, x);
+        if (i < job.length) {
+          add_diagonal_block(job.a, i, x, dots);
+        }
+        add_tile(job.y, i, j, dots);
+      });
 }
 
 template <class T, int count, int width>

@@ -4,6 +4,10 @@
 
 #include <utility>
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #include "backend/cpu/kernel_table.hpp"
 
 #define EIGENSCAPE_INLINE __attribute__((always_inline)) inline
@@ -64,6 +68,30 @@ EIGENSCAPE_INLINE void store(void* to, V lanes) {
   __builtin_memcpy(to, &lanes, sizeof lanes);
 }
 
+/// Lane by lane. GCC 12 would widen a register in two halves, and then join them.
+template <class To, class From>
+EIGENSCAPE_INLINE To convert(From lanes) {
+#ifdef __AVX512F__
+  if constexpr (std::same_as<To, Lanes<double, 8>> && std::same_as<From, Lanes<float, 8>>) {
+    return _mm512_maskz_cvtps_pd(0xff, lanes);
+  } else if constexpr (std::same_as<To, Lanes<double, 8>> && std::same_as<From, Lanes<int, 8>>) {
+    return _mm512_maskz_cvtepi32_pd(0xff, reinterpret_cast<__m256i>(lanes));
+  }
+#endif
+#ifdef __AVX2__
+  if constexpr (std::same_as<To, Lanes<double, 4>> && std::same_as<From, Lanes<float, 4>>) {
+    return _mm256_cvtps_pd(lanes);
+  } else if constexpr (std::same_as<To, Lanes<double, 4>> && std::same_as<From, Lanes<int, 4>>) {
+    return _mm256_cvtepi32_pd(reinterpret_cast<__m128i>(lanes));
+  }
+#endif
+  if constexpr (std::is_arithmetic_v<From>) {
+    return static_cast<To>(lanes);
+  } else {
+    return __builtin_convertvector(lanes, To);
+  }
+}
+
 template <class V, int... i>
 EIGENSCAPE_INLINE V times_i(V z, std::integer_sequence<int, i...> /*lanes*/) {
   return __builtin_shufflevector(z, z, (i ^ 1)...) * V{(i % 2 == 0 ? -1 : 1)...};
@@ -88,6 +116,23 @@ EIGENSCAPE_INLINE double sum_lanes(V v) {
     return static_cast<double>(v[0]) + v[1];
   } else {
     return sum_lanes(add_halves(v, std::make_integer_sequence<int, lane_count<V> / 2>{}));
+  }
+}
+
+/// The sums of neighbouring lanes: first those of a, then those of b.
+template <class V, int... i>
+EIGENSCAPE_INLINE V add_neighbours(V a, V b, std::integer_sequence<int, i...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (2 * i)...) + __builtin_shufflevector(a, b, (2 * i + 1)...);
+}
+
+/// Lane i is the sum of the lanes of vector i.
+template <int count, class V>
+EIGENSCAPE_INLINE V sum_each(const V* vectors) {
+  if constexpr (count == 1) {
+    return vectors[0];
+  } else {
+    return add_neighbours(sum_each<count / 2>(vectors), sum_each<count / 2>(vectors + count / 2),
+                          std::make_integer_sequence<int, lane_count<V>>{});
   }
 }
 

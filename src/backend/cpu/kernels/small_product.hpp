@@ -6,23 +6,6 @@
 namespace eigenscape::detail {
 namespace {
 
-/// The sums of neighbouring lanes: first those of a, then those of b.
-template <class V, int... i>
-EIGENSCAPE_INLINE V add_neighbours(V a, V b, std::integer_sequence<int, i...> /*lanes*/) {
-  return __builtin_shufflevector(a, b, (2 * i)...) + __builtin_shufflevector(a, b, (2 * i + 1)...);
-}
-
-/// Lane i is the sum of the lanes of vector i.
-template <int count, class V>
-EIGENSCAPE_INLINE V sum_each(const V* vectors) {
-  if constexpr (count == 1) {
-    return vectors[0];
-  } else {
-    return add_neighbours(sum_each<count / 2>(vectors), sum_each<count / 2>(vectors + count / 2),
-                          std::make_integer_sequence<int, lane_count<V>>{});
-  }
-}
-
 /// Works in square tiles, one register high. Each tile below the diagonal serves for its mirror.
 template <class W>
 void small_product(const SmallProductJob<W>& shared) {

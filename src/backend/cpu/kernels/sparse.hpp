@@ -12,15 +12,6 @@ inline constexpr Index entries_streamed = 256;
 template <class T, int width>
 using Row = Lanes<double, width * parts<T>>;
 
-template <class To, class From>
-EIGENSCAPE_INLINE To convert(From lanes) {
-  if constexpr (std::is_floating_point_v<From>) {
-    return static_cast<To>(lanes);
-  } else {
-    return __builtin_convertvector(lanes, To);
-  }
-}
-
 template <int width, class T>
 EIGENSCAPE_INLINE Row<T, width> load_row(const T* block, Index row) {
   return convert<Row<T, width>>(load<Lanes<Real<T>, width * parts<T>>>(block + row * width));
@@ -42,38 +33,48 @@ EIGENSCAPE_INLINE V times_entry(const T* entry, bool conjugate, V row) {
   }
 }
 
-/// A kernel that pauses between lines `streams` ahead itself, as the processor would fall behind.
-template <int width, bool streams = false, bool has_values = true, class T, class I>
+/// The processor falls behind in fetching the matrix while it waits for rows of the block.
+template <bool has_values, class T, class I>
+EIGENSCAPE_INLINE void fetch_entries(const SparseJob<T, I>& job, Index p) {
+  __builtin_prefetch(job.indices + p + entries_streamed);
+  if constexpr (has_values) {
+    __builtin_prefetch(job.values + p + entries_streamed);
+  }
+}
+
+template <int width, bool has_values = true, class T, class I>
 EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Index line) {
   const auto term = [&](Index p) __attribute__((always_inline)) {
     const auto row = load_row<width>(job.x, job.indices[p]);
     return has_values ? times_entry(job.values + p, job.conjugate, row) : row;
+  };
+  const auto fetch_row = [&](Index p) __attribute__((always_inline)) {
+    __builtin_prefetch(job.x + Index{job.indices[p + entries_prefetched]} * width);
   };
   Index p = job.offsets[line];
   const Index end = job.offsets[line + 1];
   if (p == end) {
     return Row<T, width>{};
   }
+  fetch_entries<has_values>(job, p);
   // The parity of a line's length is a coin toss, so it is multiplied in rather than branched on.
   const Index parity = (end - p) & 1;
   Row<T, width> even{};
   Row<T, width> odd = static_cast<double>(parity) * term(p);
-  p += parity;
   if (end + entries_prefetched < job.prefetch_end) {
-    for (; p + 2 <= end; p += 2) {
-      __builtin_prefetch(job.x + Index{job.indices[p + entries_prefetched]} * width);
-      __builtin_prefetch(job.x + Index{job.indices[p + entries_prefetched + 1]} * width);
+    fetch_row(p);
+    for (p += parity; p < end; p += 2) {
+      fetch_entries<has_values>(job, p);
+      fetch_row(p);
+      fetch_row(p + 1);
       even += term(p);
       odd += term(p + 1);
     }
-  }
-  for (; p + 2 <= end; p += 2) {
-    if constexpr (streams) {
-      __builtin_prefetch(job.values + p + entries_streamed);
-      __builtin_prefetch(job.indices + p + entries_streamed);
+  } else {
+    for (p += parity; p < end; p += 2) {
+      even += term(p);
+      odd += term(p + 1);
     }
-    even += term(p);
-    odd += term(p + 1);
   }
   return even + odd;
 }
@@ -81,11 +82,19 @@ EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Ind
 template <int width, class T, class I>
 EIGENSCAPE_INLINE void add_line_adjoint(const SparseJob<T, I>& job, Index line, Row<T, width> row,
                                         Wide<T>* y) {
-  const Index end = job.offsets[line + 1];
-  for (Index p = job.offsets[line]; p < end; ++p) {
+  const auto add = [&](Index p) __attribute__((always_inline)) {
     const Index target = job.indices[p];
     const auto term = times_entry(job.values + p, !job.conjugate, row);
     store_row<width>(y, target, load_row<width>(y, target) + term);
+  };
+  Index p = job.offsets[line];
+  const Index end = job.offsets[line + 1];
+  for (; p + 4 <= end; p += 4) {
+    fetch_entries<true>(job, p);
+    EIGENSCAPE_UNROLL for (Index q = 0; q < 4; ++q) { add(p + q); }
+  }
+  for (; p < end; ++p) {
+    add(p);
   }
 }
 
@@ -105,29 +114,34 @@ EIGENSCAPE_INLINE void with_width(Index width, Visit visit) {
 
 // The job is copied below, so that the compiler knows that no store changes it.
 
-template <class T, class I>
-void sparse_gather(const SparseJob<T, I>& shared, T* y, double alpha, double beta, double gamma) {
-  with_width(shared.width, [=]<int width>(Constant<width>) {
-    const SparseJob<T, I> job = shared;
-    for (Index i = job.first; i < job.last; ++i) {
-      auto row = alpha * line_times_block<width>(job, i);
-      if (beta != 0) {
-        row += beta * load_row<width>(job.x, i);
-      }
-      if (gamma != 0) {
-        row += gamma * load_row<width>(y, i - job.first);
-      }
-      store_row<width>(y, i - job.first, row);
+template <int width, bool has_values, class T, class I>
+void gather_lines(const SparseJob<T, I> job, T* y, const GatherTerms terms) {
+  for (Index i = job.first; i < job.last; ++i) {
+    double of_line = terms.alpha;
+    double of_x = terms.beta;
+    if (terms.diagonal != nullptr) {
+      of_x += terms.of_diagonal * terms.diagonal[i];
     }
-  });
+    if (terms.scaling != nullptr) {
+      of_line *= terms.scaling[i];
+      of_x /= terms.scaling[i];
+    }
+    auto row = of_line * line_times_block<width, has_values>(job, i);
+    if (terms.beta != 0 || terms.diagonal != nullptr) {
+      row += of_x * load_row<width>(job.x, i);
+    }
+    if (terms.gamma != 0) {
+      row += terms.gamma * load_row<width>(y, i - job.first);
+    }
+    store_row<width>(y, i - job.first, row);
+  }
 }
 
-inline void sum_neighbours(const SparseJob<double, std::int32_t>& shared, double* y) {
-  with_width(shared.width, [=]<int width>(Constant<width>) {
-    const SparseJob<double, std::int32_t> job = shared;
-    for (Index i = job.first; i < job.last; ++i) {
-      store_row<width>(y, i - job.first, line_times_block<width, false, false>(job, i));
-    }
+template <class T, class I>
+void sparse_gather(const SparseJob<T, I>& job, T* y, const GatherTerms& terms) {
+  with_width(job.width, [&]<int width>(Constant<width>) {
+    job.values != nullptr ? gather_lines<width, true>(job, y, terms)
+                          : gather_lines<width, is_complex<T>>(job, y, terms);
   });
 }
 
@@ -147,7 +161,7 @@ void sparse_gram(const SparseJob<T, I>& shared, const Real<T>* weights, Wide<T>*
     const SparseJob<T, I> job = shared;
     for (Index i = job.first; i < job.last; ++i) {
       const double weight = weights != nullptr ? weights[i] : 1;
-      add_line_adjoint<width>(job, i, weight * line_times_block<width, true>(job, i), y);
+      add_line_adjoint<width>(job, i, weight * line_times_block<width>(job, i), y);
     }
   });
 }

@@ -2,6 +2,8 @@
 #include "backend/cpu/kernels/covariance.hpp"
 #include "backend/cpu/kernels/dense.hpp"
 #include "backend/cpu/kernels/line_fit.hpp"
+#include "backend/cpu/kernels/rotations.hpp"
+#include "backend/cpu/kernels/rounded.hpp"
 #include "backend/cpu/kernels/singles.hpp"
 #include "backend/cpu/kernels/small_product.hpp"
 #include "backend/cpu/kernels/sparse.hpp"
@@ -14,12 +16,18 @@ template <class T, class I>
 constexpr SparseKernels<T, I> sparse{sparse_gather<T, I>, sparse_scatter<T, I>, sparse_gram<T, I>};
 
 template <class T>
-constexpr Kernels<T> all{
-    dense_dots<T>,           dense_updates<T>,
-    dense_hermitian<T>,      dense_gram<T>,
-    sparse<T, std::int32_t>, sparse<T, std::int64_t>,
-    lower<Wide<T>>,          lower_adjoint<Wide<T>>,
-    small_product<Wide<T>>,  {covariance_strip<Real<T>>, add_covariance<Real<T>>}};
+constexpr Kernels<T> all{dense_dots<T>,
+                         dense_updates<T>,
+                         dense_hermitian<T>,
+                         dense_gram<T>,
+                         sparse<T, std::int32_t>,
+                         sparse<T, std::int64_t>,
+                         lower<Wide<T>>,
+                         lower_adjoint<Wide<T>>,
+                         rounded_mirrored<Wide<T>>,
+                         rounded_gram<Wide<T>>,
+                         small_product<Wide<T>>,
+                         {covariance_strip<Real<T>>, add_covariance<Real<T>>}};
 
 }  // namespace
 
@@ -29,7 +37,8 @@ constinit const KernelTable EIGENSCAPE_TABLE{EIGENSCAPE_TABLE_NAME,
                                              all<std::complex<float>>,
                                              all<std::complex<double>>,
                                              fit_lines,
-                                             sum_neighbours,
+                                             round_to_integers,
+                                             rotate_columns,
                                              gather_singles,
                                              scatter_singles};
 

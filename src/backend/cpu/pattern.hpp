@@ -1,0 +1,81 @@
+// Sparse matrices whose values follow from their pattern, and so need not be read.
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "backend/cpu/cpu.hpp"
+#include "eigenscape/sparse.hpp"
+
+namespace eigenscape::detail {
+
+/// factor · SPS + diag(diagonal) + shift · I, where P is a stored matrix and S = diag(scaling).
+struct Dressing {
+  double factor = 1;
+  double shift = 0;
+  std::vector<double> scaling = {};   ///< Empty for ones.
+  std::vector<double> diagonal = {};  ///< Empty for zeros.
+};
+
+/// The dressing with the given S that turns ones into the values of these lines, to rounding.
+template <class T, class I, class Scaling>
+std::optional<Dressing> fit_dressing(const SparseRef<T, I>& A, Index lines, Scaling scaling,
+                                     const Cpu& cpu) {
+  Dressing found{.factor = 0, .diagonal = std::vector<double>(lines)};
+  for (Index i = 0; i < lines && found.factor == 0; ++i) {
+    for (Index p = A.offsets[i]; p < A.offsets[i + 1] && found.factor == 0; ++p) {
+      found.factor = A.indices[p] == i ? 0 : A.values[p] / (scaling(i) * scaling(A.indices[p]));
+    }
+  }
+  std::atomic<bool> fits = std::isfinite(found.factor);
+  for_rows(cpu, lines, 1 + A.offsets[lines] / lines, [&](Range rows) {
+    for (Index i = rows.first; i < rows.last && fits; ++i) {
+      const double left = found.factor * scaling(i);
+      for (Index p = A.offsets[i], end = A.offsets[i + 1]; p < end; ++p) {
+        const double expected = left * scaling(A.indices[p]);
+        if (A.indices[p] == i) {
+          found.diagonal[i] += A.values[p] - expected;
+        } else if (!(std::abs(A.values[p] - expected) <= 4 * epsilon<T> * std::abs(expected))) {
+          fits = false;
+        }
+      }
+    }
+  });
+  return fits ? std::optional(std::move(found)) : std::nullopt;
+}
+
+/// Knows a square matrix with any diagonal and equal values off it, as a graph's adjacency, its
+/// Laplacian and a stencil have, and the same normalised by the degrees.
+template <class T, class I>
+std::optional<Dressing> find_dressing(const SparseRef<T, I>& A, const Cpu& cpu) {
+  const Index n = A.rows;
+  const Index sample = std::min<Index>(n, 64);
+  const auto ones = [](Index) { return 1.0; };
+  auto found = fit_dressing(A, sample, ones, cpu) ? fit_dressing(A, n, ones, cpu) : std::nullopt;
+  // Scaling a block costs as much as a few values in each line.
+  const bool may_scale = A.offsets[n] - A.offsets[0] > 8 * n;
+  for (Index on_diagonal = 0; on_diagonal < 2 && may_scale && !found; ++on_diagonal) {
+    const auto by_degree = [&](Index i) {
+      const Index degree = A.offsets[i + 1] - A.offsets[i] - on_diagonal;
+      return 1 / std::sqrt(static_cast<double>(std::max<Index>(degree, 1)));
+    };
+    if (fit_dressing(A, sample, by_degree, cpu)) {
+      std::vector<double> scaling(n);
+      for (Index i = 0; i < n; ++i) {
+        scaling[i] = by_degree(i);
+      }
+      found = fit_dressing(
+          A, n, [&](Index i) { return scaling[i]; }, cpu);
+      if (found) {
+        found->scaling = std::move(scaling);
+      }
+    }
+  }
+  if (found && std::ranges::count(found->diagonal, found->diagonal[0]) == n) {
+    found->shift = found->diagonal[0];
+    found->diagonal = std::vector<double>();
+  }
+  return found;
+}
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/cpu/cpu.hpp"
+#include "eigenscape/matrix.hpp"
+
+namespace eigenscape::detail {
+
+/// A Hermitian product goes by panels of this many rows, so that theirs of the blocks stay in the
+/// first cache.
+template <class T>
+inline constexpr Index panel_height = 3072 / sizeof(T);
+
+/// The columns of one of `parts` equal areas of an upper triangle.
+inline Range share_of_triangle(Index n, int part, int parts) {
+  const auto cut = [&](int at) {
+    const double fraction = std::sqrt(static_cast<double>(at) / parts);
+    return at == parts ? n : static_cast<Index>(fraction * static_cast<double>(n)) / 8 * 8;
+  };
+  return {cut(part), cut(part + 1)};
+}
+
+/// A column-major matrix in half the bytes: each stretch of a column is 32-bit multiples of a unit.
+/// Its errors are some forty times smaller than a float's, unless a few entries dwarf the others.
+/// Blocks must be padded with zeros to a multiple of eight rows, and ranges start at such
+/// multiples.
+template <class W>
+class RoundedCopy {
+ public:
+  /// Of a Hermitian matrix it holds what lies above the panels' squares on the diagonal.
+  RoundedCopy(MatrixRef<W> S, bool hermitian, const Cpu& cpu);
+
+  /// y += Hx, where H has these columns of the panel that starts at row `top`, and their mirror
+  /// image.
+  void add_panel(Index top, Range columns, Index width, Columns<const W> x, Columns<W> y) const;
+  /// y += Σ sᵢ weights[i] sᵢᴴx over these columns. Null weights are ones.
+  void add_gram(Range columns, const double* weights, Index width, Columns<const W> x,
+                Columns<W> y) const;
+
+  /// In the Frobenius norm, mirror image included: the size of what is held, and the most by which
+  /// it has changed.
+  [[nodiscard]] double norm() const { return norm_; }
+  [[nodiscard]] double error_bound() const { return error_bound_; }
+
+ private:
+  /// The place of a stretch among all.
+  [[nodiscard]] Index place(Index panel, Index column) const { return origins_[panel] + column; }
+  [[nodiscard]] std::int32_t* stretch(Index place) const {
+    return static_cast<std::int32_t*>(integers_.get()) + place * stride_;
+  }
+
+  const Kernels<W>& kernels_;
+  Index height_;
+  Index stride_;
+  std::vector<Index> origins_;
+  std::shared_ptr<void> integers_;
+  std::vector<double> units_;
+  double norm_ = 0;
+  double error_bound_ = 0;
+};
+
+}  // namespace eigenscape::detail
