@@ -22,10 +22,13 @@ from .ranks import print_ranks
 from .recovery import print_recovery
 from .scaling import print_scaling
 from .solvers import BUILD, PEERS, SOLVERS, Setting, candidates
-from .trials import in_worker, tuned
+from .trials import LONGEST_TRIAL, in_worker, tuned
 from .variants import CONVERSIONS, EXTRAS
 from .worker import Measurement
 from .workloads import WORKLOADS
+
+CONTENDING = 1.3
+"""With --quick, a peer that takes this many times as long as the best is dropped."""
 
 VARIANTS = [*CONVERSIONS, *EXTRAS]
 CASES = [*WORKLOADS, *VARIANTS]
@@ -54,32 +57,38 @@ def _case_file(name: str, k: int) -> Path:
     return path
 
 
-def _best_setting(name: str, peer: str, arguments: argparse.Namespace) -> Measurement:
-    """In another precision a peer keeps its basis and method, and only its tolerance is tuned."""
-    kept = None
-    if name in CONVERSIONS:
-        kept = _best_setting(CONVERSIONS[name][0], peer, arguments)["setting"]
-    return tuned(_case_file(name, arguments.k), peer, arguments.threads, arguments.retune, kept)
+def _tuned_peers(name: str, arguments: argparse.Namespace) -> dict[str, Measurement]:
+    """In another precision a peer keeps the basis and method it had in double, if it had any."""
+    path = _case_file(name, arguments.k)
+    case = Case.load(path)
+    in_double = _tuned_peers(CONVERSIONS[name][0], arguments) if name in CONVERSIONS else {}
+    kept = {peer: best["setting"] for peer, best in in_double.items() if not best["fault"]}
+    found: dict[str, Measurement] = {}
+    longest = LONGEST_TRIAL
+    for peer in PEERS:
+        if not candidates(peer, case) or (peer == "SLEPc" and not (BUILD / "slepc").exists()):
+            continue
+        found[peer] = tuned(
+            path, peer, arguments.threads, arguments.retune, kept.get(peer), longest
+        )
+        if arguments.quick and not found[peer]["fault"]:
+            longest = min(longest, CONTENDING * found[peer]["seconds"] + 0.1)
+    return found
 
 
 def _compare(name: str, arguments: argparse.Namespace) -> dict[str, Measurement]:
     path = _case_file(name, arguments.k)
-    case = Case.load(path)
     settings: dict[str, Setting] = {"eigenscape": {}, "certified": {}}
     if es.instruction_set() == "x86-64-v4":
         settings["AVX2"] = {}
     if not arguments.quick:
         settings["SciPy default"] = {}
-    usable: dict[str, Measurement] = {}
-    results: dict[str, Measurement] = {}
-    for peer in PEERS:
-        if not candidates(peer, case) or (peer == "SLEPc" and not (BUILD / "slepc").exists()):
-            continue
-        best = _best_setting(name, peer, arguments)
-        (results if best["fault"] else usable)[peer] = best
+    peers = _tuned_peers(name, arguments)
+    results = {peer: best for peer, best in peers.items() if best["fault"]}
+    usable = {peer: best for peer, best in peers.items() if not best["fault"]}
     least = min((best["seconds"] for best in usable.values()), default=0)
     for peer, best in usable.items():
-        if not arguments.quick or best["seconds"] < 1.3 * least:
+        if not arguments.quick or best["seconds"] < CONTENDING * least:
             settings[peer] = best["setting"]
     for _ in range(arguments.rounds):
         for solver, setting in settings.items():

@@ -266,7 +266,8 @@ SOLVERS: dict[str, Callable[[Case, Setting], Run]] = {
     "PROPACK": _propack,
     "LAPACK": _lapack,
 }
-PEERS = ("ARPACK", "Spectra", "PRIMME", "SLEPc", "PROPACK", "LAPACK")
+PEERS = ("LAPACK", "SLEPc", "Spectra", "ARPACK", "PROPACK", "PRIMME")
+"""In the order of tuning: a quick one first cuts the others' trials short."""
 
 
 def candidates(peer: str, case: Case) -> list[Setting]:

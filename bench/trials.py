@@ -16,7 +16,7 @@ from .worker import Measurement
 LONGEST_TRIAL = 30.0
 """Seconds. Some settings never converge."""
 
-TOO_SLOW = f"over {LONGEST_TRIAL:.0f} s"
+TOO_SLOW = "too slow"
 
 
 def environment(threads: int) -> dict[str, str]:
@@ -66,17 +66,25 @@ def in_worker(
 
 
 def tuned(
-    path: Path, peer: str, threads: int, afresh: bool, setting: Setting | None = None
+    path: Path,
+    peer: str,
+    threads: int,
+    afresh: bool,
+    only: Setting | None = None,
+    longest: float = LONGEST_TRIAL,
 ) -> Measurement:
     """The result of `tune`, which is kept beside the case."""
     kept = path.with_suffix(f".{peer}-{threads}.json")
-    if afresh or not kept.exists():
-        kept.write_text(json.dumps(tune(path, peer, threads, setting)))
-    result: Measurement = json.loads(kept.read_text())
+    if kept.exists() and not afresh:
+        result: Measurement = json.loads(kept.read_text())
+        if result["fault"] != TOO_SLOW or longest <= 2 * result["seconds"]:
+            return result
+    result = tune(path, peer, threads, only, longest)
+    kept.write_text(json.dumps(result))
     return result
 
 
-def tune(path: Path, peer: str, threads: int, only: Setting | None) -> Measurement:
+def tune(path: Path, peer: str, threads: int, only: Setting | None, longest: float) -> Measurement:
     """Each candidate, or `only` that one, at the loosest tolerance that passes. Returns the
     fastest, or a failure."""
     case = Case.load(path)
@@ -85,7 +93,7 @@ def tune(path: Path, peer: str, threads: int, only: Setting | None) -> Measureme
     failures: list[Measurement] = []
 
     def attempt(setting: Setting, tol: float) -> Measurement:
-        limit = min(LONGEST_TRIAL, best["seconds"] + 0.5) if best else LONGEST_TRIAL
+        limit = min(longest, best["seconds"] + 0.5) if best else longest
         return in_worker(path, peer, {**setting, "tol": tol}, threads, 0.15, limit)
 
     for candidate in [only] if only is not None else candidates(peer, case):
@@ -104,4 +112,6 @@ def tune(path: Path, peer: str, threads: int, only: Setting | None) -> Measureme
         if trial["fault"]:
             break
         best = trial
-    return best or min(failures, key=lambda trial: trial["setting"]["tol"])
+    return best or min(
+        failures, key=lambda trial: (trial["fault"] != TOO_SLOW, trial["setting"]["tol"])
+    )

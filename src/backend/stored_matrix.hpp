@@ -42,7 +42,7 @@ enum class Purpose { hermitian, gram, gram_of_adjoint };
 template <class Pointer>
 struct Rounded {
   Pointer copy = {};
-  double typical_error = 0;  ///< Of a product, relative to the norm.
+  double typical_error = 0;  ///< Of a product, relative to one with a random vector.
   /// Of the difference from the original, in the spectral norm. For a Gram product, with weights of
   /// at most one.
   double error_bound = 0;

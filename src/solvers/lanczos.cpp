@@ -142,10 +142,12 @@ class BlockLanczos {
     }
     const double next = problem_.rank(now.values[now.order[now.wanted]]);
     return std::ranges::all_of(now.best(now.wanted), [&](Index i) {
-      const double missing =
-          std::min(1.0, now.ritz.residuals[i] / (problem_.rank(now.values[i]) - next));
-      return missing * error * problem_.accuracy.norm <=
-             0.3 * problem_.accuracy.allowed(now.values[i]);
+      const double rank = problem_.rank(now.values[i]);
+      const double residual = now.ritz.residuals[i];
+      // Ranks only rise, and a negative one may end near zero.
+      const double size = rank > 0 ? rank : std::max(0.0, -rank - 2 * residual);
+      return std::min(1.0, residual / (rank - next)) * error * typical_product_ <=
+             0.3 * problem_.accuracy.allowed(size);
     });
   }
 
@@ -292,8 +294,9 @@ class BlockLanczos {
   Tall<T> workspace_;
   Krylov<T> krylov_;
   std::vector<double> locked_ranks_;
-  std::optional<Assessment<T>> latest_;  ///< Of the basis as it is now.
-  bool is_rounded_ = false;              ///< Steps go through the rounded copy.
+  std::optional<Assessment<T>> latest_;              ///< Of the basis as it is now.
+  double typical_product_ = problem_.accuracy.norm;  ///< Before any Ritz value has raised it.
+  bool is_rounded_ = false;                          ///< Steps go through the rounded copy.
   int restarts_ = 0;
   Index converged_ = 0;
   double excess_ = infinity;

@@ -55,7 +55,8 @@ class DenseMatrix final : public StoredMatrix<T> {
             }
             kernels_.gram(job(band, worker),
                           weights.empty() ? nullptr : weights.data() + band.first);
-          });
+          },
+          copy_ ? S_.cols : band_size);
     } else {
       gram_by_panels(X, Y, weights);
     }
@@ -172,7 +173,8 @@ class DenseMatrix final : public StoredMatrix<T> {
   /// In single precision `add` writes to y, which is widened after each band, unless it
   /// `only_dots`.
   template <bool only_dots = false, class Split, class Add>
-  void accumulate(ConstBlock<T> X, Block<T> Y, Fusion fusion, Split split, Add add) const {
+  void accumulate(ConstBlock<T> X, Block<T> Y, Fusion fusion, Split split, Add add,
+                  Index height = band_size) const {
     constexpr bool narrow = !is_wide && !only_dots;
     const int parts = cpu_.parts_for(S_.rows * S_.cols);
     const Index ldx = padded_stride<T>(X.rows + 7);
@@ -190,7 +192,7 @@ class DenseMatrix final : public StoredMatrix<T> {
       Wide<T>* sums = output.data() + part * each;
       T* y = narrow ? input.data() + ldx * X.cols + part * each : reinterpret_cast<T*>(sums);
       std::fill_n(sums, each, Wide<T>{});
-      for_each_chunk(split(part, parts), band_size, [&](Range band) {
+      for_each_chunk(split(part, parts), height, [&](Range band) {
         if constexpr (narrow) {
           std::fill_n(y, each, T{});
         }

@@ -180,8 +180,9 @@ struct Kernels {
   void (*lower_adjoint)(const PanelJob<Wide<T>>&, bool solve);
   /// y += Hx, where H is Hermitian and has aᵢ units[i] at the top of column first + i.
   void (*rounded_mirrored)(const RoundedJob<Wide<T>>&, const double* units, Index first);
-  /// As `gram`. It reads eight more vectors on either side, to no effect.
-  void (*rounded_gram)(const RoundedJob<Wide<T>>&, const double* weights);
+  /// `dots` with these vectors, and `updates` with those `lag` places before them.
+  void (*rounded_pipelined)(const RoundedJob<Wide<T>>&, const double* units, Index lag,
+                            Columns<const Wide<T>> c, Columns<Wide<T>> out);
   /// y += Ax, from the lower triangle and the 8 × 8 blocks on the diagonal.
   void (*small_product)(const SmallProductJob<Wide<T>>&);
   CovarianceKernel<Real<T>> covariance;

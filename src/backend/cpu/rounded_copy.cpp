@@ -1,42 +1,38 @@
 #include "backend/cpu/rounded_copy.hpp"
 
-#include <array>
 #include <numeric>
+#include <utility>
 
 #include "backend/host_memory.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
-constexpr Index whole_tiles(Index count) { return (count + 7) / 8 * 8; }
+constexpr Index rounded_up(Index count, Index multiple = 8) {
+  return (count + multiple - 1) / multiple * multiple;
+}
 
 template <class W>
 constexpr Index reals_in = sizeof(W) / sizeof(double);
+
+/// Equal panels leave the least room unused.
+constexpr Index even_height(Index rows, Index most) {
+  const Index panels = (rows + most - 1) / most;
+  return rounded_up((rows + panels - 1) / panels);
+}
 
 }  // namespace
 
 template <class W>
 RoundedCopy<W>::RoundedCopy(MatrixRef<W> S, bool hermitian, const Cpu& cpu)
     : kernels_(cpu.kernels<W>()),
-      height_(hermitian ? panel_height<W> : S.rows),
-      stride_(whole_tiles(height_ * reals_in<W>)) {
-  const auto first_column = [&](Index panel) { return hermitian ? (panel + 1) * height_ : 0; };
-  // Zero stretches fill each panel's last tile, and a tile before and after all.
-  Index count = 8;
-  for (Index panel = 0; panel * height_ < S.rows && first_column(panel) < S.cols; ++panel) {
-    origins_.push_back(count - first_column(panel));
-    count = place(panel, whole_tiles(S.cols));
-  }
-  const Index panels = std::ssize(origins_);
-  units_.resize(count + 8);
-  integers_ = allocate_host(units_.size() * stride_ * sizeof(std::int32_t));
-  std::fill(stretch(0), stretch(8), 0);
-  std::fill(stretch(count), stretch(count + 8), 0);
-  for (Index panel = 0; panel < panels; ++panel) {
-    std::fill(stretch(place(panel, S.cols)), stretch(place(panel, whole_tiles(S.cols))), 0);
-  }
-
-  const Index length = height_ * reals_in<W>;
+      hermitian_(hermitian),
+      rows_(S.rows),
+      height_(hermitian ? panel_height<W> : even_height(S.rows, panel_height<W>)),
+      panels_((S.rows - 1) / height_ + (hermitian ? 0 : 1)),
+      band_(hermitian || S.rows * reals_in<W> > 4096 ? 8 : 16),
+      stride_(height_ * reals_in<W>) {
+  lay_out(S.cols);
   const int parts = cpu.parts_for(S.rows * S.cols);
   std::vector<double> squares(parts);
   run_parts(parts, [&](int part) {
@@ -44,9 +40,10 @@ RoundedCopy<W>::RoundedCopy(MatrixRef<W> S, bool hermitian, const Cpu& cpu)
         hermitian ? share_of_triangle(S.cols, part, parts) : share(S.cols, part, parts);
     double sum = 0;
     for (Index j = mine.first; j < mine.last; ++j) {
-      for (Index panel = 0; panel < panels && first_column(panel) <= j; ++panel) {
+      for (Index panel = 0; panel < panels_ && first_column(panel) <= j; ++panel) {
         const auto* entries = reinterpret_cast<const double*>(&S(panel * height_, j));
-        const Rounding found = cpu.table->round(entries, length, stretch(place(panel, j)));
+        const Rounding found =
+            cpu.table->round(entries, rows_in(panel) * reals_in<W>, stretch(place(panel, j)));
         units_[place(panel, j)] = found.unit;
         sum += found.squared_norm;
       }
@@ -58,7 +55,27 @@ RoundedCopy<W>::RoundedCopy(MatrixRef<W> S, bool hermitian, const Cpu& cpu)
       std::inner_product(units_.begin(), units_.end(), units_.begin(), 0.0);
   norm_ = std::sqrt(copies * std::reduce(squares.begin(), squares.end()));
   // An entry moves by half a unit, and by a hair more through the rounding of the reciprocal.
-  error_bound_ = 0.501 * std::sqrt(copies * static_cast<double>(length) * squared_units);
+  error_bound_ = 0.501 * std::sqrt(copies * static_cast<double>(stride_) * squared_units);
+}
+
+/// Stretches of zeros fill the last band and, as the pipeline reads them, one before and after all.
+template <class W>
+void RoundedCopy<W>::lay_out(Index cols) {
+  const Index margin = hermitian_ ? 0 : lag();
+  Index end = margin;
+  for (Index panel = 0; panel < panels_; ++panel) {
+    origins_.push_back(hermitian_ ? end - first_column(panel) : margin + panel * band_);
+    end += rounded_up(cols, band_) - first_column(panel);
+  }
+  units_.resize(end + margin);
+  integers_ = allocate_host(units_.size() * stride_ * sizeof(std::int32_t));
+  std::fill(stretch(0), stretch(margin), 0);
+  std::fill(stretch(end), stretch(end + margin), 0);
+  for (Index panel = 0; panel < panels_; ++panel) {
+    for (Index j = cols; j % band_ != 0; ++j) {
+      std::fill_n(stretch(place(panel, j)), stride_, 0);
+    }
+  }
 }
 
 template <class W>
@@ -66,7 +83,7 @@ void RoundedCopy<W>::add_panel(Index top, Range columns, Index width, Columns<co
                                Columns<W> y) const {
   const Index first = place(top / height_, columns.first);
   kernels_.rounded_mirrored({{stretch(first), stride_},
-                             whole_tiles(columns.size()),
+                             rounded_up(columns.size()),
                              height_,
                              width,
                              {x.data + top, x.stride},
@@ -74,23 +91,35 @@ void RoundedCopy<W>::add_panel(Index top, Range columns, Index width, Columns<co
                             &units_[first], columns.first - top);
 }
 
+/// Each band's dot products are taken while the band before it is added in.
 template <class W>
 void RoundedCopy<W>::add_gram(Range columns, const double* weights, Index width, Columns<const W> x,
                               Columns<W> y) const {
-  // With several groups of vectors, the columns should still be in cache for the later ones.
-  constexpr Index most = 512;
-  const Index together = width <= 2 || width == 4 ? most : 64;
-  for_each_chunk(columns, together, [&](Range chunk) {
-    const Index first = place(0, chunk.first);
-    std::array<double, most> factors{};
-    for (Index i = 0; i < chunk.size(); ++i) {
-      factors[i] = units_[first + i] * units_[first + i] *
-                   (weights != nullptr ? weights[chunk.first + i] : 1);
+  Matrix<W> earlier(band_, width);
+  Matrix<W> dots(band_, width);
+  for (Index left = columns.first; left < columns.last + band_; left += band_) {
+    for (Index panel = 0; panel < panels_; ++panel) {
+      const Index first = place(panel, left);
+      const Index top = panel * height_;
+      const Index length = rounded_up(rows_in(panel), 8 / reals_in<W>);
+      kernels_.rounded_pipelined({{stretch(first), stride_},
+                                  band_,
+                                  length,
+                                  width,
+                                  {x.data + top, x.stride},
+                                  {y.data + top, y.stride}},
+                                 &units_[first], lag(), {earlier.data(), band_},
+                                 {dots.data(), band_});
     }
-    kernels_.rounded_gram(
-        {{stretch(first), stride_}, whole_tiles(chunk.size()), stride_ / reals_in<W>, width, x, y},
-        factors.data());
-  });
+    for (Index i = 0; i < band_; ++i) {
+      const double weight = left + i >= columns.last ? 0
+                            : weights != nullptr     ? weights[left + i]
+                                                     : 1;
+      for (Index j = 0; j < width; ++j) {
+        earlier(i, j) = weight * std::exchange(dots(i, j), W{});
+      }
+    }
+  }
 }
 
 template class RoundedCopy<double>;

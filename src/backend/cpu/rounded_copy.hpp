@@ -23,12 +23,13 @@ inline Range share_of_triangle(Index n, int part, int parts) {
 
 /// A column-major matrix in half the bytes: each stretch of a column is 32-bit multiples of a unit.
 /// Its errors are some forty times smaller than a float's, unless a few entries dwarf the others.
-/// Blocks must be padded with zeros to a multiple of eight rows, and ranges start at such
-/// multiples.
+/// Blocks must be padded with zeros to a multiple of eight rows, and ranges start at multiples
+/// of 16.
 template <class W>
 class RoundedCopy {
  public:
-  /// Of a Hermitian matrix it holds what lies above the panels' squares on the diagonal.
+  /// Of a Hermitian matrix it holds what lies above the squares on the diagonal, panel by panel. A
+  /// whole matrix is held band by band. Either way, products read it in order.
   RoundedCopy(MatrixRef<W> S, bool hermitian, const Cpu& cpu);
 
   /// y += Hx, where H has these columns of the panel that starts at row `top`, and their mirror
@@ -44,14 +45,29 @@ class RoundedCopy {
   [[nodiscard]] double error_bound() const { return error_bound_; }
 
  private:
-  /// The place of a stretch among all.
-  [[nodiscard]] Index place(Index panel, Index column) const { return origins_[panel] + column; }
+  void lay_out(Index cols);
+
+  [[nodiscard]] Index first_column(Index panel) const {
+    return hermitian_ ? (panel + 1) * height_ : 0;
+  }
+  [[nodiscard]] Index rows_in(Index panel) const {
+    return std::min(height_, rows_ - panel * height_);
+  }
+  [[nodiscard]] Index place(Index panel, Index column) const {
+    return origins_[panel] + column + (hermitian_ ? 0 : column / band_ * (lag() - band_));
+  }
+  /// The stretches in a band of a whole matrix.
+  [[nodiscard]] Index lag() const { return band_ * panels_; }
   [[nodiscard]] std::int32_t* stretch(Index place) const {
     return static_cast<std::int32_t*>(integers_.get()) + place * stride_;
   }
 
   const Kernels<W>& kernels_;
-  Index height_;
+  bool hermitian_;
+  Index rows_;
+  Index height_;  ///< Of a panel.
+  Index panels_;
+  Index band_;  ///< Columns that stay in cache between their two uses.
   Index stride_;
   std::vector<Index> origins_;
   std::shared_ptr<void> integers_;

@@ -104,11 +104,9 @@ class CompressedMatrix final : public StoredMatrix<T> {
   }
 
   [[nodiscard]] Hints hints() const override {
-    const Index unread = A_.values.empty() ? A_.offsets.back() - A_.offsets.front() : 0;
     return {.width = cpu_.streams ? widest : 4,
             .order = Order::row_major,
-            .cost = static_cast<double>(work_before(lines_) - unread +
-                                        12 * std::ssize(dressing_.scaling)),
+            .cost = static_cast<double>(work_before(lines_) + 12 * std::ssize(dressing_.scaling)),
             .is_streamed = cpu_.streams};
   }
 

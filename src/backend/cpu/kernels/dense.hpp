@@ -10,7 +10,7 @@ enum class Sweep {
   dots,
   updates,
   both,       ///< Each loaded entry feeds a dot product and an update.
-  pipelined,  ///< Dot products with these vectors, updates with the previous ones, still in cache.
+  pipelined,  ///< Dot products with these vectors, updates with earlier ones, still in cache.
 };
 
 /// One scalar for each pair of a matrix vector and a block vector.
@@ -30,7 +30,7 @@ inline constexpr int tile_count = [] {
 template <Sweep sweep, int step, class T, class Entry, int count, int width>
 EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index j, Index from,
                                    Index to, const Tile<T, Real<T>, count, width>& c,
-                                   Tile<T, double, count, width>& dots) {
+                                   Tile<T, double, count, width>& dots, Index lag) {
   constexpr bool takes_dots = sweep != Sweep::updates;
   constexpr bool updates = sweep != Sweep::dots;
   using V = Lanes<Real<T>, step>;
@@ -65,7 +65,7 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index
     }
     if constexpr (sweep == Sweep::pipelined) {
       EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
-        entries[r] = convert<V>(load<Lanes<Part, step>>(a + (r - count) * lda + p));
+        entries[r] = convert<V>(load<Lanes<Part, step>>(a + (r - lag) * lda + p));
       }
     }
     if constexpr (updates) {
@@ -99,16 +99,17 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index
 /// Sweeps the first `length` scalars. Returns the dot products, and updates with coefficients c.
 template <Sweep sweep, class T, int count, int width, class Entry>
 Tile<T, double, count, width> sweep_tile(const DenseJob<T, Entry>& job, Index i, Index j,
-                                         Index length, const Tile<T, Real<T>, count, width> c) {
+                                         Index length, const Tile<T, Real<T>, count, width> c,
+                                         Index lag = count) {
   using R = Real<T>;
   constexpr int lanes = register_bytes / sizeof(R);
   const Index end = length * parts<T>;
   const Index whole = end - end % lanes;
   Tile<T, double, count, width> dots{};
-  sweep_lanes<sweep, lanes>(job, i, j, 0, whole, c, dots);
+  sweep_lanes<sweep, lanes>(job, i, j, 0, whole, c, dots, lag);
   if constexpr (!std::is_integral_v<Entry>) {  // Rounded copies are padded.
     if (whole < end) {
-      sweep_lanes<sweep, parts<T>>(job, i, j, whole, end, c, dots);
+      sweep_lanes<sweep, parts<T>>(job, i, j, whole, end, c, dots, lag);
     }
   }
   return dots;

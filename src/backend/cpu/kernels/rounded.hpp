@@ -19,7 +19,7 @@ inline Rounding round_to_integers(const double* from, Index count, std::int32_t*
     highest = square > highest ? square : highest;
     squares += square;
   }
-  double largest = 1e-200;  // So that the squared unit stays in range.
+  double largest = 1e-200;  // Squares below this may have vanished.
   for (int lane = 0; lane < lanes; ++lane) {
     largest = highest[lane] > largest ? highest[lane] : largest;
   }
@@ -40,30 +40,37 @@ inline Rounding round_to_integers(const double* from, Index count, std::int32_t*
   return found;
 }
 
-template <class W>
-void rounded_mirrored(const RoundedJob<W>& job, const double* units, Index first) {
+/// Calls visit(i, j, Constant<count>, Constant<width>). Every tile is whole.
+template <class W, class Visit>
+EIGENSCAPE_INLINE void for_each_whole_tile(const RoundedJob<W>& job, Visit visit) {
   for (Index band = 0; band < job.count; band += 8) {
     for_each_group(job.width, [&]<int width>(Index j, Constant<width>) {
-      constexpr int count = tile_count<W, width>;
-      for (Index i = band; i < band + 8; i += count) {
-        const auto x = weighted(load_tile<count, width>(job.x, first + i, j), units, i);
-        const auto dots = sweep_tile<Sweep::both>(job, i, j, job.length, x);
-        add_tile(job.y, first + i, j, weighted(dots, units, i));
+      for (Index i = band; i < band + 8; i += tile_count<W, width>) {
+        visit(i, j, Constant<tile_count<W, width>>{}, Constant<width>{});
       }
     });
   }
 }
 
 template <class W>
-void rounded_gram(const RoundedJob<W>& job, const double* weights) {
-  for_each_group(job.width, [&]<int width>(Index j, Constant<width>) {
-    constexpr int count = tile_count<W, width>;
-    Tile<W, double, count, width> c{};
-    for (Index i = 0; i < job.count; i += count) {
-      c = weighted(sweep_tile<Sweep::pipelined>(job, i, j, job.length, c), weights, i);
-    }
-    sweep_tile<Sweep::pipelined>(job, job.count, j, job.length, c);
-  });
+void rounded_mirrored(const RoundedJob<W>& job, const double* units, Index first) {
+  for_each_whole_tile(
+      job, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
+        const auto x = weighted(load_tile<count, width>(job.x, first + i, j), units, i);
+        const auto dots = sweep_tile<Sweep::both>(job, i, j, job.length, x);
+        add_tile(job.y, first + i, j, weighted(dots, units, i));
+      });
+}
+
+template <class W>
+void rounded_pipelined(const RoundedJob<W>& job, const double* units, Index lag, Columns<const W> c,
+                       Columns<W> out) {
+  for_each_whole_tile(
+      job, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
+        const auto earlier = weighted(load_tile<count, width>(c, i, j), units - lag, i);
+        const auto dots = sweep_tile<Sweep::pipelined>(job, i, j, job.length, earlier, lag);
+        add_tile(out, i, j, weighted(dots, units, i));
+      });
 }
 
 }  // namespace

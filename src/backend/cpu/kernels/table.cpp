@@ -25,7 +25,7 @@ constexpr Kernels<T> all{dense_dots<T>,
                          lower<Wide<T>>,
                          lower_adjoint<Wide<T>>,
                          rounded_mirrored<Wide<T>>,
-                         rounded_gram<Wide<T>>,
+                         rounded_pipelined<Wide<T>>,
                          small_product<Wide<T>>,
                          {covariance_strip<Real<T>>, add_covariance<Real<T>>}};
 
