@@ -1,6 +1,7 @@
 #include "backend/host_memory.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,8 +14,9 @@
 #include "backend/text.hpp"
 
 namespace eigenscape::detail {
+namespace {
 
-double installed_bytes() {
+double machine_bytes() {
   static const double bytes = [] {
     const double physical =
         static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
@@ -25,9 +27,22 @@ double installed_bytes() {
   return bytes;
 }
 
+}  // namespace
+
+double installed_bytes() {
+  double bytes = machine_bytes();
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) {
+      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+    }
+  }
+  return bytes;
+}
+
 bool is_out_of_core(const void* data, double bytes) {
-  if (bytes <= installed_bytes() / 4 || bytes > installed_bytes()) {
-    return bytes > installed_bytes();
+  // The limits of a process do not bound the system's cache of files.
+  if (bytes <= machine_bytes() / 4 || bytes > machine_bytes()) {
+    return bytes > machine_bytes();
   }
   const auto address = reinterpret_cast<std::uintptr_t>(data);
   std::ifstream maps("/proc/self/maps");
@@ -45,9 +60,14 @@ bool is_out_of_core(const void* data, double bytes) {
 }
 
 void require_memory(double bytes, std::string_view job, std::string_view remedy) {
+  // Every block comes through here, and small ones should cost no call to the system.
+  if (bytes < 1e7) {
+    return;
+  }
   const double installed = installed_bytes();
   if (bytes > installed) {
-    refuse(job, " needs ", digits(bytes / 1e9, 3), " GB of memory, but this machine has ",
+    refuse(job, " needs ", digits(bytes / 1e9, 3), " GB of memory, but ",
+           installed < machine_bytes() ? "this process is limited to " : "this machine has ",
            digits(installed / 1e9, 3), " GB. ", remedy);
   }
 }

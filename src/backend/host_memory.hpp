@@ -6,6 +6,7 @@
 
 namespace eigenscape::detail {
 
+/// The memory of the machine or its container, or the process's own limit if that is lower.
 double installed_bytes();
 
 /// Whether an array is so large that each pass over it may come from a disk: it exceeds the memory,
