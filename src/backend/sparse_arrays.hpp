@@ -14,10 +14,21 @@ template <class... Cause>
          ". Rebuild the matrix from its entries.");
 }
 
+/// No vector is this long, and sizes worked out from a longer side could overflow.
+inline constexpr Index longest_side = Index{1} << 48;
+
+inline void check_sides(Index rows, Index cols) {
+  if (std::min(rows, cols) < 0 || std::max(rows, cols) > longest_side) {
+    refuse("the matrix is ", rows, " x ", cols, ", but a side may be from 0 to ", longest_side,
+           ". Check its shape.");
+  }
+}
+
 template <class T, class I>
 void check_offset_count(const SparseRef<T, I>& A) {
+  check_sides(A.rows, A.cols);
   const Index lines = A.order == Order::row_major ? A.rows : A.cols;
-  if (A.rows < 0 || A.cols < 0 || std::ssize(A.offsets) != lines + 1) {
+  if (std::ssize(A.offsets) != lines + 1) {
     refuse_arrays(A.order, "a ", A.rows, " x ", A.cols, " matrix needs ", lines + 1,
                   " offsets (indptr), but there are ", A.offsets.size());
   }
