@@ -21,10 +21,15 @@ std::span<const std::int32_t> around(const Graph& graph, Index node) {
 
 template <class W>
 std::optional<Graph> pattern_of(const Entries<W>& A) {
+  // The ordering indexes eight integers for each node, and a fifth more than the neighbours.
+  constexpr Index most = std::numeric_limits<std::int32_t>::max();
+  if (A.size >= most / 8) {
+    return std::nullopt;
+  }
   std::vector<Index> ends(A.size + 1, 1);
   A.visit([&](Index i, Index j, W) { ++ends[i], ++ends[j]; });
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), Index{0});
-  if (ends.back() > std::numeric_limits<std::int32_t>::max()) {
+  if (ends.back() > most) {
     return std::nullopt;
   }
   std::vector<std::int32_t> listed(ends.back());
@@ -41,7 +46,8 @@ std::optional<Graph> pattern_of(const Entries<W>& A) {
     }
     graph.offsets.push_back(static_cast<std::int32_t>(graph.neighbours.size()));
   }
-  return graph;
+  const bool fits = std::ssize(graph.neighbours) * 6 / 5 + 2 * A.size <= most;
+  return fits ? std::optional(std::move(graph)) : std::nullopt;
 }
 
 Graph renumbered(const Graph& graph, const std::vector<std::int32_t>& places) {
