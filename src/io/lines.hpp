@@ -87,8 +87,8 @@ class Lines {
   template <class Number>
   static bool parse(std::string_view digits, Number& value) {
     const char* end = digits.data() + digits.size();
-    const auto parsed =
-        std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), end, value);
+    const bool has_plus = digits.starts_with('+') && !digits.starts_with("+-");
+    const auto parsed = std::from_chars(digits.data() + (has_plus ? 1 : 0), end, value);
     return parsed.ec == std::errc{} && parsed.ptr == end;
   }
 

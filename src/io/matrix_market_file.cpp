@@ -4,6 +4,7 @@
 #include <memory>
 #include <system_error>
 
+#include "backend/host_memory.hpp"
 #include "backend/scalars.hpp"
 #include "backend/text.hpp"
 #include "io/matrix_market_parser.hpp"
@@ -21,8 +22,19 @@ std::string contents_of(const std::filesystem::path& path, std::size_t enough) {
   }
   constexpr unsigned chunk = 1U << 18U;
   std::string contents;
+  std::error_code has_no_size;
+  if (const auto size = std::filesystem::file_size(path, has_no_size);
+      !has_no_size && size < enough) {
+    require_memory(static_cast<double>(size), "its text", "Use a larger machine.");
+    contents.reserve(size + chunk);
+  }
   for (int count = 1; count > 0 && contents.size() < enough;) {
     const std::size_t size = contents.size();
+    if (size + chunk > contents.capacity()) {
+      // A small file may unpack to any size. The text is held while it moves to twice the room.
+      require_memory(3 * static_cast<double>(size), "unpacking the start of its text",
+                     "Check the file, or unpack it first.");
+    }
     contents.resize(size + chunk);
     count = gzread(file.get(), contents.data() + size, chunk);
     contents.resize(size + std::max(count, 0));

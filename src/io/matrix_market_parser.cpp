@@ -93,8 +93,9 @@ Layout parse_layout(Lines& lines) {
                                                           : n * (n + 1) / 2;
   }
   if (std::max({layout.rows, layout.cols, layout.entries}) > most) {
-    lines.fail("a ", layout.rows, " x ", layout.cols, " matrix with ", layout.entries,
-               " entries is too large to read into memory: the limit is ", most,
+    lines.fail("a ", layout.rows, " x ", layout.cols, " matrix",
+               layout.is_dense ? "" : text(" with ", layout.entries, " entries"),
+               " is too large to read into memory: the limit is ", most,
                " rows, columns or entries. Check the size line.");
   }
   return layout;
@@ -225,8 +226,10 @@ SparseMatrix<T> parse_matrix_market(std::string_view contents) {
     refuse("the matrix is complex. Read it with read_matrix_market<std::complex<double>>.");
   }
   // A few dozen vectors count too: without room for them, nothing can be done with the matrix.
+  const std::size_t copies = layout.symmetry == Symmetry::general ? 1 : 2;
+  const std::size_t per_entry = sizeof(Triplet<T>) + copies * (sizeof(T) + sizeof(Coordinate));
   require_memory(
-      static_cast<double>(layout.entries) * (sizeof(Triplet<T>) + sizeof(T) + 4) +
+      static_cast<double>(contents.size() + layout.entries * per_entry) +
           static_cast<double>(std::max(layout.rows, layout.cols)) * 32 * sizeof(T),
       text("a ", layout.rows, " x ", layout.cols, " matrix with ", layout.entries, " entries"),
       "Check the size line, or use a larger machine.");

@@ -1,6 +1,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "backend/host_memory.hpp"
 #include "io/matrix_market_parser.hpp"
 #include "support/reference.hpp"
 
@@ -43,6 +44,7 @@ TEST(MatrixMarket, RefusesMalformedFilesByCause) {
            {"coordinate real general\n2 2 1\n1 1", "truncated"},
            {"coordinate real general\n2 2 1\n3 1 1\n", "line 3: the row index is 3"},
            {"coordinate real general\n2 2 1\n1 1 1,5\n", "'1,5'"},
+           {"coordinate real general\n2 2 1\n1 1 +-1\n", "'+-1'"},
            {"coordinate real general\n2 2 1\n1 1 1 0\n", "unexpected '0'"},
            {"coordinate real general\n2 2 1\n1 1 1\n2 2 1\n", "more than the 1 entries"},
            {"coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n", "Keep one triangle"},
@@ -55,7 +57,7 @@ TEST(MatrixMarket, RefusesMalformedFilesByCause) {
   }
 }
 
-TEST(MatrixMarket, ReadsGzipAndNoticesItsTruncation) {
+TEST(MatrixMarket, ReadsGzipAndRefusesWhatIsCutShortOrTooLarge) {
   const std::string path = testing::TempDir() + std::to_string(getpid()) + ".mtx.gz";
   gzFile file = gzopen(path.c_str(), "wb");
   gzputs(file, "%%MatrixMarket matrix array real general\n1 2\n1.5\n2.5\n");
@@ -65,6 +67,8 @@ TEST(MatrixMarket, ReadsGzipAndNoticesItsTruncation) {
 
   std::filesystem::resize_file(path, std::filesystem::file_size(path) - 9);
   EXPECT_TRUE(is_refused([&] { return read_matrix_market(path); }, "truncated or damaged"));
+  std::filesystem::resize_file(path, 2 * static_cast<std::uintmax_t>(detail::installed_bytes()));
+  EXPECT_TRUE(is_refused([&] { return read_matrix_market(path); }, "its text needs"));
   std::filesystem::remove(path);
   EXPECT_TRUE(is_refused([&] { return read_matrix_market(path); }, "No such file"));
 }
