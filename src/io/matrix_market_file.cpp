@@ -13,6 +13,7 @@ namespace eigenscape {
 namespace {
 
 using detail::refuse;
+using detail::require_memory;
 
 /// zlib passes a file that is not compressed through unchanged.
 std::string contents_of(const std::filesystem::path& path, std::size_t enough) {
