@@ -46,7 +46,11 @@ def as_array(values: Any, role: str) -> Array:
     refuse_gpu(values, role)
     if np.ma.is_masked(values):
         raise ValueError(f"{role} has masked entries. Fill them in first.")
-    return np.asarray(values.toarray() if sp.issparse(values) else values)
+    if not sp.issparse(values):
+        return np.asarray(values)
+    size = np.prod(values.shape, dtype=float) * values.dtype.itemsize
+    _core.require_memory(size, f"a dense copy of {role}", "Check its shape.")
+    return np.asarray(values.toarray())
 
 
 def cast(values: Any, dtype: np.dtype[Any], role: str) -> Array:

@@ -219,6 +219,7 @@ def _wrap_dense(A: Any, place: Place) -> Wrapped:
     _require_two_axes(array.shape)
     array = cast(array, working_dtype(array.dtype), "the matrix")
     if array.itemsize not in array.strides:
+        _core.require_memory(array.nbytes, "copying the matrix", "Make its rows contiguous.")
         array = np.ascontiguousarray(array)
     return Wrapped(_core.dense(array, place.core), array.dtype, (array.shape[0], array.shape[1]))
 

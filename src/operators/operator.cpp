@@ -2,6 +2,7 @@
 #include "eigenscape/operator.hpp"
 
 #include "backend/cpu/cpu_backend.hpp"
+#include "backend/sparse_arrays.hpp"
 #include "backend/team.hpp"
 #include "eigenscape/runtime.hpp"
 #include "operators/callback_map.hpp"
@@ -17,6 +18,7 @@ void check_size(Index rows, Index cols) {
   if (rows < 1 || cols < 1) {
     refuse("the matrix is ", rows, " x ", cols, ". It needs at least one row and one column.");
   }
+  check_sides(rows, cols);
 }
 
 /// Refuses processes whose parts of a matrix, or whose arithmetic, do not go together.

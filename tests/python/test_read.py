@@ -1,4 +1,6 @@
 import gzip
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -245,3 +247,54 @@ def test_totals_are_left_out_only_if_they_are_sums(read):
 def test_short_utf8_with_one_symbol_is_read_as_utf8(read):
     found = read("row,col,value\n1,1,2.5\n1,3,\u22121.25\n2,2,4\n3,1,0.5\n4,3,7.75\n5,2,1.5\n")
     assert found.matrix[0, 2] == -1.25
+
+
+@pytest.mark.parametrize("blank", ["\f", "\u3000", "\x1c,", "| # note"])
+def test_a_row_with_no_data_is_skipped(read, blank):
+    np.testing.assert_array_equal(read(f"{blank}\n{table(' ')}{blank}\n").matrix, M)
+
+
+def test_an_open_quote_in_a_short_row_is_refused(read):
+    with pytest.raises(ValueError, match="line 2 does not split into 4 cells"):
+        read('x;y;z;w\n"1;2;3;4\n2;1;3;4\n', format="samples", header=True)
+
+
+def test_samples_may_have_very_many_empty_columns_and_labels(read):
+    found = read(("1," + "a,," * 10_000 + "2\n") * 2, format="samples", header=False)
+    assert found.matrix.shape == (2, 2)
+    assert len(found.annotations) == 10_000
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"indptr": [0, 2, 3, 0]}, "its offsets fall"),
+        ({"indptr": [0, 9, 9, 0], "format": "csc"}, "its offsets fall"),
+        ({"row_labels": [["a"], ["b"], ["c"]]}, "row_labels does not have 3 entries"),
+    ],
+)
+def test_an_archive_with_broken_parts_is_refused(tmp_path, changes, cause):
+    arrays = {"indptr": np.arange(4), "indices": np.arange(3), "data": np.ones(3), "shape": (3, 3)}
+    arrays |= {"format": "csr", "format_version": 1, "model": "matrix"}
+    np.savez(tmp_path / "A.npz", **arrays | changes)
+    with pytest.raises(ValueError, match=cause):
+        es.read(tmp_path / "A.npz")
+
+
+def test_an_archive_may_hold_other_files(tmp_path):
+    np.savez(tmp_path / "A.npz", M)
+    with zipfile.ZipFile(tmp_path / "A.npz", "a") as archive:
+        archive.writestr("notes.txt", "no array")
+    np.testing.assert_array_equal(es.read(tmp_path / "A.npz").matrix, M)
+
+
+def test_degrees_that_overflow_are_refused(read):
+    with pytest.raises(ValueError, match="add up to infinity"):
+        read("a,b,1e308\nb,c,1e308\n", graph="laplacian")
+
+
+@pytest.mark.parametrize("labels", [list("abca"), np.empty((2**40, 0), "U1")])
+def test_labels_that_do_not_fit_saved_vectors_are_left_out(run, labels):
+    Path("A.csv").write_text(",a,b,c\na,3,0,0\nb,0,2,0\nc,0,0,1\n")
+    np.savez("V.npz", vectors=np.eye(3, 1), labels=labels)
+    assert run("certify A.csv V.npz")[0] == 0

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import scipy.sparse as sp
 
+from .._arrays import as_array
 from .._files.matrix_file import by
 from .._files.read import read_array
 from .._files.saved_fits import read_fit
@@ -30,8 +30,7 @@ def read_design(arguments: Namespace, path: Path, key: str | None) -> Any:
 
 
 def read_dense(arguments: Namespace, path: Path, key: str | None) -> Array:
-    values = read_design(arguments, path, key)
-    return np.asarray(values.toarray() if sp.issparse(values) else values)
+    return as_array(read_design(arguments, path, key), str(path))
 
 
 def read_start(arguments: Namespace) -> Array | None:

@@ -3,7 +3,7 @@
 import math
 import struct
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from .._types import Array
+from .room import require_room
 
 FORMAT_VERSION = 1
 MAPPED_FROM = 100_000_000
@@ -47,10 +48,21 @@ class Archive(Mapping[str, Array]):
 
     def __getitem__(self, name: str) -> Array:
         entry = self._entries[name]
-        if entry.compress_type == zipfile.ZIP_STORED and entry.file_size >= self._mapped_from:
+        if self._is_mapped(entry):
             return self._mapped(entry)
-        array: Array = self._members[name]
-        return array
+        # zipfile unpacks the other kinds whole, whatever size they declare.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(f"{entry.filename} is not compressed as NumPy does it")
+        self.require_room_for([name])
+        return np.asarray(self._members[name])  # A member that is no array comes as bytes.
+
+    def require_room_for(self, names: Iterable[str]) -> None:
+        entries = (self._entries[name] for name in names if name in self)
+        size = sum(entry.file_size for entry in entries if not self._is_mapped(entry))
+        require_room(size, "unpacking its arrays", "Save it uncompressed, so that it is mapped.")
+
+    def _is_mapped(self, entry: zipfile.ZipInfo) -> bool:
+        return entry.compress_type == zipfile.ZIP_STORED and entry.file_size >= self._mapped_from
 
     def _mapped(self, entry: zipfile.ZipInfo) -> Array:
         file = self._file

@@ -1,11 +1,13 @@
 """NumPy's and MATLAB's files."""
 
+import struct
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,6 +17,9 @@ from .._types import Array, Sparse
 from . import archive
 from .converted import unchecked_csr, with_names
 from .matrix_file import MatrixFile, by
+from .room import TooLarge, require_room
+
+_COMPRESSED_VARIABLE = 15
 
 
 @contextmanager
@@ -22,7 +27,7 @@ def decoding(kind: str) -> Iterator[None]:
     """Damaged bytes surface as almost any exception in the decoders."""
     try:
         yield
-    except (FileNotFoundError, IsADirectoryError, PermissionError):
+    except (FileNotFoundError, IsADirectoryError, PermissionError, TooLarge):
         raise
     except MemoryError:
         raise ValueError(
@@ -83,6 +88,7 @@ def _from_archive(
     path: Path, members: archive.Archive, key: str | None, may_stack: bool, wants_names: bool
 ) -> MatrixFile:
     with decoding("an .npz file"):
+        members.require_room_for(members if key is None else [key])
         if (form := _sparse_format(members, key)) is None:
             arrays = {name: members[name] if key in (None, name) else None for name in members}
         elif form == "csr" and len(shape := tuple(members["shape"].tolist())) == 2:
@@ -106,11 +112,28 @@ def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile
     # SciPy 1.15 brought this choice, and 1.18 warns unless it is made.
     sparse = {"spmatrix": False} if "spmatrix" in signature(matlab.loadmat).parameters else {}
     with decoding("a .mat file"), path.open("rb") as file:
-        is_hdf5 = matlab.matfile_version(file)[0] == 2
+        version = matlab.matfile_version(file)[0]
+        if version == 1:
+            require_room(_unpacked_size(file), "unpacking its arrays", "Save the matrix alone.")
+        is_hdf5 = version == 2
         variables = {} if is_hdf5 else matlab.loadmat(file, simplify_cells=True, **sparse)
     if is_hdf5:
         raise ValueError("MAT v7.3 files are not read. In MATLAB, save it again with '-v7'.")
     return _checked(_chosen(dict(_flattened(variables)), key, "MATLAB file", may_stack))
+
+
+def _unpacked_size(file: BinaryIO) -> int:
+    """Each variable of a version 5 file begins with its type and size, also once unpacked."""
+    file.seek(126)
+    tag = struct.Struct("<II" if file.read(2) == b"IM" else ">II")
+    total, at = 0, file.tell()
+    while len(start := file.read(1024)) >= tag.size:
+        kind, size = tag.unpack_from(start)
+        at = file.seek(at + tag.size + size)
+        if kind == _COMPRESSED_VARIABLE:
+            size = tag.unpack(zlib.decompressobj().decompress(start[tag.size :], tag.size))[1]
+        total += size
+    return total
 
 
 def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -140,12 +163,22 @@ def _chosen(arrays: Mapping[str, Any], key: str | None, kind: str, may_stack: bo
     return _described(arrays[key], f"{kind}, array {key!r}" if key else kind, may_stack)
 
 
+def check_sparse(A: Sparse) -> None:
+    """SciPy's conversions trust the index arrays, and allocate for every row and column."""
+    if max(A.shape) > A.data.size:
+        require_room(256.0 * max(A.shape), f"a {by(A.shape)} matrix", "Check its shape.")
+    if hasattr(A, "indptr"):
+        A.check_format()
+        # SciPy leaves this out if the last offset is not positive.
+        if (A.indptr[1:] < A.indptr[:-1]).any():
+            raise ValueError("its offsets fall")
+
+
 def _checked(found: MatrixFile) -> MatrixFile:
     if not sp.issparse(found.matrix):
         return found
     with decoding("a sparse matrix"):
-        # SciPy's conversions trust the index arrays.
-        getattr(found.matrix, "check_format", lambda: None)()
+        check_sparse(found.matrix)
         A = sp.csr_array(found.matrix)
     # SciPy sorts in place, which a mapped file does not allow.
     if not (A.indices.flags.writeable and A.data.flags.writeable) and not A.has_canonical_format:
@@ -156,7 +189,8 @@ def _checked(found: MatrixFile) -> MatrixFile:
 
 
 def _described(matrix: Array | Sparse, kind: str, may_stack: bool) -> MatrixFile:
-    if matrix.dtype.kind not in "biufc" or matrix.ndim > 2 + may_stack:
+    has_axes = matrix.ndim == 2 if sp.issparse(matrix) else matrix.ndim <= 2 + may_stack
+    if matrix.dtype.kind not in "biufc" or not has_axes or 0 in matrix.shape:
         raise ValueError(
             f"the array has shape {matrix.shape} and type {matrix.dtype}. Save a matrix of numbers."
         )

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .. import _core
-from .binary import decoding
+from .binary import check_sparse, decoding
 from .matrix_file import MatrixFile, counted, listed
+from .room import require_room
 
 
 def _only(folder: Path, *names: str) -> Path:
@@ -52,7 +52,7 @@ def read_10x(
 
 
 def _array(node: Any) -> Any:
-    _core.require_memory(node.nbytes, "the matrix", "Use a larger machine.")
+    require_room(node.nbytes, "the matrix")
     return node[()]
 
 
@@ -62,17 +62,23 @@ def _matrix(node: Any) -> Any:
     form = {"csr_matrix": sp.csr_array, "csc_matrix": sp.csc_array}[node.attrs["encoding-type"]]
     parts = tuple(_array(node[name]) for name in ("data", "indices", "indptr"))
     matrix = form(parts, shape=tuple(node.attrs["shape"]))
-    matrix.check_format()
+    check_sparse(matrix)
     return matrix
+
+
+def _names(node: Any) -> Any:
+    """HDF5 stores nothing for a list that was never filled in, however long it is."""
+    require_room(node.nbytes + 64 * node.size, "its list of names")
+    return node
 
 
 def _words(node: Any) -> tuple[str, ...] | None:
     """A column of text in any of AnnData's encodings."""
     if hasattr(node, "dtype"):
-        return tuple(node.asstr()[()]) if node.dtype.kind in "OST" else None
+        return tuple(_names(node).asstr()[()]) if node.dtype.kind in "OST" else None
     if "categories" in node:
-        names = (*(_words(node["categories"]) or map(str, node["categories"][()])), "")
-        return tuple(names[code] for code in node["codes"][()])
+        names = (*(_words(node["categories"]) or map(str, _names(node["categories"])[()])), "")
+        return tuple(names[code] for code in _names(node["codes"])[()])
     return _words(node["values"]) if "values" in node else None
 
 

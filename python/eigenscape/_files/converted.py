@@ -45,13 +45,13 @@ def save_matrix(path: Path, found: MatrixFile) -> None:
 def with_names(found: MatrixFile, archive: Archive) -> MatrixFile:
     """Adds the names that `save_matrix` has stored."""
 
-    def words(name: str, count: int) -> Any:
-        if name in archive and len(archive[name]) != count:
+    def words(name: str, count: int, axes: int = 1) -> Any:
+        if name in archive and (archive[name].ndim != axes or len(archive[name]) != count):
             raise ValueError(f"{name} does not have {count:,} entries")
         return tuple(archive[name].astype(str).tolist()) if name in archive else None
 
     rows, cols = found.matrix.shape
-    text = zip(*words("annotations", rows) or (), strict=True)
+    text = zip(*words("annotations", rows, 2) or (), strict=True)
     annotations = dict(zip(map(str, archive.get("annotation_names", ())), text, strict=True))
     labels = {
         "row_labels": words("row_labels", rows),

@@ -100,4 +100,5 @@ def _ends_in_total(matrix: Array, names: tuple[str, ...]) -> bool:
         return False
     matrix = np.nan_to_num(matrix)  # A total passes over missing cells.
     parts = matrix[:-1]
-    return bool((abs(parts.sum(axis=0) - matrix[-1]) <= 0.01 * abs(parts).sum(axis=0)).all())
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool((abs(parts.sum(axis=0) - matrix[-1]) <= 0.01 * abs(parts).sum(axis=0)).all())

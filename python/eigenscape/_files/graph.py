@@ -22,7 +22,10 @@ def _weights(found: MatrixFile) -> Sparse:
 
 def as_graph(found: MatrixFile, graph: Graph) -> MatrixFile:
     weights = _weights(found)
-    degrees = weights.sum(axis=1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        degrees = weights.sum(axis=1)
+    if np.isinf(degrees).any():
+        raise ValueError("a node's weights add up to infinity. Scale them down.")
     if graph == "laplacian":
         matrix, kind = sp.diags_array(degrees) - weights, "Laplacian"
     else:

@@ -11,9 +11,10 @@ import scipy.sparse as sp
 
 from .._types import Array
 from .edge_columns import ROW_NUMBER, first_data_row, titles_above
-from .matrix_file import MatrixFile, counted
+from .matrix_file import MatrixFile, by, counted
 from .names import lookalikes, numbered_names, whole_number
 from .read import naming, read_unless_table
+from .room import require_room
 from .table import ASK_HEADER, Table, counts_columns, is_number
 
 Ids = tuple[str, ...]
@@ -91,6 +92,8 @@ def read_ratings(
 
 
 def _entries_of(found: MatrixFile) -> Ratings:
+    job, remedy = f"a {by(found.matrix.shape)} completion", "Number its rows without gaps."
+    require_room(1000 * sum(found.matrix.shape), job, remedy)
     if sp.issparse(found.matrix):
         entries = sp.coo_array(found.matrix)
         rows, cols, values = entries.row, entries.col, entries.data

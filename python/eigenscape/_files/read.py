@@ -1,8 +1,6 @@
 """`read`: picks a reader by the file's name."""
 
-import gzip
 import os
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,6 +18,7 @@ from .edges import read_edges, read_triplets
 from .graph import Graph, as_graph, keep_largest_component
 from .images import IMAGE_SUFFIXES, read_image
 from .matrix_file import Format, MatrixFile
+from .room import contents_of
 from .samples import find_columns, read_samples
 from .table import Table, is_fraction, is_number
 
@@ -81,7 +80,7 @@ def read_array(path: Path, key: str | None, header: bool | None) -> MatrixFile:
     """A matrix, a stack of matrices, or the pages of an image."""
     with naming(path):
         if _suffix(path) in IMAGE_SUFFIXES:
-            return read_image(_contents(path))
+            return read_image(contents_of(path))
         return _read_matrix(path, None, "unless headed", key, header, may_stack=True)
 
 
@@ -123,7 +122,7 @@ def read_unless_table(path: Path, key: str | None, may_stack: bool = False) -> M
     if key is not None and suffix not in (".npz", ".mat", ".h5ad"):
         raise ValueError("only .npz, .mat and .h5ad files have keys. Leave the key out.")
     if path.is_dir():
-        return read_10x(path, _contents, _read_matrix_market)
+        return read_10x(path, contents_of, _read_matrix_market)
     if suffix in (".npy", ".npz", ".mat", ".h5ad") and path.suffix.lower() == ".gz":
         raise ValueError(f"gzipped {suffix} files are not read. Unpack it first.")
     if suffix == ".h5ad":
@@ -132,7 +131,7 @@ def read_unless_table(path: Path, key: str | None, may_stack: bool = False) -> M
         return read_npy(path, may_stack)
     if suffix in (".npz", ".mat"):
         return (read_npz if suffix == ".npz" else read_mat)(path, key, may_stack)
-    contents = _contents(path)
+    contents = contents_of(path)
     if suffix in (".mtx", ".mm") or b"%matrixmarket" in contents[:200].lower():
         return _read_matrix_market(contents)
     return contents
@@ -164,16 +163,6 @@ def _read_matrix(
 
 def _from_table(found: MatrixFile, table: Table, format: Format) -> MatrixFile:
     return replace(found, description=f"{found.description}; {table.dialect}", _format=format)
-
-
-def _contents(path: Path) -> bytes:
-    contents = path.read_bytes()
-    try:
-        return gzip.decompress(contents) if contents.startswith(b"\x1f\x8b") else contents
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise ValueError(
-            "the compressed data is truncated or damaged. Fetch or write the file again."
-        ) from None
 
 
 def _read_matrix_market(contents: bytes) -> MatrixFile:

@@ -75,10 +75,11 @@ def _kinds(body: Table) -> list[str]:
     """Whether each column is mostly numbers, mostly text, or empty."""
     step = max(1, len(body) // 50)
     rows = [body.row(index) for index in range(0, len(body), step)]
+    unseen = [j for j in range(body.width) if all(is_missing(row[j]) for row in rows)]
+    whole = body.words_by_column(unseen)
     kinds = []
     for j in range(body.width):
-        cells = [row[j] for row in rows if not is_missing(row[j])]
-        cells = cells or [cell for cell in body.words([j]) if not is_missing(cell)]
+        cells = [cell for cell in whole.get(j) or (row[j] for row in rows) if not is_missing(cell)]
         numbers = sum(map(is_number, cells))
         kinds.append("empty" if not cells else "numbers" if 2 * numbers > len(cells) else "text")
     return kinds
@@ -118,12 +119,13 @@ def read_samples(
     matrix: Array = body.numbers(used, may_lack=True)
     if np.iscomplexobj(matrix):
         raise ValueError("it has complex numbers. Use svd for those.")
-    text = [j for j, kind in enumerate(kinds) if kind == "text" and j not in used]
-    words = {j: tuple(body.words([j])) for j in text}
+    unused = sorted(set(range(body.width)) - set(used))
+    text = [j for j in unused if kinds[j] == "text"]
+    words = body.words_by_column(text)
     notices = body.notices
     if text:
         notices += (f"kept {listed([titles[j] for j in text])} as labels",)
-    if empty := [titles[j] for j, kind in enumerate(kinds) if kind == "empty" and j not in used]:
+    if empty := [titles[j] for j in unused if kinds[j] == "empty"]:
         notices += (f"left out {listed(empty)}, with no values",)
     features = tuple(titles[j] for j in used)
     matrix, totals = without_totals(
@@ -133,8 +135,9 @@ def read_samples(
     features, notices = features[: matrix.shape[1]], notices + totals
     is_named = bool(text) and len(set(words[text[0]])) == len(matrix)
     rows = words.pop(text[0]) if is_named else None
+    first = {title: j for j, title in reversed(list(enumerate(titles)))}
     annotations = {
-        titles[j] if titles.index(titles[j]) == j else f"{titles[j]} ({j + 1})": cells
+        titles[j] if first[titles[j]] == j else f"{titles[j]} ({j + 1})": cells
         for j, cells in words.items()
     }
     description = f"table, {counted(len(matrix), 'row')} of {counted(len(features), 'number')}"

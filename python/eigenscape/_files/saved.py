@@ -141,10 +141,12 @@ def _read_archive(path: Path) -> Vectors | None:
         if vectors not in archive:
             return None
         version = int(archive.get("format_version", FORMAT_VERSION))
-        labels = tuple(map(str, archive[names])) if names in archive else None
+        columns = archive[vectors]
+        has_labels = names in archive and columns.size and archive[names].shape == columns.shape[:1]
+        labels = tuple(map(str, archive[names])) if has_labels else None
         near = float(archive["near"]) if "near" in archive else None
         aim = Aim(str(archive.get("which", "largest")), near, bool(archive.get("has_mass", False)))
-        saved = Vectors(archive[vectors], labels, aim)
+        saved = Vectors(columns, labels, aim)
     check_version(version)
     return saved
 

@@ -14,17 +14,20 @@ import numpy as np
 
 from .._types import Array
 from .matrix_file import counted
+from .room import require_room
 
 ASK_HEADER = "Say which, with --header or --no-header (in Python, header=)."
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", None: "spaces"}
+_NO_DATA = ',;|"' + "".join(filter(str.isspace, map(chr, range(0x3001))))
+"""All that an empty row may hold."""
 _HEAD = 20
 """Titles and headers are looked for in this many rows."""
 _WORDS_THEN_DECIMAL_COMMA = re.compile(
     r"(?:[^\s,]+ +){2}[-+]?\d+(?:,\d+)?|(?:[-+]?\d+(?:,[-+\deE]+)?(?: +|$)){2,}"
 )
-_TRAILING_COMMENT = re.compile(r'\s+#(?: [^"]*)?$', re.MULTILINE)
-_NETWORKX_DATA = re.compile(r"\{(?:'weight': ([^,}]+))?\}$", re.MULTILINE)
+_TRAILING_COMMENT = re.compile(r"(?<!\s)\s+#(?: .*)?$")
+_NETWORKX_DATA = re.compile(r"\{(?:'weight': ([^,{}\n]+))?\}$", re.MULTILINE)
 _OPEN_CELL = re.compile(r'^(?![#%])(?:.*[,;|\t] *)?"[^"]*$')
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "none", "?", "-", "–", "."}
@@ -67,6 +70,11 @@ def _split(line: str, separator: str | None) -> list[str]:
     except csv.Error:
         return [line]
     return [cell.strip() for cell in cells]
+
+
+def _without_comment(line: str) -> str:
+    before, quote, rest = line.rpartition('"')
+    return before + quote + _TRAILING_COMMENT.sub("", rest)
 
 
 def _with_cells_joined(lines: list[str]) -> list[str]:
@@ -118,6 +126,11 @@ class Table:
         """Leaves out comments, empty rows, and empty columns at either side."""
         from charset_normalizer import from_bytes
 
+        count = max(contents.count(b"\n"), contents.count(b"\r"))
+        remedy = "Save it as .npy, .npz or Matrix Market, which need less."
+        require_room(
+            3 * len(contents) + 120 * count, f"a table of {counted(count, 'line')}", remedy
+        )
         readings = from_bytes(contents, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
         decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
         text = normalize("NFC", str(decoded).lstrip("\ufeff"))
@@ -127,18 +140,21 @@ class Table:
         if "}" in text:
             text = _NETWORKX_DATA.sub(r"\1", text)
         every = _with_cells_joined(text.split("\n")) if '"' in text else text.split("\n")
-        starts = [line.lstrip(' \t,;|"')[:1] and line.lstrip()[0] for line in every]
+        starts = [line.lstrip(_NO_DATA)[:1] and line.lstrip()[0] for line in every]
         numbers = [n for n, start in enumerate(starts, 1) if start not in "#%"]
+        if "#" in text:
+            every = [_without_comment(line) if "#" in line else line for line in every]
+            numbers = [n for n in numbers if every[n - 1].lstrip(_NO_DATA)]
         lines = [every[n - 1] for n in numbers]
-        lines = [_TRAILING_COMMENT.sub("", line) if "#" in line else line for line in lines]
         if not lines:
             raise ValueError("it has no data. Check that it is the right file.")
 
         separator = _separator_of(lines)
         untrimmed = lines
         lines = [line.rstrip(f" \t{separator or ',;|'}") for line in lines]
-        while separator and all(line.startswith(separator) for line in lines):
-            lines = [line[1:] for line in lines]
+        if separator and all(line.startswith(separator) for line in lines):
+            margin = min(len(line) - len(line.lstrip(separator)) for line in lines)
+            lines = [line[margin:] for line in lines]
         widths = Counter(len(_split(line, separator)) for line in reversed(lines[-_HEAD:]))
         comments = starts.count("#") + starts.count("%")
         notices = (f"skipped {counted(comments, 'comment line')}",) if comments else ()
@@ -160,11 +176,18 @@ class Table:
 
     def padded(self) -> "Table":
         """With the empty cells that short rows end in."""
-        missing = (self.width - self.count_cells(index) for index in range(len(self)))
+        missing = [self.width - self.count_cells(index) for index in range(len(self))]
+        require_room(24 * sum(missing), "filling in its missing cells", "Check its widest line.")
         filler = self.separator or ' ""'
-        return replace(
-            self, lines=[a + filler * n for a, n in zip(self.lines, missing, strict=True)]
-        )
+        lines = [a + filler * n for a, n in zip(self.lines, missing, strict=True)]
+        padded = replace(self, lines=lines)
+        for index, count in enumerate(missing):
+            if count and padded.count_cells(index) != self.width:
+                raise ValueError(
+                    f"line {self.line_numbers[index]} does not split into {self.width} cells "
+                    f"({self.dialect}): {self.lines[index][:60]!r}. Check its quotes."
+                )
+        return padded
 
     def head(self) -> list[list[str]]:
         return [self.row(index) for index in range(min(_HEAD, len(self)))]
@@ -202,6 +225,10 @@ class Table:
         if self._has_quotes:
             return [row[c] for row in map(self.row, range(len(self))) for c in columns]
         return [cell.strip() for cell in self._load(object, columns).flat]
+
+    def words_by_column(self, columns: Sequence[int]) -> dict[int, tuple[str, ...]]:
+        cells = self.words(columns) if columns else []
+        return {j: tuple(cells[at :: len(columns)]) for at, j in enumerate(columns)}
 
     def integers(self, columns: Sequence[int]) -> Array | None:
         try:
