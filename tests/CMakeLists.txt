@@ -20,6 +20,8 @@ target_link_libraries(eigenscape_shared_tests PUBLIC eigenscape GTest::gtest)
 if(NOT EIGENSCAPE_PYTHON)
   find_package(ZLIB REQUIRED)
   add_executable(eigenscape_tests
+    backend/cheaper_forms_test.cpp
+    backend/eigensolver_test.cpp
     backend/factor_test.cpp
     backend/small_product_test.cpp
     backend/space_test.cpp

@@ -45,12 +45,19 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index
 
   Tile<T, V, count, width> sums{};
   for (Index p = from; p < to; p += step) {
-    // Near their ends, the vectors fetch the starts of the next tile's.
-    const Part* ahead = a + p + distance + (p + distance < to ? 0 : count * lda - to);
     V entries[count];
     EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
       entries[r] = convert<V>(load<Lanes<Part, step>>(a + r * lda + p));
-      __builtin_prefetch(ahead + r * lda);
+    }
+    if constexpr (std::is_integral_v<Entry>) {
+      // The next tile is one short run of memory.
+      EIGENSCAPE_UNROLL for (int line = 0; line < count * step; line += 16) {
+        __builtin_prefetch(a + count * (lda + p) + line);
+      }
+    } else {
+      // Near their ends, the vectors fetch the starts of the next tile's.
+      const Part* ahead = a + p + distance + (p + distance < to ? 0 : count * lda - to);
+      EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) { __builtin_prefetch(ahead + r * lda); }
     }
     if constexpr (takes_dots) {
       EIGENSCAPE_UNROLL for (int w = 0; w < width; ++w) {
