@@ -62,8 +62,9 @@ void by_spectra(const Batch& batch, int basis, double tol, bool half) {
   }
 }
 
-template <class T, class R, class... Workspaces>
-void by_lapack(const Batch& batch, Evr<T, R, Workspaces...>* routine) {
+template <class T, class Routine>
+void by_lapack(const Batch& batch, Routine routine) {
+  using R = decltype(std::abs(T{}));
   const int n = batch.n;
   const int k = batch.k;
 #pragma omp parallel for schedule(dynamic, 16)
@@ -74,7 +75,7 @@ void by_lapack(const Batch& batch, Evr<T, R, Workspaces...>* routine) {
     const T* entries = static_cast<const T*>(batch.stack) + i * n * n;
     std::vector<T> A(entries, entries + long{n} * n);
     std::vector<T> work(room);
-    std::vector<R> reals(sizeof...(Workspaces) > 0 ? n + room : n);
+    std::vector<R> reals(std::same_as<T, R> ? n : n + room);
     std::vector<int> integers(room + 2L * n);
     int found = 0;
     int info = 0;
@@ -83,7 +84,7 @@ void by_lapack(const Batch& batch, Evr<T, R, Workspaces...>* routine) {
               reals.data(), static_cast<T*>(batch.vectors) + i * k * n, &n, &integers[room],
               work.data(), &room, real_workspace..., integers.data(), &room, &info);
     };
-    if constexpr (sizeof...(Workspaces) > 0) {
+    if constexpr (!std::same_as<T, R>) {
       call(&reals[n], &room);
     } else {
       call();
@@ -107,11 +108,11 @@ void lapack_each(int scalar, int count, int n, int k, const void* stack, void* v
                  void* vectors, int /*basis*/, double /*tol*/, int /*half*/) {
   const Batch batch{count, n, k, stack, values, vectors};
   if (scalar == 'f') {
-    by_lapack<float, float>(batch, ssyevr_);
+    by_lapack<float>(batch, ssyevr_);
   } else if (scalar == 'd') {
-    by_lapack<double, double>(batch, dsyevr_);
+    by_lapack<double>(batch, dsyevr_);
   } else {
-    by_lapack<std::complex<double>, double, double*, const int*>(batch, zheevr_);
+    by_lapack<std::complex<double>>(batch, zheevr_);
   }
 }
 }

@@ -16,6 +16,7 @@ from .analyses import print_analyses
 from .applications import print_applications
 from .case import Case, compact
 from .drop_in import print_drop_in
+from .kernels import print_kernels
 from .landscape import print_landscape
 from .mapped import print_mapped
 from .ranks import print_ranks
@@ -130,6 +131,7 @@ def main() -> None:
     parser.add_argument(
         "--applications", action="store_true", help="measure only the speed of the models"
     )
+    parser.add_argument("--kernels", action="store_true", help="measure only single passes")
     parser.add_argument("--analyses", action="store_true", help="measure only pca and communities")
     parser.add_argument("--mpi", action="store_true", help="measure only runs over MPI")
     parser.add_argument("--mapped", action="store_true", help="solve only a file of 8.6 GB")
@@ -138,6 +140,9 @@ def main() -> None:
     if arguments.mpi:
         case_file = partial(_case_file, k=arguments.k)
         print_ranks(case_file, arguments.threads, arguments.rounds, arguments.retune)
+        return
+    if arguments.kernels:
+        print_kernels(partial(_case_file, k=arguments.k), arguments.rounds)
         return
     if arguments.mapped:
         print_mapped(arguments.threads)

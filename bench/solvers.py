@@ -286,11 +286,12 @@ def candidates(peer: str, case: Case) -> list[Setting]:
     if peer == "SLEPc" and (case.matrix.dtype != float or not case.is_sparse or case.is_svd):
         return []
     sizes = {max(2 * case.k + 1, 20), max(3 * case.k, 30), max(5 * case.k, 45), 8 * case.k}
+    if case.k <= 2:
+        sizes |= {12, 24}
     if case.k >= 50:
         sizes = {3 * case.k // 2, 2 * case.k + 1, 3 * case.k}
-    settings: list[Setting] = [
-        {"basis": min(size, case.size)} for size in sorted(sizes) if size >= 20
-    ]
+    usable = sorted(size for size in sizes if size >= 12)
+    settings: list[Setting] = [{"basis": min(size, case.size)} for size in usable]
     if peer == "PRIMME":
         methods = ("PRIMME_DEFAULT_MIN_TIME", "PRIMME_DEFAULT_MIN_MATVECS")
         settings = [{"method": method, "block": block} for block in (1, 4) for method in methods]

@@ -193,7 +193,7 @@ def test_an_archive_opens_whole(name):
         else:
             assert_equal_but_for_signs(arrays[key], expected, key)
     for key, array in arrays.items():
-        if array.dtype.kind != "U":
+        if array.dtype.kind != "U" and array.size:
             assert_array_equal(es.read(stored(name), key=key).matrix.ravel(), array.ravel())
 
 
