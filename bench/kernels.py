@@ -22,7 +22,7 @@ class Kernel(NamedTuple):
 
 
 def _kernels(load: Callable[[str], Case]) -> Iterator[Kernel]:
-    for name, widths in (("W1a", [4]), ("W5r1", [2, 4])):
+    for name, widths in (("W1a", [2, 4]), ("W5r1", [2, 4])):
         A = load(name).matrix
         read, job = (A.size, "AᵀDA") if name != "W1a" else (A.size / 2, "Hermitian")
         for width in widths:

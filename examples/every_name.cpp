@@ -420,7 +420,7 @@ void landscape() {
                             .poll = idle};
   const ls::CriticalPoint<double> point = ls::critical_point(M, {0, 2}, {}, options);
   CHECK(point.ok() && close(point.cost, -4.5) && close(point.values[1], 1) && close(point.gap, 1));
-  CHECK(point.is_complete && close(point.hessian_spectrum[0], -2) && point.morse_index == 1);
+  CHECK(point.complete && close(point.hessian_spectrum[0], -2) && point.morse_index == 1);
 
   const ls::Classification<double> found = ls::classify(M, point.vectors, options);
   CHECK(found.ok() && found.region == ls::Region::missed && found.indices[1] == 2);

@@ -81,7 +81,7 @@ struct CriticalPoint {
   /// Ascending, from the closed form. For complex data each value comes twice, and the zeros along
   /// the phases are left out.
   std::vector<double> hessian_spectrum;
-  bool is_complete = false;  ///< If false, only the lowest are given, with all the negative ones.
+  bool complete = false;  ///< If false, only the lowest are given, with all the negative ones.
   std::optional<Index> morse_index;  ///< How many are negative.
   Report report;
 

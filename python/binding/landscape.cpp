@@ -55,7 +55,7 @@ nb::dict to_python(CriticalPoint<T> result) {
   fields["values"] = to_numpy(std::move(result.values));
   fields["cost"] = result.cost;
   fields["hessian_spectrum"] = to_numpy(std::move(result.hessian_spectrum));
-  fields["is_complete"] = result.is_complete;
+  fields["complete"] = result.complete;
   fields["morse_index"] = result.morse_index;
   return fields;
 }

@@ -19,6 +19,7 @@ struct Hints {
   bool is_streamed = false;  ///< Each pass may have to read it from a disk.
   /// The rows of memory that must follow a row-major block, and that a product overwrites.
   Index spare_rows = 0;
+  bool may_be_rounded = false;  ///< Passes over such a copy wait for arithmetic as much as memory.
 
   /// Those of a map that works through this one on column-major blocks, with passes of this cost.
   [[nodiscard]] Hints wrapped(double new_cost, bool stays_accurate = false) const {

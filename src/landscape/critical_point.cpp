@@ -58,7 +58,7 @@ CriticalPoint<T> critical_point(const Operator<T>& M, const std::vector<Index>& 
   const Space<T>& space = subject.map->domain();
   point.vectors = space.download(gather_columns<T>(space, spectrum.vectors, indices));
   point.gap = spectrum.gap(r) * subject.unit;
-  point.is_complete = spectrum.count() == n;
+  point.complete = spectrum.count() == n;
   // Replacing a column by an unknown eigenvector curves at least as much as by the last known one.
   double least_unknown = infinity;
   point.cost = 0;
@@ -71,7 +71,7 @@ CriticalPoint<T> critical_point(const Operator<T>& M, const std::vector<Index>& 
   const Index copies = is_complex<T> ? 2 : 1;
   Index negative = 0;
   for (const double value : curvatures(spectrum, indices, mu)) {
-    if (point.is_complete || value <= least_unknown) {
+    if (point.complete || value <= least_unknown) {
       point.hessian_spectrum.insert(point.hessian_spectrum.end(), copies,
                                     value * subject.unit + 0.0);
       negative += value < 0 ? copies : 0;

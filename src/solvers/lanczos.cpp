@@ -141,11 +141,17 @@ class BlockLanczos {
       return false;
     }
     const double next = problem_.rank(now.values[now.order[now.wanted]]);
+    // A young basis has too few values near the top. Where they spread evenly about zero, the
+    // wanted ones will end at the edge of that bulk or beyond.
+    const double edge = krylov_.size() > 3 * now.wanted
+                            ? 0
+                            : std::min(problem_.rank(now.values[now.order[krylov_.size() / 3]]),
+                                       -problem_.rank(now.values[now.order.back()]));
     return std::ranges::all_of(now.best(now.wanted), [&](Index i) {
       const double rank = problem_.rank(now.values[i]);
       const double residual = now.ritz.residuals[i];
       // Ranks only rise, and a negative one may end near zero.
-      const double size = rank > 0 ? rank : std::max(0.0, -rank - 2 * residual);
+      const double size = std::max({0.0, rank, -rank - 2 * residual, edge});
       return std::min(1.0, residual / (rank - next)) * error * typical_product_ <=
              0.3 * problem_.accuracy.allowed(size);
     });

@@ -52,10 +52,10 @@ Index default_width(Index k, const Hints& hints) {
   if (k == 1 && hints.order == Order::row_major) {
     return 1;
   }
-  return k <= 2   ? 2
-         : k < 8  ? std::min<Index>(4, hints.width)
-         : k < 48 ? hints.width
-                  : 2 * hints.width;
+  return k <= (hints.may_be_rounded ? 15 : 2) ? 2
+         : k < 8                              ? std::min<Index>(4, hints.width)
+         : k < 48                             ? hints.width
+                                              : 2 * hints.width;
 }
 
 LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints,

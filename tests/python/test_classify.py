@@ -64,7 +64,7 @@ def test_a_large_matrix_gets_the_lowest_curvatures_only():
     point = ls.critical_point(planted(values)[0], (4, 0))
     outside = np.delete(values, [4, 0])
     whole = np.sort(np.r_[(3 - 9) / 2, 2 * (3 - outside), 9 - outside])
-    assert (point.is_complete, point.morse_index) == (False, 4)
+    assert (point.complete, point.morse_index) == (False, 4)
     assert_allclose(point.hessian_spectrum, whole[: len(point.hessian_spectrum)])
 
 
@@ -157,7 +157,7 @@ def test_a_run_cut_short_claims_nothing(limit):
 
 def test_a_small_budget_rules_out_the_whole_spectrum():
     point = ls.critical_point(planted(on_bulk([5, 4, 3]))[0], (1, 0), max_products=1000)
-    assert (point.is_complete, point.morse_index) == (False, 1)
+    assert (point.complete, point.morse_index) == (False, 1)
     assert point.report.products <= 1000
 
 

@@ -67,7 +67,7 @@ class CriticalPoint:
     gap: float
     hessian_spectrum: Array
     """Ascending. For complex data each value comes twice, and the phases' zeros are left out."""
-    is_complete: bool
+    complete: bool
     """If False, only the lowest are given, with all the negative ones."""
     morse_index: int | None
     report: Report

@@ -92,11 +92,9 @@ class DenseMatrix final : public StoredMatrix<T> {
 
   [[nodiscard]] Rounded<StoredPointer<T>> rounded(Purpose purpose) const override {
     const bool hermitian = purpose == Purpose::hermitian;
-    const double bytes = hints().cost * sizeof(T) / (hermitian ? 2 : 1);
     const bool is_served = hermitian || by_rows_ == (purpose == Purpose::gram);
     if constexpr (is_wide) {
-      if (is_served && !cpu_.streams && bytes >= cpu_.bytes_worth_rounding &&
-          bytes < installed_bytes() / 4 && allows_copies()) {
+      if (is_served && is_worth_rounding(hermitian)) {
         try {
           const auto copy = std::make_shared<const RoundedCopy<T>>(S_, hermitian, cpu_);
           const double error = copy->error_bound();
@@ -129,7 +127,8 @@ class DenseMatrix final : public StoredMatrix<T> {
   [[nodiscard]] Hints hints() const override {
     return {.width = cpu_.streams ? 16 : 4,
             .cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols),
-            .is_streamed = cpu_.streams};
+            .is_streamed = cpu_.streams,
+            .may_be_rounded = S_.rows == S_.cols && is_worth_rounding(true)};
   }
 
   [[nodiscard]] bool is_dense() const override { return true; }
@@ -159,6 +158,13 @@ class DenseMatrix final : public StoredMatrix<T> {
   };
 
   [[nodiscard]] MatrixRef<T> matrix() const { return by_rows_ ? S_.transposed() : S_; }
+
+  [[nodiscard]] bool is_worth_rounding(bool hermitian) const {
+    const double bytes = static_cast<double>(S_.rows) * static_cast<double>(S_.cols) * sizeof(T) /
+                         (hermitian ? 2 : 1);
+    return is_wide && !cpu_.streams && bytes >= cpu_.bytes_worth_rounding &&
+           bytes < installed_bytes() / 4 && allows_copies();
+  }
 
   [[nodiscard]] DenseJob<T> job(Range band, const Worker& worker) const {
     return {{S_.data + band.first * S_.col_stride, S_.col_stride},

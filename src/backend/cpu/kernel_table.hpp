@@ -24,8 +24,8 @@ struct DenseJob {
   Columns<T> y;
 };
 
-/// Each real or imaginary part is an integer. There are a multiple of eight in a vector, and a
-/// multiple of eight vectors.
+/// Each real or imaginary part is an integer. There are eight vectors, with a multiple of eight in
+/// each.
 template <class T>
 using RoundedJob = DenseJob<T, std::int32_t>;
 
@@ -180,9 +180,10 @@ struct Kernels {
   void (*lower_adjoint)(const PanelJob<Wide<T>>&, bool solve);
   /// y += Hx, where H is Hermitian and has aᵢ units[i] at the top of column first + i.
   void (*rounded_mirrored)(const RoundedJob<Wide<T>>&, const double* units, Index first);
-  /// `dots` with these vectors, and `updates` with those `lag` places before them.
-  void (*rounded_pipelined)(const RoundedJob<Wide<T>>&, const double* units, Index lag,
-                            Columns<const Wide<T>> c, Columns<Wide<T>> out);
+  /// `dots` with these vectors, and `updates` with those `lag` integers before them.
+  void (*rounded_pipelined)(const RoundedJob<Wide<T>>&, const double* units,
+                            const double* earlier_units, Index lag, Columns<const Wide<T>> c,
+                            Columns<Wide<T>> out);
   /// y += Ax, from the lower triangle and the 8 × 8 blocks on the diagonal.
   void (*small_product)(const SmallProductJob<Wide<T>>&);
   CovarianceKernel<Real<T>> covariance;

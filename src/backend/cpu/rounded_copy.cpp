@@ -30,8 +30,7 @@ RoundedCopy<W>::RoundedCopy(MatrixRef<W> S, bool hermitian, const Cpu& cpu)
       rows_(S.rows),
       height_(hermitian ? panel_height<W> : even_height(S.rows, panel_height<W>)),
       panels_((S.rows - 1) / height_ + (hermitian ? 0 : 1)),
-      band_(hermitian || S.rows * reals_in<W> > 4096 ? 8 : 16),
-      stride_(height_ * reals_in<W>) {
+      length_(height_ * reals_in<W>) {
   lay_out(S.cols);
   const int parts = cpu.parts_for(S.rows * S.cols);
   std::vector<double> squares(parts);
@@ -42,9 +41,9 @@ RoundedCopy<W>::RoundedCopy(MatrixRef<W> S, bool hermitian, const Cpu& cpu)
     for (Index j = mine.first; j < mine.last; ++j) {
       for (Index panel = 0; panel < panels_ && first_column(panel) <= j; ++panel) {
         const auto* entries = reinterpret_cast<const double*>(&S(panel * height_, j));
-        const Rounding found =
-            cpu.table->round(entries, rows_in(panel) * reals_in<W>, stretch(place(panel, j)));
-        units_[place(panel, j)] = found.unit;
+        const Rounding found = cpu.table->round(entries, rows_in(panel) * reals_in<W>,
+                                                stretch(place(panel, j), j % 8));
+        units_[8 * place(panel, j) + j % 8] = found.unit;
         sum += found.squared_norm;
       }
     }
@@ -55,63 +54,65 @@ RoundedCopy<W>::RoundedCopy(MatrixRef<W> S, bool hermitian, const Cpu& cpu)
       std::inner_product(units_.begin(), units_.end(), units_.begin(), 0.0);
   norm_ = std::sqrt(copies * std::reduce(squares.begin(), squares.end()));
   // An entry moves by half a unit, and by a hair more through the rounding of the reciprocal.
-  error_bound_ = 0.501 * std::sqrt(copies * static_cast<double>(stride_) * squared_units);
+  error_bound_ = 0.501 * std::sqrt(copies * static_cast<double>(length_) * squared_units);
 }
 
 /// Stretches of zeros fill the last band and, as the pipeline reads them, one before and after all.
 template <class W>
 void RoundedCopy<W>::lay_out(Index cols) {
-  const Index margin = hermitian_ ? 0 : lag();
+  const Index margin = hermitian_ ? 0 : panels_;
   Index end = margin;
   for (Index panel = 0; panel < panels_; ++panel) {
-    origins_.push_back(hermitian_ ? end - first_column(panel) : margin + panel * band_);
-    end += rounded_up(cols, band_) - first_column(panel);
+    origins_.push_back(hermitian_ ? end - first_column(panel) / 8 : margin + panel);
+    end += (rounded_up(cols) - first_column(panel)) / 8;
   }
-  units_.resize(end + margin);
-  integers_ = allocate_host(units_.size() * stride_ * sizeof(std::int32_t));
-  std::fill(stretch(0), stretch(margin), 0);
-  std::fill(stretch(end), stretch(end + margin), 0);
-  for (Index panel = 0; panel < panels_; ++panel) {
-    for (Index j = cols; j % band_ != 0; ++j) {
-      std::fill_n(stretch(place(panel, j)), stride_, 0);
+  units_.resize(8 * (end + margin));
+  stride_ = padded_stride<std::int32_t>((end + margin) * length_);
+  integers_ = allocate_host(8 * stride_ * sizeof(std::int32_t));
+  for (Index stream = 0; stream < 8; ++stream) {
+    std::fill_n(stretch(0, stream), margin * length_, 0);
+    std::fill_n(stretch(end, stream), margin * length_, 0);
+    for (Index panel = 0; panel < panels_; ++panel) {
+      std::fill_n(stretch(place(panel, cols - 1), stream), length_, 0);
     }
   }
 }
 
 template <class W>
+RoundedJob<W> RoundedCopy<W>::band(Index panel, Index column, Index width, Columns<const W> x,
+                                   Columns<W> y) const {
+  const Index top = panel * height_;
+  return {{stretch(place(panel, column), 0), stride_},
+          8,
+          rounded_up(rows_in(panel), 8 / reals_in<W>),
+          width,
+          {x.data + top, x.stride},
+          {y.data + top, y.stride}};
+}
+
+template <class W>
 void RoundedCopy<W>::add_panel(Index top, Range columns, Index width, Columns<const W> x,
                                Columns<W> y) const {
-  const Index first = place(top / height_, columns.first);
-  kernels_.rounded_mirrored({{stretch(first), stride_},
-                             rounded_up(columns.size()),
-                             height_,
-                             width,
-                             {x.data + top, x.stride},
-                             {y.data + top, y.stride}},
-                            &units_[first], columns.first - top);
+  const Index panel = top / height_;
+  for (Index left = columns.first; left < columns.last; left += 8) {
+    kernels_.rounded_mirrored(band(panel, left, width, x, y), &units_[8 * place(panel, left)],
+                              left - top);
+  }
 }
 
 /// Each band's dot products are taken while the band before it is added in.
 template <class W>
 void RoundedCopy<W>::add_gram(Range columns, const double* weights, Index width, Columns<const W> x,
                               Columns<W> y) const {
-  Matrix<W> earlier(band_, width);
-  Matrix<W> dots(band_, width);
-  for (Index left = columns.first; left < columns.last + band_; left += band_) {
+  Matrix<W> earlier(8, width);
+  Matrix<W> dots(8, width);
+  for (Index left = columns.first; left < columns.last + 8; left += 8) {
     for (Index panel = 0; panel < panels_; ++panel) {
-      const Index first = place(panel, left);
-      const Index top = panel * height_;
-      const Index length = rounded_up(rows_in(panel), 8 / reals_in<W>);
-      kernels_.rounded_pipelined({{stretch(first), stride_},
-                                  band_,
-                                  length,
-                                  width,
-                                  {x.data + top, x.stride},
-                                  {y.data + top, y.stride}},
-                                 &units_[first], lag(), {earlier.data(), band_},
-                                 {dots.data(), band_});
+      const double* units = &units_[8 * place(panel, left)];
+      kernels_.rounded_pipelined(band(panel, left, width, x, y), units, units - 8 * panels_,
+                                 panels_ * length_, {earlier.data(), 8}, {dots.data(), 8});
     }
-    for (Index i = 0; i < band_; ++i) {
+    for (Index i = 0; i < 8; ++i) {
       const double weight = left + i >= columns.last ? 0
                             : weights != nullptr     ? weights[left + i]
                                                      : 1;

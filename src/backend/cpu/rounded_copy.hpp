@@ -29,7 +29,8 @@ template <class W>
 class RoundedCopy {
  public:
   /// Of a Hermitian matrix it holds what lies above the squares on the diagonal, panel by panel. A
-  /// whole matrix is held band by band. Either way, products read it in order.
+  /// whole matrix is held band by band. Either way, products read it in order, as eight streams,
+  /// since one alone cannot use the bandwidth.
   RoundedCopy(MatrixRef<W> S, bool hermitian, const Cpu& cpu);
 
   /// y += Hx, where H has these columns of the panel that starts at row `top`, and their mirror
@@ -53,22 +54,23 @@ class RoundedCopy {
   [[nodiscard]] Index rows_in(Index panel) const {
     return std::min(height_, rows_ - panel * height_);
   }
+  /// The place of the band of eight stretches that holds this column's.
   [[nodiscard]] Index place(Index panel, Index column) const {
-    return origins_[panel] + column + (hermitian_ ? 0 : column / band_ * (lag() - band_));
+    return origins_[panel] + column / 8 * (hermitian_ ? 1 : panels_);
   }
-  /// The stretches in a band of a whole matrix.
-  [[nodiscard]] Index lag() const { return band_ * panels_; }
-  [[nodiscard]] std::int32_t* stretch(Index place) const {
-    return static_cast<std::int32_t*>(integers_.get()) + place * stride_;
+  [[nodiscard]] std::int32_t* stretch(Index place, Index stream) const {
+    return static_cast<std::int32_t*>(integers_.get()) + place * length_ + stream * stride_;
   }
+  [[nodiscard]] RoundedJob<W> band(Index panel, Index column, Index width, Columns<const W> x,
+                                   Columns<W> y) const;
 
   const Kernels<W>& kernels_;
   bool hermitian_;
   Index rows_;
   Index height_;  ///< Of a panel.
   Index panels_;
-  Index band_;  ///< Columns that stay in cache between their two uses.
-  Index stride_;
+  Index length_;      ///< The integers in a stretch.
+  Index stride_ = 0;  ///< From one stream to the next.
   std::vector<Index> origins_;
   std::shared_ptr<void> integers_;
   std::vector<double> units_;

@@ -40,6 +40,7 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index
   const Index ldx = job.x.stride * parts<T>;
   const Index ldy = job.y.stride * parts<T>;
   const Part* a = reinterpret_cast<const Part*>(job.a.data) + i * lda;
+  const Index behind = std::is_integral_v<Entry> ? lag : count * lda;
   const auto* x = takes_dots ? reals(job.x.data) + j * ldx : nullptr;
   auto* y = updates ? reals(job.y.data) + j * ldy : nullptr;
 
@@ -50,9 +51,11 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index
       entries[r] = convert<V>(load<Lanes<Part, step>>(a + r * lda + p));
     }
     if constexpr (std::is_integral_v<Entry>) {
-      // The next tile is one short run of memory.
-      EIGENSCAPE_UNROLL for (int line = 0; line < count * step; line += 16) {
-        __builtin_prefetch(a + count * (lda + p) + line);
+      // The vectors take turns, so that a line is asked for about once. Each runs on into the next.
+      constexpr int turns = count < 16 / step ? count : 16 / step;
+      const Part* ahead = a + (p / step & (turns - 1)) * lda + p + 384;
+      EIGENSCAPE_UNROLL for (int r = 0; r < count; r += turns) {
+        __builtin_prefetch(ahead + r * lda);
       }
     } else {
       // Near their ends, the vectors fetch the starts of the next tile's.
@@ -72,7 +75,7 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index
     }
     if constexpr (sweep == Sweep::pipelined) {
       EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
-        entries[r] = convert<V>(load<Lanes<Part, step>>(a + (r - lag) * lda + p));
+        entries[r] = convert<V>(load<Lanes<Part, step>>(a + r * lda + p - behind));
       }
     }
     if constexpr (updates) {
@@ -104,10 +107,11 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index
 }
 
 /// Sweeps the first `length` scalars. Returns the dot products, and updates with coefficients c.
+/// In a rounded copy, the earlier vectors start `lag` integers before these.
 template <Sweep sweep, class T, int count, int width, class Entry>
 Tile<T, double, count, width> sweep_tile(const DenseJob<T, Entry>& job, Index i, Index j,
                                          Index length, const Tile<T, Real<T>, count, width> c,
-                                         Index lag = count) {
+                                         Index lag = 0) {
   using R = Real<T>;
   constexpr int lanes = register_bytes / sizeof(R);
   const Index end = length * parts<T>;

@@ -43,13 +43,11 @@ inline Rounding round_to_integers(const double* from, Index count, std::int32_t*
 /// Calls visit(i, j, Constant<count>, Constant<width>). Every tile is whole.
 template <class W, class Visit>
 EIGENSCAPE_INLINE void for_each_whole_tile(const RoundedJob<W>& job, Visit visit) {
-  for (Index band = 0; band < job.count; band += 8) {
-    for_each_group(job.width, [&]<int width>(Index j, Constant<width>) {
-      for (Index i = band; i < band + 8; i += tile_count<W, width>) {
-        visit(i, j, Constant<tile_count<W, width>>{}, Constant<width>{});
-      }
-    });
-  }
+  for_each_group(job.width, [&]<int width>(Index j, Constant<width>) {
+    for (Index i = 0; i < job.count; i += tile_count<W, width>) {
+      visit(i, j, Constant<tile_count<W, width>>{}, Constant<width>{});
+    }
+  });
 }
 
 template <class W>
@@ -63,11 +61,11 @@ void rounded_mirrored(const RoundedJob<W>& job, const double* units, Index first
 }
 
 template <class W>
-void rounded_pipelined(const RoundedJob<W>& job, const double* units, Index lag, Columns<const W> c,
-                       Columns<W> out) {
+void rounded_pipelined(const RoundedJob<W>& job, const double* units, const double* earlier_units,
+                       Index lag, Columns<const W> c, Columns<W> out) {
   for_each_whole_tile(
       job, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
-        const auto earlier = weighted(load_tile<count, width>(c, i, j), units - lag, i);
+        const auto earlier = weighted(load_tile<count, width>(c, i, j), earlier_units, i);
         const auto dots = sweep_tile<Sweep::pipelined>(job, i, j, job.length, earlier, lag);
         add_tile(out, i, j, weighted(dots, units, i));
       });
