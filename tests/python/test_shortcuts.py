@@ -95,10 +95,15 @@ def test_a_laplacian_by_its_pattern(normed):
 
 def test_copies_can_be_switched_off(monkeypatch):
     A = planted(np.arange(1, N + 1) ** -0.1)
-    rounded = es.eigenpairs(A, 6, certify=False)
+
+    def closing_products():
+        """Only a run on a copy must measure its residuals afresh."""
+        report = es.eigenpairs(A, 6, certify=False).report
+        return report.products - report.history[-1].products
+
+    assert closing_products() == 6
     monkeypatch.setenv("EIGENSCAPE_COPIES", "0")
-    exact = es.eigenpairs(A, 6, certify=False)
-    assert rounded.report.products == exact.report.products + 6  # The closing pass.
+    assert closing_products() == 0
 
 
 def test_the_instruction_set_can_be_lowered():
