@@ -22,7 +22,7 @@ from .mapped import print_mapped
 from .ranks import print_ranks
 from .recovery import print_recovery
 from .scaling import print_scaling
-from .solvers import BUILD, PEERS, SOLVERS, Setting, candidates
+from .solvers import BUILD, PEERS, Setting, candidates
 from .trials import LONGEST_TRIAL, in_worker, tuned
 from .variants import CONVERSIONS, EXTRAS
 from .worker import Measurement

@@ -166,7 +166,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
       }
       // Prefetching pays only where long rows jump about in a block that outgrows the cache.
       const bool prefetch =
-          x.rows * width * Index{sizeof(T)} > (2 << 20) && A_.offsets.back() > 12 * lines_;
+          x.rows * width * Index{sizeof(T)} > (1 << 20) && A_.offsets.back() > 12 * lines_;
       run({A_.offsets.data(), A_.indices.data(), data_or_null(A_.values), !by_rows_, 0, 0, width,
            serves ? x.data : packed.data(), prefetch ? A_.offsets.back() : 0},
           x, Y.columns(cols.first, cols.size()));
