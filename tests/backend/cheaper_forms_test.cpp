@@ -70,13 +70,13 @@ TYPED_TEST(RoundedCopyTest, GramProductsErrAsForetold) {
                     [&](const auto& copy, View<W> Y) { copy.multiply_gram(X, Y, {}, true); });
 }
 
-constexpr Index nodes = 150;
+constexpr Index graph_size = 150;
 
 bool are_joined(Index i, Index j) { return i != j && i > 0 && j > 0 && (i * j + i + j) % 7 < 2; }
 
 double degree(Index i) {
   double count = 0;
-  for (Index j = 0; j < nodes; ++j) {
+  for (Index j = 0; j < graph_size; ++j) {
     count += are_joined(i, j) ? 1 : 0;
   }
   return count;
@@ -86,11 +86,11 @@ double degree(Index i) {
 template <class T, class I>
 bool multiplies_by_pattern(const Matrix<T>& A) {
   const auto sparse = compressed<I>(A.view());
-  const auto X = random_matrix<T>(nodes, 7, 2);
-  const auto Z = random_matrix<T>(nodes, 7, 3);
+  const auto X = random_matrix<T>(graph_size, 7, 2);
+  const auto Z = random_matrix<T>(graph_size, 7, 3);
   const auto AX = times(wide(A), wide(X));
   const auto expected = tabulate<double>(
-      nodes, 7, [&](Index i, Index j) { return 2 * AX(i, j) + 0.5 * X(i, j) - Z(i, j); });
+      graph_size, 7, [&](Index i, Index j) { return 2 * AX(i, j) + 0.5 * X(i, j) - Z(i, j); });
   bool is_found = false;
   on_every_cpu([&](detail::Cpu cpu) {
     if (const auto form = detail::cpu_matrix(sparse.view(), cpu)->hermitian_form()) {
@@ -105,9 +105,9 @@ bool multiplies_by_pattern(const Matrix<T>& A) {
 
 template <class T, class I>
 void expect_patterns() {
-  const auto degrees = tabulate<double>(nodes, 1, [](Index i, Index) { return degree(i); });
+  const auto degrees = tabulate<double>(graph_size, 1, [](Index i, Index) { return degree(i); });
   const auto graph = [&](double weight, bool normalised, auto on_diagonal) {
-    return tabulate<T>(nodes, nodes, [&](Index i, Index j) {
+    return tabulate<T>(graph_size, graph_size, [&](Index i, Index j) {
       const double scale = normalised ? std::sqrt(degrees(i, 0) * degrees(j, 0)) : 1;
       return i == j ? on_diagonal(i) : are_joined(i, j) ? weight / scale : 0;
     });
