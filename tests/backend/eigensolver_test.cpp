@@ -6,11 +6,11 @@
 namespace eigenscape::test {
 namespace {
 
-using WideScalars = testing::Types<double, std::complex<double>>;
+using SolverScalars = testing::Types<double, std::complex<double>>;
 
 template <class W>
 class EigensolverTest : public testing::Test {};
-TYPED_TEST_SUITE(EigensolverTest, WideScalars, );
+TYPED_TEST_SUITE(EigensolverTest, SolverScalars, );
 
 template <class W>
 void expect_decomposition(const Matrix<W>& A) {
