@@ -60,7 +60,7 @@ class Examination {
         Judgement<T> judgement{verdict, std::max(next_, evidence.estimate()), evidence.bound()};
         probes.reset();
         if (is_rounded_) {
-          return in_exact_terms(std::move(judgement));
+          return in_exact_terms(std::move(judgement), is_last);
         }
         if (verdict == Verdict::saddle) {
           judgement.escapes = escapes(evidence, draw, steps);
@@ -85,11 +85,15 @@ class Examination {
   }
 
   /// No eigenvalue of the copy is further from the true one than the copy's error (Weyl).
-  [[nodiscard]] std::optional<Judgement<T>> in_exact_terms(Judgement<T> judgement) const {
+  [[nodiscard]] std::optional<Judgement<T>> in_exact_terms(Judgement<T> judgement,
+                                                           bool is_last) const {
     judgement.bound += problem_.rounded->error_bound;
     judgement.estimate = std::max(next_, judgement.estimate - problem_.rounded->error_bound);
     if (judgement.verdict != Verdict::optimal || !(judgement.bound < last_ - slack_)) {
-      return std::nullopt;
+      if (!is_last) {
+        return std::nullopt;
+      }
+      judgement.verdict = Verdict::undecided;
     }
     return judgement;
   }

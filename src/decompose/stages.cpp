@@ -206,6 +206,10 @@ class Stages {
   }
 
   Solution<T> merged(const Problem<T>& problem, Outcome<T> outcome) {
+    if (problem.accuracy.is_squared) {  // A root magnifies the rounding of a small square.
+      outcome.judgement.estimate -= problem.accuracy.floor(0);
+      outcome.judgement.bound += problem.accuracy.floor(0);
+    }
     Findings<T>& found = solution_.findings =
         findings_of(problem, outcome.pairs, std::move(outcome.judgement));
     solution_.path = std::move(outcome.path);

@@ -81,7 +81,12 @@ class SvdRun {
     return share > 1 / Accuracy::square_range || share * tol_ > 200 * epsilon<T>;
   }
 
-  void scale_to_triplets() {
+  void derive_largest_triplets() {
+    norm_ = std::sqrt(solution_.norm);
+    if (solution_.findings.pairs.back().value <= solution_.norm / Accuracy::square_range) {
+      triplets_ = triplets_in_span(*A_, solution_.vectors, norm_, random());
+      return;
+    }
     std::vector<double> residuals(task_.k);
     std::ranges::transform(solution_.findings.pairs, residuals.begin(), &Finding::residual);
     triplets_ = triplets_by_scaling(*A_, solution_.vectors, residuals);
@@ -92,9 +97,8 @@ class SvdRun {
     goal.accuracy.is_squared = true;
     if (const MapPointer<T> formed = task_.gram ? task_.gram->map() : formed_gram();
         formed && solve_on_formed(formed, goal)) {
-      norm_ = std::sqrt(solution_.norm);
       solution_.method = "covariance";
-      return scale_to_triplets();
+      return derive_largest_triplets();
     }
     goal.accuracy.range = Accuracy::square_range;
     if (golub_kahan_fits(n_, task_.k)) {
@@ -105,12 +109,7 @@ class SvdRun {
       };
     }
     solve_on(gram_, goal);
-    norm_ = std::sqrt(solution_.norm);
-    if (solution_.findings.pairs.back().value <= solution_.norm / Accuracy::square_range) {
-      triplets_ = triplets_in_span(*A_, solution_.vectors, norm_, random());
-      return;
-    }
-    scale_to_triplets();
+    derive_largest_triplets();
   }
 
   void find_smallest() {

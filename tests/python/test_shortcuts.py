@@ -61,6 +61,16 @@ def test_a_rounded_copy_hides_no_copy_of_a_value_and_no_narrow_gap():
     assert top.certificate.next_bound >= values[7]
 
 
+def test_a_budget_that_ends_among_rounded_probes_keeps_their_bound():
+    values = np.arange(1, N + 1) ** -0.1
+    A = planted(values)
+    whole = es.eigenpairs(A, 6).report.products
+    with pytest.warns(es.ConvergenceWarning):
+        found = es.eigenpairs(A, 6, max_products=whole - 24).certificate
+    assert found.verdict == "undecided"
+    assert values[6] <= found.next_bound < np.inf
+
+
 def test_a_rounded_gram_operator_with_weights_of_both_signs():
     rng = np.random.default_rng(1)
     A, weights = rng.standard_normal((3000, 400)), rng.standard_normal(3000)
@@ -82,6 +92,17 @@ def test_svd_of_a_tall_table_by_its_formed_gram_matrix(transposed, decay):
     np.testing.assert_allclose(found.values, expected, atol=1e-13 * expected[0], rtol=0)
     errors = np.linalg.norm(A.T @ found.left - found.right * found.values, axis=0)
     assert (errors <= 1e-8 * found.values + 1e-13 * expected[0]).all()
+
+
+@pytest.mark.parametrize("rows", [300, 20000])
+@pytest.mark.parametrize("last", [0.5, 5e-3])
+def test_svd_brackets_a_next_value_whose_square_is_rounding(rows, last):
+    rng = np.random.default_rng(4)
+    U, V = (np.linalg.qr(rng.standard_normal((size, 5)))[0] for size in (rows, 130))
+    found = es.svd((U * [1, 0.9, 0.7, last, 1e-10]) @ V.T, 4)
+    assert found.ok
+    assert found.certificate.next_estimate <= 1.001e-10 <= found.certificate.next_bound
+    np.testing.assert_allclose(found.left.T @ found.left, np.eye(4), atol=1e-13)
 
 
 @pytest.mark.parametrize("normed", [False, True])
