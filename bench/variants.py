@@ -37,7 +37,7 @@ def _embeddings() -> Array:
     from safetensors.numpy import load_file
 
     weights = load_file(hf_hub_download(MODEL, "model.safetensors"))
-    return weights["embeddings.word_embeddings.weight"].astype(float)
+    return np.asarray(weights["embeddings.word_embeddings.weight"], float)
 
 
 def _token_gram() -> Case:
