@@ -1,37 +1,13 @@
-// Sparse kernels. One row of the block is one vector, summed in double precision.
+// Sparse kernels. A row of the block is summed in registers, in double precision.
 #pragma once
 
-#include "backend/cpu/kernels/lanes.hpp"
+#include "backend/cpu/kernels/block_row.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
 inline constexpr Index entries_prefetched = 32;
 inline constexpr Index entries_streamed = 256;
-
-template <class T, int width>
-using Row = Lanes<double, width * parts<T>>;
-
-template <int width, class T>
-EIGENSCAPE_INLINE Row<T, width> load_row(const T* block, Index row) {
-  return convert<Row<T, width>>(load<Lanes<Real<T>, width * parts<T>>>(block + row * width));
-}
-
-template <int width, class T>
-EIGENSCAPE_INLINE void store_row(T* block, Index row, Row<T, width> lanes) {
-  store(block + row * width, convert<Lanes<Real<T>, width * parts<T>>>(lanes));
-}
-
-template <class T, class V>
-EIGENSCAPE_INLINE V times_entry(const T* entry, bool conjugate, V row) {
-  const double real = reals(entry)[0];
-  if constexpr (is_complex<T>) {
-    const double imaginary = reals(entry)[1];
-    return real * row + (conjugate ? -imaginary : imaginary) * times_i(row);
-  } else {
-    return real * row;
-  }
-}
 
 /// The processor falls behind in fetching the matrix while it waits for rows of the block.
 template <bool has_values, class T, class I>

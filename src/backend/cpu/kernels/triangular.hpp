@@ -1,4 +1,4 @@
-// Products and solves with a unit lower triangle. One row of the block is one vector.
+// Products and solves with a unit lower triangle. A row of the block is held in registers.
 #pragma once
 
 #include "backend/cpu/kernels/sparse.hpp"
