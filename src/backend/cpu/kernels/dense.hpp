@@ -179,12 +179,13 @@ EIGENSCAPE_INLINE void for_each_run(Index first, Index last, Visit visit) {
 
 /// Calls visit(i, j, Constant<count>, Constant<width>) for tiles that cover the job. A run of the
 /// matrix meets every group before the next run, so the matrix leaves memory once.
-template <class T, class Visit>
+template <int least_count = 1, class T, class Visit>
 EIGENSCAPE_INLINE void for_each_tile(const DenseJob<T>& job, Index first, Visit visit) {
   for (Index band = first; band < job.count; band += 8) {
     const Index last = band + 8 < job.count ? band + 8 : job.count;
     for_each_group(job.width, [&](Index j, auto width) {
-      for_each_run<tile_count<T, decltype(width)::is>>(
+      constexpr int fit = tile_count<T, decltype(width)::is>;
+      for_each_run<(fit > least_count ? fit : least_count)>(
           band, last, [&](Index i, auto count) { visit(i, j, count, width); });
     });
   }
@@ -200,7 +201,8 @@ void dense_dots(const DenseJob<T>& job, Columns<Wide<T>> out) {
 
 template <class T>
 void dense_updates(const DenseJob<T>& job, Columns<const T> c) {
-  for_each_tile(
+  // With few registers, it is cheaper to reload coefficients than to store the block more often.
+  for_each_tile<4 / parts<T>>(
       job, 0, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
         sweep_tile<Sweep::updates>(job, i, j, job.length, load_tile<count, width>(c, i, j));
       });
