@@ -68,27 +68,37 @@ Refinement descend_and_confirm(Matrix<T>& X, Stacking stacking, double oversampl
 /// A permutation test of a stationary fit X, whose data hold `spare` more numbers than it has
 /// unknowns. `descend` must read `data`, which are shuffled for its call and then put back.
 template <Scalar T, Scalar Datum>
-void test_against_chance(Refinement& found, Matrix<T> X, std::span<Datum> data, double spare,
+void test_against_chance(Refinement& found, const Matrix<T>& X, std::span<Datum> data, double spare,
                          const std::function<Refinement(Matrix<T>&)>& descend, std::uint64_t seed) {
   // Chance never comes this close to data that mostly are to spare.
   const bool is_clear = found.misfit < 0.1 && spare > 0.75 * static_cast<double>(data.size());
   if (found.ending != Ending::stationary || found.misfit <= exact_misfit<T> || is_clear) {
     return;
   }
-  const std::vector<Datum> kept(data.begin(), data.end());
-  const RandomColumn draws({seed, Stream::refinement}, -1);
-  for (Index i = 1; i < std::ssize(data); ++i) {
-    const double place = std::abs(draws.at<double>(i)) * static_cast<double>(i + 1);
-    std::swap(data[i], data[std::min(i, static_cast<Index>(place))]);
-  }
-  const Refinement shuffled = descend(X);
-  std::ranges::copy(kept, data.begin());
-  found.iterations += shuffled.iterations;
+  constexpr int most_shuffles = 4;
   // Two chance fits differ by a share of about 0.7/√spare.
-  if (shuffled.ending == Ending::interrupted) {
-    found.ending = shuffled.ending;
-  } else if (shuffled.misfit < found.misfit * (1 + 2.5 / std::sqrt(std::max(spare, 1.0)))) {
-    found.ending = Ending::chance;
+  const double margin = found.misfit * 2.5 / std::sqrt(std::max(spare, 1.0));
+  const std::vector<Datum> kept(data.begin(), data.end());
+  for (int shuffle = 1; shuffle <= most_shuffles; ++shuffle) {
+    const RandomColumn draws({seed, Stream::refinement}, -shuffle);
+    for (Index i = 1; i < std::ssize(data); ++i) {
+      const double place = std::abs(draws.at<double>(i)) * static_cast<double>(i + 1);
+      std::swap(data[i], data[std::min(i, static_cast<Index>(place))]);
+    }
+    Matrix<T> start = X;
+    const Refinement shuffled = descend(start);
+    std::ranges::copy(kept, data.begin());
+    found.iterations += shuffled.iterations;
+    const double lead = shuffled.misfit - found.misfit;
+    if (shuffled.ending == Ending::interrupted) {
+      found.ending = shuffled.ending;
+    } else if (lead < margin) {
+      found.ending = Ending::chance;
+    }
+    // One descent may stop at a poor minimum, so only a wide lead settles it early.
+    if (found.ending != Ending::stationary || lead > 3 * margin) {
+      return;
+    }
   }
 }
 

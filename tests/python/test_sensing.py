@@ -99,9 +99,9 @@ def test_a_stall_is_reported():
     assert not fit.error_bar.recoverable
 
 
-@pytest.mark.parametrize("m", [140, 640, 5000])
-def test_measurements_out_of_order_are_no_success(m):
-    for seed in range(5):
+@pytest.mark.parametrize(("m", "trials"), [(140, 5), (640, 50), (5000, 5)])
+def test_measurements_out_of_order_are_no_success(m, trials):
+    for seed in range(trials):
         A, y, _ = intensities(128, m, seed=seed)
         with pytest.warns(es.ConvergenceWarning, match="stalled"):
             es.phase_retrieval(A, np.roll(y, 1))
