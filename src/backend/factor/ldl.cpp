@@ -30,11 +30,11 @@ struct PanelFactors final : Factors<W> {
       }
     };
     const auto root = [](double pivot) { return std::sqrt(pivot); };
-    const auto reciprocal_root = [](double pivot) { return 1 / std::sqrt(pivot); };
+    const auto reciprocal_root = [](double pivot) { return pivot == 0 ? 0 : 1 / std::sqrt(pivot); };
     switch (action) {
       case Action::solve:
         kernels.lower(job, true);
-        scale([](double pivot) { return 1 / pivot; });
+        scale([](double pivot) { return pivot == 0 ? 0 : 1 / pivot; });
         return kernels.lower_adjoint(job, true);
       case Action::root:
         scale(root);
@@ -107,8 +107,8 @@ class Factoriser {
         options.poll();
       }
       collect_updates(p);
-      eliminate(p, outcome);
-      if (outcome.negative_row && options.must_be_definite) {
+      eliminate(p, options.semidefinite_within, outcome);
+      if (outcome.negative_row && (options.must_be_definite || options.semidefinite_within > 0)) {
         return false;
       }
       pass_on({p, L_.panels.width(p)});
@@ -199,7 +199,7 @@ class Factoriser {
     });
   }
 
-  void eliminate(Index p, Ldl<W>& outcome) {
+  void eliminate(Index p, double rounding, Ldl<W>& outcome) {
     const View<W> S = L_.panel(p);
     const Index first = L_.panels.first_column[p];
     for (Index j = 0; j < S.cols; ++j) {
@@ -209,23 +209,42 @@ class Factoriser {
       }
       kernels_.updates({{&S(j, 0), S.rows}, j, S.rows - j, 1, {}, {&S(j, j), S.rows}},
                        {row_.data(), j});
+      if (rounding > 0 && is_lost(p, j, rounding)) {
+        std::fill_n(&S(j, j), S.rows - j, W{});
+        ++outcome.zero_pivots;
+        outcome.singular_row = outcome.singular_row ? *outcome.singular_row : row_at(first + j);
+        continue;
+      }
       L_.pivots[first + j] = usable_pivot(std::real(S(j, j)), first + j, outcome);
       const double reciprocal = 1 / L_.pivots[first + j];
       std::for_each_n(&S(j, j), S.rows - j, [&](W& entry) { entry *= reciprocal; });
     }
   }
 
+  /// Beside a pivot d, a semidefinite matrix with a unit diagonal has entries up to √d.
+  [[nodiscard]] bool is_lost(Index p, Index j, double rounding) const {
+    const View<W> S = L_.panel(p);
+    const auto rows = L_.rows(p);
+    const double level = (16 * rounding + 1000 * epsilon<W>)*scales_[rows[j]];
+    bool lost = std::abs(S(j, j)) <= level;
+    for (Index i = j + 1; lost && i < S.rows; ++i) {
+      lost = std::norm(S(i, j)) <= level * scales_[rows[i]];
+    }
+    return lost;
+  }
+
+  [[nodiscard]] Index row_at(Index place) const {
+    return std::ranges::find(L_.row_places, place) - L_.row_places.begin();
+  }
+
   double usable_pivot(double pivot, Index place, Ldl<W>& outcome) const {
     const double rounding = epsilon<W> * scales_[place];
-    const auto row = [&] {
-      return std::ranges::find(L_.row_places, place) - L_.row_places.begin();
-    };
     if (!(pivot >= -100 * rounding)) {
-      outcome.negative_row = outcome.negative_row ? *outcome.negative_row : row();
+      outcome.negative_row = outcome.negative_row ? *outcome.negative_row : row_at(place);
       return pivot;
     }
     if (pivot <= 100 * rounding && !outcome.singular_row) {
-      outcome.singular_row = row();
+      outcome.singular_row = row_at(place);
     }
     return std::max(pivot, rounding);
   }

@@ -9,6 +9,10 @@ namespace eigenscape::detail {
 struct LdlOptions {
   bool must_be_definite = false;    ///< Gives up at the first pivot that is clearly negative.
   std::function<void()> poll = {};  ///< Called now and then; it may throw.
+  /// If positive, the matrix is to be semidefinite but for this relative rounding of its entries.
+  /// A pivot that is lost in it becomes zero with its column: the root R has an exact zero column
+  /// there, and solves give zero. An indefinite matrix gets a `negative_row` and no factors.
+  double semidefinite_within = 0;
 };
 
 template <class W>
@@ -16,6 +20,7 @@ struct Ldl {
   std::shared_ptr<const Factors<W>> factors;  ///< Null if it gave up.
   std::optional<Index> negative_row;          ///< The first whose pivot is clearly negative.
   std::optional<Index> singular_row;          ///< The first whose pivot is lost in rounding.
+  Index zero_pivots = 0;                      ///< With `semidefinite_within`: size minus rank.
 };
 
 /// LDLᴴ by dense panels, without pivoting: stable only for a definite matrix. A pivot that is lost
