@@ -109,7 +109,10 @@ std::vector<std::int32_t> postorder(const std::vector<Index>& parents) {
 }  // namespace
 
 template <class W>
-Elimination::Elimination(const Entries<W>& A) {
+Elimination::Elimination(const Entries<W>& A, const Poll& poll) {
+  if (poll) {
+    poll();
+  }
   if (A.is_dense) {
     order_densely(A.size);
   } else if (auto pattern = pattern_of(A)) {
@@ -225,7 +228,7 @@ Panels Elimination::panels() const {
   return panels;
 }
 
-template Elimination::Elimination(const Entries<double>&);
-template Elimination::Elimination(const Entries<std::complex<double>>&);
+template Elimination::Elimination(const Entries<double>&, const Poll&);
+template Elimination::Elimination(const Entries<std::complex<double>>&, const Poll&);
 
 }  // namespace eigenscape::detail

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "eigenscape/scalar.hpp"
+#include "backend/factor/poll.hpp"
 
 namespace eigenscape::detail {
 
@@ -43,7 +43,7 @@ struct Panels {
 class Elimination {
  public:
   template <class W>
-  explicit Elimination(const Entries<W>& A);
+  explicit Elimination(const Entries<W>& A, const Poll& poll = {});
 
   /// Where each row of the matrix goes.
   [[nodiscard]] const std::vector<std::int32_t>& places() const { return places_; }

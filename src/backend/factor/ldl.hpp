@@ -7,8 +7,8 @@
 namespace eigenscape::detail {
 
 struct LdlOptions {
-  bool must_be_definite = false;    ///< Gives up at the first pivot that is clearly negative.
-  std::function<void()> poll = {};  ///< Called now and then; it may throw.
+  bool must_be_definite = false;  ///< Gives up at the first pivot that is clearly negative.
+  Poll poll = {};
   /// If positive, the matrix is to be semidefinite but for this relative rounding of its entries.
   /// A pivot that is lost in it becomes zero with its column: the root R has an exact zero column
   /// there, and solves give zero. An indefinite matrix gets a `negative_row` and no factors.

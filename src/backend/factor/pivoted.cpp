@@ -78,11 +78,17 @@ std::vector<std::int32_t> minimum_degree_places(const Graph& graph) {
 }
 
 template <class W>
-std::shared_ptr<const Factors<W>> pivoted_lu(const Entries<W>& A) {
+std::shared_ptr<const Factors<W>> pivoted_lu(const Entries<W>& A, const Elimination& /*plan*/,
+                                             const Poll& poll) {
+  if (poll) {
+    poll();
+  }
   return A.is_dense ? dense_lu(A) : sparse_lu(A);
 }
 
-#define INSTANTIATE(W) template std::shared_ptr<const Factors<W>> pivoted_lu(const Entries<W>&);
+#define INSTANTIATE(W)                                                                         \
+  template std::shared_ptr<const Factors<W>> pivoted_lu(const Entries<W>&, const Elimination&, \
+                                                        const Poll&);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 
