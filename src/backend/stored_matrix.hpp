@@ -81,6 +81,9 @@ class StoredMatrix {
   /// A faster equal for Hermitian products, or null. The caller vouches for A = Aᴴ.
   [[nodiscard]] virtual StoredPointer<T> hermitian_form() const { return nullptr; }
   [[nodiscard]] virtual Rounded<StoredPointer<T>> rounded(Purpose /*purpose*/) const { return {}; }
+  /// A slower view of the same arrays, or null. Each product, with its fused terms, is computed as
+  /// if in twice the working precision, and rounded once.
+  [[nodiscard]] virtual StoredPointer<T> precise() const { return nullptr; }
   /// (scale · A)ᴴ(scale · A), or the same for Aᴴ, if forming it is cheaper than finding k pairs by
   /// products. Otherwise an empty matrix.
   [[nodiscard]] virtual Matrix<T> formed_gram(double /*scale*/, bool /*of_adjoint*/,

@@ -48,10 +48,23 @@ class DistributedMap final : public LinearMap<T> {
     }
   }
 
+  /// The same layout, with another form of the local matrix.
+  DistributedMap(const DistributedMap& plain, MapPointer<T> local)
+      : LinearMap<T>(plain.domain(), plain.range()),
+        rows_(plain.rows_),
+        local_(std::move(local)),
+        halo_(plain.halo_),
+        hints_(plain.hints_) {}
+
   void apply(ConstBlock<T> X, Block<T> Y) const override { apply_fused(X, Y, {}); }
 
   void apply_fused(ConstBlock<T> X, Block<T> Y, Fusion fusion) const override {
     // The kernels take βX from the first rows, where only a narrow halo has this process's own.
+    if (halo_.is_whole() && fusion.beta != 0 && fusion.gamma == 0) {
+      // As γY, the shift joins the sum before that is rounded.
+      this->backend().copy(Y, X);
+      std::swap(fusion.beta, fusion.gamma);
+    }
     const double beta = halo_.is_whole() ? std::exchange(fusion.beta, 0) : 0;
     with_halo(X, [&](ConstBlock<T> extended) {
       if (Y.rows > 0) {
@@ -71,6 +84,12 @@ class DistributedMap final : public LinearMap<T> {
     with_halo(X, [&](ConstBlock<T> extended) {
       sum_into(Y, [&](Block<T> terms) { local_->apply_gram(extended, terms, weights); });
     });
+  }
+
+  /// In a product with the adjoint, each process's share is rounded before they are summed.
+  [[nodiscard]] MapPointer<T> precise() const override {
+    const MapPointer<T> local = is_stored() ? local_->precise() : nullptr;
+    return local ? std::make_shared<DistributedMap>(*this, local) : nullptr;
   }
 
   [[nodiscard]] Hints hints() const override { return hints_; }

@@ -56,6 +56,9 @@ class LinearMap {
       Purpose /*purpose*/) const {
     return {};
   }
+  /// An equal of this map whose products are as `StoredMatrix::precise` makes them, or null. A Gram
+  /// product is two of those. It must not outlive this map.
+  [[nodiscard]] virtual std::shared_ptr<const LinearMap> precise() const { return nullptr; }
   /// The indices of a NaN or infinity in the data behind the map, as "[i, j]", or nothing.
   [[nodiscard]] virtual std::string locate_non_finite() const { return {}; }
 

@@ -57,6 +57,11 @@ class MatrixMap final : public LinearMap<T> {
         1, [&](const auto& copy) { return with(copy, is_square_product ? copy : nullptr); });
   }
 
+  [[nodiscard]] MapPointer<T> precise() const override {
+    const StoredPointer<T> view = matrix_->precise();
+    return view ? with(view, hermitian_ ? view : nullptr) : nullptr;
+  }
+
   [[nodiscard]] std::string locate_non_finite() const override {
     std::string place;
     matrix_->visit([&](Index i, Index j, Wide<T> value) {

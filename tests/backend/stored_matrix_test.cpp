@@ -97,6 +97,76 @@ TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
   }
 }
 
+/// Whole numbers with three quarters of T's digits: their products are inexact in T.
+template <class T>
+Matrix<T> whole_numbers(Index rows, Index cols, unsigned seed) {
+  const auto A = random_matrix<T>(rows, cols, seed);
+  const auto whole = [](Real<T> x) {
+    return std::round(std::ldexp(x, std::numeric_limits<Real<T>>::digits * 3 / 4));
+  };
+  return tabulate<T>(rows, cols, [&](Index i, Index j) {
+    if constexpr (is_complex<T>) {
+      return T(whole(A(i, j).real()), whole(A(i, j).imag()));
+    } else {
+      return whole(A(i, j));
+    }
+  });
+}
+
+TYPED_TEST(StoredMatrixTest, PreciseProductsKeepWhatCancellationLeaves) {
+  using T = TypeParam;
+  // A = [B B; B B] + I and X = [U; −U + E] give AX − X = [BE; BE], and E picks columns of B.
+  constexpr Index h = 141;
+  constexpr Index width = 6;
+  const auto B = plus_adjoint(whole_numbers<T>(h, h, 1));
+  const auto U = whole_numbers<T>(h, width, 2);
+  const auto A = tabulate<T>(2 * h, 2 * h,
+                             [&](Index i, Index j) { return B(i % h, j % h) + T(i == j ? 1 : 0); });
+  const auto X = tabulate<T>(2 * h, width, [&](Index i, Index j) {
+    return i < h ? U(i, j) : T(i - h == j ? 1 : 0) - U(i - h, j);
+  });
+  const auto expected = [&](double of_b, double of_x) {
+    return tabulate<Wide<T>>(2 * h, width, [&](Index i, Index j) {
+      return of_b * Wide<T>(B(i % h, j)) + of_x * Wide<T>(X(i, j));
+    });
+  };
+  in_every_storage(A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
+    const auto precise = matrix.precise();
+    ASSERT_TRUE(precise || !where.place().is_host());
+    if (!precise) {
+      return;
+    }
+    for (const bool hermitian : {false, true}) {
+      const auto Y = put(where, X);
+      precise->multiply(put(where, X), Y, {3, -1, -2}, hermitian);
+      EXPECT_EQ(distance(get(where, Y), expected(3, 0)), 0);
+    }
+    const auto Y = put(where, unset<T>(2 * h, width));
+    precise->multiply_adjoint(put(where, X), Y);
+    EXPECT_EQ(distance(get(where, Y), expected(1, 1)), 0);
+  });
+}
+
+TYPED_TEST(StoredMatrixTest, PreciseRectangularProductsMatchPlainLoops) {
+  using T = TypeParam;
+  for (const auto& [m, n, width] : {std::array{1, 3, 1}, {23, 37, 4}, {1811, 21, 7}}) {
+    const auto A = patchy<T>(m, n);
+    const auto X = random_matrix<T>(n, width, 2);
+    const auto U = random_matrix<T>(m, width, 3);
+    in_every_storage(A, [&](const detail::Backend<T>& where,
+                            const detail::StoredMatrix<T>& matrix) {
+      if (const auto precise = matrix.precise()) {
+        const auto Y = put(where, unset<T>(A.rows(), X.cols()));
+        const auto back = put(where, unset<T>(A.cols(), X.cols()));
+        precise->multiply(put(where, X), Y, {}, false);
+        precise->multiply_adjoint(put(where, U), back);
+        EXPECT_LT(distance(get(where, Y), times(wide(A), wide(X))), 30 * epsilon<T>);
+        EXPECT_LT(distance(get(where, back), times(adjoint(wide(A)), wide(U))), 30 * epsilon<T>);
+      }
+    });
+  }
+}
+
 TEST(StoredMatrix, LongLinesInSinglePrecisionMatchPlainLoops) {
   for (const auto& [m, n, width] : {std::array{1301, 131, 19}, {140, 601, 8}}) {
     const auto A = patchy<float>(m, n);

@@ -42,6 +42,15 @@ struct Cpu {
     }
   }
 
+  template <class T, class I>
+  [[nodiscard]] const SparseKernels<T, I>& sparse_kernels() const {
+    if constexpr (sizeof(I) == 4) {
+      return kernels<T>().sparse32;
+    } else {
+      return kernels<T>().sparse64;
+    }
+  }
+
   /// Into how many parts to split a job. Results depend on this, never on scheduling.
   [[nodiscard]] int parts_for(Index work) const;
 };

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/covariance.hpp"
 #include "backend/cpu/cpu_backend.hpp"
+#include "backend/cpu/precise_matrix.hpp"
 #include "backend/cpu/rounded_copy.hpp"
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
@@ -109,6 +110,8 @@ class DenseMatrix final : public StoredMatrix<T> {
     }
     return {};
   }
+
+  [[nodiscard]] StoredPointer<T> precise() const override { return precise_matrix(*this, cpu_); }
 
   [[nodiscard]] Matrix<T> formed_gram(double scale, bool of_adjoint, Index k) const override {
     if constexpr (!is_complex<T>) {

@@ -6,6 +6,11 @@
 
 namespace eigenscape::detail {
 
+/// The most terms that are added one after another before their sum is carried over to a total.
+/// Equal terms all round the same way, so n of them can lose nε/6: here 21ε, of the 100ε that the
+/// solvers allow a product.
+inline constexpr Index longest_run = 128;
+
 /// Contiguous vectors, `stride` scalars apart.
 template <class T>
 struct Columns {
@@ -58,6 +63,30 @@ struct GatherTerms {
   const double* scaling = nullptr;   ///< The matrix is SAS, and the job's x already holds Sx.
 };
 
+/// The precise kernels take row-major blocks of this width, in double precision. Their sums have
+/// two such rows for each of the result's: the high parts, and the low.
+inline constexpr Index precise_width = 4;
+
+template <class T, class I>
+struct Line {
+  const T* values;
+  const I* indices;  ///< Null for 0, 1, 2, …
+  Index count;
+  bool conjugate;
+};
+
+template <class W>
+struct FinishJob {
+  const W* sums;
+  Index rows;
+  Index parts;
+  Index stride;  ///< In rows of sums, from one part to the next.
+  double alpha;
+  double beta;
+  double gamma;
+  const W* x;
+};
+
 template <class T, class I>
 struct SparseKernels {
   /// y[i − first] ← α (line i)·x + β x[i] + γ y[i − first]. Null real values are ones.
@@ -66,6 +95,10 @@ struct SparseKernels {
   void (*scatter)(const SparseJob<T, I>&, Wide<T>* y);
   /// y += (line i)ᴴ weights[i] (line i)·x. Null weights are ones.
   void (*gram)(const SparseJob<T, I>&, const Real<T>* weights, Wide<T>* y);
+  /// sum += line·x, in twice the precision of T.
+  void (*precise_gather)(const Line<T, I>&, const Wide<T>* x, Wide<T>* sum);
+  /// sums += lineᵀ x for one row x, likewise.
+  void (*precise_scatter)(const Line<T, I>&, const Wide<T>* x, Wide<T>* sums);
 };
 
 /// A unit lower triangle L in row-major panels, and a row-major block of width 1, 2 or 4.
@@ -187,6 +220,10 @@ struct Kernels {
   /// y += Ax, from the lower triangle and the 8 × 8 blocks on the diagonal.
   void (*small_product)(const SmallProductJob<Wide<T>>&);
   CovarianceKernel<Real<T>> covariance;
+  /// y ← α Σ parts + βx + γy, rounded once.
+  void (*precise_finish)(const FinishJob<Wide<T>>&, Wide<T>* y);
+  /// totals += recent, and recent ← what that addition lost.
+  void (*carry)(T* recent, Wide<T>* totals, Index count);
 };
 
 struct KernelTable {

@@ -40,6 +40,8 @@ class SingleSums final : public StoredMatrix<float> {
     return X.cols <= (cpu_.streams ? 8 : 4) && plain_->multiply_gram(X, Y, weights, of_adjoint);
   }
 
+  [[nodiscard]] StoredPointer<float> precise() const override { return plain_->precise(); }
+
   [[nodiscard]] Hints hints() const override {
     return {.width = 8,
             .order = Order::row_major,

@@ -3,6 +3,7 @@
 
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/pattern.hpp"
+#include "backend/cpu/precise_matrix.hpp"
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
 #include "backend/cpu/single_sums.hpp"
@@ -103,6 +104,11 @@ class CompressedMatrix final : public StoredMatrix<T> {
     return nullptr;
   }
 
+  [[nodiscard]] StoredPointer<T> precise() const override {
+    const bool is_dressed = !dressing_.scaling.empty() || std::ssize(A_.values) < A_.offsets.back();
+    return is_dressed ? nullptr : precise_matrix(*this, cpu_);
+  }
+
   [[nodiscard]] Hints hints() const override {
     return {.width = cpu_.streams ? widest : 4,
             .order = Order::row_major,
@@ -116,13 +122,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
   void visit(const EntryVisitor<Wide<T>>& visitor) const override { visit_entries(A_, visitor); }
 
  private:
-  [[nodiscard]] const SparseKernels<T, I>& kernels() const {
-    if constexpr (sizeof(I) == 4) {
-      return cpu_.kernels<T>().sparse32;
-    } else {
-      return cpu_.kernels<T>().sparse64;
-    }
-  }
+  [[nodiscard]] const SparseKernels<T, I>& kernels() const { return cpu_.sparse_kernels<T, I>(); }
 
   /// In scalars streamed: an entry costs about three, and a line as much as four entries.
   [[nodiscard]] Index work_before(Index line) const {

@@ -1,7 +1,9 @@
 // Compiled once for each instruction set.
+#include "backend/cpu/kernels/carry.hpp"
 #include "backend/cpu/kernels/covariance.hpp"
 #include "backend/cpu/kernels/dense.hpp"
 #include "backend/cpu/kernels/line_fit.hpp"
+#include "backend/cpu/kernels/precise.hpp"
 #include "backend/cpu/kernels/rotations.hpp"
 #include "backend/cpu/kernels/rounded.hpp"
 #include "backend/cpu/kernels/singles.hpp"
@@ -13,7 +15,8 @@ namespace eigenscape::detail {
 namespace {
 
 template <class T, class I>
-constexpr SparseKernels<T, I> sparse{sparse_gather<T, I>, sparse_scatter<T, I>, sparse_gram<T, I>};
+constexpr SparseKernels<T, I> sparse{sparse_gather<T, I>, sparse_scatter<T, I>, sparse_gram<T, I>,
+                                     precise_gather<T, I>, precise_scatter<T, I>};
 
 template <class T>
 constexpr Kernels<T> all{dense_dots<T>,
@@ -27,7 +30,9 @@ constexpr Kernels<T> all{dense_dots<T>,
                          rounded_mirrored<Wide<T>>,
                          rounded_pipelined<Wide<T>>,
                          small_product<Wide<T>>,
-                         {covariance_strip<Real<T>>, add_covariance<Real<T>>}};
+                         {covariance_strip<Real<T>>, add_covariance<Real<T>>},
+                         precise_finish<Wide<T>>,
+                         carry<T>};
 
 }  // namespace
 
