@@ -115,7 +115,9 @@ add_library(eigenscape
   src/solvers/orthonormalise.cpp
   src/solvers/riemannian.cpp
   src/solvers/ritz_pairs.cpp
-  src/backend/cpu/precise_matrix.cpp)
+  src/backend/cpu/precise_matrix.cpp
+  src/backend/control_group.cpp
+  src/backend/cpu/forks.cpp)
 add_library(eigenscape::eigenscape ALIAS eigenscape)
 target_compile_features(eigenscape PUBLIC cxx_std_20)
 target_include_directories(eigenscape

@@ -21,6 +21,7 @@ if(NOT EIGENSCAPE_PYTHON)
   find_package(ZLIB REQUIRED)
   add_executable(eigenscape_tests
     backend/cheaper_forms_test.cpp
+    backend/control_group_test.cpp
     backend/eigensolver_test.cpp
     backend/factor_test.cpp
     backend/small_product_test.cpp

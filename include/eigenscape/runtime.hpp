@@ -8,7 +8,8 @@ namespace eigenscape {
 /// The kernels chosen for this processor: "x86-64-v4", "x86-64-v3" or "baseline".
 [[nodiscard]] std::string_view instruction_set();
 
-/// How many threads a call would use. OpenMP's settings steer it.
+/// How many threads a call would use. OpenMP's settings steer it; without them, a CPU quota caps
+/// it.
 [[nodiscard]] int thread_count();
 
 /// LAPACK's divide-and-conquer eigensolvers, with 32-bit integers.

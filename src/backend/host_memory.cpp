@@ -11,21 +11,19 @@
 #include <fstream>
 #include <new>
 
+#include "backend/control_group.hpp"
 #include "backend/text.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
-double machine_bytes() {
-  static const double bytes = [] {
-    const double physical =
-        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-    double container_limit = 0;
-    std::ifstream("/sys/fs/cgroup/memory.max") >> container_limit;
-    return container_limit > 0 ? std::min(physical, container_limit) : physical;
-  }();
+double physical_bytes() {
+  static const double bytes =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   return bytes;
 }
+
+double machine_bytes() { return std::min(physical_bytes(), ControlGroup::own().bytes()); }
 
 }  // namespace
 
@@ -64,12 +62,21 @@ void require_memory(double bytes, std::string_view job, std::string_view remedy)
   if (bytes < 1e7) {
     return;
   }
-  const double installed = installed_bytes();
-  if (bytes > installed) {
-    refuse(job, " needs ", digits(bytes / 1e9, 3), " GB of memory, but ",
-           installed < machine_bytes() ? "this process is limited to " : "this machine has ",
-           digits(installed / 1e9, 3), " GB. ", remedy);
+  const auto require = [&](double limit, std::string_view whose) {
+    if (bytes > limit) {
+      refuse(job, " needs ", digits(bytes / 1e9, 3), " GB of memory, but ", whose,
+             digits(limit / 1e9, 3), " GB. ", remedy);
+    }
+  };
+  if (const double installed = installed_bytes(); installed < machine_bytes()) {
+    require(installed, "this process is limited to ");
+  } else if (installed < physical_bytes()) {
+    require(installed, "this job or container (its control group) is limited to ");
+  } else {
+    require(installed, "this machine has ");
   }
+  require(ControlGroup::own().bytes_left_by_others(),
+          "the other processes of this job or container (its control group) leave ");
 }
 
 std::shared_ptr<void> allocate_host(std::size_t bytes) {

@@ -6,7 +6,8 @@
 
 namespace eigenscape::detail {
 
-/// The memory of the machine or its container, or the process's own limit if that is lower.
+/// The least of the machine's memory, the control group's limit and the process's own. It does not
+/// depend on what is in use, so plans that rest on it repeat.
 double installed_bytes();
 
 /// Whether an array is so large that each pass over it may come from a disk: it exceeds the memory,

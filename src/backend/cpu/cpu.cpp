@@ -1,27 +1,26 @@
 #include "backend/cpu/cpu.hpp"
 
-#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
 #include <ctime>
+#include <future>
 #include <string>
 
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
+#include "backend/control_group.hpp"
+#include "backend/cpu/forks.hpp"
 #include "eigenscape/runtime.hpp"
 
 namespace eigenscape {
 namespace {
-
-// A forked child would wait for ever on its parent's OpenMP threads, so it runs alone.
-std::atomic<bool> forked{false};
-[[maybe_unused]] const int watching_forks = pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
 using Clock = std::chrono::steady_clock;
 
@@ -43,16 +42,40 @@ std::string_view environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+int openmp_setting() {
+#ifdef _OPENMP
+  return omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+/// OpenMP's setting, cut to the CPU quota unless the user has chosen it. More threads would spend
+/// the quota early in each period, much of it by spinning, and then all be stopped.
+int threads_within_quota() {
+  const int setting = openmp_setting();
+  const double allowed = std::ceil(detail::ControlGroup::own().cores());
+  if (setting <= allowed) {
+    return setting;
+  }
+  // omp_set_num_threads acts on its caller alone, so a new thread still sees the default.
+  static const int unchosen = environment("OMP_NUM_THREADS").empty()
+                                  ? std::async(std::launch::async, openmp_setting).get()
+                                  : 0;
+  return setting == unchosen ? static_cast<int>(allowed) : setting;
+}
+
 }  // namespace
 
 std::string_view instruction_set() { return detail::supported_kernels().front()->name; }
 
 int thread_count() {
 #ifdef _OPENMP
-  return forked || omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
-#else
-  return 1;
+  if (detail::has_inherited_openmp() || omp_in_parallel() != 0) {
+    return 1;
+  }
 #endif
+  return threads_within_quota();
 }
 
 namespace detail {
@@ -90,6 +113,9 @@ int Cpu::parts_for(Index work) const {
 std::size_t identity_of_cores() {
   std::string identity(256, '\0');
   gethostname(identity.data(), identity.size());
+  if (threads_within_quota() < openmp_setting()) {
+    return std::hash<std::string>{}(identity + ControlGroup::own().quota_folder());
+  }
 #ifdef __linux__
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof(cores), &cores);
@@ -99,9 +125,9 @@ std::size_t identity_of_cores() {
 }
 
 int share_cores(int processes) {
-  const int usual = thread_count();
-  if (std::getenv("OMP_NUM_THREADS") == nullptr) {
-    set_thread_count(std::max(1, usual / processes));
+  const int usual = openmp_setting();
+  if (environment("OMP_NUM_THREADS").empty()) {
+    set_thread_count(std::max(1, thread_count() / processes));
   }
   return usual;
 }
@@ -114,8 +140,8 @@ void set_thread_count([[maybe_unused]] int threads) {
 
 void run_parts(int parts, const std::function<void(int)>& task) {
 #ifdef _OPENMP
-  if (parts > 1 && !forked && Clock::now() > crowded_until) {
-#pragma omp parallel for schedule(static, 1)
+  if (parts > 1 && !has_inherited_openmp() && Clock::now() > crowded_until) {
+#pragma omp parallel for schedule(static, 1) num_threads(thread_count())
     for (int part = 0; part < parts; ++part) {
       task(part);
     }
@@ -129,7 +155,7 @@ void run_parts(int parts, const std::function<void(int)>& task) {
 
 void run_with_own_threads(const std::function<void()>& task) {
 #ifdef _OPENMP
-  if (!forked && omp_in_parallel() == 0) {
+  if (!has_inherited_openmp() && omp_in_parallel() == 0) {
     omp_pause_resource_all(omp_pause_soft);
   }
 #endif

@@ -55,11 +55,11 @@ struct Cpu {
   [[nodiscard]] int parts_for(Index work) const;
 };
 
-/// Equal for processes that may run on the same cores of the same machine.
+/// Equal for processes of one machine that share their cores, or a quota that is tighter.
 std::size_t identity_of_cores();
 
 /// Divides this thread's OpenMP threads among the processes, unless the user has set their number.
-/// Returns the number before.
+/// Returns OpenMP's setting before.
 int share_cores(int processes);
 void set_thread_count(int threads);
 
