@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from .. import plot
@@ -48,12 +49,11 @@ def _then_showing(
         fitting.show(arguments, lines, about)
 
 
-def _draw(arguments: Namespace, result: Any, *panels: Callable[..., Any]) -> None:
-    if arguments.plot:
-        figure = outputs.new_figure(1 + 5.5 * len(panels), 4.5)
-        for place, draw in enumerate(panels, 1):
-            draw(result, figure.add_subplot(1, len(panels), place))
-        outputs.save_figure(arguments.plot, figure)
+def _draw(path: Path, result: Any, *panels: Callable[..., Any]) -> None:
+    figure = outputs.new_figure(1 + 5.5 * len(panels), 4.5)
+    for place, draw in enumerate(panels, 1):
+        draw(result, figure.add_subplot(1, len(panels), place))
+    outputs.save_figure(path, figure)
 
 
 def _read_samples(arguments: Namespace) -> MatrixFile:
@@ -121,11 +121,13 @@ def run_pca(arguments: Namespace) -> bool:
     if not spread.is_first:
         return result.ok
     with _then_showing(arguments, result, found, _variance_table(result, data.matrix.shape[0])):
-        if arguments.output:
-            saved_analyses.save_pca(arguments.output, result)
-        if arguments.components:
-            saved_analyses.save_components(arguments.components, result)
-        _draw(arguments, result, plot.scree, plot.scores)
+        outputs.write(
+            arguments,
+            result.ok,
+            output=lambda path: saved_analyses.save_pca(path, result),
+            components=lambda path: saved_analyses.save_components(path, result),
+            plot=lambda path: _draw(path, result, plot.scree, plot.scores),
+        )
     return result.ok
 
 
@@ -145,7 +147,10 @@ def run_communities(arguments: Namespace) -> bool:
     if count > _SIZES_SHOWN:
         table.append(f"{'the rest':>9} {result.sizes[_SIZES_SHOWN:].sum():>10,}")
     with _then_showing(arguments, result, found, table):
-        if arguments.output:
-            saved_analyses.save_communities(arguments.output, result)
-        _draw(arguments, result, plot.embedding)
+        outputs.write(
+            arguments,
+            result.ok,
+            output=lambda path: saved_analyses.save_communities(path, result),
+            plot=lambda path: _draw(path, result, plot.embedding),
+        )
     return result.ok

@@ -115,17 +115,26 @@ def deliver(
 ) -> bool:
     if not arguments.spread.is_first:
         return result.ok
+    is_verdict = isinstance(result, Certificate) and result.verdict != "undecided"
     # Files come first, so that a closed pipe cannot lose them; a failed write still prints.
     try:
-        if arguments.output and isinstance(result, Certificate):
-            saved.save_certificate(arguments.output, result, aim)
-        elif arguments.output and not isinstance(result, Certificate):
-            saved.save_result(arguments.output, result, aim)
-        if arguments.plot:
-            _save_plot(arguments.plot, result)
+        outputs.write(
+            arguments,
+            result.ok,
+            is_verdict=is_verdict,
+            output=lambda path: _save(path, result, aim),
+            plot=lambda path: _save_plot(path, result),
+        )
     finally:
         print(display.as_json(result, found, more) if arguments.json else display.as_table(result))
     return result.ok
+
+
+def _save(path: Path, result: Eigenpairs | Svd | Certificate, aim: saved.Aim) -> None:
+    if isinstance(result, Certificate):
+        saved.save_certificate(path, result, aim)
+    else:
+        saved.save_result(path, result, aim)
 
 
 def _save_plot(path: Path, result: Eigenpairs | Svd | Certificate) -> None:

@@ -1,5 +1,6 @@
 """`complete`: fits a table of ratings, and answers under the table's own ids."""
 
+import math
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from .._files import saved, saved_fits
 from .._files.matrix_file import by, counted
 from .._files.ratings import Ratings, Vocabulary, read_ratings
+from .._files.room import require_room
 from .._files.saved_fits import Predictor
 from .._fits.calls import matrix_completion
 from .._fits.results import Fit
@@ -43,12 +45,31 @@ def run(arguments: Namespace) -> bool:
         raise ValueError(f"--top is {arguments.top}. Choose 1 or more.")
     pairs = arguments.predict and _read(arguments, arguments.predict, names, has_values=False)
     tests = arguments.test and _read(arguments, arguments.test, names)
+    if tests and len(tests.values) == 0:
+        raise ValueError("the test file has no values. Pass one that lists some.")
     if not known:
+        _check_room_for_output(arguments, ratings)
         fit, known = _fit(arguments, ratings)
 
     lines, about = _summary(known, fit)
-    answers = _predictions(known, pairs) if pairs else None
-    answers = _best(known, arguments.top) if arguments.top else answers
+    is_ok, answers = known.status == "converged", None
+
+    def save(path: Path) -> None:
+        nonlocal answers
+        answers = _save(path, known, fit, answers)
+
+    def draw(path: Path) -> None:
+        if fit:
+            fitting.draw_low_rank(path, fit)
+
+    try:
+        answers = _predictions(known, pairs) if pairs else None
+        answers = _best(known, arguments.top) if arguments.top else answers
+    except (MemoryError, ValueError):
+        # The fit was the long part, and can answer a smaller question later.
+        if arguments.output and arguments.output.suffix.lower() == ".npz":
+            outputs.write(arguments, is_ok, output=save)
+        raise
     if pairs and (unseen := _count_unseen(known, pairs)):
         lines.append(f"Note: {counted(unseen, 'pair')} with an id that the fit has not seen.")
     if arguments.top and answers and not answers.rows:
@@ -60,10 +81,7 @@ def run(arguments: Namespace) -> bool:
             f"{counted(score['count'], 'value')}, {score['unseen']:,} of them with an unseen id."
         )
     try:
-        if arguments.output:
-            answers = _save(arguments.output, known, fit, answers)
-        if arguments.plot and fit:
-            fitting.draw_low_rank(arguments.plot, fit)
+        outputs.write(arguments, is_ok, output=save, plot=draw)
     finally:
         if answers and arguments.json:
             keys = ("row", "column", "prediction")
@@ -71,7 +89,7 @@ def run(arguments: Namespace) -> bool:
         elif answers:
             lines = [*_as_table(answers, known.names), *lines]
         fitting.show(arguments, lines, about)
-    return known.status == "converged"
+    return is_ok
 
 
 def _check_flags_for_saved(arguments: Namespace) -> None:
@@ -101,6 +119,13 @@ def _read_observed(arguments: Namespace) -> Ratings:
             "line, and name those columns with --columns; or save a matrix with NaN holes as .npy."
         )
     return ratings.with_shared_ids() if arguments.symmetric else ratings
+
+
+def _check_room_for_output(arguments: Namespace, ratings: Ratings) -> None:
+    suffix = arguments.output and arguments.output.suffix.lower()
+    if suffix == ".npy" or (suffix == ".csv" and not (arguments.predict or arguments.top)):
+        size = math.prod(ratings.shape) * ratings.values.itemsize
+        require_room(size, f"the whole matrix for {arguments.output}", "Write an .npz instead.")
 
 
 def _fit(arguments: Namespace, ratings: Ratings) -> tuple[Fit[Completion], Predictor]:
@@ -157,8 +182,6 @@ def _best(known: Predictor, count: int) -> Answers:
 
 def _score(known: Predictor, tests: Ratings) -> dict[str, Any]:
     errors = known.solution.predict(*tests.places_in(known.names)) - tests.values
-    if len(errors) == 0:
-        raise ValueError("the test file has no values. Pass one that lists some.")
     return {
         "rmse": float(np.sqrt(np.mean(errors**2))),
         "mae": float(np.mean(abs(errors))),

@@ -58,7 +58,8 @@ def _recover_picture(arguments: Namespace) -> tuple[list[str], dict[str, Any]]:
     assert fit.spectral is not None
     found = A.image(fit.solution)
     warm = A.image(fit.spectral.vectors) * np.linalg.norm(found)
-    draw_signals(arguments.picture, {"truth": truth, "warm start": warm, "result": found})
+    signals = {"truth": truth, "warm start": warm, "result": found}
+    outputs.write(arguments, fit.ok, picture=lambda path: draw_signals(path, signals))
     turn = np.vdot(found, truth)
     error = float(np.linalg.norm(found * (turn / abs(turn)) - truth) / np.linalg.norm(truth))
     lines = [

@@ -37,21 +37,24 @@ def run(arguments: Namespace) -> bool:
                 X, is_solved = _minimum(M, r, callback=callback, **limits)
             result = landscape.classify(M, X, callback=callback, **limits)
 
+    is_ok = result.ok and is_solved
     # Files come first, so that a closed pipe cannot lose them; a failed write still prints.
     try:
-        if arguments.output:
-            saved.save_landscape(arguments.output, result, X, M.row_labels)
-        if arguments.plot:
-            outputs.save_figure(arguments.plot, _figure(result, M.matrix, Y, X))
+        outputs.write(
+            arguments,
+            is_ok,
+            output=lambda path: saved.save_landscape(path, result, X, M.row_labels),
+            plot=lambda path: outputs.save_figure(path, _figure(result, M.matrix, Y, X)),
+        )
     finally:
         if arguments.json:
-            about = {"ok": result.ok and is_solved, "input": display.about_input(M)}
+            about = {"ok": is_ok, "input": display.about_input(M)}
             print(display.dumps(about | display.plain(result)))
         else:
             print(landscape_display.as_table(result))
             if not is_solved:
                 print("The point is where the search for the minimum stopped short.")
-    return result.ok and is_solved
+    return is_ok
 
 
 def _minimum(M: MatrixFile, r: int, tol: float | None, **limits: Any) -> tuple[Array, bool]:

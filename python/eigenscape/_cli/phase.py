@@ -42,14 +42,19 @@ def run(arguments: Namespace) -> bool:
             A, y, noise=arguments.noise, start=start, device=arguments.device, **options
         )
     signal = arrange(fit.solution)
+
+    def save(path: Path) -> None:
+        if path.suffix.lower() == ".npz":
+            saved_fits.save_fit(path, "phase_retrieval", fit, solution=signal)
+        else:
+            saved_fits.save_array(path, signal)
+
+    def draw(path: Path) -> None:
+        warm = {"warm start": arrange(fit.spectral.vectors[:, 0])} if fit.spectral else {}
+        draw_signals(path, warm | {"result": signal})
+
     try:
-        if output and output.suffix.lower() == ".npz":
-            saved_fits.save_fit(output, "phase_retrieval", fit, solution=signal)
-        elif output:
-            saved_fits.save_array(output, signal)
-        if arguments.plot:
-            warm = {"warm start": arrange(fit.spectral.vectors[:, 0])} if fit.spectral else {}
-            draw_signals(arguments.plot, warm | {"result": signal})
+        outputs.write(arguments, fit.ok, output=save, plot=draw)
     finally:
         kind = "complex" if np.iscomplexobj(signal) else "real"
         found = f"Phase retrieval: {A.shape[1]:,} {kind} unknowns from {y.size:,} intensities."

@@ -1,6 +1,8 @@
 """`sense`: a low-rank matrix from linear or quadratic measurements."""
 
 from argparse import Namespace
+from functools import partial
+from pathlib import Path
 
 from .._files import saved_fits
 from .._files.matrix_file import by
@@ -30,13 +32,15 @@ def run(arguments: Namespace) -> bool:
             options |= {"noise": arguments.noise, "start": start}
             fit = quadratic_sensing(A, y, arguments.rank, **options)
     model = "matrix_sensing" if is_linear else "quadratic_sensing"
+
+    def save(path: Path) -> None:
+        if path.suffix.lower() == ".npz":
+            saved_fits.save_fit(path, model, fit)
+        else:
+            saved_fits.save_array(path, fit.solution.toarray())
+
     try:
-        if arguments.output and arguments.output.suffix.lower() == ".npz":
-            saved_fits.save_fit(arguments.output, model, fit)
-        elif arguments.output:
-            saved_fits.save_array(arguments.output, fit.solution.toarray())
-        if arguments.plot:
-            fitting.draw_low_rank(arguments.plot, fit)
+        outputs.write(arguments, fit.ok, output=save, plot=partial(fitting.draw_low_rank, fit=fit))
     finally:
         title = model.replace("_", " ").capitalize()
         found = f"{title}: {by(fit.solution.shape)}, of rank {fit.solution.rank}."
