@@ -38,7 +38,6 @@ add_library(eigenscape
   src/backend/factor/elimination.cpp
   src/backend/factor/factors.cpp
   src/backend/factor/ldl.cpp
-  src/backend/factor/pivoted.cpp
   src/backend/halo.cpp
   src/backend/host_memory.cpp
   src/backend/jacobi.cpp
@@ -117,7 +116,11 @@ add_library(eigenscape
   src/solvers/ritz_pairs.cpp
   src/backend/cpu/precise_matrix.cpp
   src/backend/control_group.cpp
-  src/backend/cpu/forks.cpp)
+  src/backend/cpu/forks.cpp
+  src/backend/factor/front.cpp
+  src/backend/factor/minimum_degree.cpp
+  src/backend/factor/pivoted.cpp
+  src/backend/factor/steps.cpp)
 add_library(eigenscape::eigenscape ALIAS eigenscape)
 target_compile_features(eigenscape PUBLIC cxx_std_20)
 target_include_directories(eigenscape
@@ -125,7 +128,7 @@ target_include_directories(eigenscape
   PRIVATE src)
 target_include_directories(eigenscape SYSTEM PRIVATE ${EIGENSCAPE_EIGEN_DIR})
 # Renaming Eigen stops the linker from merging ours with a program's own, built with other flags.
-set_source_files_properties(src/backend/factor/pivoted.cpp src/backend/small.cpp PROPERTIES
+set_source_files_properties(src/backend/small.cpp PROPERTIES
   COMPILE_DEFINITIONS "Eigen=es_eigen;EIGEN_DONT_PARALLELIZE")
 
 # Square roots are vectorised only if they need not set errno.

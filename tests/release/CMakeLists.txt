@@ -58,8 +58,8 @@ compile_in_units(library)
 # The linker wraps only calls between files, and Eigen is too slow to run unoptimised.
 set_source_files_properties(${root}/src/backend/cpu/cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(${root}/src/backend/small.cpp PROPERTIES COMPILE_OPTIONS -O1)
-set_source_files_properties(${root}/src/backend/factor/pivoted.cpp ${root}/src/backend/small.cpp
-  PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)
+set_source_files_properties(${root}/src/backend/small.cpp PROPERTIES
+  COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)
 
 set(googletest /usr/src/googletest/googletest)
 add_library(gtest OBJECT ${googletest}/src/gtest-all.cc)

@@ -1,64 +1,71 @@
 #include "backend/factor/elimination.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
 
-#include "backend/factor/pivoted.hpp"
+#include "backend/factor/minimum_degree.hpp"
 #include "backend/scalars.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
-constexpr Index widest_panel = 64;
-
-std::span<const std::int32_t> around(const Graph& graph, Index node) {
-  return {graph.neighbours.data() + graph.offsets[node],
-          graph.neighbours.data() + graph.offsets[node + 1]};
+/// The neighbours of a node, counted as work.
+std::span<const std::int32_t> around(const Graph& graph, Index node, Pacer& pacer) {
+  pacer.count(2 + std::ssize(graph.around(node)));
+  return graph.around(node);
 }
 
 template <class W>
-std::optional<Graph> pattern_of(const Entries<W>& A) {
-  // The ordering indexes eight integers for each node, and a fifth more than the neighbours.
+std::optional<Graph> pattern_of(const Entries<W>& A, Pacer& pacer) {
+  // The ordering has 32-bit indices, and several scores for each node.
   constexpr Index most = std::numeric_limits<std::int32_t>::max();
   if (A.size >= most / 8) {
     return std::nullopt;
   }
   std::vector<Index> ends(A.size + 1, 1);
-  A.visit([&](Index i, Index j, W) { ++ends[i], ++ends[j]; });
+  A.for_each(pacer, [&](Index i, Index j, W) { ++ends[i], ++ends[j]; });
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), Index{0});
   if (ends.back() > most) {
     return std::nullopt;
   }
-  std::vector<std::int32_t> listed(ends.back());
+  const auto listed = std::make_unique_for_overwrite<std::int32_t[]>(ends.back());
   const auto list = [&](Index i, Index j) { listed[ends[i]++] = static_cast<std::int32_t>(j); };
-  A.visit([&](Index i, Index j, W) { list(i, j), list(j, i); });
+  A.for_each(pacer, [&](Index i, Index j, W) { list(i, j), list(j, i); });
 
   Graph graph{{0}, {}};
+  graph.neighbours.reserve(ends.back() / 2 + A.size);
   std::vector<Index> seen_from(A.size, -1);
   for (Index i = 0, p = 0; i < A.size; ++i) {
     for (list(i, i); p < ends[i]; ++p) {
+      pacer.count(1);
       if (std::exchange(seen_from[listed[p]], i) != i) {
         graph.neighbours.push_back(listed[p]);
       }
     }
     graph.offsets.push_back(static_cast<std::int32_t>(graph.neighbours.size()));
   }
-  const bool fits = std::ssize(graph.neighbours) * 6 / 5 + 2 * A.size <= most;
-  return fits ? std::optional(std::move(graph)) : std::nullopt;
+  return graph;
 }
 
-Graph renumbered(const Graph& graph, const std::vector<std::int32_t>& places) {
-  std::vector<Index> nodes(places.size());
-  for (Index node = 0; node < graph.size(); ++node) {
+std::vector<std::int32_t> nodes_by_place(const std::vector<std::int32_t>& places, Pacer& pacer) {
+  std::vector<std::int32_t> nodes(places.size());
+  for (std::int32_t node = 0; node < std::ssize(places); ++node) {
     nodes[places[node]] = node;
+    pacer.count(1);
   }
+  return nodes;
+}
+
+Graph renumbered(const Graph& graph, const std::vector<std::int32_t>& places, Pacer& pacer) {
   Graph other{{0}, {}};
   other.neighbours.reserve(graph.neighbours.size());
-  for (const Index node : nodes) {
-    for (const Index neighbour : around(graph, node)) {
+  other.offsets.reserve(graph.offsets.size());
+  for (const Index node : nodes_by_place(places, pacer)) {
+    for (const Index neighbour : around(graph, node, pacer)) {
       other.neighbours.push_back(places[neighbour]);
     }
     other.offsets.push_back(static_cast<std::int32_t>(other.neighbours.size()));
@@ -66,14 +73,16 @@ Graph renumbered(const Graph& graph, const std::vector<std::int32_t>& places) {
   return other;
 }
 
-/// Liu's algorithm.
-std::vector<Index> elimination_tree(const Graph& graph) {
-  const Index n = graph.size();
+/// Of the places, by Liu's algorithm.
+std::vector<Index> elimination_tree(const Graph& graph, const std::vector<std::int32_t>& places,
+                                    Pacer& pacer) {
+  const Index n = std::ssize(places);
+  const std::vector<std::int32_t> nodes = nodes_by_place(places, pacer);
   std::vector<Index> parents(n, n);
   std::vector<Index> shortcuts(n, n);
   for (Index j = 0; j < n; ++j) {
-    for (Index node : around(graph, j)) {
-      while (node < j) {
+    for (const Index neighbour : around(graph, nodes[j], pacer)) {
+      for (Index node = places[neighbour]; node < j;) {
         const Index above = std::exchange(shortcuts[node], j);
         parents[node] = above == n ? j : parents[node];
         node = above;
@@ -84,24 +93,26 @@ std::vector<Index> elimination_tree(const Graph& graph) {
 }
 
 /// The size of each node's subtree, and of the whole forest.
-std::vector<Index> subtree_sizes(const std::vector<Index>& parents) {
+std::vector<Index> subtree_sizes(const std::vector<Index>& parents, Pacer& pacer) {
   std::vector<Index> sizes(parents.size() + 1, 1);
   for (Index j = 0; j < std::ssize(parents); ++j) {
     sizes[parents[j]] += sizes[j];
+    pacer.count(1);
   }
   return sizes;
 }
 
-std::vector<std::int32_t> postorder(const std::vector<Index>& parents) {
+std::vector<std::int32_t> postorder(const std::vector<Index>& parents, Pacer& pacer) {
   const Index n = std::ssize(parents);
-  const std::vector<Index> sizes = subtree_sizes(parents);
+  std::vector<std::int32_t> places(n);
+  const std::vector<Index> sizes = subtree_sizes(parents, pacer);
   // Each subtree takes the last free stretch of its parent's, and its root the end of that.
   std::vector<Index> free_until(n + 1, n);
-  std::vector<std::int32_t> places(n);
   for (Index j = n; j-- > 0;) {
     free_until[j] = free_until[parents[j]] - 1;
     places[j] = static_cast<std::int32_t>(free_until[j]);
     free_until[parents[j]] -= sizes[j];
+    pacer.count(1);
   }
   return places;
 }
@@ -110,15 +121,13 @@ std::vector<std::int32_t> postorder(const std::vector<Index>& parents) {
 
 template <class W>
 Elimination::Elimination(const Entries<W>& A, const Poll& poll) {
-  if (poll) {
-    poll();
-  }
+  Pacer pacer(poll);
   if (A.is_dense) {
     order_densely(A.size);
-  } else if (auto pattern = pattern_of(A)) {
+  } else if (auto pattern = pattern_of(A, pacer)) {
     graph_ = *std::move(pattern);
-    order_by_degree();
-    count_columns();
+    order_by_degree(pacer);
+    count_columns(pacer);
   } else {
     entries_ = multiplications_ = infinity;
   }
@@ -136,21 +145,25 @@ void Elimination::order_densely(Index n) {
   }
 }
 
-void Elimination::order_by_degree() {
-  places_ = minimum_degree_places(graph_);
-  const std::vector<std::int32_t> post = postorder(elimination_tree(renumbered(graph_, places_)));
-  for (std::int32_t& place : places_) {
-    place = post[place];
+void Elimination::order_by_degree(Pacer& pacer) {
+  places_ = minimum_degree_places(graph_, pacer);
+  const Index n = std::ssize(places_);
+  const std::vector<Index> tree = elimination_tree(graph_, places_, pacer);
+  const std::vector<std::int32_t> post = postorder(tree, pacer);
+  parents_.resize(n);
+  for (Index j = 0; j < n; ++j) {
+    places_[j] = post[places_[j]];
+    parents_[post[j]] = tree[j] == n ? n : post[tree[j]];
+    pacer.count(2);
   }
-  graph_ = renumbered(graph_, places_);
-  parents_ = elimination_tree(graph_);
+  graph_ = renumbered(graph_, places_, pacer);
 }
 
 /// Gilbert, Ng and Peyton (1994). Each row of L is a subtree, which adds one at its leaves, and
 /// takes one away where their paths join and above its root.
-void Elimination::count_columns() {
+void Elimination::count_columns(Pacer& pacer) {
   const Index n = graph_.size();
-  const std::vector<Index> sizes = subtree_sizes(parents_);
+  const std::vector<Index> sizes = subtree_sizes(parents_, pacer);
   std::vector<Index> last_neighbour(n, -1);
   std::vector<Index> last_leaf(n, -1);
   std::vector<Index> merged_into(n + 1);
@@ -163,7 +176,7 @@ void Elimination::count_columns() {
   };
   counts_.assign(n + 1, 0);
   for (Index j = 0; j < n; ++j) {
-    for (const Index row : around(graph_, j)) {
+    for (const Index row : around(graph_, j, pacer)) {
       if (row >= j && std::exchange(last_neighbour[row], j) <= j - sizes[j]) {
         ++counts_[j];
         if (const Index leaf = std::exchange(last_leaf[row], j); leaf >= 0) {
@@ -178,14 +191,14 @@ void Elimination::count_columns() {
 }
 
 /// A column joins its child's panel while that stores few zeros.
-std::vector<Index> Elimination::panel_borders() const {
+std::vector<Index> Elimination::panel_borders(Index widest) const {
   std::vector<Index> borders{0};
   Index needed = counts_[0];
   for (Index j = 1; j < std::ssize(counts_); ++j) {
     const Index width = j + 1 - borders.back();
     const Index stored = width * counts_[j] + width * (width - 1) / 2;
     needed += counts_[j];
-    if (parents_[j - 1] != j || width > widest_panel || stored > needed + needed / 10 + 4) {
+    if (parents_[j - 1] != j || width > widest || stored > needed + needed / 10 + 4) {
       borders.push_back(j);
       needed = counts_[j];
     }
@@ -194,9 +207,9 @@ std::vector<Index> Elimination::panel_borders() const {
   return borders;
 }
 
-Panels Elimination::panels() const {
+Panels Elimination::panels(Index widest, Pacer& pacer) const {
   const Index n = std::ssize(counts_);
-  Panels panels{panel_borders(), {0}, {0}, {}};
+  Panels panels{panel_borders(widest), {0}, {0}, {}};
   std::vector<Index> taken_by(n, -1);
   std::vector<Index> orphans;  // In postorder, a panel's children are the latest of these.
   for (Index p = 0; p < panels.count(); ++p) {
@@ -211,18 +224,20 @@ Panels Elimination::panels() const {
       take(j);
     }
     for (Index j = first; j < end && !graph_.offsets.empty(); ++j) {
-      std::ranges::for_each(around(graph_, j), take);
+      std::ranges::for_each(around(graph_, j, pacer), take);
     }
     while (!orphans.empty() && parents_[panels.first_column[orphans.back() + 1] - 1] < end) {
       for (Index at = panels.first_row[orphans.back()]; at < panels.first_row[orphans.back() + 1];
            ++at) {
         take(panels.rows[at]);
       }
+      pacer.count(panels.height(orphans.back()));
       orphans.pop_back();
     }
     orphans.push_back(p);
     std::sort(panels.rows.begin() + panels.first_row[p], panels.rows.end());
     panels.first_row.push_back(std::ssize(panels.rows));
+    pacer.count(8 * panels.height(p));
     panels.first_value.push_back(panels.first_value[p] + panels.width(p) * panels.height(p));
   }
   return panels;

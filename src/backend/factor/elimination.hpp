@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "backend/factor/poll.hpp"
@@ -17,6 +18,15 @@ struct Entries {
   Index size = 0;
   bool is_dense = false;
   std::function<void(const EntryVisitor<W>&)> visit;
+
+  /// As `visit`, with polls.
+  template <class Visitor>
+  void for_each(Pacer& pacer, Visitor visitor) const {
+    visit([&](Index row, Index col, W value) {
+      pacer.count(2);
+      visitor(row, col, value);
+    });
+  }
 };
 
 /// A symmetric pattern with a full diagonal.
@@ -25,6 +35,9 @@ struct Graph {
   std::vector<std::int32_t> neighbours;
 
   [[nodiscard]] Index size() const { return std::ssize(offsets) - 1; }
+  [[nodiscard]] std::span<const std::int32_t> around(Index node) const {
+    return {neighbours.data() + offsets[node], neighbours.data() + offsets[node + 1]};
+  }
 };
 
 /// Runs of columns of L that share their rows, each stored as a dense panel.
@@ -37,6 +50,9 @@ struct Panels {
   [[nodiscard]] Index count() const { return std::ssize(first_column) - 1; }
   [[nodiscard]] Index width(Index p) const { return first_column[p + 1] - first_column[p]; }
   [[nodiscard]] Index height(Index p) const { return first_row[p + 1] - first_row[p]; }
+  [[nodiscard]] std::span<const std::int32_t> rows_of(Index p) const {
+    return std::span(rows).subspan(first_row[p], height(p));
+  }
 };
 
 /// Planning takes time and memory in proportion to the matrix, however large its factor would be.
@@ -50,13 +66,13 @@ class Elimination {
   /// The size of L, and the multiplications that make it. Infinite past the limit of the indices.
   [[nodiscard]] double entries() const { return entries_; }
   [[nodiscard]] double multiplications() const { return multiplications_; }
-  [[nodiscard]] Panels panels() const;
+  [[nodiscard]] Panels panels(Index widest, Pacer& pacer) const;
 
  private:
   void order_densely(Index n);
-  void order_by_degree();
-  void count_columns();
-  [[nodiscard]] std::vector<Index> panel_borders() const;
+  void order_by_degree(Pacer& pacer);
+  void count_columns(Pacer& pacer);
+  [[nodiscard]] std::vector<Index> panel_borders(Index widest) const;
 
   Graph graph_;  ///< In the new order. Empty for a dense matrix.
   std::vector<std::int32_t> places_;

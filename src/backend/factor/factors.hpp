@@ -19,6 +19,8 @@ class Factors {
   [[nodiscard]] virtual const std::vector<std::int32_t>& places() const = 0;
   /// Of one solve, in the units of `Hints::cost`.
   [[nodiscard]] virtual double cost() const = 0;
+  /// As many as the matrix has negative eigenvalues, as far as the factors are exact.
+  [[nodiscard]] virtual Index negative_pivots() const = 0;
 };
 
 /// Y ← the action on X. They may be the same block. A block with fewer rows than the matrix stands

@@ -1,10 +1,15 @@
 #include "backend/factor/ldl.hpp"
 
 #include "backend/cpu/cpu.hpp"
+#include "backend/factor/panel_solves.hpp"
 #include "backend/host_memory.hpp"
+#include "eigenscape/runtime.hpp"
 
 namespace eigenscape::detail {
 namespace {
+
+constexpr Index widest_panel = 64;
+constexpr Index rows_per_update = 256;
 
 template <class W>
 struct PanelFactors final : Factors<W> {
@@ -15,19 +20,9 @@ struct PanelFactors final : Factors<W> {
 
   void act(Action action, View<W> X) const override {
     const Kernels<W>& kernels = Cpu{}.kernels<W>();
-    const PanelJob<W> job{panels.count(),
-                          panels.first_column.data(),
-                          panels.first_row.data(),
-                          panels.first_value.data(),
-                          panels.rows.data(),
-                          values.get(),
-                          X.cols,
-                          X.data};
+    const PanelJob<W> job = panel_job(panels, values.get(), X);
     const auto scale = [&](auto factor) {
-      for (Index i = 0; i < X.rows; ++i) {
-        const double by = factor(pivots[i]);
-        std::for_each_n(&X(i, 0), X.cols, [by](W& entry) { entry *= by; });
-      }
+      scale_rows(X, [&](Index i) { return factor(pivots[i]); });
     };
     const auto root = [](double pivot) { return std::sqrt(pivot); };
     const auto reciprocal_root = [](double pivot) { return pivot == 0 ? 0 : 1 / std::sqrt(pivot); };
@@ -54,33 +49,36 @@ struct PanelFactors final : Factors<W> {
   [[nodiscard]] const std::vector<std::int32_t>& places() const override { return row_places; }
 
   [[nodiscard]] double cost() const override {
-    return 4 * static_cast<double>(panels.first_value.back()) +
-           40 * static_cast<double>(pivots.size());
+    return cost_of_solve(panels.first_value.back(), std::ssize(pivots));
+  }
+
+  [[nodiscard]] Index negative_pivots() const override {
+    return std::ranges::count_if(pivots, [](double pivot) { return pivot < 0; });
   }
 
   [[nodiscard]] View<W> panel(Index p) const {
     return {values.get() + panels.first_value[p], panels.height(p), panels.width(p)};
   }
 
-  [[nodiscard]] std::span<const std::int32_t> rows(Index p) const {
-    return std::span(panels.rows).subspan(panels.first_row[p], panels.height(p));
-  }
+  [[nodiscard]] std::span<const std::int32_t> rows(Index p) const { return panels.rows_of(p); }
 };
 
 /// Left-looking: each panel collects the updates of the earlier ones that reach its columns.
 template <class W>
 class Factoriser {
  public:
-  Factoriser(PanelFactors<W>& L, Index n)
-      : L_(L), owner_(n), position_(n), scales_(n), waiting_(L.panels.count()) {
+  Factoriser(PanelFactors<W>& L, Index n, Pacer& pacer)
+      : L_(L), pacer_(pacer), owner_(n), position_(n), scales_(n), waiting_(L.panels.count()) {
     for (Index p = 0; p < L.panels.count(); ++p) {
       std::fill_n(owner_.begin() + L.panels.first_column[p], L.panels.width(p), p);
+      std::fill_n(L.panel(p).data, L.panels.width(p) * L.panels.height(p), W{});
+      pacer.count(L.panels.width(p) * L.panels.height(p));
     }
   }
 
   void assemble(const Entries<W>& A) {
     std::vector<double> row_sums(A.size);
-    A.visit([&](Index row, Index col, W value) {
+    A.for_each(pacer_, [&](Index row, Index col, W value) {
       const Index i = L_.row_places[row];
       const Index j = L_.row_places[col];
       const double size = std::abs(std::real(value)) + std::abs(std::imag(value));
@@ -100,15 +98,18 @@ class Factoriser {
     std::ranges::replace(scales_, 0, std::isfinite(least) ? least : 1e-15);
   }
 
-  /// Returns false if it gives up.
-  bool run(const LdlOptions& options, Ldl<W>& outcome) {
+  /// Returns false if it gives up. `raise` is the share by which the diagonal is raised.
+  bool run(const LdlOptions& options, double raise, Ldl<W>& outcome) {
+    const double rounding = options.semidefinite_within;
+    // A null vector's pivot holds the rounding and the raise of all its rows.
+    const double lost_below = rounding > 0 ? 16 * rounding + 1000 * epsilon<W> + 8 * raise : 0;
     for (Index p = 0; p < L_.panels.count(); ++p) {
-      if (options.poll && (p % 1024 == 0 || L_.panels.height(p) > 256)) {
-        options.poll();
+      for (Index j = 0; j < L_.panels.width(p); ++j) {
+        L_.panel(p)(j, j) += raise * scales_[L_.panels.first_column[p] + j];
       }
       collect_updates(p);
-      eliminate(p, options.semidefinite_within, outcome);
-      if (outcome.negative_row && (options.must_be_definite || options.semidefinite_within > 0)) {
+      eliminate(p, lost_below, outcome);
+      if (outcome.negative_row && (options.must_be_definite || rounding > 0)) {
         return false;
       }
       pass_on({p, L_.panels.width(p)});
@@ -116,6 +117,7 @@ class Factoriser {
     for (Index p = 0; p < L_.panels.count(); ++p) {
       store_by_rows(L_.panel(p));
     }
+    outcome.largest_change += raise;
     return true;
   }
 
@@ -129,6 +131,12 @@ class Factoriser {
   struct Buffers {
     std::vector<W> coefficients;
     std::vector<W> update;
+
+    /// Threads must not allocate, since that may throw.
+    Buffers() {
+      coefficients.reserve(widest_panel * widest_panel);
+      update.reserve(padded_stride<W>(rows_per_update) * widest_panel);
+    }
   };
 
   [[nodiscard]] Index first_at_least(Source source, Index row) const {
@@ -148,12 +156,25 @@ class Factoriser {
       position_[rows[i]] = i;
     }
     const std::vector<Source> sources = std::move(waiting_[p]);
-    Index work = 0;
-    for (const Source source : sources) {
-      work += (L_.panels.height(source.panel) - source.from) * L_.panels.width(source.panel);
+    for (auto next = sources.begin(); next != sources.end();) {
+      const auto first = next;
+      Index products = 0;
+      for (; next != sources.end() && products < products_per_round_; ++next) {
+        const View<W> S = L_.panel(next->panel);
+        products += (S.rows - next->from) * S.cols * L_.panels.width(p);
+        pacer_.count(S.rows - next->from);
+      }
+      subtract_all({first, next}, p, Cpu{}.parts_for(products / 16));
+      pacer_.count_products(products);
     }
-    // Threads own different rows of the target, so the sums do not depend on their number.
-    const int parts = Cpu{}.parts_for(work * L_.panels.width(p) / 16);
+    for (const Source source : sources) {
+      pass_on({source.panel, first_at_least(source, L_.panels.first_column[p + 1])});
+    }
+  }
+
+  /// Threads own different rows of the target, so the sums do not depend on their number.
+  void subtract_all(std::span<const Source> sources, Index p, int parts) {
+    const auto rows = L_.rows(p);
     buffers_.resize(std::max<std::size_t>(buffers_.size(), parts));
     run_parts(parts, [&](int part) {
       const Range mine = share(std::ssize(rows), part, parts);
@@ -161,9 +182,6 @@ class Factoriser {
         subtract(sources[s], p, {rows[mine.first], rows[mine.last - 1] + 1}, buffers_[part]);
       }
     });
-    for (const Source source : sources) {
-      pass_on({source.panel, first_at_least(source, L_.panels.first_column[p + 1])});
-    }
   }
 
   /// Subtracts the source's share of LDLᴴ from these rows of panel p.
@@ -180,7 +198,7 @@ class Factoriser {
       }
     }
     const Range all{first_at_least(source, rows.first), first_at_least(source, rows.last)};
-    for_each_chunk(all, 256, [&](Range part) {
+    for_each_chunk(all, rows_per_update, [&](Range part) {
       const Index stride = padded_stride<W>(part.size());
       buffers.update.assign(stride * reached, W{});
       kernels_.updates({{&S(part.first, 0), S.rows},
@@ -199,57 +217,70 @@ class Factoriser {
     });
   }
 
-  void eliminate(Index p, double rounding, Ldl<W>& outcome) {
+  void eliminate(Index p, double lost_below, Ldl<W>& outcome) {
     const View<W> S = L_.panel(p);
     const Index first = L_.panels.first_column[p];
     for (Index j = 0; j < S.cols; ++j) {
+      pacer_.count(4 + S.rows);
       row_.resize(j);
       for (Index c = 0; c < j; ++c) {
         row_[c] = -L_.pivots[first + c] * conjugate(S(j, c));
       }
       kernels_.updates({{&S(j, 0), S.rows}, j, S.rows - j, 1, {}, {&S(j, j), S.rows}},
                        {row_.data(), j});
-      if (rounding > 0 && is_lost(p, j, rounding)) {
-        std::fill_n(&S(j, j), S.rows - j, W{});
-        ++outcome.zero_pivots;
-        outcome.singular_row = outcome.singular_row ? *outcome.singular_row : row_at(first + j);
-        continue;
-      }
-      L_.pivots[first + j] = usable_pivot(std::real(S(j, j)), first + j, outcome);
-      const double reciprocal = 1 / L_.pivots[first + j];
+      const double pivot = lost_below > 0 ? semidefinite_pivot(p, j, lost_below, outcome)
+                                          : usable_pivot(std::real(S(j, j)), first + j, outcome);
+      L_.pivots[first + j] = pivot;
+      const double reciprocal = pivot == 0 ? 0 : 1 / pivot;
       std::for_each_n(&S(j, j), S.rows - j, [&](W& entry) { entry *= reciprocal; });
     }
   }
 
-  /// Beside a pivot d, a semidefinite matrix with a unit diagonal has entries up to √d.
-  [[nodiscard]] bool is_lost(Index p, Index j, double rounding) const {
+  /// Zero if the whole column is lost. Beside a small pivot d it may have entries up to √d, which
+  /// are not.
+  double semidefinite_pivot(Index p, Index j, double lost_below, Ldl<W>& outcome) const {
     const View<W> S = L_.panel(p);
     const auto rows = L_.rows(p);
-    const double level = (16 * rounding + 1000 * epsilon<W>)*scales_[rows[j]];
-    bool lost = std::abs(S(j, j)) <= level;
-    for (Index i = j + 1; lost && i < S.rows; ++i) {
-      lost = std::norm(S(i, j)) <= level * scales_[rows[i]];
+    const double pivot = std::real(S(j, j));
+    double size = std::abs(pivot) / scales_[rows[j]];
+    if (size <= lost_below) {
+      note_first(outcome.singular_row, rows[j]);
     }
-    return lost;
+    for (Index i = j + 1; i < S.rows && size <= lost_below; ++i) {
+      size = std::max(
+          size, std::abs(S(i, j)) / std::sqrt(scales_[rows[i]]) / std::sqrt(scales_[rows[j]]));
+    }
+    if (size <= lost_below) {
+      ++outcome.zero_pivots;
+      outcome.largest_change = std::max(outcome.largest_change, size);
+      return 0;
+    }
+    if (!(pivot > 0)) {
+      note_first(outcome.negative_row, rows[j]);
+    }
+    return pivot;
   }
 
-  [[nodiscard]] Index row_at(Index place) const {
-    return std::ranges::find(L_.row_places, place) - L_.row_places.begin();
+  void note_first(std::optional<Index>& row, Index place) const {
+    if (!row) {
+      row = std::ranges::find(L_.row_places, place) - L_.row_places.begin();
+    }
   }
 
   double usable_pivot(double pivot, Index place, Ldl<W>& outcome) const {
     const double rounding = epsilon<W> * scales_[place];
     if (!(pivot >= -100 * rounding)) {
-      outcome.negative_row = outcome.negative_row ? *outcome.negative_row : row_at(place);
+      note_first(outcome.negative_row, place);
       return pivot;
     }
-    if (pivot <= 100 * rounding && !outcome.singular_row) {
-      outcome.singular_row = row_at(place);
+    if (pivot <= 100 * rounding) {
+      note_first(outcome.singular_row, place);
     }
     return std::max(pivot, rounding);
   }
 
   void store_by_rows(View<W> S) {
+    pacer_.count(S.rows * S.cols);
     row_.assign(S.data, S.data + S.rows * S.cols);
     for (Index i = 0; i < S.rows; ++i) {
       for (Index j = 0; j < S.cols; ++j) {
@@ -259,6 +290,8 @@ class Factoriser {
   }
 
   PanelFactors<W>& L_;
+  Pacer& pacer_;
+  Index products_per_round_ = Pacer::products_per_round * thread_count();
   const Kernels<W>& kernels_ = Cpu{}.kernels<W>();
   std::vector<Index> owner_;     ///< The panel of each column.
   std::vector<Index> position_;  ///< Of each row in the panel at hand.
@@ -268,23 +301,40 @@ class Factoriser {
   std::vector<W> row_;
 };
 
+template <class W>
+Ldl<W> try_factors(const Entries<W>& A, const std::shared_ptr<PanelFactors<W>>& L,
+                   const LdlOptions& options, double raise, Pacer& pacer) {
+  Factoriser<W> factoriser(*L, A.size, pacer);
+  factoriser.assemble(A);
+  Ldl<W> outcome;
+  if (factoriser.run(options, raise, outcome)) {
+    outcome.factors = L;
+  }
+  return outcome;
+}
+
 }  // namespace
 
 template <class W>
 Ldl<W> factorise(const Entries<W>& A, const Elimination& plan, const LdlOptions& options) {
   const auto L = std::make_shared<PanelFactors<W>>();
-  L->panels = plan.panels();
+  Pacer pacer(options.poll);
+  L->panels = plan.panels(widest_panel, pacer);
   L->row_places = plan.places();
   L->pivots.resize(A.size);
   const Index count = L->panels.first_value.back();
   L->values = std::static_pointer_cast<W>(allocate_host(count * sizeof(W)));
-  std::fill_n(L->values.get(), count, W{});
 
-  Factoriser<W> factoriser(*L, A.size);
-  factoriser.assemble(A);
-  Ldl<W> outcome;
-  if (factoriser.run(options, outcome)) {
-    outcome.factors = L;
+  Ldl<W> outcome = try_factors(A, L, options, 0, pacer);
+  // Small pivots magnify rounding without bound, so a negative one proves nothing until the
+  // diagonal is raised past the rounding of a whole row. Long rows need the larger raises.
+  for (const double raise : {2, 16, 128}) {
+    if (!outcome.factors && options.semidefinite_within > 0) {
+      const std::optional<Index> failed_at = outcome.negative_row;
+      outcome =
+          try_factors(A, L, options, raise * (options.semidefinite_within + 2 * epsilon<W>), pacer);
+      outcome.singular_row = outcome.singular_row ? outcome.singular_row : failed_at;
+    }
   }
   return outcome;
 }

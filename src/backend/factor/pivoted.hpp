@@ -1,14 +1,11 @@
-// What Eigen does for the factorisations.
 #pragma once
 
 #include "backend/factor/factors.hpp"
 
 namespace eigenscape::detail {
 
-/// Approximate minimum degree (Amestoy, Davis and Duff 1996).
-std::vector<std::int32_t> minimum_degree_places(const Graph& graph);
-
-/// LU with partial pivoting, which can only solve. Null if a pivot is exactly zero.
+/// Multifrontal LDLᴴ with pivoting, which is stable for any Hermitian matrix. Its factors can only
+/// solve. Null if the matrix proves exactly singular.
 template <class W>
 std::shared_ptr<const Factors<W>> pivoted_lu(const Entries<W>& A, const Elimination& plan,
                                              const Poll& poll = {});
