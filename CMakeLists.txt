@@ -120,7 +120,9 @@ add_library(eigenscape
   src/backend/factor/front.cpp
   src/backend/factor/minimum_degree.cpp
   src/backend/factor/pivoted.cpp
-  src/backend/factor/steps.cpp)
+  src/backend/factor/steps.cpp
+  src/models/communities/count.cpp
+  src/models/pca/evidence.cpp)
 add_library(eigenscape::eigenscape ALIAS eigenscape)
 target_compile_features(eigenscape PUBLIC cxx_std_20)
 target_include_directories(eigenscape

@@ -378,7 +378,8 @@ void communities() {
     }
   }
   graph(0, 19) = graph(19, 0) = 1;
-  for (const es::Assignment assignment : {es::Assignment::kmeans, es::Assignment::qr}) {
+  for (const es::Assignment assignment :
+       {es::Assignment::kmeans, es::Assignment::qr, es::Assignment::discretise}) {
     const es::Communities found = es::communities(graph, 2,
                                                   es::CommunityOptions{.regularisation = 0,
                                                                        .assignment = assignment,
@@ -389,7 +390,9 @@ void communities() {
                                                                        .max_products = 100'000,
                                                                        .time_limit = 600,
                                                                        .callback = go_on,
-                                                                       .poll = idle});
+                                                                       .poll = idle,
+                                                                       .dimensions = 2,
+                                                                       .starts = 3});
     CHECK(found.ok() && found.certificate && !found.significance && found.notices.empty());
     CHECK(found.labels[11] == 0 && found.labels[12] == 1 && found.sizes[1] == 8);
     CHECK(found.embedding.cols() == 2 && close(found.values[0], 1) && found.regularisation == 0);

@@ -4,13 +4,14 @@
 
 namespace eigenscape {
 
-/// How points of the embedding become labels: k-means++, or a pivoted QR, which draws nothing.
-enum class Assignment { kmeans, qr };
+/// How points of the embedding become labels: k-means++; the nearest of k orthogonal axes, from a
+/// pivoted QR; or those axes, turned until they fit the labels. The last two draw nothing.
+enum class Assignment { kmeans, qr, discretise };
 
 /// As `EigenpairOptions`, where nothing else is said.
 struct CommunityOptions {
-  /// What is added to each degree, in mean degrees. Default: whichever of 0, 0.1 and 1 gives the
-  /// likeliest degree-corrected block model.
+  /// What is added to each degree, in mean degrees. Default: 0 or 0.1, or up to 1 if the vectors
+  /// sit on splinters of the graph; whichever splits it best.
   std::optional<double> regularisation = {};
   Assignment assignment = Assignment::kmeans;
   bool error_bar = false;
@@ -22,6 +23,9 @@ struct CommunityOptions {
   std::optional<double> time_limit = {};
   std::function<bool(const Progress&)> callback = {};
   std::function<void()> poll = {};
+  /// How many eigenvectors are clustered. Default: k. Only k-means can do with fewer.
+  std::optional<Index> dimensions = {};
+  Index starts = 10;  ///< Of k-means.
 };
 
 struct Communities {
@@ -43,8 +47,8 @@ struct Communities {
   }
 };
 
-/// k communities, from a dense or sparse matrix of edge weights. Without k, the widest gap in the
-/// spectrum suggests one. Directed edges are made undirected, and self-loops are dropped.
+/// k communities, from a dense or sparse matrix of edge weights. Without k, the gaps in the
+/// spectrum suggest one. Directed edges are made undirected, and self-loops are dropped.
 /// @throws InvalidArgument if there is no edge, a weight is negative or not finite, or k exceeds
 /// the nodes that have edges.
 [[nodiscard]] Communities communities(const Operator<double>& graph, std::optional<Index> k = {},

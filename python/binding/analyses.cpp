@@ -1,6 +1,7 @@
 // `pca` and `communities`.
 #include "eigenscape/pca.hpp"
 #include "models/communities/embedding.hpp"
+#include "models/pca/evidence.hpp"
 #include "options.hpp"
 #include "results.hpp"
 
@@ -53,6 +54,8 @@ nb::dict find_communities(const AnyOperator& graph, std::optional<Index> k, cons
   auto options = analysis_options<CommunityOptions>(given);
   options.regularisation = nb::cast<std::optional<double>>(given["regularisation"]);
   options.assignment = static_cast<Assignment>(nb::cast<int>(given["assignment"]));
+  options.dimensions = nb::cast<std::optional<Index>>(given["dimensions"]);
+  options.starts = nb::cast<Index>(given["starts"]);
   Communities found =
       without_gil([&] { return communities(std::get<Operator<double>>(graph.typed), k, options); });
   nb::dict fields = analysis_fields(found);
@@ -72,6 +75,7 @@ void bind_analyses(nb::module_& module) {
     const bool is_single = std::holds_alternative<Operator<float>>(X.typed);
     return is_single ? find_components<float>(X, k, given) : find_components<double>(X, k, given);
   });
+  module.def("likeliest_rank", detail::likeliest_rank, nb::call_guard<nb::gil_scoped_release>());
   module.def("communities", find_communities, nb::arg("graph"), nb::arg("k").none(),
              nb::arg("options"));
   module.def("eigenmap", [](const AnyOperator& graph, Index k, const nb::dict& given) {

@@ -10,7 +10,6 @@
 namespace eigenscape::detail {
 namespace {
 
-constexpr int restarts = 10;
 constexpr int most_rounds = 100;
 
 /// Calls act(first row, scores) for chunks of the rows of offsets + points · directions.
@@ -38,6 +37,32 @@ void for_scores(const Matrix<double>& points, const Matrix<double>& directions,
       act(rows.first, MatrixRef<double>{scores, rows.size(), k, 1, chunk});
     });
   });
+}
+
+/// The sum of each label's points, as a column.
+Matrix<double> sums_by_label(const Matrix<double>& points, const std::vector<Index>& labels,
+                             Index k) {
+  Matrix<double> sums(points.cols(), k);
+  for (Index j = 0; j < points.cols(); ++j) {
+    for (Index i = 0; i < points.rows(); ++i) {
+      sums(j, labels[i]) += points(i, j);
+    }
+  }
+  return sums;
+}
+
+std::vector<Index> nearest_axes(const Matrix<double>& points, const Matrix<double>& axes) {
+  const Index k = axes.cols();
+  std::vector<Index> labels(points.rows());
+  for_scores(points, axes, std::vector<double>(k), [&](Index first, MatrixRef<double> scores) {
+    for (Index i = 0; i < scores.rows; ++i) {
+      Index& label = labels[first + i];
+      for (Index c = 1; c < k; ++c) {
+        label = std::abs(scores(i, c)) > std::abs(scores(i, label)) ? c : label;
+      }
+    }
+  });
+  return labels;
 }
 
 class Lloyd {
@@ -130,12 +155,7 @@ class Lloyd {
     for (const Index label : labels_) {
       ++counts[label];
     }
-    centres = Matrix<double>(centres.rows(), centres.cols());
-    for (Index j = 0; j < points_.cols(); ++j) {
-      for (Index i = 0; i < points_.rows(); ++i) {
-        centres(j, labels_[i]) += points_(i, j);
-      }
-    }
+    centres = sums_by_label(points_, labels_, centres.cols());
     for (Index c = 0; c < centres.cols(); ++c) {
       if (counts[c] == 0) {
         const auto worst = std::ranges::max_element(gaps_);
@@ -155,7 +175,8 @@ class Lloyd {
 
 }  // namespace
 
-std::vector<Index> k_means(const Matrix<double>& points, Index k, RandomColumns random) {
+std::vector<Index> k_means(const Matrix<double>& points, Index k, Index starts,
+                           RandomColumns random) {
   const Index n = points.rows();
   const Index size = std::min(n, std::max<Index>(8192, 64 * k));
   const RandomColumn picks(random.take(1), 0);
@@ -173,7 +194,7 @@ std::vector<Index> k_means(const Matrix<double>& points, Index k, RandomColumns 
   Lloyd trials(sample);
   Matrix<double> best;
   double least = infinity;
-  for (int restart = 0; restart < restarts; ++restart) {
+  for (Index restart = 0; restart < starts; ++restart) {
     Matrix<double> centres = trials.seed(k, {random, restart});
     if (const double total = trials.settle(centres, 1e-4); restart == 0 || total < least) {
       least = total;
@@ -209,15 +230,26 @@ std::vector<Index> assign_by_qr(const Matrix<double>& points, Index k) {
   // The orthonormal axes nearest to the picked points are their polar factor.
   const auto small = singular_system(product(conjugate_transpose(basis), picked));
   const Matrix<double> axes = product(basis, product(small.left, conjugate_transpose(small.right)));
-  std::vector<Index> labels(n);
-  for_scores(points, axes, std::vector<double>(k), [&](Index first, MatrixRef<double> scores) {
-    for (Index i = 0; i < scores.rows; ++i) {
-      Index& label = labels[first + i];
-      for (Index c = 1; c < k; ++c) {
-        label = std::abs(scores(i, c)) > std::abs(scores(i, label)) ? c : label;
-      }
+  return nearest_axes(points, axes);
+}
+
+std::vector<Index> discretise(const Matrix<double>& points, Index k) {
+  std::vector<Index> labels = assign_by_qr(points, k);
+  for (int round = 0; round < most_rounds; ++round) {
+    // The axes are the polar factor S (SᵀS)^−½ of the sums, which an empty label leaves undefined.
+    const Matrix<double> S = sums_by_label(points, labels, k);
+    auto [factors, W] = eigensystem(product(conjugate_transpose(S), S));
+    if (factors.front() <= 1e-14 * factors.back()) {
+      break;
     }
-  });
+    std::ranges::for_each(factors, [](double& value) { value = 1 / std::sqrt(value); });
+    std::vector<Index> next = nearest_axes(
+        points, product(S, product(scaled_columns(W, factors), conjugate_transpose(W))));
+    if (next == labels) {
+      break;
+    }
+    labels = std::move(next);
+  }
   return labels;
 }
 

@@ -18,7 +18,7 @@ from .labelled import as_graph, as_samples
 from .results import Communities, Pca, with_verdicts
 
 # In the order of the C++ enumeration.
-Assignment = Literal["kmeans", "qr"]
+Assignment = Literal["kmeans", "qr", "discretise"]
 
 
 def pca(
@@ -87,6 +87,8 @@ def communities(
     *,
     regularisation: float | None = None,
     assignment: Assignment = "kmeans",
+    dimensions: int | None = None,
+    starts: int = 10,
     error_bar: bool = False,
     certify: bool = True,
     tol: float | None = None,
@@ -100,10 +102,13 @@ def communities(
     Args:
         graph: A dense or sparse matrix of edge weights, a networkx graph, a pandas frame of weights
             or of edges, or what `read` returns. Directed edges are made undirected, with a notice.
-        k: Default: where the spectrum has its widest gap, up to 64.
-        regularisation: What is added to each degree, in mean degrees. Default: whichever of 0, 0.1
-            and 1 gives the likeliest degree-corrected block model.
-        assignment: k-means++, or a pivoted QR, which draws nothing at random.
+        k: Default: what the gaps in the spectrum suggest, up to 64.
+        regularisation: What is added to each degree, in mean degrees. Default: 0 or 0.1, or up to
+            1 if the vectors sit on splinters of the graph; whichever splits it best.
+        assignment: k-means++; the nearest of k orthogonal axes, from a pivoted QR; or those axes,
+            turned until they fit the labels. The last two draw nothing at random.
+        dimensions: How many eigenvectors are clustered. Default: k. Only k-means can do with fewer.
+        starts: How many runs of k-means to take the best of.
         error_bar: Also say how many vectors stand above the noise, and how well each is known.
         tol: Of the eigenvectors. Default: 1e-5, or less where their values crowd together.
 
@@ -123,6 +128,8 @@ def communities(
         if regularisation is None
         else real(regularisation, "regularisation"),
         "assignment": choice(assignment, Assignment, "assignment"),
+        "dimensions": None if dimensions is None else integer(dimensions, "dimensions"),
+        "starts": integer(starts, "starts"),
     }
     data = as_graph(graph)
     fields = _core.communities(

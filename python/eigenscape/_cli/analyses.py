@@ -134,7 +134,7 @@ def run_pca(arguments: Namespace) -> bool:
 def run_communities(arguments: Namespace) -> bool:
     outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file])
     found = read_square(arguments, arguments.file, arguments.key)
-    options = _options(arguments, "regularisation", "assignment")
+    options = _options(arguments, "regularisation", "assignment", "dimensions", "starts")
     with display.progress_bar(arguments.k) as callback:
         result = communities(found, arguments.k, callback=callback, **options)
     count = len(result.sizes)

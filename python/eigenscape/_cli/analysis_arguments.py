@@ -59,6 +59,12 @@ def _add_communities(command: ArgumentParser) -> None:
     command.add_argument(
         "--assignment", choices=get_args(Assignment), type=str.lower, default="kmeans"
     )
+    command.add_argument(
+        "--dimensions", type=int, metavar="N", help="cluster N eigenvectors (default: k)"
+    )
+    command.add_argument(
+        "--starts", type=int, default=10, metavar="N", help="runs of k-means (default: 10)"
+    )
     add_reading(command, "edges for two or three columns")
     command.set_defaults(graph="adjacency")
     _add_checks(command)

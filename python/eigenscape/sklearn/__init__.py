@@ -1,7 +1,7 @@
 """scikit-learn's spectral estimators on eigenscape's solvers. They need scikit-learn 1.6 or later.
 
-Each is a subclass of its namesake that replaces the fit. Parameters that choose or tune
-scikit-learn's own solvers are accepted, and have no effect.
+Each is a subclass of its namesake that replaces the fit. Each parameter is heeded or refused,
+but for those that only choose or tune scikit-learn's own solvers for the same answer.
 """
 
 from ._estimators import PCA, SpectralClustering, SpectralEmbedding, TruncatedSVD

@@ -11,7 +11,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import validate_data
 
 from .. import _core
-from .._analyses.calls import communities, pca, wrap_weights
+from .._analyses.calls import Assignment, communities, pca, wrap_weights
 from .._analyses.labelled import as_graph, is_networkx
 from .._options import run_options
 from .._places import HOST
@@ -19,6 +19,12 @@ from .._results import warn_unless_ok
 from .._scipy.common import seed_of
 from .._solve import as_eigenpairs, svd
 from .._types import Array
+
+_ASSIGNMENTS: dict[str, Assignment] = {
+    "kmeans": "kmeans",
+    "cluster_qr": "qr",
+    "discretize": "discretise",
+}
 
 
 def _checked(estimator: Any, X: Any, **limits: int) -> Any:
@@ -33,7 +39,7 @@ def _tolerance(tol: float | str) -> float | None:
 
 
 class PCA(decomposition.PCA):  # type: ignore[misc]
-    """`n_components="mle"` keeps the components that stand above the noise."""
+    """It takes every kind of `n_components` on sparse and on wide data too."""
 
     def fit(self, X: Any, y: Any = None) -> "PCA":
         self._fit_scores(X)
@@ -49,12 +55,13 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         X = _checked(self, X, ensure_min_samples=2)
         wanted, most = self.n_components, min(X.shape)
         options: dict[str, Any] = {"tol": _tolerance(self.tol), "seed": seed_of(self.random_state)}
-        if wanted == "mle":
-            noise = pca(X, min(most, 4), error_bar=True, **options).significance
-            wanted = max(1, noise.count if noise else 1)
-        is_share = wanted is not None and 0 < wanted < 1
-        k = min(16, most) if is_share else most if wanted is None else wanted
+        needs_all = wanted in (None, "mle")
+        is_share = not needs_all and 0 < wanted < 1
+        k = most if needs_all else min(16, most) if is_share else wanted
         found = pca(X, k, **options)
+        if wanted == "mle":
+            variances, eps = found.explained_variance.tolist(), float(np.finfo(X.dtype).eps)
+            k = _core.likeliest_rank(variances, X.shape[0], X.shape[1], eps)
         while is_share and k < most and found.explained_variance_ratio.sum() <= wanted:
             found = pca(X, k := min(4 * k, most), **options)
         if is_share:
@@ -106,6 +113,11 @@ def _affinities(
     affinity, jobs = estimator.affinity, estimator.n_jobs
     estimator.nodes_ = tuple(X.index) if hasattr(X, "columns") else None
     if is_networkx(X):
+        if affinity not in ("precomputed", type(estimator)().affinity):
+            raise ValueError(
+                f"affinity is {affinity!r}, but a networkx graph is its own affinity. "
+                'Pass affinity="precomputed", or pass the graph as a matrix.'
+            )
         affinity, (X, estimator.nodes_, *_) = "precomputed", as_graph(X)
     X = _checked(estimator, X, ensure_min_samples=2)
     if affinity in ("nearest_neighbors", "precomputed_nearest_neighbors"):
@@ -142,15 +154,33 @@ class SpectralClustering(cluster.SpectralClustering):  # type: ignore[misc]
     """`communities` on the affinities. Nodes that it leaves unlabelled join cluster 0."""
 
     def fit(self, X: Any, y: Any = None) -> "SpectralClustering":
+        self._validate_params()
+        if self.kernel_params and not callable(self.affinity):
+            raise ValueError(
+                f"kernel_params is for a callable affinity, but affinity is {self.affinity!r}. "
+                "Set gamma, degree and coef0 themselves."
+            )
+        dimensions = self.n_components or self.n_clusters
+        if self.assign_labels != "kmeans" and dimensions < self.n_clusters:
+            raise ValueError(
+                f"n_components is {dimensions}, but {self.assign_labels!r} needs one for each of "
+                f'{self.n_clusters} clusters. Raise it, or pass assign_labels="kmeans".'
+            )
         own = {"gamma": self.gamma, "degree": self.degree, "coef0": self.coef0}
-        kernel = (self.kernel_params or {}) | ({} if callable(self.affinity) else own)
+        kernel = (self.kernel_params or {}) if callable(self.affinity) else own
         found = communities(
             _affinities(self, X, self.n_neighbors, takes_pairs=True, **kernel),
             self.n_clusters,
-            assignment="kmeans" if self.assign_labels == "kmeans" else "qr",
+            assignment=_ASSIGNMENTS[self.assign_labels],
+            dimensions=self.n_components,
+            starts=self.n_init,
             tol=_tolerance(self.eigen_tol),
             seed=seed_of(self.random_state),
         )
+        if self.verbose:
+            print(
+                f"{found.report}; regularised by {found.regularisation:g}", *found.notices, sep="\n"
+            )
         self.labels_ = np.maximum(found.labels, 0)
         self.embedding_, self.certificate_ = found.embedding, found.certificate
         return self

@@ -1,8 +1,11 @@
 #include "eigenscape/communities.hpp"
 
+#include <array>
+
 #include "backend/host_memory.hpp"
 #include "backend/text.hpp"
 #include "models/budget.hpp"
+#include "models/communities/count.hpp"
 #include "models/communities/partition.hpp"
 #include "models/error_bar.hpp"
 
@@ -10,80 +13,73 @@ namespace eigenscape {
 namespace detail {
 namespace {
 
-constexpr Index most_suggested = 64;
-constexpr double light = 0.1;
-/// Above this size, another strength is tried only if the first one's vectors call for it.
-constexpr Index entries_that_are_cheap = 2'000'000;
-
-/// A strength that needs more products than this has crowded values, and is judged as it stands.
-Index trial_budget(Index k) { return 4000 + 300 * k; }
-
-/// Where the regularised spectrum has its widest gap.
-Index suggest_count(const Network& graph, CommunityOptions options, Monitor& monitor,
-                    std::vector<std::string>& notices) {
-  const Index most = std::min(most_suggested, graph.size() / 2);
-  if (most < 2) {
-    return 1;
-  }
-  options.tol = 1e-2;
-  const std::vector<double> values = NormalisedAdjacency(graph, options.regularisation.value_or(1))
-                                         .leading(most + 1, options, monitor, trial_budget(most))
-                                         .values;
-  std::vector<double> gaps;
-  for (Index k = 2; k <= most; ++k) {
-    gaps.push_back(values[k - 1] > 0 ? values[k - 1] - values[k] : 0);
-  }
-  const auto widest = std::ranges::max_element(gaps);
-  const Index k = widest - gaps.begin() + 2;
-  const double width = std::exchange(*widest, 0);
-  const bool is_clear = width > 2 * std::ranges::max(gaps) && width > 0.05 * values[0];
-  notices.push_back(text("the widest gap in the spectrum suggests k = ", k,
-                         is_clear ? "" : ", but it does not stand out, so try others"));
-  return k;
-}
+/// Tried in turn, for as long as a vector sits on a splinter.
+constexpr std::array stronger = {0.3, 1.0};
+/// A splinter has less than this part of an even share of the edges.
+constexpr double splinter = 0.05;
+/// Those strengths hide small groups, so they must raise the merit by more than chance does.
+constexpr double clear_gain = 1.05;
 
 struct Trial {
   double regularisation = 0;
   Eigenpairs<double> pairs;
   Partition found;
+  bool has_splinter = false;
 };
 
-/// Parts of some size that hardly touch are the answer, though halving a large one is likelier.
+/// Parts of some size that hardly touch are the answer, whatever another split's merit.
 bool falls_apart(const Trial& trial, Index nodes, Index k) {
-  return trial.regularisation == 0 && trial.pairs.values.back() > 0.995 &&
-         std::ssize(trial.found.sizes) == k &&
+  return trial.pairs.values[k - 1] > 0.998 && std::ssize(trial.found.sizes) == k &&
          trial.found.sizes.back() >= std::max<Index>(3, nodes / (25 * k));
 }
 
+/// Regularisation cures vectors that sit on splinters, and harms uneven groups. So the strength
+/// rises only while that symptom lasts, and the labels' merit decides among those that were tried.
 Trial best_trial(const Network& graph, Index k, const CommunityOptions& options, Monitor& monitor) {
+  const Index vectors = std::max(k, options.dimensions.value_or(k));
   const auto attempt = [&](double regularisation) {
     const NormalisedAdjacency A(graph, regularisation);
-    Eigenpairs<double> pairs = A.leading(k, options, monitor, trial_budget(k));
-    Partition found = partition(graph, A, pairs.vectors, options);
-    return Trial{regularisation, std::move(pairs), std::move(found)};
+    Eigenpairs<double> pairs = A.leading(vectors, options, monitor, trial_budget(vectors));
+    Partition found = partition(graph, A, pairs.vectors, k, options);
+    const double least = std::ranges::min(A.edge_shares(pairs.vectors));
+    return Trial{regularisation, std::move(pairs), std::move(found),
+                 least * static_cast<double>(vectors) < splinter};
   };
-  Trial best = attempt(options.regularisation.value_or(light));
+  Trial best = attempt(options.regularisation.value_or(light_strength));
   if (options.regularisation) {
     return best;
   }
-  const NormalisedAdjacency first(graph, light);
-  const bool is_cheap = std::ssize(graph.edges.indices) < entries_that_are_cheap;
-  const bool tries_none = is_cheap || first.may_be_too_strong(best.pairs) ||
-                          graph.components.size() > 1 || !graph.edges.values.empty();
-  const bool tries_full = is_cheap || first.may_be_too_weak(best.pairs);
-  for (const auto& [regularisation, is_tried] : {std::pair{0.0, tries_none}, {1.0, tries_full}}) {
-    if (!is_tried || !monitor.affords(k)) {
-      continue;
+  bool has_splinter = best.has_splinter;
+  if (NormalisedAdjacency(graph, light_strength).is_worth_dropping(best.pairs.values) &&
+      monitor.affords(vectors)) {
+    Trial plain = attempt(0);
+    if (falls_apart(plain, graph.size(), k)) {
+      return plain;
+    }
+    if (plain.found.quality.merit > best.found.quality.merit) {
+      best = std::move(plain);
+    }
+  }
+  for (const double regularisation : stronger) {
+    if (!has_splinter || !monitor.affords(vectors)) {
+      break;
     }
     Trial other = attempt(regularisation);
-    if (falls_apart(other, graph.size(), k)) {
-      return other;
-    }
-    if (other.found.quality.likelihood > best.found.quality.likelihood) {
+    has_splinter = other.has_splinter;
+    if (other.found.quality.merit > clear_gain * best.found.quality.merit) {
       best = std::move(other);
     }
   }
   return best;
+}
+
+void check_dimensions(const Network& graph, Index k, const CommunityOptions& options) {
+  const Index least = options.assignment == Assignment::kmeans ? 1 : k;
+  if (const Index given = options.dimensions.value_or(k); given < least || given > graph.size()) {
+    refuse("the embedding is to have ", given, " dimensions. For this assignment of ", k,
+           " communities among ", graph.size(), " nodes with edges, choose from ", least, " to ",
+           graph.size(), ".");
+  }
 }
 
 void note_unlabelled(const Network& graph, const Partition& found, Index k,
@@ -111,15 +107,27 @@ Communities communities(const Operator<double>& graph, std::optional<Index> k,
   if (const double given = options.regularisation.value_or(0); !(given >= 0 && given <= 1e6)) {
     refuse("regularisation is ", given, ". Choose it from 0 to 1e6 mean degrees.");
   }
+  if (options.starts < 1) {
+    refuse("starts is ", options.starts, ". Choose at least 1.");
+  }
   Monitor monitor = monitor_of(options);
   const Network edges(graph);
   check_count(edges, k.value_or(1));
-  require_memory(
-      100 * static_cast<double>(edges.all_nodes) * static_cast<double>(k.value_or(most_suggested)),
-      "the embedding", "Choose a smaller k.");
+  check_dimensions(edges, k.value_or(1), options);
+  const Index widest = std::max(k.value_or(most_suggested), options.dimensions.value_or(1));
+  require_memory(100 * static_cast<double>(edges.all_nodes) * static_cast<double>(widest),
+                 "the embedding", "Choose a smaller k.");
   Communities result;
   result.notices = edges.notices;
-  const Index count = k ? *k : suggest_count(edges, options, monitor, result.notices);
+  if (!k) {
+    const SuggestedCount found = suggest_count(edges, options, monitor);
+    k = found.k;
+    result.notices.push_back(
+        text("the spectrum suggests k = ", found.k,
+             found.is_clear ? "" : ", but it does not stand out, so try others"));
+    check_dimensions(edges, found.k, options);
+  }
+  const Index count = *k;
   Trial best = best_trial(edges, count, options, monitor);
 
   NormalisedAdjacency A(edges, best.regularisation);
@@ -128,10 +136,10 @@ Communities communities(const Operator<double>& graph, std::optional<Index> k,
   Eigenpairs<double> pairs = A.finished(std::move(best.pairs), options, monitor);
   const auto is_same = [](double a, double b) { return std::abs(a - b) <= 1e-9; };
   if (!had_converged || !std::ranges::equal(before, pairs.values, is_same)) {
-    best.found = partition(edges, A, pairs.vectors, options);
+    best.found = partition(edges, A, pairs.vectors, count, options);
   }
   if (options.error_bar && monitor.affords(1)) {
-    const Index most = std::min(std::max<Index>(48, 2 * count), edges.size() / 3);
+    const Index most = std::min(std::max<Index>(48, 2 * pairs.vectors.cols()), edges.size() / 3);
     result.significance =
         significance<double>(A, pairs.vectors, most, edges.size(), options.seed, monitor);
   }

@@ -12,6 +12,8 @@ namespace {
 
 constexpr double loosest_tol = 1e-5;
 constexpr double slack_in_tol = 2;
+/// Below this size, one more solve takes too little time to be worth avoiding.
+constexpr Index entries_that_are_cheap = 2'000'000;
 
 /// A residual far below the spread of the wanted values moves few points to another cluster.
 double suited_tol(const std::vector<double>& values, const CommunityOptions& options) {
@@ -118,7 +120,12 @@ Eigenpairs<double> NormalisedAdjacency::finished(Eigenpairs<double> pairs,
                        options, monitor, enough);
 }
 
-bool NormalisedAdjacency::may_be_too_strong(const Eigenpairs<double>& pairs) const {
+bool NormalisedAdjacency::is_worth_dropping(const std::vector<double>& values) const {
+  if (std::ssize(graph_.edges.indices) < entries_that_are_cheap || graph_.components.size() > 1 ||
+      !graph_.edges.values.empty()) {
+    return true;
+  }
+  // Only damping that is more uneven than the values are spread can have reordered them.
   double mean = 0;
   double square = 0;
   for (Index i = 0; i < graph_.size(); ++i) {
@@ -126,20 +133,31 @@ bool NormalisedAdjacency::may_be_too_strong(const Eigenpairs<double>& pairs) con
     mean += graph_.degrees[i] / graph_.volume * kept;
     square += graph_.degrees[i] / graph_.volume * kept * kept;
   }
-  return std::pow(pairs.values.front() - pairs.values.back(), 2) < square - mean * mean;
+  return std::pow(values.front() - values.back(), 2) < square - mean * mean;
 }
 
-bool NormalisedAdjacency::may_be_too_weak(const Eigenpairs<double>& pairs) const {
-  for (Index j = 0; j < pairs.vectors.cols(); ++j) {
-    double degree = 0;
+std::vector<double> NormalisedAdjacency::edge_shares(const Matrix<double>& V) const {
+  std::vector<double> shares(V.cols());
+  for (Index j = 0; j < V.cols(); ++j) {
+    double sum = 0;
     for (Index i = 0; i < graph_.size(); ++i) {
-      degree += pairs.vectors(i, j) * pairs.vectors(i, j) * graph_.degrees[i];
+      const double square = V(i, j) * V(i, j);
+      sum += square * square / graph_.neighbours(i);
     }
-    if (degree * static_cast<double>(graph_.size()) < 0.9 * graph_.volume) {
-      return true;
+    shares[j] = 1 / (sum * static_cast<double>(graph_.edges.indices.size()));
+  }
+  return shares;
+}
+
+double NormalisedAdjacency::noise_edge() const {
+  double variance = 0;
+  for (Index i = 0; i < graph_.size(); ++i) {
+    for (Index p = graph_.edges.offsets[i]; p < graph_.edges.offsets[i + 1]; ++p) {
+      const double entry = scaling_[i] * graph_.weight(p) * scaling_[graph_.edges.indices[p]];
+      variance += graph_.degrees[i] * entry * entry;
     }
   }
-  return false;
+  return 2 * std::sqrt(variance / graph_.volume);
 }
 
 Matrix<double> NormalisedAdjacency::walk_coordinates(Matrix<double> V) const {

@@ -7,6 +7,12 @@
 
 namespace eigenscape::detail {
 
+/// The strength that is tried first. It is seldom far from the best.
+inline constexpr double light_strength = 0.1;
+
+/// A strength that needs more products than this has crowded values, and is judged as it stands.
+inline Index trial_budget(Index k) { return 4000 + 300 * k; }
+
 /// (D + τ)^−½ A (D + τ)^−½, with τ in mean degrees. Its samples are the edges.
 class NormalisedAdjacency final : public SampledSurrogate<double> {
  public:
@@ -25,10 +31,12 @@ class NormalisedAdjacency final : public SampledSurrogate<double> {
   [[nodiscard]] Eigenpairs<double> finished(Eigenpairs<double> pairs,
                                             const CommunityOptions& options,
                                             Monitor& monitor) const;
-  /// Whether the regulariser damps the nodes so unevenly that it may have reordered these values.
-  [[nodiscard]] bool may_be_too_strong(const Eigenpairs<double>& pairs) const;
-  /// Whether a vector sits on nodes of low degree, as those of dangling trees do.
-  [[nodiscard]] bool may_be_too_weak(const Eigenpairs<double>& pairs) const;
+  /// Whether no regularisation is worth a solve too, given the wanted values at this strength.
+  [[nodiscard]] bool is_worth_dropping(const std::vector<double>& values) const;
+  /// The share of the graph's edges that each vector is spread over: its participation ratio.
+  [[nodiscard]] std::vector<double> edge_shares(const Matrix<double>& V) const;
+  /// Where the spectrum would end if the edges were drawn at random, by the semicircle law.
+  [[nodiscard]] double noise_edge() const;
   /// The rows of V over the roots of the degrees, which are those of a random walk's eigenvectors.
   [[nodiscard]] Matrix<double> walk_coordinates(Matrix<double> V) const;
 

@@ -1,6 +1,7 @@
 #include "models/communities/graph.hpp"
 
 #include <array>
+#include <span>
 
 #include "backend/entries.hpp"
 #include "backend/text.hpp"
@@ -76,6 +77,14 @@ std::vector<std::vector<Index>> components_of(const Network& graph) {
   std::ranges::transform(found, components.begin(),
                          [](auto& each) { return std::move(each.second); });
   return components;
+}
+
+double entropy_of(std::span<const double> shares) {
+  double sum = 0;
+  for (const double share : shares) {
+    sum -= share > 0 ? share * std::log(share) : 0;
+  }
+  return sum;
 }
 
 }  // namespace
@@ -168,6 +177,16 @@ Quality quality_of(const Network& graph, const std::vector<Index>& labels, Index
       quality.likelihood += share > 0 ? share * std::log(share / totals[a] / totals[b]) : 0;
     }
   }
+  std::vector<double> ends(k);
+  for (Index i = 0; i < graph.size(); ++i) {
+    ends[std::max<Index>(labels[i], 0)] += graph.neighbours(i);
+  }
+  for (double& share : ends) {
+    share /= static_cast<double>(graph.edges.indices.size());
+  }
+  // A group too light to register in the sums leaves both terms of the share as rounding errors.
+  const double entropy = std::max(entropy_of(std::span(totals).first(k)), 1e-10);
+  quality.merit = quality.likelihood / entropy * std::sqrt(entropy_of(ends));
   return quality;
 }
 

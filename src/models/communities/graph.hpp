@@ -22,15 +22,24 @@ struct Network {
 
   [[nodiscard]] Index size() const { return edges.rows; }
   [[nodiscard]] double weight(Index p) const { return edges.values.empty() ? 1 : edges.values[p]; }
+  [[nodiscard]] double neighbours(Index node) const {
+    return static_cast<double>(edges.offsets[node + 1] - edges.offsets[node]);
+  }
 };
 
 struct Quality {
   double modularity = 0;
   /// The log-likelihood of the degree-corrected block model (Karrer and Newman 2011), per edge.
   double likelihood = 0;
+  /// How clean the split is, times the root of how large it is. The likelihood is the information
+  /// that the label at one end of an edge gives about the other, and the first factor is its share
+  /// of the labels' entropy. The second is that entropy, with every edge counted alike. The
+  /// likelihood alone would sooner halve a large group than find a small one, and the share alone
+  /// would cut off a dangling tree.
+  double merit = 0;
 };
 
-/// Nodes with the label −1 are one more group in the modularity. In the likelihood, which any extra
+/// Nodes with the label −1 are one more group in the modularity. In the other two, which an extra
 /// group would raise, they join community 0.
 Quality quality_of(const Network& graph, const std::vector<Index>& labels, Index k);
 

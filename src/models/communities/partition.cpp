@@ -2,14 +2,15 @@
 
 #include <numeric>
 
+#include "backend/small.hpp"
 #include "refine/clusters.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
-std::vector<double> squared_row_lengths(const Matrix<double>& V) {
+std::vector<double> squared_row_lengths(const Matrix<double>& V, Index columns) {
   std::vector<double> squares(V.rows());
-  for (Index j = 0; j < V.cols(); ++j) {
+  for (Index j = 0; j < columns; ++j) {
     for (Index i = 0; i < V.rows(); ++i) {
       squares[i] += V(i, j) * V(i, j);
     }
@@ -18,15 +19,15 @@ std::vector<double> squared_row_lengths(const Matrix<double>& V) {
 }
 
 /// The vectors' weight on a component is a whole number, unless a tie spreads one over several.
-std::vector<Index> allot(const Network& graph, const Matrix<double>& V) {
-  const std::vector<double> squares = squared_row_lengths(V);
+std::vector<Index> allot(const Network& graph, const Matrix<double>& V, Index k) {
+  const std::vector<double> squares = squared_row_lengths(V, k);
   std::vector<double> weights;
   for (const std::vector<Index>& nodes : graph.components) {
     weights.push_back(std::transform_reduce(nodes.begin(), nodes.end(), 0.0, std::plus{},
                                             [&](Index node) { return squares[node]; }));
   }
   std::vector<Index> counts(weights.size());
-  for (Index given = 0; given < V.cols(); ++given) {
+  for (Index given = 0; given < k; ++given) {
     const auto heaviest = std::ranges::max_element(weights);
     ++counts[heaviest - weights.begin()];
     *heaviest -= 1;
@@ -53,27 +54,32 @@ void number_by_size(Partition& found, Index k) {
   }
 }
 
+std::vector<Index> assign(const Matrix<double>& points, Index k, const CommunityOptions& options) {
+  if (options.assignment == Assignment::kmeans) {
+    return k_means(points, k, options.starts, {options.seed, Stream::refinement});
+  }
+  return options.assignment == Assignment::qr ? assign_by_qr(points, k) : discretise(points, k);
+}
+
 Partition cluster(const Network& graph, const std::vector<Index>& counts, Matrix<double> points,
                   const CommunityOptions& options) {
-  const Index k = points.cols();
-  Partition found{std::vector<Index>(graph.size(), -1), {}, Matrix<double>(graph.size(), k), {}};
+  const Index k = std::reduce(counts.begin(), counts.end());
+  Partition found{
+      std::vector<Index>(graph.size(), -1), {}, Matrix<double>(graph.size(), points.cols()), {}};
   Index first = 0;
   for (std::size_t c = 0; c < counts.size(); first += counts[c++]) {
     const std::vector<Index>& nodes = graph.components[c];
     if (counts[c] == 0) {
       continue;
     }
-    Matrix<double> own(std::ssize(nodes), k);
-    for (Index j = 0; j < k; ++j) {
+    Matrix<double> own(std::ssize(nodes), points.cols());
+    for (Index j = 0; j < own.cols(); ++j) {
       for (Index i = 0; i < own.rows(); ++i) {
         found.embedding(nodes[i], j) = own(i, j) = points(nodes[i], j);
       }
     }
     const std::vector<Index> labels =
-        counts[c] == 1 ? std::vector<Index>(nodes.size())
-        : options.assignment == Assignment::qr
-            ? assign_by_qr(own, counts[c])
-            : k_means(own, counts[c], {options.seed, Stream::refinement});
+        counts[c] == 1 ? std::vector<Index>(nodes.size()) : assign(own, counts[c], options);
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       found.labels[nodes[i]] = first + labels[i];
     }
@@ -86,25 +92,27 @@ Partition cluster(const Network& graph, const std::vector<Index>& counts, Matrix
 }  // namespace
 
 Partition partition(const Network& graph, const NormalisedAdjacency& A, const Matrix<double>& V,
-                    const CommunityOptions& options) {
-  const std::vector<Index> counts = allot(graph, V);
+                    Index k, const CommunityOptions& options) {
+  const std::vector<Index> counts = allot(graph, V, k);
+  const Index dimensions = options.dimensions.value_or(k);
+  const auto used = [&] { return submatrix(V, 0, 0, V.rows(), dimensions); };
   if (options.assignment == Assignment::qr) {
-    return cluster(graph, counts, V, options);
+    return cluster(graph, counts, used(), options);
   }
-  Matrix<double> directions = V;
-  std::vector<double> factors = squared_row_lengths(V);
+  Matrix<double> directions = used();
+  std::vector<double> factors = squared_row_lengths(V, dimensions);
   std::ranges::for_each(factors,
                         [](double& entry) { entry = entry > 0 ? 1 / std::sqrt(entry) : 0; });
-  for (Index j = 0; j < V.cols(); ++j) {
+  for (Index j = 0; j < dimensions; ++j) {
     for (Index i = 0; i < V.rows(); ++i) {
       directions(i, j) *= factors[i];
     }
   }
   Partition found = cluster(graph, counts, std::move(directions), options);
-  if (A.regularisation() > 0) {
+  if (A.regularisation() > 0 || options.assignment == Assignment::discretise) {
     return found;
   }
-  Partition by_walk = cluster(graph, counts, A.walk_coordinates(V), options);
+  Partition by_walk = cluster(graph, counts, A.walk_coordinates(used()), options);
   return by_walk.quality.likelihood > found.quality.likelihood ? by_walk : found;
 }
 

@@ -12,8 +12,8 @@ struct Partition {
 };
 
 /// Clusters the rows of the eigenvectors V, within each connected component. A component gets as
-/// many communities as it holds vectors.
+/// many communities as it holds of the first k vectors.
 Partition partition(const Network& graph, const NormalisedAdjacency& A, const Matrix<double>& V,
-                    const CommunityOptions& options);
+                    Index k, const CommunityOptions& options);
 
 }  // namespace eigenscape::detail
