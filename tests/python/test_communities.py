@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import kneighbors_graph
 
 import eigenscape as es
 
@@ -22,7 +23,56 @@ def planted(sizes, inside=0.2, outside=0.01, seed=0):
     return sp.csr_array(1.0 * (upper | upper.T)), groups
 
 
-@pytest.mark.parametrize("assignment", ["kmeans", "qr"])
+def blobs(sizes, distance, neighbours=None):
+    groups = np.arange(len(sizes)).repeat(sizes)
+    points = np.random.default_rng(5).standard_normal((len(groups), 2))
+    points[:, 0] += distance * groups
+    if neighbours:
+        return kneighbors_graph(points, neighbours), groups
+    return np.exp(-np.square(points[:, None] - points).sum(axis=2)), groups
+
+
+def with_dangling(piece, count):
+    """Copies of a small graph, each hung on a planted one by a single edge."""
+    A, groups = planted([400, 250, 150], 0.04, 0.004)
+    roots = np.linspace(0, 799, count).astype(int)
+    A = sp.block_diag([A] + [nx.to_scipy_sparse_array(piece)] * count, "lil")
+    firsts = 800 + len(piece) * np.arange(count)
+    A[roots, firsts] = A[firsts, roots] = 1
+    return A.tocsr(), np.r_[groups, groups[roots].repeat(len(piece))]
+
+
+def best_fixed(graph, groups, k):
+    fits = (es.communities(graph, k, regularisation=t, certify=False) for t in (0, 0.1, 0.3, 1))
+    return max(adjusted_rand_score(groups, fit.labels) for fit in fits)
+
+
+UNEVEN = {
+    "blobs": lambda: blobs([400, 60], 5),
+    "lopsided blobs": lambda: blobs([25, 400, 40], 7),
+    "neighbours": lambda: blobs([400, 60, 150], 6, neighbours=10),
+    "planted": lambda: planted([500, 100, 50, 30], 0.3, 0.01),
+    "sparse": lambda: planted([700, 300], 0.012, 0.001),
+    "trees": lambda: with_dangling(nx.balanced_tree(2, 3), 12),
+    "cliques": lambda: with_dangling(nx.complete_graph(6), 8),
+}
+
+
+@pytest.mark.parametrize("name", UNEVEN)
+def test_the_chosen_strength_is_near_the_best(name):
+    A, groups = UNEVEN[name]()
+    k = groups.max() + 1
+    score = adjusted_rand_score(groups, es.communities(A, k).labels)
+    assert score > max(0.8, best_fixed(A, groups, k) - 0.05)
+
+
+@pytest.mark.parametrize("name", UNEVEN)
+def test_the_suggested_k_finds_uneven_groups(name):
+    A, groups = UNEVEN[name]()
+    assert len(es.communities(A).sizes) == groups.max() + 1
+
+
+@pytest.mark.parametrize("assignment", ["kmeans", "qr", "discretise"])
 @pytest.mark.parametrize("k", [4, None])
 def test_planted_groups_are_found_largest_first(assignment, k):
     A, groups = planted([150, 120, 100, 80])
@@ -69,12 +119,19 @@ def test_many_equal_components():
 
 
 @settings(max_examples=60)
-@given(st.integers(2, 40), st.floats(0.02, 1), st.sampled_from(["kmeans", "qr"]), st.data())
+@given(
+    st.integers(2, 40),
+    st.floats(0.02, 1),
+    st.sampled_from(["kmeans", "qr", "discretise"]),
+    st.data(),
+)
 def test_no_community_spans_two_components(n, density, assignment, data):
     A = planted([n], density, seed=data.draw(st.integers(0, 99)))[0].toarray()
     A[0, 1] = A[1, 0] = 1
     k = data.draw(st.none() | st.integers(1, int(A.any(axis=0).sum())))
-    found = es.communities(A, k, assignment=assignment)
+    least = 1 if assignment == "kmeans" else k
+    dimensions = k and data.draw(st.none() | st.integers(least, int(A.any(axis=0).sum())))
+    found = es.communities(A, k, assignment=assignment, dimensions=dimensions)
     component = connected_components(A)[1]
     assert (found.labels[~A.any(axis=0)] == -1).all()
     assert list(found.sizes) == sorted(np.bincount(found.labels[found.labels >= 0]), reverse=True)
@@ -117,6 +174,9 @@ def test_a_spent_budget_warns():
         (np.ones((3, 4)), {}, "square"),
         (np.ones((3, 3)), {"k": 4}, "choose k from 1 to 3"),
         (np.ones((3, 3)), {"regularisation": -1}, "regularisation is -1"),
+        (np.ones((3, 3)), {"starts": 0}, "starts is 0"),
+        (np.ones((3, 3)), {"dimensions": 4}, "4 dimensions.* from 1 to 3"),
+        (np.ones((3, 3)), {"k": 2, "dimensions": 1, "assignment": "qr"}, "from 2 to 3"),
         (np.array([[0, -1], [-1, 0]]), {}, r"edge \[0, 1\] .* weight -1"),
         (np.full((2, 2), np.nan), {}, "must be finite"),
         (nx.Graph([("a", "b", {"weight": -2})]), {}, "edge 'a', 'b' has the weight -2"),
@@ -143,11 +203,12 @@ def test_labelled_graphs_reach_the_better_reference(data, name):
     entry = json.loads((data / "reference.json").read_text())["results"][f"graphs/{name}"]
     words = (data / entry["labels"]).read_text().replace(",", " ").split()
     truth, peers = dict(zip(words[::2], words[1::2], strict=True)), entry["clustering"]
-    found = es.communities(
-        es.read(data / "graphs" / name, largest_component=True), peers["clusters"]
-    )
+    graph, k = es.read(data / "graphs" / name, largest_component=True), peers["clusters"]
+    found = es.communities(graph, k)
+    groups = [truth[node] for node in found.nodes]
     best = max(np.mean(peers[f"{peer}_ari_by_seed"]) for peer in ("sklearn", "regularised"))
-    assert adjusted_rand_score([truth[node] for node in found.nodes], found.labels) >= best - 0.03
+    assert adjusted_rand_score(groups, found.labels) >= best - 0.03
+    assert adjusted_rand_score(groups, found.labels) >= best_fixed(graph, groups, k) - 0.05
 
 
 @pytest.mark.parametrize("distance", [8, 40])

@@ -1,12 +1,14 @@
 """The estimators beside their namesakes."""
 
 import pickle
+import sys
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from scipy.linalg import polar
 from sklearn import cluster, datasets, decomposition, manifold
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
@@ -35,9 +37,23 @@ def test_pca_agrees(options, form):
     assert ours.score(DIGITS) == pytest.approx(theirs.score(DIGITS))
 
 
-def test_mle_keeps_what_stands_above_the_noise():
-    X = np.random.default_rng(0).standard_normal((900, 20)) * np.r_[5, 4, 3, np.ones(17)]
-    assert es.sklearn.PCA("mle").fit(X).n_components_ == 3
+@pytest.mark.parametrize("seed", range(12))
+def test_mle_agrees(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((40 + 20 * seed, 12)) * (1 + rng.exponential(0.5, 12) ** 2)
+    expected = decomposition.PCA("mle").fit(X).n_components_
+    for form in (np.array, sp.csr_array):
+        assert es.sklearn.PCA("mle").fit_transform(form(X)).shape[1] == expected
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("noise", [0, 0.5])
+@pytest.mark.parametrize("shape", [(200, 30), (50, 50), (30, 200)])
+def test_mle_finds_a_planted_rank_in_any_shape(shape, noise, dtype):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((shape[0], 3)) @ rng.standard_normal((3, shape[1]))
+    X += noise * rng.standard_normal(shape)
+    assert es.sklearn.PCA("mle").fit(X.astype(dtype)).n_components_ == 3
 
 
 def test_truncated_svd_agrees():
@@ -56,12 +72,76 @@ def test_the_embedding_agrees(options):
     )
 
 
-@pytest.mark.parametrize("options", [{"gamma": 60}, {"gamma": 60, "assign_labels": "cluster_qr"}])
-def test_clustering_agrees(options):
+@pytest.mark.parametrize("assign_labels", ["kmeans", "cluster_qr", "discretize"])
+def test_clustering_agrees(assign_labels):
+    options = {"gamma": 60, "assign_labels": assign_labels}
     X, moon = datasets.make_moons(300, noise=0.05, random_state=0)
     for module in (es.sklearn, cluster):
         labels = module.SpectralClustering(2, random_state=0, **options).fit_predict(X)
         assert adjusted_rand_score(moon, labels) == 1
+
+
+def cluster_digits(**options):
+    return es.sklearn.SpectralClustering(10, affinity="nearest_neighbors", **options).fit(DIGITS)
+
+
+@pytest.mark.parametrize("count", [3, 25])
+def test_clustering_heeds_n_components(count):
+    fit = cluster_digits(n_components=count)
+    assert (np.linalg.matrix_rank(fit.embedding_), len(set(fit.labels_))) == (count, 10)
+
+
+def test_more_starts_give_tighter_clusters():
+    def scatter(starts, seed):
+        fit = cluster_digits(n_components=30, n_init=starts, random_state=seed)
+        groups = (fit.embedding_[fit.labels_ == c] for c in range(10))
+        return sum(len(points) * points.var(axis=0).sum() for points in groups)
+
+    assert sum(scatter(30, seed) - scatter(1, seed) for seed in range(3)) < 0
+
+
+def test_discretize_ends_on_the_axes_that_fit_its_labels():
+    X = np.random.default_rng(0).random((300, 2))
+    fit = es.sklearn.SpectralClustering(7, gamma=20, assign_labels="discretize").fit(X)
+    axes = polar(fit.embedding_.T @ np.eye(7)[fit.labels_])[0]
+    np.testing.assert_array_equal(abs(fit.embedding_ @ axes).argmax(axis=1), fit.labels_)
+
+
+def test_clustering_prints_only_if_verbose(capsys):
+    cluster_digits()
+    assert not capsys.readouterr().out
+    cluster_digits(verbose=True)
+    assert "converged" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("options", "X", "words"),
+    [
+        ({"kernel_params": {"gamma": 2}}, DIGITS, "for a callable affinity"),
+        ({"n_components": 2, "assign_labels": "cluster_qr"}, DIGITS, "n_components is 2"),
+        ({"affinity": "nearest_neighbors"}, nx.path_graph(9), "its own affinity"),
+    ],
+)
+def test_a_parameter_that_cannot_be_heeded_is_refused(options, X, words):
+    with pytest.raises(ValueError, match=words):
+        es.sklearn.SpectralClustering(3, **options).fit(X)
+
+
+@pytest.mark.parametrize("name", es.sklearn.__all__)
+def test_every_parameter_is_read_or_only_tunes_a_solver(name):
+    """It fails when scikit-learn adds a parameter."""
+    read = set()
+
+    def noting(self, attribute):
+        if sys._getframe(1).f_globals["__name__"].startswith("eigenscape"):
+            read.add(attribute)
+        return object.__getattribute__(self, attribute)
+
+    estimator = type(name, (getattr(es.sklearn, name),), {"__getattribute__": noting})()
+    getattr(estimator, "fit_transform", estimator.fit)(DIGITS[:60] / 50)
+    solvers = {"svd_solver", "algorithm", "eigen_solver", "copy"}
+    tuning = {"n_iter", "iterated_power", "n_oversamples", "power_iteration_normalizer"}
+    assert set(estimator.get_params()) <= read | solvers | tuning
 
 
 def test_a_pickled_pipeline_keeps_a_frames_labels():

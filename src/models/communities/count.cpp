@@ -3,54 +3,56 @@
 namespace eigenscape::detail {
 namespace {
 
-/// A vector on a smaller share of the edges marks a dangling tree or clique. It is a third of what
-/// each of `most_suggested` equal groups has.
+/// A vector marks a dangling tree or clique if it has so few edge ends, and less than a third of
+/// the share that each of `most_suggested` equal groups would have.
+constexpr double stray_ends = 80;
 constexpr double stray_share = 0.005;
 
-/// The noise is judged by this many spacings, which together span little of its edge.
-constexpr Index bulk_spacings = 8;
-constexpr double bulk_span = 0.15;
-/// At the edge of a random spectrum, a gap is seldom so many times the spacings after it.
-constexpr double outlier_spacings = 7;
-/// Sparse noise reaches a little past the semicircle.
-constexpr double edge_allowance = 1.1;
+/// So many values show what the gaps in the noise are like.
+constexpr Index noise_sample = 8;
+/// The noise of a small graph falls short of the semicircle's edge, so a group's value may too.
+constexpr double short_of_edge = 0.9;
+/// A gap that is narrower, or less than twice each later one, is common by chance.
+constexpr double clear_width = 0.025;
 
-/// Whether the values after the k-th are dense noise, from which the k-th stands clear.
-bool ends_at_noise(const std::vector<double>& values, Index k, double noise_edge) {
-  if (k + bulk_spacings >= std::ssize(values)) {
-    return false;
-  }
-  const double span = values[k] - values[k + bulk_spacings];
-  return values[k] < edge_allowance * noise_edge && span < bulk_span * values[k] &&
-         values[k - 1] - values[k] > outlier_spacings * span / bulk_spacings;
-}
-
-SuggestedCount read_spectrum(const NormalisedAdjacency& A, const Eigenpairs<double>& pairs) {
+SuggestedCount read_spectrum(const Network& graph, const NormalisedAdjacency& A,
+                             const Eigenpairs<double>& pairs) {
   const std::vector<double>& values = pairs.values;
+  const Index last = std::ssize(values) - 1;
   // A shape's own modes have evenly spaced frequencies, so its gaps in 1 − λ would keep growing.
   const auto frequency = [&](Index j) { return std::sqrt(std::max(0.0, 1 - values[j])); };
   const auto gap = [&](Index k) { return values[k - 1] > 0 ? frequency(k) - frequency(k - 1) : 0; };
+  const auto widest_after = [&](Index k) {
+    double widest = 0;
+    for (Index j = k + 1; j <= last; ++j) {
+      widest = std::max(widest, gap(j));
+    }
+    return widest;
+  };
   const std::vector<double> shares = A.edge_shares(pairs.vectors);
-  const Index sound =
-      std::ranges::find_if(shares, [](double share) { return share < stray_share; }) -
-      shares.begin();
-  const Index last = std::ssize(values) - 1;
-  const double noise_edge = A.noise_edge();
+  const double stray =
+      std::min(stray_share, stray_ends / static_cast<double>(graph.edges.indices.size()));
+  const std::vector<double> noise = A.noise_edges(pairs.vectors);
+  // Whether the first k values reach the edge of their noise, and no other passes it.
+  const auto ends_at_noise = [&](Index k) {
+    for (Index j = 0; j <= last; ++j) {
+      if (j < k ? values[j] < short_of_edge * noise[j] : values[j] > noise[j]) {
+        return false;
+      }
+    }
+    return k + noise_sample <= last;
+  };
 
   SuggestedCount found{.k = 2};
-  for (Index k = 2; k <= std::min(sound, last); ++k) {
+  for (Index k = 2; k <= last && std::min(shares[0], shares[k - 1]) >= stray; ++k) {
     if (gap(k) > found.width) {
       found = {k, gap(k)};
-    } else if (ends_at_noise(values, k, noise_edge)) {
+    } else if (gap(k) > 3 * widest_after(k) && ends_at_noise(k)) {
       // Small groups have lower values than large ones, so the widest gap may lie among the groups.
       found.k = k;
     }
   }
-  double later = 0;
-  for (Index k = found.k + 1; k <= last; ++k) {
-    later = std::max(later, gap(k));
-  }
-  found.is_clear = found.k <= sound && gap(found.k) > std::max(2 * later, 0.025);
+  found.is_clear = found.width > clear_width && gap(found.k) > 2 * widest_after(found.k);
   return found;
 }
 
@@ -61,31 +63,32 @@ SuggestedCount suggest_count(const Network& graph, CommunityOptions options, Mon
   if (most < 2) {
     return {};
   }
-  const auto solve = [&](const NormalisedAdjacency& A) {
+  const auto solve = [&](const NormalisedAdjacency& A, Index largest) {
     // Without regularisation, the values of clean groups crowd at 1.
     options.tol = A.regularisation() > 0 ? 1e-2 : 1e-3;
-    return A.leading(most + 1, options, monitor, trial_budget(most));
+    return A.leading(largest + 1, options, monitor, trial_budget(largest));
   };
   const NormalisedAdjacency first(graph, options.regularisation.value_or(light_strength));
-  Eigenpairs<double> pairs = solve(first);
-  SuggestedCount best = read_spectrum(first, pairs);
+  Eigenpairs<double> pairs = solve(first, most);
+  SuggestedCount best = read_spectrum(graph, first, pairs);
   if (options.regularisation) {
     return best;
   }
-  const auto consider = [&](double regularisation) {
-    if (monitor.affords(most + 1)) {
+  const auto consider = [&](double regularisation, Index largest) {
+    if (monitor.affords(largest + 1)) {
       const NormalisedAdjacency A(graph, regularisation);
-      const SuggestedCount other = read_spectrum(A, solve(A));
+      const SuggestedCount other = read_spectrum(graph, A, solve(A, largest));
       best = other.width > best.width ? other : best;
     }
   };
   pairs.values.resize(best.k);
   pairs.vectors = {};
   if (first.is_worth_dropping(pairs.values)) {
-    consider(0);
+    // Crowded values are dear, so this looks only for the small groups that the first solve hid.
+    consider(0, std::min(most, std::max(best.k, std::ssize(graph.components)) + 3 * noise_sample));
   }
   if (!best.is_clear) {
-    consider(1);
+    consider(1, most);
   }
   return best;
 }

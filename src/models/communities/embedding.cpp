@@ -149,15 +149,23 @@ std::vector<double> NormalisedAdjacency::edge_shares(const Matrix<double>& V) co
   return shares;
 }
 
-double NormalisedAdjacency::noise_edge() const {
-  double variance = 0;
+std::vector<double> NormalisedAdjacency::noise_edges(const Matrix<double>& V) const {
+  std::vector<double> variances(graph_.size());
   for (Index i = 0; i < graph_.size(); ++i) {
     for (Index p = graph_.edges.offsets[i]; p < graph_.edges.offsets[i + 1]; ++p) {
       const double entry = scaling_[i] * graph_.weight(p) * scaling_[graph_.edges.indices[p]];
-      variance += graph_.degrees[i] * entry * entry;
+      variances[i] += entry * entry;
     }
   }
-  return 2 * std::sqrt(variance / graph_.volume);
+  std::vector<double> edges(V.cols());
+  for (Index j = 0; j < V.cols(); ++j) {
+    double mean = 0;
+    for (Index i = 0; i < graph_.size(); ++i) {
+      mean += V(i, j) * V(i, j) * variances[i];
+    }
+    edges[j] = 2 * std::sqrt(mean);
+  }
+  return edges;
 }
 
 Matrix<double> NormalisedAdjacency::walk_coordinates(Matrix<double> V) const {

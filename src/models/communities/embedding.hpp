@@ -35,8 +35,9 @@ class NormalisedAdjacency final : public SampledSurrogate<double> {
   [[nodiscard]] bool is_worth_dropping(const std::vector<double>& values) const;
   /// The share of the graph's edges that each vector is spread over: its participation ratio.
   [[nodiscard]] std::vector<double> edge_shares(const Matrix<double>& V) const;
-  /// Where the spectrum would end if the edges were drawn at random, by the semicircle law.
-  [[nodiscard]] double noise_edge() const;
+  /// For each vector, where the spectrum of a random graph on its nodes ends, by the semicircle
+  /// law.
+  [[nodiscard]] std::vector<double> noise_edges(const Matrix<double>& V) const;
   /// The rows of V over the roots of the degrees, which are those of a random walk's eigenvectors.
   [[nodiscard]] Matrix<double> walk_coordinates(Matrix<double> V) const;
 
