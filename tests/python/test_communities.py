@@ -34,7 +34,7 @@ def blobs(sizes, distance, neighbours=None):
 
 def with_dangling(piece, count):
     """Copies of a small graph, each hung on a planted one by a single edge."""
-    A, groups = planted([400, 250, 150], 0.04, 0.004)
+    A, groups = planted([350, 250, 200], 0.04, 0.003)
     roots = np.linspace(0, 799, count).astype(int)
     A = sp.block_diag([A] + [nx.to_scipy_sparse_array(piece)] * count, "lil")
     firsts = 800 + len(piece) * np.arange(count)
@@ -50,7 +50,7 @@ def best_fixed(graph, groups, k):
 UNEVEN = {
     "blobs": lambda: blobs([400, 60], 5),
     "lopsided blobs": lambda: blobs([25, 400, 40], 7),
-    "neighbours": lambda: blobs([400, 60, 150], 6, neighbours=10),
+    "neighbours": lambda: blobs([400, 60, 150], 7, neighbours=10),
     "planted": lambda: planted([500, 100, 50, 30], 0.3, 0.01),
     "sparse": lambda: planted([700, 300], 0.012, 0.001),
     "trees": lambda: with_dangling(nx.balanced_tree(2, 3), 12),
