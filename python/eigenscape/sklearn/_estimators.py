@@ -113,7 +113,8 @@ def _affinities(
     affinity, jobs = estimator.affinity, estimator.n_jobs
     estimator.nodes_ = tuple(X.index) if hasattr(X, "columns") else None
     if is_networkx(X):
-        if affinity not in ("precomputed", type(estimator)().affinity):
+        default = "rbf" if isinstance(estimator, SpectralClustering) else "nearest_neighbors"
+        if affinity not in ("precomputed", default):
             raise ValueError(
                 f"affinity is {affinity!r}, but a networkx graph is its own affinity. "
                 'Pass affinity="precomputed", or pass the graph as a matrix.'
