@@ -99,3 +99,33 @@ def test_one_asymmetric_entry_is_found_anywhere(place):
     A[1][place] += 1e-6
     with pytest.raises(ValueError, match="matrix 1"):
         es.eigenpairs(A, 2)
+
+
+def planted_stack(count, spectrum, dtype):
+    Q = np.linalg.qr(
+        random_stack(count, len(spectrum), np.result_type(dtype, np.float64)),
+    )[0]
+    A = (Q * spectrum) @ Q.conj().swapaxes(1, 2)
+    return ((A + A.conj().swapaxes(1, 2)) / 2).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex128])
+@pytest.mark.parametrize("which", ["largest", "smallest", "magnitude"])
+@pytest.mark.parametrize("top", [[5, 5, 4.9], [9, 9, 9, 8], [2, 1.3, 1.3, 1.2], [1.1, 1.1, 1.05]])
+def test_an_uncertified_batch_keeps_every_copy(dtype, which, top):
+    spectrum = np.r_[top, np.linspace(-1, 1, 60)] * (1 if which == "largest" else -1)
+    k = len(top) - 1
+    result = es.eigenpairs(planted_stack(40, spectrum, dtype), k, which, certify=False)
+    assert result.ok
+    assert abs(result.values - spectrum[:k]).max() < 1000 * np.finfo(dtype).eps
+
+
+@pytest.mark.parametrize("certify", [False, True])
+@pytest.mark.parametrize(("dtype", "dominant"), [(np.float32, 3e2), (np.float64, 1e7)])
+def test_a_value_far_below_the_norm_meets_its_own_tolerance(certify, dtype, dominant):
+    stack = random_stack(20, 60, dtype) / 20
+    stack[:, 0, 0] = dominant
+    result = es.eigenpairs(stack, 3, certify=certify, tol=1e-4 if dtype == np.float32 else 1e-8)
+    V = result.vectors.astype(np.longdouble)
+    residuals = np.linalg.norm(stack @ V - V * result.values[:, None], axis=1)
+    assert (residuals <= (1e-4 if dtype == np.float32 else 1e-8) * result.values).all()

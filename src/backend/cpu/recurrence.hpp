@@ -18,13 +18,14 @@ class Recurrence {
   }
 
   void append(double diagonal, double coupling) {
-    const double before = steps_.empty() ? 0 : steps_.back().coupling;
+    const double before = last_coupling();
     steps_.push_back({diagonal, coupling, 1 / coupling, before / coupling});
     reach_ = std::max(reach_, std::abs(diagonal) + before + coupling);
   }
 
   [[nodiscard]] Index size() const { return std::ssize(steps_); }
   [[nodiscard]] double reach() const { return reach_; }
+  [[nodiscard]] double last_coupling() const { return steps_.empty() ? 0 : steps_.back().coupling; }
 
   /// The eigenvalue with `index` others above it: Newton's method, kept in a Sturm bracket.
   [[nodiscard]] double eigenvalue(Index index, double guess, double precision) const {
@@ -55,6 +56,22 @@ class Recurrence {
     const double scale = 1 / std::sqrt(squares);
     std::for_each_n(z, size(), [&](double& entry) { entry *= scale; });
     return steps_.back().coupling * scale;
+  }
+
+  /// Let the first product hold `seed` of an eigenvector that the start lacks. Returns how much of
+  /// it the basis would hold by now, if it has this value.
+  [[nodiscard]] double growth(double value, double seed) const {
+    constexpr double plenty = 1e100;
+    double older = 0;
+    double part = seed * steps_[0].reciprocal;
+    double squares = part * part;
+    for (Index j = 1; j < size() && squares < plenty; ++j) {
+      const Step& step = steps_[j];
+      older = std::exchange(part,
+                            (value - step.diagonal) * step.reciprocal * part - step.ratio * older);
+      squares += part * part;
+    }
+    return std::sqrt(squares);
   }
 
  private:

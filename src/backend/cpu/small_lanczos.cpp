@@ -1,5 +1,9 @@
+// One vector sees one copy of a repeated value. A certified run proves by a Cholesky factorisation
+// that it missed none. An uncertified one nudges its first product at random, by less than the
+// tolerance. That sows every other copy, and the recurrence tells how far each would have grown.
 #include "backend/small_lanczos.hpp"
 
+#include <array>
 #include <numeric>
 #include <span>
 
@@ -13,6 +17,11 @@ namespace eigenscape::detail {
 namespace {
 
 constexpr Index largest_size = 512;
+/// The chance that a nudge holds too little of a copy for it to show.
+constexpr double chance_of_a_miss = 1e-6;
+/// The rounding floor leaves too few digits of a value that is this many times below the norm.
+template <class T>
+constexpr double swamping_ratio = std::same_as<Real<T>, float> ? 144 : 3e6;
 
 template <Scalar T>
 class SmallLanczos {
@@ -29,18 +38,22 @@ class SmallLanczos {
     if (A.rows != A.cols || A.rows > largest_size || k_ < 1 || 4 * k_ > A.rows || !load(A)) {
       return std::nullopt;
     }
+    // Another copy of the last value is only a tie.
+    nudge_ = request_.certify || k_ == 1 ? 0 : usual_nudge();
     if (!iterate()) {
       return std::nullopt;
     }
-    SmallAnswer<T> answer{values_, {}, Matrix<T>(n_, k_), floor(), 0, infinity, T_.size() + k_ + 1};
-    if (!form_vectors(answer) || (request_.certify && !prove(answer))) {
+    SmallAnswer<T> answer{values_, {}, Matrix<T>(n_, k_), floor(), 0, infinity};
+    if (!form_vectors(answer) || !(request_.certify ? prove(answer) : has_every_copy(answer))) {
       return std::nullopt;
     }
+    answer.products = products_;
     return answer;
   }
 
  private:
   static constexpr Index panel = 4;  ///< Columns of the Cholesky factor that are made together.
+  static constexpr double value_precision = 1e-12;
 
   [[nodiscard]] W* entries(Index j) const { return static_cast<W*>(memory_.get()) + j * stride_; }
   [[nodiscard]] W* basis(Index j) const { return entries(stride_ + j); }
@@ -51,7 +64,34 @@ class SmallLanczos {
     return request_.both_ends ? std::abs(value) : value;
   }
   [[nodiscard]] double allowed(double value) const {
-    return std::max(request_.tol * std::abs(value), floor());
+    const bool is_swamped = swamping_ratio<T> * std::abs(value) < T_.reach();
+    return std::max(request_.tol * std::abs(value), is_swamped ? 0 : floor());
+  }
+  /// What rounding the vectors to T adds to a residual.
+  [[nodiscard]] double least_residual() const { return floor() / 100; }
+
+  /// A nudge reaches a residual through two cosines of about 1/√n. With six deviations of those, it
+  /// must fit beside the iteration's own residual.
+  [[nodiscard]] double nudge_within(double residual) const {
+    return residual * std::sqrt(static_cast<double>(n_)) / 14;
+  }
+
+  /// It suits values down to a third of the root mean square, which the first product measures.
+  [[nodiscard]] double usual_nudge() const {
+    constexpr double loosest_tol = 1e-4;
+    return nudge_within(std::max(std::min(request_.tol, loosest_tol) * norm_ / 3, floor()));
+  }
+
+  /// Whether the nudge can spoil no residual, and could not be what parts two of the values.
+  [[nodiscard]] bool bears_nudge() const {
+    const double apart = 10 * nudge_ + 100 * value_precision * T_.reach();
+    for (Index i = 0; i < k_; ++i) {
+      if (nudge_ > nudge_within(allowed(values_[i])) ||
+          (i > 0 && rank(values_[i - 1]) - rank(values_[i]) < apart)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /// y += [columns] c.
@@ -64,6 +104,13 @@ class SmallLanczos {
   void dot(const W* columns, Index count, const W* x, W* c) const {
     std::fill_n(c, count, W{});
     kernels_.dots({{columns, stride_}, count, stride_, 1, {x, 0}, {}}, {c, 0});
+  }
+
+  void project_out(const W* columns, Index count, W* x) {
+    W* c = coefficients_.data();
+    dot(columns, count, x, c);
+    std::transform(c, c + count, c, std::negate{});
+    add(columns, count, c, x);
   }
 
   [[nodiscard]] double length(const W* x) const {
@@ -82,6 +129,7 @@ class SmallLanczos {
     std::fill_n(y, stride_, W{});
     kernels_.small_product({stride_, entries(0), x, y, upcoming_.data(), upcoming_.data() + share});
     upcoming_ = upcoming_.subspan(share);
+    ++products_;
   }
 
   /// Columns are padded with zeros to whole cache lines, so no kernel has a remainder.
@@ -93,12 +141,16 @@ class SmallLanczos {
     std::fill_n(entries(0), count, W{});
     coefficients_.resize(panel * (n + 1));
     z_.resize(n * k_);
-    start_.assign(stride_, W{});
-    const RandomColumn random({request_.seed, Stream::solver}, 0);
-    for (Index i = 0; i < n; ++i) {
-      start_[i] = random.at<W>(i);
+    random_.assign(2 * stride_, W{});
+    for (const Index j : {0, 1}) {
+      W* x = random_.data() + j * stride_;
+      const RandomColumn random({request_.seed, Stream::solver}, j);
+      for (Index i = 0; i < n; ++i) {
+        x[i] = random.at<W>(i);
+      }
+      project_out(random_.data(), j, x);
+      scale(x, 1 / length(x));
     }
-    scale(start_.data(), 1 / length(start_.data()));
   }
 
   /// Copies A or Aᴴ, whichever is contiguous, takes the first product, and checks that they agree.
@@ -118,7 +170,8 @@ class SmallLanczos {
                        [=](W entry) { return sign * conjugate(entry); });
       }
     }
-    std::ranges::copy(start_, basis(0));
+    std::copy_n(random_.data(), stride_, basis(0));
+    products_ = 1;  // With Aᴴ, below.
     multiply(basis(0), basis(1));
     std::fill_n(spare(), stride_, W{});
     dot(entries(0), n_, basis(0), spare());
@@ -127,19 +180,22 @@ class SmallLanczos {
     return norm_ > 1e-100 && norm_ < 1e100 && length(spare()) <= 30 * epsilon<T> * norm_;
   }
 
-  /// One step, from the product in basis(j + 1). Returns false at a breakdown.
-  bool step(Index j, double& coupling) {
+  /// The three-term recurrence, on the product in basis(j + 1). Returns the diagonal entry.
+  double recur(Index j) {
     W* w = basis(j + 1);
     W* c = coefficients_.data();
     dot(basis(j), 1, w, c + 1);
     const double diagonal = std::real(c[1]);
-    c[0] = -coupling;
+    c[0] = -T_.last_coupling();
     c[1] = -diagonal;
     j > 0 ? add(basis(j - 1), 2, c, w) : add(basis(0), 1, c + 1, w);
-    dot(basis(0), j + 1, w, c);
-    std::transform(c, c + j + 1, c, std::negate{});
-    add(basis(0), j + 1, c, w);
-    coupling = length(w);
+    return diagonal;
+  }
+
+  /// Ends a step. Returns false at a breakdown.
+  bool append(double diagonal) {
+    W* w = basis(T_.size() + 1);
+    const double coupling = length(w);
     if (!(coupling > 1e-6 * norm_)) {
       return false;
     }
@@ -148,13 +204,32 @@ class SmallLanczos {
     return true;
   }
 
+  /// A loss of orthogonality well below the nudge does no harm, so most steps remove only the part
+  /// along the start, which the nudge feeds. Mending the loss takes two full passes in a row.
+  bool step(Index j) {
+    const double diagonal = recur(j);
+    const double before = T_.last_coupling();
+    const double reach = std::max(T_.reach(), norm_) + std::abs(diagonal);
+    const double drift = reach * (drifts_[0] + epsilon<W>)+before * drifts_[1];
+    const double tolerated = std::min(nudge_ / norm_ / 10, std::sqrt(epsilon<W>));
+    const bool is_full = owes_a_pass_ || !(drift < tolerated * before);
+    owes_a_pass_ = is_full && !owes_a_pass_;
+    project_out(basis(0), is_full ? j + 1 : 1, basis(j + 1));
+    if (!append(diagonal)) {
+      return false;
+    }
+    drifts_ = {is_full ? epsilon<W> : drift / T_.last_coupling(), drifts_[0]};
+    return true;
+  }
+
   /// Sets the first `count` values in the order of their rank.
-  void find_values(Index count, double precision) {
+  void find_values(Index count) {
     values_.resize(count, T_.reach());
     for (Index i = 0, top = 0; i < count; ++i) {
-      const double upper = T_.eigenvalue(top, values_[i], precision);
-      const double lower =
-          request_.both_ends ? T_.eigenvalue(T_.size() - 1 - (i - top), -upper, precision) : upper;
+      const double upper = T_.eigenvalue(top, values_[i], value_precision);
+      const double lower = request_.both_ends
+                               ? T_.eigenvalue(T_.size() - 1 - (i - top), -upper, value_precision)
+                               : upper;
       values_[i] = rank(lower) > rank(upper) ? lower : upper;
       top += values_[i] == upper ? 1 : 0;
     }
@@ -162,10 +237,11 @@ class SmallLanczos {
   }
 
   double excess() {
-    find_values(k_, 1e-12);
+    find_values(k_);
     double worst = 0;
     for (Index i = 0; i < k_; ++i) {
-      worst = std::max(worst, T_.eigenvector(values_[i], &z_[i * n_]) / allowed(values_[i]));
+      const double aim = std::max(allowed(values_[i]) - least_residual(), least_residual());
+      worst = std::max(worst, T_.eigenvector(values_[i], &z_[i * n_]) / aim);
     }
     return worst;
   }
@@ -173,17 +249,26 @@ class SmallLanczos {
   bool iterate() {
     T_.clear();
     values_.clear();
-    double coupling = 0;
+    drifts_ = {};
+    owes_a_pass_ = false;
+    if (const W nudge = nudge_; nudge_ > 0) {
+      add(random_.data() + stride_, 1, &nudge, basis(1));
+    }
     double earlier = 0;
     for (Index j = 0, tested = 0, next_test = k_ + 12; j + 1 < n_; ++j) {
       if (j > 0) {
         multiply(basis(j), basis(j + 1));
       }
-      if (!step(j, coupling)) {
+      if (!step(j)) {
         return false;
       }
       if (j >= next_test || j + 2 == n_) {
         const double now = std::log(excess() / 0.9);
+        if (nudge_ > 0 && !bears_nudge()) {
+          nudge_ = 0;
+          multiply(basis(0), basis(1));
+          return iterate();
+        }
         if (now <= 0) {
           return true;
         }
@@ -207,9 +292,7 @@ class SmallLanczos {
       std::copy_n(&z_[i * n_], T_.size(), c);
       std::fill_n(x, stride_, W{});
       add(basis(0), T_.size(), c, x);
-      dot(ritz_vector(0), i, x, c);
-      std::transform(c, c + i, c, std::negate{});
-      add(ritz_vector(0), i, c, x);
+      project_out(ritz_vector(0), i, x);
       const W peak =
           *std::max_element(x, x + n_, [](W a, W b) { return std::norm(a) < std::norm(b); });
       scale(x, conjugate(peak) / (std::abs(peak) * length(x)));
@@ -218,7 +301,8 @@ class SmallLanczos {
       add(x, 1, c, spare());
       dot(ritz_vector(0), i + 1, spare(), c);
       std::for_each_n(c, i + 1, [&](W entry) { misfit += 2 * std::norm(entry); });
-      answer.residuals.push_back(length(spare()) + floor() / 100);
+      answer.values[i] += nudge_ > 0 ? std::real(c[i]) : 0;  // The Rayleigh quotient is free of it.
+      answer.residuals.push_back(length(spare()) + least_residual());
       if (!(answer.residuals[i] <= allowed(values_[i])) || !is_finite(static_cast<T>(values_[i]))) {
         return false;
       }
@@ -268,15 +352,47 @@ class SmallLanczos {
     return true;
   }
 
+  bool is_ranked_below(double t) {
+    return is_bounded_by(t, 1) && (!request_.both_ends || is_bounded_by(t, -1));
+  }
+
+  /// Whether any other copy would have outgrown a unit vector, and so cannot exist. That may take
+  /// some more steps, which need no orthogonality.
+  bool outgrows_copies() {
+    const double seed = nudge_ * chance_of_a_miss / std::sqrt(static_cast<double>(n_));
+    // The factorisation costs as much as n / 6 of them.
+    const Index last = std::min(n_, T_.size() + n_ / 6);
+    for (double before = 0;;) {
+      double least = infinity;
+      for (Index i = 0; i + 1 < k_; ++i) {
+        least = std::min(least, T_.growth(values_[i], seed));
+      }
+      const Index j = T_.size();
+      if (least >= 1 || j == last || least * std::pow(least / before, last - j) < 1) {
+        return least >= 1;
+      }
+      multiply(basis(j), basis(j + 1));
+      if (!append(recur(j))) {
+        return false;
+      }
+      before = least;
+    }
+  }
+
+  bool has_every_copy(const SmallAnswer<T>& answer) {
+    const double last = answer.values.back();
+    return k_ == 1 || (nudge_ > 0 && outgrows_copies()) ||
+           is_ranked_below(rank(last) + allowed(last));
+  }
+
   bool prove(SmallAnswer<T>& answer) {
-    find_values(k_ + 1, 1e-12);
+    find_values(k_ + 1);
     answer.next_estimate = rank(values_[k_]);
     const double gap = rank(values_[k_ - 1]) - answer.next_estimate;
     const double slack = std::reduce(answer.residuals.begin(), answer.residuals.end(), floor());
     for (const double share : {0.5, 0.97}) {
       const double t = answer.next_estimate + share * gap;
-      if ((1 - share) * gap > 2 * slack && is_bounded_by(t, 1) &&
-          (!request_.both_ends || is_bounded_by(t, -1))) {
+      if ((1 - share) * gap > 2 * slack && is_ranked_below(t)) {
         answer.next_bound = t + floor();
         return true;
       }
@@ -290,13 +406,17 @@ class SmallLanczos {
   Index n_ = 0;
   Index stride_ = 0;
   std::shared_ptr<void> memory_;
-  std::vector<W> start_;
+  std::vector<W> random_;  ///< The start, and the direction of the nudge.
   std::vector<W> coefficients_;
   std::vector<double> z_;
   std::vector<double> values_;
   Recurrence T_;
   std::span<const char> upcoming_;
   double norm_ = 0;
+  double nudge_ = 0;
+  std::array<double, 2> drifts_{};  ///< Bounds on the last two vectors' overlap with the earlier.
+  bool owes_a_pass_ = false;
+  Index products_ = 0;
 };
 
 }  // namespace
