@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "backend/long_sum.hpp"
+
 namespace eigenscape::detail {
 namespace {
 
@@ -146,14 +148,22 @@ void Halo::add_back(R* extended, Index width) const {
   const Index row_bytes = width * Index{sizeof(R)};
   const std::vector<Parcel> incoming = parcels(readers_, extended, row_bytes, false);
   team_->exchange(parcels(sources_, extended, row_bytes, true), incoming);
+  // A hub's row gets a term from every process. A few terms lose too little to repay the memory.
+  constexpr std::size_t few = 32;
+  std::vector<R> lost(readers_.size() > few ? own_.size() * width : 0);
   for (std::size_t i = 0; i < readers_.size(); ++i) {
     const auto* terms = reinterpret_cast<const R*>(incoming[i].bytes.data());
     for (const Range run : readers_[i].runs) {
       for (Index p = run.first * width; p < run.last * width; ++p) {
-        extended[p] += *terms++;
+        if (lost.empty()) {
+          extended[p] += *terms++;
+        } else {
+          add_compensated(extended[p], lost[p], *terms++);
+        }
       }
     }
   }
+  std::transform(lost.begin(), lost.end(), extended, extended, std::plus{});
 }
 
 template std::vector<std::int32_t> Halo::narrow_to(std::span<const std::int32_t>);

@@ -34,6 +34,19 @@ TYPED_TEST(BackendTest, BlockProductsMatchPlainLoops) {
   }
 }
 
+TYPED_TEST(BackendTest, LongInnerProductsOfEqualTermsStayAccurate) {
+  using T = TypeParam;
+  constexpr Index rows = std::same_as<T, double> ? 2'000'003 : 20'011;
+  const T x = off_the_grid<T>(0.7);
+  const auto X = filled(rows, 1, x);
+  const double expected = rows * std::norm(Wide<T>(x));
+  on_every_backend<T>([&](const detail::Backend<T>& where) {
+    const auto there = where.resident(X);
+    EXPECT_LT(std::abs(where.inner(there, there)(0, 0) / expected - 1.0), 30 * epsilon<T>);
+    EXPECT_NEAR(where.column_inner(there, there)[0] / expected, 1, 30 * epsilon<T>);
+  });
+}
+
 TYPED_TEST(BackendTest, CopiesBetweenLayouts) {
   using T = TypeParam;
   on_every_backend<T>([&](const detail::Backend<T>& where) {

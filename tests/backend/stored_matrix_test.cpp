@@ -97,6 +97,56 @@ TYPED_TEST(StoredMatrixTest, RectangularAndGramProductsMatchPlainLoops) {
   }
 }
 
+/// The worst case for a long sum: every addition rounds the same way.
+template <class T>
+void check_constant_products(Index m, Index n, Index width) {
+  const T a = off_the_grid<T>(0.7);
+  const T x = off_the_grid<T>(0.3);
+  const auto rows = static_cast<double>(m);
+  const auto cols = static_cast<double>(n);
+  in_every_storage(
+      filled(m, n, a), [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
+        const auto X = put(where, filled(n, width, x));
+        const auto U = put(where, filled(m, width, x));
+        const auto Y = put(where, unset<T>(m, width));
+        const auto V = put(where, unset<T>(n, width));
+        const auto error = [&](detail::ConstBlock<T> found, Wide<T> factor) {
+          return distance(get(where, found), filled(found.rows, width, factor * Wide<T>(x))) /
+                 epsilon<T>;
+        };
+        const double square = rows * cols * std::norm(Wide<T>(a));
+        matrix.multiply(X, Y, {}, false);
+        EXPECT_LT(error(Y, cols * Wide<T>(a)), 30);
+        matrix.multiply_adjoint(U, V);
+        EXPECT_LT(error(V, rows * conjugate(Wide<T>(a))), 30);
+        if (matrix.multiply_gram(X, V, {}, false)) {
+          EXPECT_LT(error(V, square), 50);
+        }
+        if (matrix.multiply_gram(U, Y, {}, true)) {
+          EXPECT_LT(error(Y, square), 50);
+        }
+      });
+}
+
+TYPED_TEST(StoredMatrixTest, LongSumsOfEqualTermsStayAccurate) {
+  check_constant_products<TypeParam>(20'011, 2, 1);
+  check_constant_products<TypeParam>(3, 5003, 4);
+}
+
+TEST(StoredMatrix, LongSumsInSinglePrecisionStayAccurate) {
+  check_constant_products<float>(2003, 70, 5);
+}
+
+TEST(StoredMatrix, ALongHermitianProductStaysAccurate) {
+  constexpr Index n = 1500;
+  const auto A = filled(n, n, 0.7);
+  on_every_backend<double>([&](const detail::Backend<double>& where) {
+    const auto Y = put(where, unset<double>(n, 1));
+    where.store(A.view())->multiply(put(where, filled(n, 1, 0.3)), Y, {}, true);
+    EXPECT_LT(distance(get(where, Y), filled(n, 1, n * 0.7 * 0.3)), 30 * epsilon<double>);
+  });
+}
+
 /// Whole numbers with three quarters of T's digits: their products are inexact in T.
 template <class T>
 Matrix<T> whole_numbers(Index rows, Index cols, unsigned seed) {

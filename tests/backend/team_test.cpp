@@ -1,5 +1,7 @@
 #include "backend/team.hpp"
 
+#include "backend/halo.hpp"
+#include "backend/space.hpp"
 #include "support/ranks.hpp"
 #include "support/reference.hpp"
 
@@ -21,6 +23,18 @@ TEST(Team, SumsAreRightForAnyNumberOfProcesses) {
       }
     });
   }
+}
+
+TEST(Team, AHubKeepsTheSmallTermsOfManyProcesses) {
+  constexpr int size = 41;
+  on_ranks(size, [](const Communicator& comm, int rank) {
+    detail::Halo halo(comm.team(), detail::borders_of(*comm.team(), 1));
+    const int hub = halo.narrow_to<std::int32_t>(std::array{0})[0];
+    std::vector<double> terms(halo.rows());
+    terms[hub] = rank == 0 ? 1 : epsilon<double> / 4;
+    halo.add_back(terms.data(), 1);
+    EXPECT_EQ(terms[0], rank == 0 ? 1 + 10 * epsilon<double> : 0);
+  });
 }
 
 TEST(Team, AFailureAtAnyStepEndsAllAndLeavesThemInStep) {

@@ -47,6 +47,21 @@ Matrix<To> tabulate(Index rows, Index cols, Entry entry) {
 }
 
 template <class T>
+Matrix<T> filled(Index rows, Index cols, T value) {
+  return tabulate<T>(rows, cols, [&](Index, Index) { return value; });
+}
+
+/// Near x, with an imaginary part if T has one, and with no short binary form.
+template <class T>
+T off_the_grid(double x) {
+  if constexpr (is_complex<T>) {
+    return T(std::complex(x, x / 3));
+  } else {
+    return static_cast<T>(x);
+  }
+}
+
+template <class T>
 auto wide(View<T> A) {
   return tabulate<Wide<std::remove_const_t<T>>>(A.rows, A.cols, A);
 }

@@ -16,11 +16,17 @@ Matrix<T> form_covariance(MatrixRef<T> X, const std::vector<Index>& rows,
   // Each thread has sums of its own, which must stay small beside the data.
   const int parts =
       static_cast<int>(std::min<Index>(cpu.parts_for(std::ssize(rows) * n), 2 + X.rows / (2 * n)));
-  std::vector<double> sums(parts * each);
+  // A float's sums need no totals, and nor do few panels.
+  constexpr Index panels_in_a_run = longest_run / 4;
+  const bool carries =
+      std::same_as<T, double> && std::ssize(rows) > parts * panels_in_a_run * height;
+  const int layers = carries ? 2 * parts : parts;
+  std::vector<double> sums(layers * each);
   const Index panel_size = height * strips * strip;
   const auto panels = allocate_host(parts * panel_size * sizeof(T));
   run_parts(parts, [&](int part) {
     T* panel = static_cast<T*>(panels.get()) + part * panel_size;
+    Index added = 0;
     for_each_chunk(share(std::ssize(rows), part, parts), height, [&](Range chunk) {
       const auto pack = [&](Index i, Index s, Index step) {
         const Index left = s * strip;
@@ -40,6 +46,9 @@ Matrix<T> form_covariance(MatrixRef<T> X, const std::vector<Index>& rows,
                           : pack(p % chunk.size(), p / chunk.size(), X.col_stride);
       }
       kernel.add({panel, chunk.size(), strips, sums.data() + part * each});
+      if (carries && ++added % panels_in_a_run == 0) {
+        cpu.kernels<double>().carry(&sums[part * each], &sums[(parts + part) * each], each);
+      }
     });
   });
   Matrix<T> C(n, n);
@@ -47,8 +56,8 @@ Matrix<T> form_covariance(MatrixRef<T> X, const std::vector<Index>& rows,
     for (Index j = 0; j <= i; ++j) {
       const Index square = i / strip * (i / strip + 1) / 2 + j / strip;
       double sum = 0;
-      for (int part = 0; part < parts; ++part) {
-        sum += sums[part * each + (square * strip + i % strip) * strip + j % strip];
+      for (int layer = 0; layer < layers; ++layer) {
+        sum += sums[layer * each + (square * strip + i % strip) * strip + j % strip];
       }
       C(i, j) = C(j, i) = static_cast<T>(sum);
     }

@@ -175,7 +175,7 @@ class CpuBackend final : public Backend<T> {
   }
 
  private:
-  /// Long enough for the hardware prefetcher, short enough to keep float sums accurate.
+  /// Long enough for the hardware prefetcher.
   static constexpr Index streaming_chunk = 2048;
 
   static Entry<T> largest_entry(const T* x, Index n) {
@@ -209,9 +209,12 @@ class CpuBackend final : public Backend<T> {
   Small<T> sum_over_rows(ConstBlock<T> A, Index cols, Add add) const {
     const int parts = cpu_.parts_for(A.rows * (A.cols + cols));
     std::vector<Small<T>> sums(parts, Small<T>(A.cols, cols));
+    std::vector<Small<T>> recent = sums;
     run_parts(parts, [&](int part) {
-      for_each_chunk(share(A.rows, part, parts), streaming_chunk,
-                     [&](Range rows) { add(rows, sums[part]); });
+      for_each_chunk(share(A.rows, part, parts), streaming_chunk, [&](Range rows) {
+        add(rows, recent[part]);
+        cpu_.kernels<Wide<T>>().carry(recent[part].data(), sums[part].data(), A.cols * cols);
+      });
     });
     for (int part = 1; part < parts; ++part) {
       std::transform(sums[0].data(), sums[0].data() + A.cols * cols, sums[part].data(),

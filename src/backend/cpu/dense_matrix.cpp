@@ -57,7 +57,7 @@ class DenseMatrix final : public StoredMatrix<T> {
             kernels_.gram(job(band, worker),
                           weights.empty() ? nullptr : weights.data() + band.first);
           },
-          copy_ ? S_.cols : band_size);
+          copy_ ? std::optional(S_.cols) : std::nullopt);
     } else {
       gram_by_panels(X, Y, weights);
     }
@@ -75,7 +75,7 @@ class DenseMatrix final : public StoredMatrix<T> {
     accumulate(
         X, Y, {}, [&](int part, int parts) { return share(S_.cols, part, parts); },
         [&](Range band, const Worker& worker) {
-          std::vector<Wide<T>> dots(band_size * X.cols);
+          std::vector<Wide<T>> dots(std::min(height, band.size()) * X.cols);
           std::vector<T> image(dots.size());
           for_each_chunk(band, height, [&](Range rows) {
             const Index count = rows.size() * X.cols;
@@ -146,8 +146,8 @@ class DenseMatrix final : public StoredMatrix<T> {
   }
 
  private:
-  /// Terms that are summed in the matrix's own precision before they join a double-precision sum.
-  static constexpr Index band_size = 256;
+  /// Of a column-major matrix whose rows are used twice.
+  static constexpr Index panel_rows = 256;
 
   static constexpr bool is_wide = std::same_as<T, Wide<T>>;
 
@@ -157,7 +157,7 @@ class DenseMatrix final : public StoredMatrix<T> {
     Index width;
     Columns<const T> x;
     Columns<T> y;
-    Columns<Wide<T>> sums;  ///< The same memory as y in double precision.
+    Columns<Wide<T>> sums;  ///< The totals of y, or y itself if it needs none.
   };
 
   [[nodiscard]] MatrixRef<T> matrix() const { return by_rows_ ? S_.transposed() : S_; }
@@ -179,17 +179,19 @@ class DenseMatrix final : public StoredMatrix<T> {
   }
 
   /// Runs add(band, worker) over the bands of each thread's range, then sums the threads' outputs.
-  /// In single precision `add` writes to y, which is widened after each band, unless it
-  /// `only_dots`.
+  /// `add` writes to y, which is carried over after each band. If it `only_dots`, it writes each of
+  /// the sums once instead.
   template <bool only_dots = false, class Split, class Add>
   void accumulate(ConstBlock<T> X, Block<T> Y, Fusion fusion, Split split, Add add,
-                  Index height = band_size) const {
-    constexpr bool narrow = !is_wide && !only_dots;
+                  std::optional<Index> band_size = {}) const {
+    // A rounded copy errs by more than any sum does.
+    const bool carries = !only_dots && !copy_;
+    const Index height = band_size.value_or(kernels_.longest_band);
     const int parts = cpu_.parts_for(S_.rows * S_.cols);
     const Index ldx = padded_stride<T>(X.rows + 7);
     const Index ldy = padded_stride<T>(Y.rows + 7);
     const Index each = ldy * Y.cols;
-    const auto input = input_.borrow<T>(ldx * X.cols + (narrow ? parts * each : 0));
+    const auto input = input_.borrow<T>(ldx * X.cols + (carries ? parts * each : 0));
     const auto output = output_.borrow<Wide<T>>(parts * each);
     for (Index j = 0; j < X.cols; ++j) {
       for (Index i = 0; i < X.rows; ++i) {
@@ -199,16 +201,15 @@ class DenseMatrix final : public StoredMatrix<T> {
     }
     run_parts(parts, [&](int part) {
       Wide<T>* sums = output.data() + part * each;
-      T* y = narrow ? input.data() + ldx * X.cols + part * each : reinterpret_cast<T*>(sums);
+      const Range mine = split(part, parts);
+      const bool has_totals = carries && (!is_wide || mine.size() > height);
+      T* y = has_totals ? input.data() + ldx * X.cols + part * each : reinterpret_cast<T*>(sums);
       std::fill_n(sums, each, Wide<T>{});
-      for_each_chunk(split(part, parts), height, [&](Range band) {
-        if constexpr (narrow) {
-          std::fill_n(y, each, T{});
-        }
+      std::fill_n(y, has_totals ? each : 0, T{});
+      for_each_chunk(mine, height, [&](Range band) {
         add(band, Worker{part, Y.cols, {input.data(), ldx}, {y, ldy}, {sums, ldy}});
-        if constexpr (narrow) {
-          std::transform(y, y + each, sums, sums,
-                         [](T term, Wide<T> sum) { return sum + Wide<T>(term); });
+        if (has_totals) {
+          kernels_.carry(y, sums, each);
         }
       });
     });
@@ -265,27 +266,41 @@ class DenseMatrix final : public StoredMatrix<T> {
   /// A column-major matrix has no contiguous rows, so each panel of rows is used twice, the second
   /// time from cache.
   void gram_by_panels(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights) const {
-    const Index each = band_size * X.cols;
+    const Index each = panel_rows * X.cols;
     std::vector<T> images(cpu_.parts_for(S_.rows * S_.cols) * each);
+    std::vector<Wide<T>> image_totals(images.size());
     accumulate(
         X, Y, {}, [&](int part, int parts) { return share(S_.rows, part, parts); },
         [&](Range band, const Worker& worker) {
           T* image = images.data() + worker.part * each;
-          const DenseJob<T> panel{{S_.data + band.first, S_.col_stride},
-                                  S_.cols,
-                                  band.size(),
-                                  X.cols,
-                                  {image, band_size},
-                                  {image, band_size}};
+          Wide<T>* totals = image_totals.data() + worker.part * each;
+          const auto panel = [&](Range cols) {
+            return DenseJob<T>{{&S_(band.first, cols.first), S_.col_stride},
+                               cols.size(),
+                               band.size(),
+                               X.cols,
+                               {image, panel_rows},
+                               {image, panel_rows}};
+          };
           std::fill_n(image, each, T{});
-          kernels_.updates(panel, worker.x);
-          for (Index j = 0; j < X.cols && !weights.empty(); ++j) {
+          std::fill_n(totals, each, Wide<T>{});
+          for_each_chunk({0, S_.cols}, kernels_.longest_band, [&](Range cols) {
+            kernels_.updates(panel(cols), {worker.x.data + cols.first, worker.x.stride});
+            kernels_.carry(image, totals, each);
+          });
+          for (Index j = 0; j < X.cols; ++j) {
             for (Index i = 0; i < band.size(); ++i) {
-              image[i + j * band_size] *= weights[band.first + i];
+              const double weight = weights.empty() ? 1 : weights[band.first + i];
+              image[i + j * panel_rows] = static_cast<T>(weight * totals[i + j * panel_rows]);
             }
           }
-          kernels_.dots(panel, worker.sums);
-        });
+          if constexpr (is_wide) {
+            kernels_.dots(panel({0, S_.cols}), worker.y);
+          } else {
+            kernels_.dots(panel({0, S_.cols}), worker.sums);
+          }
+        },
+        panel_rows);
   }
 
   bool by_rows_;

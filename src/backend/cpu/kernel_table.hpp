@@ -2,14 +2,16 @@
 // Nothing here may have code: the linker would merge copies built for different processors.
 #pragma once
 
+#include "backend/long_sum.hpp"
 #include "backend/scalars.hpp"
 
 namespace eigenscape::detail {
 
-/// The most terms that are added one after another before their sum is carried over to a total.
-/// Equal terms all round the same way, so n of them can lose nε/6: here 21ε, of the 100ε that the
-/// solvers allow a product.
-inline constexpr Index longest_run = 128;
+/// A row of a block of recent sums, and its row among the totals.
+struct Carry {
+  Index from;
+  Index to;
+};
 
 /// Contiguous vectors, `stride` scalars apart.
 template <class T>
@@ -224,6 +226,10 @@ struct Kernels {
   void (*precise_finish)(const FinishJob<Wide<T>>&, Wide<T>* y);
   /// totals += recent, and recent ← what that addition lost.
   void (*carry)(T* recent, Wide<T>* totals, Index count);
+  /// The same for some rows of row-major blocks.
+  void (*carry_rows)(const Carry* rows, Index count, Index width, T* recent, Wide<T>* totals);
+  /// The dense kernels add several vectors to y at a time. This many make `longest_run` additions.
+  Index longest_band;
 };
 
 struct KernelTable {

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "backend/cpu/carry_plan.hpp"
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
 
@@ -11,9 +12,6 @@ namespace {
 
 class SingleSums final : public StoredMatrix<float> {
  public:
-  /// This many lines are scattered before their sums join those in double precision.
-  static constexpr Index stretch = 1024;
-
   SingleSums(StoredPointer<float> plain, SparseRef<float> A, Cpu cpu)
       : plain_(std::move(plain)),
         A_(A),
@@ -113,23 +111,19 @@ class SingleSums final : public StoredMatrix<float> {
     const int parts = static_cast<int>(
         std::min<Index>(cpu_.parts_for(A_.offsets.back()), 1 + A_.offsets.back() / (8 * each)));
     const auto singles = singles_.borrow<float>(parts * each);
-    const auto doubles = doubles_.borrow<double>(parts * each);
+    const CarryPlan& plan = plan_.of(A_);
+    const Index of_hubs = plan.hubs() * job.width;
+    const auto totals = doubles_.borrow<double>(parts * of_hubs);
     run_parts(parts, [&](int part) {
-      float* recent = singles.data() + part * each;
-      double* sums = doubles.data() + part * each;
-      std::fill_n(recent, each, 0.0F);
-      std::fill_n(sums, each, 0.0);
-      for_each_chunk(lines_of(part, parts), stretch, [&](Range lines) {
-        cpu_.table->scatter_singles(on(job, lines), recent);
-        for (Index p = 0; p < each; ++p) {
-          sums[p] += std::exchange(recent[p], 0.0F);
-        }
-      });
+      float* mine = singles.data() + part * each;
+      std::fill_n(mine, each, 0.0F);
+      plan.scatter(cpu_, lines_of(part, parts), job.width, mine, totals.data() + part * of_hubs,
+                   [&](Range lines) { cpu_.table->scatter_singles(on(job, lines), mine); });
     });
     store_fused<float>(cpu_, Y, Y, {alpha}, [&](Index i, Index j) {
       double sum = 0;
       for (int part = 0; part < parts; ++part) {
-        sum += doubles.data()[part * each + i * job.width + j];
+        sum += singles.data()[part * each + i * job.width + j];
       }
       return sum;
     });
@@ -140,6 +134,7 @@ class SingleSums final : public StoredMatrix<float> {
   bool by_rows_;
   Index lines_;
   Cpu cpu_;
+  LazyCarryPlan plan_;
   Scratch input_;
   Scratch singles_;
   Scratch doubles_;
@@ -149,8 +144,10 @@ class SingleSums final : public StoredMatrix<float> {
 
 StoredPointer<float> with_single_sums(StoredPointer<float> plain, SparseRef<float> A, Cpu cpu) {
   const Index length = A.order == Order::row_major ? A.cols : A.rows;
-  const Index in_a_stretch = SingleSums::stretch * A.offsets.back() / std::ssize(A.offsets);
-  const bool pays = A.rows != A.cols && has_long_lines(A) && in_a_stretch > 8 * length;
+  // In a thinner matrix, packing the wide blocks would cost more than they save.
+  constexpr Index thinnest = 128;
+  const bool pays = A.rows != A.cols && has_long_lines(A) &&
+                    thinnest * A.offsets.back() / std::ssize(A.offsets) > length;
   return pays ? std::make_shared<SingleSums>(std::move(plain), A, cpu) : plain;
 }
 

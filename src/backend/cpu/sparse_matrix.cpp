@@ -1,6 +1,7 @@
 #include <array>
 #include <bit>
 
+#include "backend/cpu/carry_plan.hpp"
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/pattern.hpp"
 #include "backend/cpu/precise_matrix.hpp"
@@ -217,14 +218,21 @@ class CompressedMatrix final : public StoredMatrix<T> {
     const Index repaid = std::max<Index>(1, A_.offsets.back() / std::max<Index>(1, 2 * each));
     const int parts =
         static_cast<int>(std::min<Index>(cpu_.parts_for(work_before(lines_)), repaid));
-    const auto sums = output_.borrow<Wide<T>>(parts * each);
+    // Sums in double precision are accurate enough for floats.
+    const CarryPlan none;
+    const CarryPlan& plan = std::same_as<T, Wide<T>> ? plan_.of(A_) : none;
+    const Index of_hubs = plan.hubs() * whole.width;
+    const auto sums = output_.borrow<Wide<T>>(parts * (each + of_hubs));
     run_parts(parts, [&](int part) {
-      SparseJob<T, I> job = whole;
-      const Range mine = lines_of(part, parts);
-      job.first = mine.first;
-      job.last = mine.last;
-      std::fill_n(sums.data() + part * each, each, Wide<T>{});
-      kernel(job, sums.data() + part * each);
+      Wide<T>* mine = sums.data() + part * each;
+      Wide<T>* totals = sums.data() + parts * each + part * of_hubs;
+      std::fill_n(mine, each, Wide<T>{});
+      plan.scatter(cpu_, lines_of(part, parts), whole.width, mine, totals, [&](Range lines) {
+        SparseJob<T, I> job = whole;
+        job.first = lines.first;
+        job.last = lines.last;
+        kernel(job, mine);
+      });
     });
     store_fused<T>(cpu_, X, Y, fusion, [&](Index i, Index j) {
       Wide<T> sum = 0;
@@ -240,6 +248,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
   Index lines_;
   Cpu cpu_;
   Dressing dressing_;
+  LazyCarryPlan plan_;
   Scratch input_;
   Scratch output_;
 };

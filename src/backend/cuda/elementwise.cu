@@ -46,6 +46,39 @@ void pack_rows(const Gpu& gpu, Grid<N> to, Grid<const N> from) {
   });
 }
 
+/// The most terms that one thread adds up. More are summed in a tree.
+constexpr Index terms_each = 64;
+
+/// Entry p of terms [from, to), each of which has `size` entries.
+template <class N>
+__device__ Widened<N> sum_of_terms(const N* terms, Index size, Index p, Index from, Index to) {
+  Widened<N> sum = 0;
+#pragma unroll 8
+  for (Index term = from; term < to; ++term) {
+    sum += Widened<N>(terms[p + term * size]);
+  }
+  return sum;
+}
+
+/// Fewer terms, with the same sum.
+template <class T>
+Terms<T> folded(const Gpu& gpu, const Terms<T>& terms) {
+  using N = Native<T>;
+  const Index count = terms.count;
+  const Index size = terms.first.rows * terms.first.cols;
+  Terms<T> fewer =
+      allocate_terms<T>(gpu, pieces_of(count, terms_each), terms.first.rows, terms.first.cols,
+                        terms.first.row_stride != 1 ? Order::row_major : Order::column_major);
+  fewer.is_conjugate = terms.is_conjugate;
+  const N* from = native(terms.first.data);
+  N* to = native(fewer.first.data);
+  for_each_index(gpu, fewer.count * size, [=] __device__(Index p) {
+    const Index first = p / size * terms_each;
+    to[p] = N(sum_of_terms(from, size, p % size, first, std::min(first + terms_each, count)));
+  });
+  return fewer;
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -105,6 +138,9 @@ void Elementwise<T>::scale_rows(const Gpu& gpu, Block<T> X, const Real<T>* facto
 template <Scalar T>
 void Elementwise<T>::add_up(const Gpu& gpu, const Terms<T>& terms, ConstBlock<T> X, Block<T> Y,
                             Fusion fusion) {
+  if (terms.count > terms_each) {
+    return add_up(gpu, folded(gpu, terms), X, Y, fusion);
+  }
   using N = Native<T>;
   const auto first = native(terms.first);
   const auto x = native(X);
@@ -114,11 +150,7 @@ void Elementwise<T>::add_up(const Gpu& gpu, const Terms<T>& terms, ConstBlock<T>
   const bool conjugates = terms.is_conjugate;
   const bool by_rows = first.row_stride != 1;
   for_each_index(gpu, size, [=] __device__(Index p) {
-    Widened<N> sum = 0;
-#pragma unroll 8
-    for (Index term = 0; term < count; ++term) {
-      sum += Widened<N>(first.data[p + term * size]);
-    }
+    const Widened<N> sum = sum_of_terms<N>(first.data, size, p, 0, count);
     const Index i = by_rows ? p / y.cols : p % y.rows;
     const Index j = by_rows ? p % y.cols : p / y.rows;
     y(i, j) = fused<N>(fusion, conjugated(sum, conjugates), &x(i, j), &y(i, j));

@@ -1,6 +1,7 @@
 // S diag(weights) SᴴX for one or two vectors, reading S once. A column of S is too long for one
 // processor to hold beside X and the sums, so a cluster of them shares it.
 #include "backend/cuda/launch.cuh"
+#include "backend/long_sum.hpp"
 
 #ifdef __CUDACC__
 #include <cuda_pipeline_primitives.h>
@@ -15,8 +16,10 @@ constexpr int columns_at_once = 4;
 constexpr int dots_at_once = columns_at_once * gram_width;
 constexpr int stages = 2;
 constexpr int largest_cluster = 8;
-/// More terms than this in one sum would cost single precision digits.
-constexpr Index most_columns = 2048;
+/// Fewer columns than this do not repay the launch.
+constexpr Index least_columns = 2048;
+/// For one cluster. Those that it takes at once are summed apart, and so count as one term.
+constexpr Index most_columns = columns_at_once * longest_run;
 
 /// The rows of S that one thread looks after: as many as its registers hold.
 template <class N>
@@ -127,11 +130,20 @@ __global__ void __launch_bounds__(gram_threads, 1)
       total += staging.of_blocks[stage][other][mine];
     }
 #pragma unroll
-    for (int d = 0; d < dots_at_once; ++d) {
-      const N dot = from_partner(total, static_cast<int>(mine) ^ d);
+    for (int v = 0; v < gram_width; ++v) {
+      N factors[columns_at_once];
+#pragma unroll
+      for (int c = 0; c < columns_at_once; ++c) {
+        factors[c] = from_partner(total, static_cast<int>(mine) ^ (c * gram_width + v));
+      }
 #pragma unroll
       for (int r = 0; r < rows_each<N>; ++r) {
-        y[r][d % gram_width] += entries[d / gram_width][r] * dot;
+        N recent = entries[0][r] * factors[0];
+#pragma unroll
+        for (int c = 1; c < columns_at_once; ++c) {
+          recent += entries[c][r] * factors[c];
+        }
+        y[r][v] += recent;
       }
     }
   }
@@ -161,7 +173,7 @@ std::optional<Terms<T>> gram_product(const Gpu& gpu, ConstBlock<T> S, const Real
   check(
       cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu.number()));
   if (X.cols > gram_width || cluster > largest_cluster || 2 * S.rows < block_rows ||
-      S.cols < most_columns || std::cmp_less(shared_bytes, sizeof(Staging<N>)) ||
+      S.cols < least_columns || std::cmp_less(shared_bytes, sizeof(Staging<N>)) ||
       built_for(gpu, kernel) < 90) {
     return std::nullopt;
   }

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "backend/long_sum.hpp"
 #include "backend/text.hpp"
 
 namespace eigenscape::detail::gpu {
@@ -97,9 +98,9 @@ void multiply_into(const Gpu& gpu, Block<T> Y, ConstBlock<T> A, ConstBlock<T> X,
 template <Scalar T>
 Terms<T> multiply_to_terms(const Gpu& gpu, Form form, ConstBlock<T> A, ConstBlock<T> X) {
   const Index rows = form == Form::plain ? A.rows : A.cols;
-  // The second bound keeps the terms smaller than an eighth of A.
-  const Index length =
-      std::same_as<Real<T>, float> ? std::min(X.rows, std::max<Index>(2048, 8 * X.cols)) : X.rows;
+  // cuBLAS may add a section's products one after another. The second bound keeps the terms smaller
+  // than an eighth of A.
+  const Index length = std::min(X.rows, std::max(2 * longest_run, 8 * X.cols));
   const Index whole = X.rows / length;
   Terms<T> terms = allocate_terms<T>(gpu, pieces_of(X.rows, length), rows, X.cols);
   multiply_sections<T>(gpu, terms.first, form, A, X, 0, length, whole, false);

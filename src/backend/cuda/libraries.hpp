@@ -11,7 +11,7 @@ enum class Form { plain, transposed, adjoint };
 template <Scalar T>
 void multiply_into(const Gpu& gpu, Block<T> Y, ConstBlock<T> A, ConstBlock<T> X, bool adds);
 
-/// A form of A times X. In single precision, long sums are left in several terms.
+/// A form of A times X. Long sums are left in several terms.
 template <Scalar T>
 Terms<T> multiply_to_terms(const Gpu& gpu, Form form, ConstBlock<T> A, ConstBlock<T> X);
 

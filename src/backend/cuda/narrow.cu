@@ -1,8 +1,8 @@
 // Inner products and combinations of a few tall columns. The host adds up the blocks' sums.
 #include <functional>
-#include <numeric>
 
 #include "backend/cuda/launch.cuh"
+#include "backend/long_sum.hpp"
 
 namespace eigenscape::detail::gpu {
 namespace {
@@ -13,11 +13,11 @@ constexpr int tile_width = 4;
 constexpr int tile_size = tile_height * tile_width;
 
 /// Into how many parts to cut the rows for each of `jobs` sums. Threads have few terms each, so
-/// that single precision stays accurate.
+/// that the sums stay accurate.
 Index parts_for(const Gpu& gpu, Index rows, Index jobs, Index blocks_per_processor) {
   const Index filling = blocks_per_processor * gpu.card().processors / std::max<Index>(jobs, 1);
   return std::max({Index{1}, std::min(filling, pieces_of(rows, 2 * Index{usual_threads})),
-                   rows / (Index{usual_threads} * 256)});
+                   pieces_of(rows, usual_threads * longest_run)});
 }
 
 /// The block's sum of value number threadIdx.x, for threads below `count`.
@@ -178,11 +178,11 @@ Small<T> Narrow<T>::inner(const Gpu& gpu, ConstBlock<T> A, ConstBlock<T> B) {
     for (Index i = 0; i < A.cols; ++i) {
       const Index tile = i / tile_height + j / tile_width * tiles_down;
       const Index within = i % tile_height + j % tile_width * tile_height;
-      Wide<T> sum = 0;
+      LongSum<Wide<T>> sum;
       for (Index part = 0; part < parts; ++part) {
         sum += of_blocks[(part * tiles + tile) * tile_size + within];
       }
-      C(i, j) = sum;
+      C(i, j) = sum.value();
     }
   }
   return C;
@@ -196,7 +196,11 @@ std::vector<double> Narrow<T>::column_inner(const Gpu& gpu, ConstBlock<T> A, Con
   const std::vector<double> of_blocks = gpu.fetch<double>(sums);
   std::vector<double> totals(A.cols);
   for (Index j = 0; j < A.cols; ++j) {
-    totals[j] = std::reduce(of_blocks.begin() + j * parts, of_blocks.begin() + (j + 1) * parts);
+    LongSum<double> sum;
+    for (Index part = 0; part < parts; ++part) {
+      sum += of_blocks[j * parts + part];
+    }
+    totals[j] = sum.value();
   }
   return totals;
 }

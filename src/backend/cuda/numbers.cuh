@@ -24,6 +24,7 @@ struct alignas(2 * sizeof(R)) Complex {
 
   __device__ Complex& operator+=(Complex z) { return *this = *this + z; }
   __device__ friend Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+  __device__ friend Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
   __device__ friend Complex operator*(R a, Complex b) { return {a * b.re, a * b.im}; }
   __device__ friend Complex operator*(Complex a, Complex b) {
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "backend/cuda/launch.cuh"
+#include "backend/long_sum.hpp"
 
 namespace eigenscape::detail::gpu {
 namespace {
@@ -72,12 +73,15 @@ struct Team {
       for (int e = 0; e < entries_at_once; ++e) {
         rows[e] = columns[e] >= 0 ? x[Index{columns[e]} << job.lane_bits] : Pack<N, count>{};
       }
+      // Summed apart, these round the total only once, so a window is at most `longest_run` terms.
 #pragma unroll
-      for (int e = 0; e < entries_at_once; ++e) {
+      for (int c = 0; c < count; ++c) {
+        N recent = factors[0] * rows[0].at[c];
 #pragma unroll
-        for (int c = 0; c < count; ++c) {
-          sum.at[c] += factors[e] * rows[e].at[c];
+        for (int e = 1; e < entries_at_once; ++e) {
+          recent += factors[e] * rows[e].at[c];
         }
+        sum.at[c] += recent;
       }
     }
   }
@@ -88,12 +92,17 @@ struct Team {
   }
 
   __device__ void add_pieces(Index first, Index last, Index window) {
+    LongSum<N> totals[count];
     for (Index w = first / window + slot; w * window < last; w += slots) {
       const Pack<N, count> part = piece(w, w * window < first);
 #pragma unroll
       for (int c = 0; c < count; ++c) {
-        sum.at[c] += part.at[c];
+        totals[c] += part.at[c];
       }
+    }
+#pragma unroll
+    for (int c = 0; c < count; ++c) {
+      sum.at[c] = totals[c].value();
     }
   }
 
@@ -166,6 +175,7 @@ void multiply_in_packs(const Gpu& gpu, const SparseRows<T, I>& A, ConstBlock<T> 
                        Fusion fusion, bool conjugates) {
   using N = Native<T>;
   constexpr Index window = SparseRows<T, I>::window;
+  static_assert(window <= entries_at_once * longest_run);
   const Index windows = std::max<Index>(A.long_rows.rows - 1, 0);
   const Tall<T> pieces = gpu.allocate<T>(X.cols, 2 * windows);
   const Job<N, I> job{A.offsets.data,      A.indices.data, native(A.values.data),

@@ -80,11 +80,14 @@ __global__ void __launch_bounds__(usual_threads, 2)
     double across[2] = {};
 #pragma unroll
     for (int m = 0; m < warp_rows / 8; ++m) {
+      double recent[2] = {};  // Summed apart, a strip's terms round the total only once.
 #pragma unroll
       for (int h = 0; h < 2; ++h) {
-        multiply_add(direct[m], staged[warp][4 * h + t][8 * m + g], x[h]);
+        multiply_add(recent, staged[warp][4 * h + t][8 * m + g], x[h]);
         multiply_add(across, staged[warp][g][8 * m + 4 * h + t], x_of_rows[2 * m + h]);
       }
+      direct[m][0] += recent[0];
+      direct[m][1] += recent[1];
     }
     auto& of_warps = mirrored[left / strip % 2];
     of_warps[warp][strip * g + 2 * t] = across[0];

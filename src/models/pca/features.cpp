@@ -4,6 +4,7 @@
 
 #include "backend/entries.hpp"
 #include "backend/host_memory.hpp"
+#include "backend/long_sum.hpp"
 #include "backend/team.hpp"
 #include "operators/function_map.hpp"
 #include "operators/matrix_map.hpp"
@@ -14,6 +15,8 @@ namespace {
 constexpr double counts_per_sample = 1e4;
 /// A mean of more deviations than this is subtracted from a copy, as products would lose digits.
 constexpr double heavy_mean = 16;
+/// Of a column's squares about its centre. Rounding may leave a constant column this much.
+constexpr double least_spread = 100 * epsilon<double>;
 
 /// A copy of X with each entry changed, and with every place of the `filled` columns stored.
 template <class T, class Change>
@@ -103,14 +106,16 @@ void sum_over(const Space<T>& samples, std::span<double> values) {
 template <class T>
 MapPointer<T> log_normalised(const LinearMap<T>& X, const Space<T>& samples,
                              std::vector<std::string>& notices) {
-  std::vector<double> totals(X.range().size);
+  std::vector<LongSum<double>> sums(X.range().size);
   for_each_entry(*X.entries(), [&](Index i, Index j, T x) {
     if (x < 0) {
       refuse("X[", samples.first_row + i, ", ", j, "] (indices from 0) is ", x,
              ", but log-normalising needs counts. Pass the raw data, or turn it off.");
     }
-    totals[i] += x;
+    sums[i] += x;
   });
+  std::vector<double> totals(sums.size());
+  std::ranges::transform(sums, totals.begin(), &LongSum<double>::value);
   if (!std::ranges::all_of(totals, is_finite<double>)) {
     refuse_unless_finite(X);
     refuse("the counts of a sample overflow when summed. Scale the data down.");
@@ -125,31 +130,31 @@ MapPointer<T> log_normalised(const LinearMap<T>& X, const Space<T>& samples,
   });
 }
 
-/// For each column, three sums over its stored entries: add(j, x, first, second, third).
-template <class T, class Add>
-std::array<std::vector<double>, 3> column_sums(const LinearMap<T>& X, const Space<T>& samples,
-                                               Add add) {
+/// For each column, `count` sums over its stored entries. add(j, x, sum) adds to sum(0), sum(1), ….
+template <Index count, class T, class Add>
+std::array<std::vector<double>, count> column_sums(const LinearMap<T>& X, const Space<T>& samples,
+                                                   Add add) {
   const Index n = X.domain().size;
   const auto work = static_cast<Index>(X.hints().cost);
   const int parts =
       X.backend().place().is_host()
           ? static_cast<int>(std::min<Index>(Cpu{}.parts_for(work), 1 + work / (32 * n)))
           : 1;
-  std::vector<double> sums(3 * n * parts);
+  std::vector<double> sums(count * n * parts);
   const auto sweep = [&](int part) {
-    double* __restrict mine = sums.data() + 3 * n * part;
+    double* __restrict mine = sums.data() + count * n * part;
     for_each_entry(
         *X.entries(),
         [=](Index /*i*/, Index j, T x) {
-          add(j, double{x}, mine[j], mine[n + j], mine[2 * n + j]);
+          add(j, double{x}, [=](Index which) -> double& { return mine[which * n + j]; });
         },
         part, parts);
   };
   parts > 1 ? run_parts(parts, sweep) : sweep(0);
-  std::array<std::vector<double>, 3> totals;
+  std::array<std::vector<double>, count> totals;
   totals.fill(std::vector<double>(n));
   for (Index p = 0; p < std::ssize(sums); ++p) {
-    totals[p / n % 3][p % n] += sums[p];
+    totals[p / n % count][p % n] += sums[p];
   }
   for (std::vector<double>& total : totals) {
     sum_over(samples, total);
@@ -163,12 +168,12 @@ void take_moments(Features<T>& found, const Space<T>& samples) {
   const LinearMap<T>& X = *found.X;
   const Index n = X.domain().size;
   const auto m = static_cast<double>(samples.size);
-  auto [centres, units, stored] = column_sums(
-      X, samples,
-      [share = 1 / m](Index /*j*/, double x, double& mean, double& size, double& count) {
-        mean += share * x;
-        size += share * std::abs(x);
-        count += 1;
+  // The second pass makes good what this one loses.
+  auto [centres, units, stored] =
+      column_sums<3>(X, samples, [share = 1 / m](Index /*j*/, double x, auto sum) {
+        sum(0) += share * x;
+        sum(1) += share * std::abs(x);
+        sum(2) += 1;
       });
   if (!std::ranges::all_of(units, is_finite<double>)) {
     refuse_unless_finite(X);
@@ -177,24 +182,22 @@ void take_moments(Features<T>& found, const Space<T>& samples) {
   for (double& unit : units) {
     unit = unit > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(unit), -1000, 1000)) : 1;
   }
-  const auto [sums, squares, unused] =
-      column_sums(X, samples,
-                  [centre = centres.data(), unit = units.data()](
-                      Index j, double x, double& sum, double& square, double& /*third*/) {
-                    const double offset = (x - centre[j]) * unit[j];
-                    sum += offset;
-                    square += offset * offset;
-                  });
+  const auto [sums, lost_of_sums, squares, lost_of_squares] = column_sums<4>(
+      X, samples, [centre = centres.data(), unit = units.data()](Index j, double x, auto sum) {
+        const double offset = (x - centre[j]) * unit[j];
+        add_compensated(sum(0), sum(1), offset);
+        add_compensated(sum(2), sum(3), offset * offset);
+      });
   found.standard = {centres, std::vector<double>(n), std::vector<double>(n)};
   found.deviations.resize(n);
   for (Index j = 0; j < n; ++j) {
     const double of_zero = -centres[j] * units[j];
-    const double sum = sums[j] + (m - stored[j]) * of_zero;
-    const double square = squares[j] + (m - stored[j]) * of_zero * of_zero;
+    const double sum = sums[j] + lost_of_sums[j] + (m - stored[j]) * of_zero;
+    const double square = squares[j] + lost_of_squares[j] + (m - stored[j]) * of_zero * of_zero;
     const double spread = square - sum * sum / m;
     found.standard.corrections[j] = sum / m / units[j];
     found.deviations[j] =
-        spread > 4 * m * epsilon<double> * square ? std::sqrt(spread / (m - 1)) / units[j] : 0;
+        spread > least_spread * square ? std::sqrt(spread / (m - 1)) / units[j] : 0;
   }
 }
 

@@ -25,15 +25,29 @@ EIGENSCAPE_INLINE void carry_lanes(R* recent, double* totals) {
   store(recent, std::same_as<R, float> ? Lanes<R, lanes>{} : convert<Lanes<R, lanes>>(run));
 }
 
+template <int lanes = register_bytes / sizeof(double), class R>
+EIGENSCAPE_INLINE void carry_reals(R* recent, double* totals, Index count) {
+  Index p = 0;
+  for (; p + lanes <= count; p += lanes) {
+    carry_lanes<lanes>(recent + p, totals + p);
+  }
+  if constexpr (lanes > 1) {
+    if (p < count) {
+      carry_reals<lanes / 2>(recent + p, totals + p, count - p);
+    }
+  }
+}
+
 template <class T>
 void carry(T* recent, Wide<T>* totals, Index count) {
-  constexpr int lanes = register_bytes / sizeof(double);
-  Index p = 0;
-  for (; p + lanes <= count * parts<T>; p += lanes) {
-    carry_lanes<lanes>(reals(recent) + p, reals(totals) + p);
-  }
-  for (; p < count * parts<T>; ++p) {
-    carry_lanes<1>(reals(recent) + p, reals(totals) + p);
+  carry_reals(reals(recent), reals(totals), count * parts<T>);
+}
+
+template <class T>
+void carry_rows(const Carry* rows, Index count, Index width, T* recent, Wide<T>* totals) {
+  for (Index i = 0; i < count; ++i) {
+    carry_reals(reals(recent + rows[i].from * width), reals(totals + rows[i].to * width),
+                width * parts<T>);
   }
 }
 

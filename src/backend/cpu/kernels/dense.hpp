@@ -1,7 +1,7 @@
 // Every dense kernel is one register tile, swept along a few vectors of the matrix.
 #pragma once
 
-#include "backend/cpu/kernels/lanes.hpp"
+#include "backend/cpu/kernels/carry.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -27,9 +27,10 @@ inline constexpr int tile_count = [] {
 }();
 
 /// Sweeps reals [from, to) of vectors i… of the matrix and j… of the blocks, `step` at a time.
+/// Later sweeps may go on to `end`.
 template <Sweep sweep, int step, class T, class Entry, int count, int width>
 EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index j, Index from,
-                                   Index to, const Tile<T, Real<T>, count, width>& c,
+                                   Index to, Index end, const Tile<T, Real<T>, count, width>& c,
                                    Tile<T, double, count, width>& dots, Index lag) {
   constexpr bool takes_dots = sweep != Sweep::updates;
   constexpr bool updates = sweep != Sweep::dots;
@@ -59,7 +60,7 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index
       }
     } else {
       // Near their ends, the vectors fetch the starts of the next tile's.
-      const Part* ahead = a + p + distance + (p + distance < to ? 0 : count * lda - to);
+      const Part* ahead = a + p + distance + (p + distance < end ? 0 : count * lda - end);
       EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) { __builtin_prefetch(ahead + r * lda); }
     }
     if constexpr (takes_dots) {
@@ -80,14 +81,17 @@ EIGENSCAPE_INLINE void sweep_lanes(const DenseJob<T, Entry>& job, Index i, Index
     }
     if constexpr (updates) {
       EIGENSCAPE_UNROLL for (int w = 0; w < width; ++w) {
-        V yw = load<V>(y + w * ldy + p);
+        // Summed apart, the tile's terms round y only once. A rounded copy has no need of that.
+        constexpr bool is_apart = !std::is_integral_v<Entry>;
+        const V yw = load<V>(y + w * ldy + p);
+        V sum = is_apart ? -V{} : yw;
         EIGENSCAPE_UNROLL for (int r = 0; r < count; ++r) {
-          yw += entries[r] * c.at[r][w][0];
+          sum += entries[r] * c.at[r][w][0];
           if constexpr (is_complex<T>) {
-            yw += times_i(entries[r]) * c.at[r][w][1];
+            sum += times_i(entries[r]) * c.at[r][w][1];
           }
         }
-        store(y + w * ldy + p, yw);
+        store(y + w * ldy + p, is_apart ? yw + sum : sum);
       }
     }
   }
@@ -117,10 +121,21 @@ Tile<T, double, count, width> sweep_tile(const DenseJob<T, Entry>& job, Index i,
   const Index end = length * parts<T>;
   const Index whole = end - end % lanes;
   Tile<T, double, count, width> dots{};
-  sweep_lanes<sweep, lanes>(job, i, j, 0, whole, c, dots, lag);
+  constexpr Index run = longest_run * lanes;
+  if (sweep == Sweep::updates || std::is_integral_v<Entry> || whole <= run) {
+    sweep_lanes<sweep, lanes>(job, i, j, 0, whole, whole, c, dots, lag);
+  } else {
+    Tile<T, double, count, width> recent{};
+    for (Index from = 0; from < whole; from += run) {
+      const Index to = from + run < whole ? from + run : whole;
+      sweep_lanes<sweep, lanes>(job, i, j, from, to, whole, c, recent, lag);
+      carry_reals(reinterpret_cast<double*>(&recent), reinterpret_cast<double*>(&dots),
+                  Index{count} * width * parts<T>);
+    }
+  }
   if constexpr (!std::is_integral_v<Entry>) {  // Rounded copies are padded.
     if (whole < end) {
-      sweep_lanes<sweep, parts<T>>(job, i, j, whole, end, c, dots, lag);
+      sweep_lanes<sweep, parts<T>>(job, i, j, whole, end, end, c, dots, lag);
     }
   }
   return dots;

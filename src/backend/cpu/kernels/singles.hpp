@@ -24,7 +24,7 @@ struct SingleRow {
 
 template <int width>
 void gather_singles_of(const SingleJob job, float* y, double alpha) {
-  constexpr Index terms_in_a_sum = 256;
+  constexpr Index terms_in_a_sum = 2 * longest_run;
   for (Index i = job.first; i < job.last; ++i) {
     double total[width]{};
     for (Index p = job.offsets[i], end = job.offsets[i + 1]; p < end;) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/cpu/kernels/block_row.hpp"
+#include "backend/cpu/kernels/carry.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -18,20 +19,17 @@ EIGENSCAPE_INLINE void fetch_entries(const SparseJob<T, I>& job, Index p) {
   }
 }
 
-template <int width, bool has_values = true, class T, class I>
-EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Index line) {
-  const auto term = [&](Index p) __attribute__((always_inline)) {
-    const auto row = load_row<width>(job.x, job.indices[p]);
-    return has_values ? times_entry(job.values + p, job.conjugate, row) : row;
+/// Entries [p, end), of which there is at least one, in two runs.
+template <int width, bool has_values, class T, class I>
+EIGENSCAPE_INLINE Row<T, width> entries_times_block(const SparseJob<T, I>& job, Index p,
+                                                    Index end) {
+  const auto term = [&](Index q) __attribute__((always_inline)) {
+    const auto row = load_row<width>(job.x, job.indices[q]);
+    return has_values ? times_entry(job.values + q, job.conjugate, row) : row;
   };
-  const auto fetch_row = [&](Index p) __attribute__((always_inline)) {
-    __builtin_prefetch(job.x + Index{job.indices[p + entries_prefetched]} * width);
+  const auto fetch_row = [&](Index q) __attribute__((always_inline)) {
+    __builtin_prefetch(job.x + Index{job.indices[q + entries_prefetched]} * width);
   };
-  Index p = job.offsets[line];
-  const Index end = job.offsets[line + 1];
-  if (p == end) {
-    return Row<T, width>{};
-  }
   fetch_entries<has_values>(job, p);
   // The parity of a line's length is a coin toss, so it is multiplied in rather than branched on.
   const Index parity = (end - p) & 1;
@@ -53,6 +51,40 @@ EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Ind
     }
   }
   return even + odd;
+}
+
+inline constexpr Index longest_stretch = 2 * longest_run;
+
+/// Out of line, so that it takes no registers from the loop over short lines.
+template <int width, bool has_values, class T, class I>
+__attribute__((noinline)) Row<T, width> stretches_times_block(const SparseJob<T, I> job, Index p,
+                                                              Index end) {
+  Row<T, width> recent{};
+  Row<T, width> total{};
+  for (; p < end; p += longest_stretch) {
+    const Index stop = p + longest_stretch < end ? p + longest_stretch : end;
+    recent += entries_times_block<width, has_values>(job, p, stop);
+    EIGENSCAPE_UNROLL for (int r = 0; r < Row<T, width>::count; ++r) {
+      carry_over(recent.at[r], total.at[r]);
+    }
+  }
+  return total + recent;
+}
+
+template <int width, bool has_values = true, class T, class I>
+EIGENSCAPE_INLINE Row<T, width> line_times_block(const SparseJob<T, I>& job, Index line) {
+  const Index p = job.offsets[line];
+  const Index end = job.offsets[line + 1];
+  if (p == end) {
+    return Row<T, width>{};
+  }
+  // Sums in double precision are accurate enough for floats.
+  if constexpr (std::same_as<T, Wide<T>>) {
+    if (end - p > longest_stretch) [[unlikely]] {
+      return stretches_times_block<width, has_values>(job, p, end);
+    }
+  }
+  return entries_times_block<width, has_values>(job, p, end);
 }
 
 template <int width, class T, class I>

@@ -32,7 +32,9 @@ constexpr Kernels<T> all{dense_dots<T>,
                          small_product<Wide<T>>,
                          {covariance_strip<Real<T>>, add_covariance<Real<T>>},
                          precise_finish<Wide<T>>,
-                         carry<T>};
+                         carry<T>,
+                         carry_rows<T>,
+                         tile_count<T, 4>* longest_run};
 
 }  // namespace
 
