@@ -6,8 +6,8 @@
 namespace eigenscape::detail {
 
 /// The most terms that are added one after another before their sum is carried over to a total.
-/// Equal terms all round the same way, so n of them can lose nε/6: here 21ε, of the 100ε that the
-/// solvers allow a product.
+/// Equal terms all round the same way, so n of them can lose nε/6, and nε/2 after a large one:
+/// here 64ε, of the 100ε that the solvers allow a product.
 inline constexpr Index longest_run = 128;
 
 /// high += term, and low += what that addition lost (Kahan 1965).

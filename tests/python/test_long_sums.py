@@ -23,6 +23,19 @@ def test_the_bound_covers_the_value_of_a_star(dtype, layout):
     assert abs(float(top.values[0]) - 300 * abs(complex(weight))) <= top.certificate.value_errors[0]
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_small_terms_after_a_large_one_leave_half_the_bound_unused(dtype):
+    rng = np.random.default_rng(0)
+    for seed in range(40):
+        leaves, weight = int(rng.integers(100, 5000)), dtype(rng.uniform(0.5, 1))
+        corner = dtype(np.sqrt(leaves) * rng.uniform(1, 30))
+        A = star(leaves, dtype, weight)
+        top = es.eigenpairs(A + sp.csr_array(([corner], ([0], [0])), A.shape), 1, seed=seed)
+        half = np.longdouble(corner) / 2
+        exact = half + np.sqrt(half**2 + leaves * np.longdouble(weight) ** 2)
+        assert abs(top.values[0] - exact) <= top.certificate.value_errors[0] / 2
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_hubs_of_one_size_tie(seed):
     A = star(30_000)

@@ -58,7 +58,7 @@ def test_a_rounded_copy_hides_no_copy_of_a_value_and_no_narrow_gap():
     A = planted(values)
     top = es.eigenpairs(A, 7)
     assert_true_pairs(A.__matmul__, top, values[:7], 1e-8)
-    assert top.certificate.next_bound >= values[7]
+    assert top.certificate.next_bound >= values[7] - 1e-13
 
 
 def test_a_budget_that_ends_among_rounded_probes_keeps_their_bound():

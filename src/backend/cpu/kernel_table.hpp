@@ -228,7 +228,7 @@ struct Kernels {
   void (*carry)(T* recent, Wide<T>* totals, Index count);
   /// The same for some rows of row-major blocks.
   void (*carry_rows)(const Carry* rows, Index count, Index width, T* recent, Wide<T>* totals);
-  /// The dense kernels add several vectors to y at a time. This many make `longest_run` additions.
+  /// The dense kernels add several vectors to y at a time. So many may go between two carries.
   Index longest_band;
 };
 

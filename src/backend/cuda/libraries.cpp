@@ -100,7 +100,7 @@ Terms<T> multiply_to_terms(const Gpu& gpu, Form form, ConstBlock<T> A, ConstBloc
   const Index rows = form == Form::plain ? A.rows : A.cols;
   // cuBLAS may add a section's products one after another. The second bound keeps the terms smaller
   // than an eighth of A.
-  const Index length = std::min(X.rows, std::max(2 * longest_run, 8 * X.cols));
+  const Index length = std::min(X.rows, std::max(longest_run, 8 * X.cols));
   const Index whole = X.rows / length;
   Terms<T> terms = allocate_terms<T>(gpu, pieces_of(X.rows, length), rows, X.cols);
   multiply_sections<T>(gpu, terms.first, form, A, X, 0, length, whole, false);

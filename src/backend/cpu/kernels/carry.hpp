@@ -6,6 +6,11 @@
 namespace eigenscape::detail {
 namespace {
 
+/// An eigenvalue bears the errors of a product and of two inner products, which must share the
+/// floor.
+inline constexpr Index product_run = longest_run / 2;
+inline constexpr Index dot_run = longest_run / 4;
+
 /// Kahan's step: what the total cannot hold stays in `recent`, and starts the next run.
 template <class V>
 EIGENSCAPE_INLINE void carry_over(V& recent, V& total) {

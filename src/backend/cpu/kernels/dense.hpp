@@ -121,7 +121,7 @@ Tile<T, double, count, width> sweep_tile(const DenseJob<T, Entry>& job, Index i,
   const Index end = length * parts<T>;
   const Index whole = end - end % lanes;
   Tile<T, double, count, width> dots{};
-  constexpr Index run = longest_run * lanes;
+  constexpr Index run = (sweep == Sweep::dots ? dot_run : product_run) * lanes;
   if (sweep == Sweep::updates || std::is_integral_v<Entry> || whole <= run) {
     sweep_lanes<sweep, lanes>(job, i, j, 0, whole, whole, c, dots, lag);
   } else {

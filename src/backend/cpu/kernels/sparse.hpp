@@ -53,7 +53,7 @@ EIGENSCAPE_INLINE Row<T, width> entries_times_block(const SparseJob<T, I>& job, 
   return even + odd;
 }
 
-inline constexpr Index longest_stretch = 2 * longest_run;
+inline constexpr Index longest_stretch = 2 * product_run;
 
 /// Out of line, so that it takes no registers from the loop over short lines.
 template <int width, bool has_values, class T, class I>

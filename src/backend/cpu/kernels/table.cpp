@@ -34,7 +34,7 @@ constexpr Kernels<T> all{dense_dots<T>,
                          precise_finish<Wide<T>>,
                          carry<T>,
                          carry_rows<T>,
-                         tile_count<T, 4>* longest_run};
+                         tile_count<T, 4>* product_run};
 
 }  // namespace
 
