@@ -130,25 +130,47 @@ MapPointer<T> log_normalised(const LinearMap<T>& X, const Space<T>& samples,
   });
 }
 
-/// For each column, `count` sums over its stored entries. add(j, x, sum) adds to sum(0), sum(1), ….
-template <Index count, class T, class Add>
+enum class Summing { rough, accurate };
+
+/// For each column, `count` sums over its stored entries, to which terms(j, x) gives the terms.
+template <Index count, Summing summing, class T, class Terms>
 std::array<std::vector<double>, count> column_sums(const LinearMap<T>& X, const Space<T>& samples,
-                                                   Add add) {
+                                                   Terms terms) {
   const Index n = X.domain().size;
   const auto work = static_cast<Index>(X.hints().cost);
+  const bool is_host = X.backend().place().is_host();
   const int parts =
-      X.backend().place().is_host()
-          ? static_cast<int>(std::min<Index>(Cpu{}.parts_for(work), 1 + work / (32 * n)))
-          : 1;
-  std::vector<double> sums(count * n * parts);
+      is_host ? static_cast<int>(std::min<Index>(Cpu{}.parts_for(work), 1 + work / (32 * n))) : 1;
+  const Index each = count * n;
+  std::vector<double> sums(2 * each * parts);
   const auto sweep = [&](int part) {
-    double* __restrict mine = sums.data() + count * n * part;
-    for_each_entry(
-        *X.entries(),
-        [=](Index /*i*/, Index j, T x) {
-          add(j, double{x}, [=](Index which) -> double& { return mine[which * n + j]; });
-        },
-        part, parts);
+    double* high = sums.data() + 2 * each * part;
+    const auto add_plainly = [&](double* __restrict to, int piece, int pieces) {
+      const auto add = [=](Index /*i*/, Index j, T x) {
+        for (Index s = 0; const double term : terms(j, x)) {
+          to[s++ * n + j] += term;
+        }
+      };
+      for_each_entry(*X.entries(), add, piece, pieces);
+    };
+    if constexpr (summing == Summing::rough) {
+      add_plainly(high, part, parts);
+    } else if (is_host && X.entries()->is_dense()) {
+      // Whole rows fill every column alike, so a carry after each run costs next to nothing.
+      const int runs = static_cast<int>(1 + X.range().size / (parts * longest_run));
+      for (int run = 0; run < runs; ++run) {
+        add_plainly(high + each, part * runs + run, parts * runs);
+        Cpu{}.kernels<double>().carry(high + each, high, each);
+      }
+    } else {
+      const auto add = [=](Index /*i*/, Index j, T x) {
+        for (Index s = 0; const double term : terms(j, x)) {
+          add_compensated(high[s * n + j], high[each + s * n + j], term);
+          ++s;
+        }
+      };
+      for_each_entry(*X.entries(), add, part, parts);
+    }
   };
   parts > 1 ? run_parts(parts, sweep) : sweep(0);
   std::array<std::vector<double>, count> totals;
@@ -170,10 +192,8 @@ void take_moments(Features<T>& found, const Space<T>& samples) {
   const auto m = static_cast<double>(samples.size);
   // The second pass makes good what this one loses.
   auto [centres, units, stored] =
-      column_sums<3>(X, samples, [share = 1 / m](Index /*j*/, double x, auto sum) {
-        sum(0) += share * x;
-        sum(1) += share * std::abs(x);
-        sum(2) += 1;
+      column_sums<3, Summing::rough>(X, samples, [share = 1 / m](Index /*j*/, double x) {
+        return std::array{share * x, share * std::abs(x), 1.0};
       });
   if (!std::ranges::all_of(units, is_finite<double>)) {
     refuse_unless_finite(X);
@@ -182,18 +202,17 @@ void take_moments(Features<T>& found, const Space<T>& samples) {
   for (double& unit : units) {
     unit = unit > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(unit), -1000, 1000)) : 1;
   }
-  const auto [sums, lost_of_sums, squares, lost_of_squares] = column_sums<4>(
-      X, samples, [centre = centres.data(), unit = units.data()](Index j, double x, auto sum) {
+  const auto [sums, squares] = column_sums<2, Summing::accurate>(
+      X, samples, [centre = centres.data(), unit = units.data()](Index j, double x) {
         const double offset = (x - centre[j]) * unit[j];
-        add_compensated(sum(0), sum(1), offset);
-        add_compensated(sum(2), sum(3), offset * offset);
+        return std::array{offset, offset * offset};
       });
   found.standard = {centres, std::vector<double>(n), std::vector<double>(n)};
   found.deviations.resize(n);
   for (Index j = 0; j < n; ++j) {
     const double of_zero = -centres[j] * units[j];
-    const double sum = sums[j] + lost_of_sums[j] + (m - stored[j]) * of_zero;
-    const double square = squares[j] + lost_of_squares[j] + (m - stored[j]) * of_zero * of_zero;
+    const double sum = sums[j] + (m - stored[j]) * of_zero;
+    const double square = squares[j] + (m - stored[j]) * of_zero * of_zero;
     const double spread = square - sum * sum / m;
     found.standard.corrections[j] = sum / m / units[j];
     found.deviations[j] =
