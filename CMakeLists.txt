@@ -49,11 +49,13 @@ add_library(eigenscape
   src/certificate/judge.cpp
   src/certificate/probes.cpp
   src/certificate/tridiagonal.cpp
+  src/decompose/allowance.cpp
   src/decompose/batch.cpp
   src/decompose/eigenpairs.cpp
   src/decompose/input.cpp
   src/decompose/inverter.cpp
   src/decompose/pencil.cpp
+  src/decompose/remainder.cpp
   src/decompose/result.cpp
   src/decompose/route.cpp
   src/decompose/search.cpp

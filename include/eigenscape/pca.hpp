@@ -35,6 +35,7 @@ struct Pca {
   std::optional<Certificate<T>> certificate;  ///< Of the singular values.
   Report report;
   std::vector<std::string> notices;
+  Index lost = 0;  ///< How many components have no digit, and are not known to be zeros.
 
   [[nodiscard]] bool ok() const {
     return report.status == Status::converged && (!certificate || certificate->ok());

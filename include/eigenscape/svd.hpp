@@ -33,6 +33,7 @@ struct Svd {
   std::vector<bool> resolved;      ///< Whether each value exceeds its error bound.
   std::optional<Certificate<T>> certificate;  ///< Absent if `certify` is off.
   Report report;
+  Index lost = 0;  ///< How many values have no digit, and are not known to be zeros.
 
   /// Converged and, unless that was switched off, certified.
   [[nodiscard]] bool ok() const {

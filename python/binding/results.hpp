@@ -54,6 +54,7 @@ nb::dict common_fields(Result& result) {
   fields["residuals"] = to_numpy(std::move(result.residuals));
   fields["converged"] = result.converged;
   fields["resolved"] = result.resolved;
+  fields["lost"] = result.lost;
   fields["certificate"] =
       result.certificate ? nb::object(as_fields(*std::move(result.certificate))) : nb::none();
   fields["report"] = report_fields(result.report);

@@ -164,6 +164,17 @@ class Outcome(Protocol):
     def certificate(self) -> Certificate | None: ...
 
 
+def warn_if_lost(count: int, stacklevel: int = 3) -> None:
+    """For results that have no `resolved`, where rounding errors could pass for values."""
+    if count > 0:
+        warnings.warn(
+            f"{count} of the values cannot be told from zero: the rounding of much larger entries "
+            "leaves them no digit. Ask for fewer, use double precision, or scale or centre the data.",
+            ConvergenceWarning,
+            stacklevel=stacklevel,
+        )
+
+
 def warn_unless_ok(result: Outcome) -> None:
     """The warning points at the caller of the caller."""
     if not is_ok(result.report, result.certificate):

@@ -99,6 +99,10 @@ std::string explain(const Certificate<T>& certificate, const Findings<T>& found)
     return text("rounding in the factors hides whether value ", k,
                 " or the next comes first. Try another k");
   }
+  if (found.is_too_stiff) {
+    return "a part of the matrix is so much stiffer than the rest that rounding in the factors may "
+           "hide one of its values. Scale or eliminate the stiff unknowns";
+  }
   if (found.is_only_screened) {
     return "probes found no missed eigenvalue, but a proof needs the Cholesky factor of the mass "
            "matrix, which is an operator or too large to factorise";

@@ -37,6 +37,8 @@ struct Finding {
   /// In the user's units: the residual, and how far rounding in factors may have moved the value.
   double stated_residual = residual;
   double rounding = 0;
+  double blur = 0;       ///< The rounding of the entries may have made a value up to this size.
+  bool is_fine = false;  ///< It was found on a `Remainder`, so its floor is below the matrix's.
 };
 
 template <Scalar T>
@@ -49,11 +51,22 @@ struct Findings {
   std::string_view noun = "eigenvalue";
   /// The probes found nothing, but were not Gaussian in the inner product, so they prove nothing.
   bool is_only_screened = false;
+  bool is_too_stiff = false;  ///< Rounding in the factors may hide a value of a stiffer part.
 
   [[nodiscard]] Index count() const { return std::ssize(pairs); }
 
   [[nodiscard]] double rank(double value) const {
     return which == Which::magnitude ? std::abs(value) : which == Which::largest ? value : -value;
+  }
+
+  /// Allows for the values outside to rank higher by this much than the probes have seen.
+  void widen_bound(double move) {
+    const double last = rank(pairs.back().value);
+    judgement.bound += move;
+    if (judgement.verdict == Verdict::optimal &&
+        (judgement.bound >= last - move || judgement.estimate >= last - pairs.back().slack)) {
+      judgement.verdict = Verdict::tie;
+    }
   }
 
   [[nodiscard]] Index converged() const {

@@ -12,8 +12,8 @@ template <Scalar T>
 class AugmentedSystem {
  public:
   /// The tall matrix is `scale` times the stored one, or times its adjoint if that is wide.
-  AugmentedSystem(const LinearMap<T>& stored, double scale, const LinearMap<T>& tall)
-      : tall_(tall), rows_(tall.range().size) {
+  AugmentedSystem(const LinearMap<T>& stored, double scale, const LinearMap<T>& tall, Poll poll)
+      : tall_(tall), rows_(tall.range().size), poll_(std::move(poll)) {
     const bool is_wide = stored.range().size < stored.domain().size;
     const Index size = rows_ + tall.domain().size;
     const auto visit = [=, this, &stored](const EntryVisitor<Wide<T>>& visitor) {
@@ -39,7 +39,7 @@ class AugmentedSystem {
   /// As `cost_of_factors`; infinite too for an operator.
   double cost() {
     if (cost_ == 0) {
-      cost_ = entries_.visit ? cost_of_factors<Wide<T>>(Elimination(entries_), true) : infinity;
+      cost_ = entries_.visit ? cost_of_factors<Wide<T>>(plan(), true) : infinity;
     }
     return cost_;
   }
@@ -49,7 +49,7 @@ class AugmentedSystem {
   bool factorise(double alpha) {
     alpha_ = alpha;
     factors_ = nullptr;
-    factors_ = pivoted_lu(entries_);
+    factors_ = pivoted_lu(entries_, plan(), poll_);
     return factors_ != nullptr;
   }
 
@@ -76,8 +76,12 @@ class AugmentedSystem {
  private:
   static constexpr double beta = 8 * epsilon<T>;
 
+  const Elimination& plan() { return plan_ ? *plan_ : plan_.emplace(entries_, poll_); }
+
   const LinearMap<T>& tall_;
   Index rows_;
+  Poll poll_;
+  std::optional<Elimination> plan_;
   Entries<Wide<T>> entries_;
   double alpha_ = 1;
   double cost_ = 0;

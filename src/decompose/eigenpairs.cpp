@@ -111,8 +111,8 @@ Eigenpairs<T> carry_out(const Operator<T>& A, const Task<T>& task) {
   check_agreement(task);
   check_operands(task, space);
   const Index budget = task.only_judges ? 10'000 + task.k : default_budget(n, task.k);
-  Monitor monitor(
-      {task.max_products.value_or(budget), task.time_limit, task.callback, task.poll, space.team});
+  Monitor monitor({task.max_products.value_or(budget), task.time_limit, task.callback, task.poll,
+                   space.team, task.is_drop_in ? std::nullopt : task.max_products});
   Pencil<T> pencil(A, task, monitor);
   const Solution<T> solution = solve_pencil(pencil, task, monitor);
   Eigenpairs<T> result = summarise(solution, monitor.report(), task.certify);

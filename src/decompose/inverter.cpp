@@ -53,15 +53,19 @@ double cost_of_factors(const Elimination& plan, bool pivots) {
 void pause_for_factors(Monitor& monitor, double pass_cost, std::function<double()> cost) {
   monitor.pause_when([&monitor, pass_cost, cost = std::move(cost), first = monitor.passes()] {
     const Index passes = monitor.passes() - first;
-    return passes >= passes_before_planning && std::isfinite(cost()) &&
-           (2 * pass_cost * static_cast<double>(passes) >= cost() ||
-            2 * monitor.products() >= monitor.max_products());
+    try {
+      return passes >= passes_before_planning && std::isfinite(cost()) &&
+             (2 * pass_cost * static_cast<double>(passes) >= cost() ||
+              2 * monitor.products() >= monitor.max_products());
+    } catch (const Interruption&) {
+      return false;  // The run has ended, and may close as usual.
+    }
   });
 }
 
 template <Scalar T>
 const Elimination& Inverter<T>::plan() {
-  return plan_ ? *plan_ : plan_.emplace(pencil_.shifted_entries(0));
+  return plan_ ? *plan_ : plan_.emplace(pencil_.shifted_entries(0), poll_);
 }
 
 template <Scalar T>
@@ -102,9 +106,10 @@ double Inverter<T>::cost() {
 
 template <Scalar T>
 std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
+  monitor_.check();
   const std::vector<double> raised = nudges(shift, nudge<T>);
   const auto factors = factorise(pencil_.shifted_entries(shift, raised), plan(),
-                                 {true, [&] { monitor_.has_time(); }})
+                                 {true, poll_})
                            .factors;
   if (!factors) {
     return std::nullopt;
@@ -150,11 +155,12 @@ Inverse<T> Inverter<T>::from_user(const Operator<T>& inverse, double shift) cons
 
 template <Scalar T>
 Inverse<T> Inverter<T>::from_factors(double shift) {
+  monitor_.check();
   require_memory(bytes_to_factorise<Wide<T>>(plan()), "factorising the shifted matrix",
                  without_factors);
   const std::vector<double> raised = nudges(shift, nudge<T>);
   const Ldl<Wide<T>> ldl = factorise(pencil_.shifted_entries(shift, raised), plan(),
-                                     {false, [&] { monitor_.has_time(); }});
+                                     {false, poll_});
   const MapPointer<T> plain = factor_map(pencil_.plain_space(), ldl.factors, Action::solve);
   if (!ldl.negative_row) {
     return {plain, least_error, 0, raised};
@@ -178,7 +184,7 @@ Inverse<T> Inverter<T>::from_pivoted_factors(double shift) {
                  "factorising the shifted matrix with pivoting", without_factors);
   for (double move = std::max(nudge<T>, 4 * epsilon<double>); move < 1e-7; move *= 10) {
     const std::vector<double> raised = nudges(shift, move);
-    if (const auto factors = pivoted_lu(pencil_.shifted_entries(shift, raised))) {
+    if (const auto factors = pivoted_lu(pencil_.shifted_entries(shift, raised), plan(), poll_)) {
       const MapPointer<T> map = factor_map(pencil_.plain_space(), factors, Action::solve);
       return {map, least_error + 10 * backward_error(*map, shift), 0, raised};
     }

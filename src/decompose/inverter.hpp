@@ -54,6 +54,7 @@ class Inverter {
   Pencil<T>& pencil_;
   const Task<T>& task_;
   Monitor& monitor_;
+  Poll poll_ = [this] { monitor_.check(); };
   std::optional<Elimination> plan_;
   double stiffness_limit_ = infinity;  ///< On a row's size over its mass.
 };

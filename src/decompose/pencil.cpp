@@ -5,10 +5,8 @@
 #include "backend/text.hpp"
 #include "decompose/stages.hpp"
 #include "operators/affine_map.hpp"
-#include "operators/function_map.hpp"
-#include "operators/matrix_map.hpp"
+#include "operators/formed_map.hpp"
 #include "operators/sum_map.hpp"
-#include "solvers/direct.hpp"
 #include "solvers/minres.hpp"
 
 namespace eigenscape::detail {
@@ -20,21 +18,20 @@ constexpr double dearest_root = 2e11;
 template <class... Parts>
 [[noreturn]] void refuse_mass(const Parts&... evidence) {
   refuse("the mass matrix is not positive definite: ", evidence...,
-         ". Check its signs, remove unknowns that have no mass, or swap the two matrices.");
+         ". Check its signs, or swap the two matrices.");
 }
 
-template <class T>
-MapPointer<T> stored_form(const MapPointer<T>& A) {
-  if (!A || A->entries() != nullptr || A->domain().team) {
-    return A;
-  }
-  const auto n = static_cast<double>(A->domain().size);
-  require_memory(3 * n * n * sizeof(Wide<T>), "forming the operator", "Choose a smaller k.");
-  const auto entries = std::make_shared<Matrix<T>>(form_matrix<T, T>(*A));
-  return owning(
-      matrix_map<T>(A->domain().backend, std::as_const(*entries).view())->hermitian_form(),
-      entries);
+template <class... Parts>
+[[noreturn]] void refuse_singular_mass(const Parts&... evidence) {
+  refuse("the mass matrix is not positive definite: ", evidence...,
+         ". Unknowns without mass have infinite eigenvalues. Ask for the smallest values or those "
+         "near a shift, with the method on auto and no preconditioner, or remove those unknowns.");
 }
+
+/// An operator of size n is formed if it has no more entries than a dense one of this size, or than
+/// this many in each row.
+constexpr double largest_dense_form = 4000;
+constexpr double fullest_sparse_row = 200;
 
 }  // namespace
 
@@ -74,7 +71,10 @@ Pencil<T>::Pencil(const Operator<T>& A, const Task<T>& task, Monitor& monitor)
   if (task.mass) {
     M_ = {
         check_hermitian(task.mass->map(), Request(task), monitor, {"mass ", 'B'}, task.is_drop_in)};
-    admit_mass();
+    try {
+      admit_mass();
+    } catch (const Interruption&) {  // NOLINT(bugprone-empty-catch): the monitor has the status.
+    }
   }
 }
 
@@ -87,45 +87,69 @@ void Pencil<T>::admit_mass() {
         "over several ranks, a mass matrix needs an iterative method, and a size above 100 and at "
         "least 6k. Ask for fewer pairs, or use one rank.");
   }
-  if (needs_root || n <= worth_storing) {
-    M_.map = stored_form(M_.map);
-  }
   weighted_.mass = [M = M_.scaled()](ConstBlock<T> X, Block<T> Y) { M->apply(X, Y); };
-  if (M_.map->entries() == nullptr) {
-    return screen_mass();
+  if (needs_root || n <= worth_storing) {
+    form(M_, infinity);
+  } else if (M_.map->entries() == nullptr) {
+    screen_mass();
+    // Its null space would spoil the inner product.
+    if (has_singular_mass_) {
+      form(M_, most_formed_entries());
+    }
   }
-  std::vector<double> row_sizes;
+  if (M_.map->entries() == nullptr) {
+    return needs_root || n <= worth_storing ? screen_mass() : void();
+  }
   const auto visit = [&](const EntryVisitor<Wide<T>>& visitor) {
     M_.map->entries()->visit(
         [&](Index i, Index j, Wide<T> value) { visitor(i, j, M_.scale * value); });
-    for (Index i = 0; i < std::ssize(row_sizes); ++i) {
-      visitor(i, i, (epsilon<T> + 30 * epsilon<double>)*row_sizes[i]);
-    }
   };
   const Entries<Wide<T>> entries{n, M_.map->entries()->is_dense(), visit};
-  const Elimination plan(entries);
+  const Poll poll = [&] { monitor_.check(); };
+  const Elimination plan(entries, poll);
   const double bytes = bytes_to_factorise<Wide<T>>(plan);
   if (!needs_root && (plan.multiplications() > dearest_root || 4 * bytes > installed_bytes())) {
     return screen_mass();
   }
   require_memory(bytes, "factorising the mass matrix", "Choose a smaller k.");
-  const LdlOptions options{true, [&] { monitor_.has_time(); }};
-  const bool may_be_singular = task_.is_drop_in && task_.near && M_.norm > 0;
-  Ldl<Wide<T>> ldl = factorise(entries, plan, options);
-  has_singular_mass_ = ldl.singular_row || ldl.negative_row;
-  if (ldl.negative_row && may_be_singular) {
-    // A lost pivot magnifies rounding in the later ones, unless the diagonal is raised past it.
-    row_sizes = M_.row_sizes(n);
-    ldl = factorise(entries, plan, options);
-  }
+  const Ldl<Wide<T>> ldl = factorise(entries, plan, {true, poll, epsilon<T>});
   if (ldl.negative_row) {
     refuse_mass("its factorisation meets a negative pivot in row ", *ldl.negative_row, " (from 0)");
   }
-  if (ldl.singular_row && !may_be_singular) {
-    refuse_mass("it is singular, as row ", *ldl.singular_row,
-                " (from 0) is zero or depends on others");
+  has_singular_mass_ = ldl.singular_row.has_value();
+  if (ldl.singular_row && !may_be_singular()) {
+    refuse_singular_mass("it is singular, as row ", *ldl.singular_row,
+                         " (from 0) is zero or depends on others");
+  }
+  if (task_.k > n - ldl.zero_pivots) {
+    refuse("k is ", task_.k, ", but the mass matrix has rank ", n - ldl.zero_pivots,
+           ", so no more eigenvalues than that are finite. Choose a smaller k.");
   }
   root_ = ldl.factors;
+}
+
+/// Only an inverse keeps the infinite eigenvalues out of the way.
+template <Scalar T>
+bool Pencil<T>::may_be_singular() const {
+  const bool can_invert = task_.which == Which::smallest && task_.gain == 1 &&
+                          task_.method == Method::automatic && !task_.preconditioner;
+  return M_.norm > 0 && (task_.near || can_invert);
+}
+
+template <Scalar T>
+double Pencil<T>::most_formed_entries() const {
+  return std::max(largest_dense_form * largest_dense_form,
+                  fullest_sparse_row * static_cast<double>(plain_.size));
+}
+
+template <Scalar T>
+void Pencil<T>::form(Term& term, double most_entries) {
+  if (!term.map || term.map->entries() != nullptr || plain_.team) {
+    return;
+  }
+  const MapPointer<T> formed = formed_map<T>(
+      *term.map, most_entries, [&](Index width) { monitor_.count_inner_pass(width); });
+  term.map = formed ? formed : term.map;
 }
 
 /// Without factors, definiteness is tested on a few Lanczos steps and then on every product.
@@ -133,9 +157,14 @@ template <Scalar T>
 void Pencil<T>::screen_mass() {
   const Extent extent = survey<T>(M_, task_.seed, monitor_, false);
   const double rounding = 100 * epsilon<T> * extent.highest;
-  if (extent.lowest <= (task_.is_drop_in && task_.near ? -rounding : rounding)) {
+  if (extent.lowest <= -rounding) {
     refuse_mass("it has an eigenvalue at or below ", digits(extent.lowest, 3));
   }
+  if (extent.lowest <= rounding && !may_be_singular()) {
+    refuse_singular_mass("it has an eigenvalue at or below ", digits(extent.lowest, 3));
+  }
+  // A short run may not have reached a zero, but it comes much closer than to a usual lower end.
+  has_singular_mass_ = may_be_singular() && extent.lowest <= 1e-4 * extent.highest;
   weighted_.mass = [M = M_.scaled()](ConstBlock<T> X, Block<T> Y) {
     M->apply(X, Y);
     const std::vector<double> energies = M->domain().column_inner(X, Y);
@@ -208,8 +237,8 @@ bool Pencil<T>::has_entries() const {
 
 template <Scalar T>
 void Pencil<T>::store() {
-  A_.map = stored_form(A_.map);
-  M_.map = stored_form(M_.map);
+  form(A_, most_formed_entries());
+  form(M_, most_formed_entries());
 }
 
 template <Scalar T>
@@ -236,10 +265,22 @@ Entries<Wide<T>> Pencil<T>::shifted_entries(double shift, std::vector<double> nu
 template <Scalar T>
 Tall<T> Pencil<T>::residuals(ConstBlock<T> X, const std::vector<double>& values) const {
   Tall<T> R = A_.scaled()->apply_to(X);
-  const Tall<T> MX = has_mass() ? M_.scaled()->apply_to(X) : Tall<T>{};
-  plain_.backend->add_scaled(R, has_mass() ? ConstBlock<T>(MX) : X, values,
-                             std::vector<double>(X.cols, -1));
+  plain_.backend->add_scaled(R, times_mass(X), values, std::vector<double>(X.cols, -1));
   return R;
+}
+
+template <Scalar T>
+Tall<T> Pencil<T>::times_mass(ConstBlock<T> X) const {
+  return has_mass() ? M_.scaled()->apply_to(X) : plain_.copy_of(X);
+}
+
+template <Scalar T>
+std::vector<double> Pencil<T>::rayleigh_ritz(Block<T> X) const {
+  RandomColumns random{task_.seed, Stream::input_check};
+  make_orthonormal<T>(weighted_, X, random);
+  auto projected = plain_.eigensystem_of(hermitian_part(plain_.inner(X, A_.scaled()->apply_to(X))));
+  plain_.backend->assign_product(X, X, projected.vectors);
+  return std::move(projected.values);
 }
 
 template <Scalar T>
@@ -251,14 +292,24 @@ std::vector<double> Pencil<T>::weighted_squares(ConstBlock<T> X,
 }
 
 template <Scalar T>
-std::vector<double> Pencil<T>::sensitivities(ConstBlock<T> X,
-                                             const std::vector<double>& values) const {
-  std::vector<double> moves = weighted_squares(X, matrix_row_sizes());
-  const std::vector<double> of_mass = weighted_squares(X, mass_row_sizes());
-  for (Index j = 0; j < X.cols; ++j) {
-    moves[j] += std::abs(values[j]) * of_mass[j];
+std::vector<double> Pencil<T>::balanced_row_sizes() const {
+  if (A_.map->entries() == nullptr) {
+    return {};
   }
-  return moves;
+  std::vector<double> roots(plain_.size);
+  A_.map->entries()->visit([&](Index i, Index j, Wide<T> value) {
+    roots[i] += i == j ? A_.scale * std::real(value) : 0;
+  });
+  if (std::ranges::min(roots) <= 0) {
+    return {};
+  }
+  std::ranges::for_each(roots, [](double& root) { root = std::sqrt(root); });
+  std::vector<double> sizes(plain_.size);
+  A_.map->entries()->visit([&](Index i, Index j, Wide<T> value) {
+    sizes[i] += A_.scale * (std::abs(std::real(value)) + std::abs(std::imag(value))) * roots[i] /
+                roots[j];
+  });
+  return sizes;
 }
 
 #define INSTANTIATE(T) template class Pencil<T>;

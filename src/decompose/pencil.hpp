@@ -42,7 +42,8 @@ class Pencil {
   [[nodiscard]] MapPointer<T> shifted(double shift) const;
   /// Whether the matrices can be factorised.
   [[nodiscard]] bool has_entries() const;
-  /// Forms the matrices that are only operators, unless they are spread over processes.
+  /// Forms the matrices that are only operators, unless they are large and dense, or spread over
+  /// processes.
   void store();
   /// Adds `nudges`, if there are any, to the diagonal.
   [[nodiscard]] Entries<Wide<T>> shifted_entries(double shift,
@@ -52,6 +53,8 @@ class Pencil {
   [[nodiscard]] std::vector<double> matrix_row_sizes() const {
     return A_.row_sizes(plain_.local_rows);
   }
+  /// Those of the matrix scaled to a unit diagonal, times the diagonal. Empty unless it is positive.
+  [[nodiscard]] std::vector<double> balanced_row_sizes() const;
   [[nodiscard]] std::vector<double> mass_row_sizes() const {
     return M_.row_sizes(plain_.local_rows);
   }
@@ -61,9 +64,9 @@ class Pencil {
   /// xᴴDx for each column, where D has these weights on its diagonal.
   [[nodiscard]] std::vector<double> weighted_squares(ConstBlock<T> X,
                                                      const std::vector<double>& weights) const;
-  /// How far each λ may move if every entry of the matrices changes by its own size.
-  [[nodiscard]] std::vector<double> sensitivities(ConstBlock<T> X,
-                                                  const std::vector<double>& values) const;
+  [[nodiscard]] Tall<T> times_mass(ConstBlock<T> X) const;
+  /// Turns X into the Ritz vectors of its span, and returns their values in rising order.
+  [[nodiscard]] std::vector<double> rayleigh_ritz(Block<T> X) const;
 
   /// An operator up to this size is cheaper to form than to invert by iteration.
   static constexpr Index worth_storing = 1000;
@@ -77,6 +80,10 @@ class Pencil {
 
   void admit_mass();
   void screen_mass();
+  [[nodiscard]] bool may_be_singular() const;
+  [[nodiscard]] double most_formed_entries() const;
+  /// Leaves an operator with more entries as it is.
+  void form(Term& term, double most_entries);
 
   const Task<T>& task_;
   Monitor& monitor_;

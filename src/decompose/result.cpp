@@ -60,7 +60,7 @@ std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
   }
   if (unresolved > 0 && result.report.status == Status::converged) {
     message += text("; ", unresolved, unresolved == 1 ? " value is" : " values are",
-                    " not resolved from zero");
+                    " not resolved from zero", result.lost > 0 ? ", and may have no digit" : "");
   }
   if (found.judgement.verdict == Verdict::saddle) {
     message += found.noun[0] == 'e' ? "; an eigenvalue is missed" : "; a singular value is missed";
@@ -74,6 +74,26 @@ std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
   return text(message, why_it_ended(status),
               is_slow && solution.path ? "; the method lanczos needs far fewer products" : "",
               is_slow && solution.method == "lobpcg" ? "; a better preconditioner may help" : "");
+}
+
+/// Values that are not resolved pass for zeros if they stand clear of the others, and are the few
+/// at an end. What dominant values swamp is most of the spectrum.
+template <class T>
+Index count_lost(const Solution<T>& solution, const Eigenpairs<T>& result, double blur) {
+  constexpr double clearance = 3;
+  const Findings<T>& found = solution.findings;
+  const Index unresolved = std::ranges::count(result.resolved, false);
+  if (unresolved == 0 || solution.has_true_zeros || found.converged() < found.count()) {
+    return 0;
+  }
+  const bool has_all = result.resolved.back() || found.judgement.verdict == Verdict::optimal;
+  const Index zeros = has_all ? unresolved : solution.size - (found.count() - unresolved);
+  const bool is_small_end = !result.resolved.front() && has_all;
+  bool stand_clear = is_small_end || 2 * zeros <= solution.size;
+  for (Index i = 0; i < found.count(); ++i) {
+    stand_clear &= !result.resolved[i] || std::abs(result.values[i]) > clearance * blur;
+  }
+  return stand_clear ? 0 : unresolved;
 }
 
 }  // namespace
@@ -97,6 +117,7 @@ Eigenpairs<T> summarise(const Solution<T>& solution, const Report& report, bool 
     result.certificate = write_certificate(found);
     result.certificate->products = solution.probe_products;
   }
+  double blur = 0;
   for (Index i = 0; i < found.count(); ++i) {
     const Finding& pair = found.pairs[i];
     const double value = found.transform.eigenvalue(pair.value) + 0.0;
@@ -110,8 +131,11 @@ Eigenpairs<T> summarise(const Solution<T>& solution, const Report& report, bool 
     }
     result.residuals.push_back(static_cast<Real<T>>(pair.stated_residual));
     result.converged.push_back(pair.passes);
-    result.resolved.push_back(std::abs(value) > error);
+    const double least = std::max(error, found.transform.error(pair.value, pair.blur));
+    result.resolved.push_back(std::abs(value) > least);
+    blur = result.resolved.back() ? blur : std::max(blur, least);
   }
+  result.lost = count_lost(solution, result, blur);
 
   result.report = report;
   const Verdict verdict = found.judgement.verdict;

@@ -1,16 +1,23 @@
 #include "decompose/route.hpp"
 
 #include "backend/text.hpp"
-#include "decompose/inverter.hpp"
+#include "decompose/allowance.hpp"
 #include "decompose/preconditioner.hpp"
 #include "decompose/solve.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/function_map.hpp"
+#include "solvers/riemannian.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
 constexpr int most_shifts = 4;
+/// Up to this size, factors take at most seconds.
+constexpr Index always_affordable = 4000;
+/// Forming an operator of this size takes as many products as a slow iteration.
+constexpr Index largest_formed = 20'000;
+/// A floor this many times the share that a value needs leaves it too few digits to return.
+constexpr double grave_shortfall = 1000;
 
 /// Until `in_users_terms`, everything is in the units of the scaled pencil.
 template <class T>
@@ -39,17 +46,39 @@ class Route {
   }
 
   Solution<T> run() {
-    Solution<T> solution = in_users_terms(solve());
-    if (inverter_.limit_nudges(inverse_, reach_of(solution.findings) / pencil_.unit())) {
-      solution = in_users_terms(solve());
+    try {
+      Solution<T> solution = in_users_terms(judged());
+      if (inverter_.limit_nudges(inverse_, reach_of(solution.findings) / pencil_.unit())) {
+        solution = in_users_terms(judged());
+      }
+      return solution;
+    } catch (const Interruption&) {
+      return in_users_units(unfinished());
+    }
+  }
+
+ private:
+  Solution<T> judged() {
+    Solution<T> solution = solve();
+    const Findings<T>& found = solution.findings;
+    const bool is_in_doubt = found.converged() < task_.k ||
+                             found.judgement.verdict == Verdict::undecided;
+    if (task_.only_judges && task_.near && inverse_.map && is_in_doubt && !monitor_.has_ended() &&
+        !pencil_.has_singular_mass()) {
+      return judged_by_solving().value_or(std::move(solution));
     }
     return solution;
   }
 
- private:
   Solution<T> solve() {
+    if (pencil_.has_mass() && monitor_.has_ended()) {
+      throw Interruption();
+    }
     if (task_.near) {
       return near(*task_.near / pencil_.unit());
+    }
+    if (pencil_.has_singular_mass()) {
+      return small_end_of_singular_mass();
     }
     const Measured<T> B = pencil_.forward();
     if (strategy_.preconditioner) {
@@ -59,6 +88,66 @@ class Route {
         task_.which == Which::smallest && task_.gain == 1 && task_.offset == 0;
     return is_small_end ? small_end(B)
                         : iterate(B, task_.which, task_.gain * pencil_.unit(), task_.offset);
+  }
+
+  /// The Ritz pairs of the best vectors so far, for a run that a limit has cut off from its inverse.
+  Solution<T> unfinished() {
+    const Space<T>& space = pencil_.plain_space();
+    const Tall<T> X = space.allocate(task_.k);
+    space.fill_random(X, random_);
+    const Tall<T> best = latest_.cols > 0 ? pencil_.from_working(latest_)
+                         : is_given(task_.start) ? space.upload(task_.start)
+                                                 : Tall<T>{};
+    const Index known = std::min(best.cols, task_.k);
+    space.backend->copy(X.columns(0, known), best.columns(0, known));
+    const std::vector<double> values = pencil_.rayleigh_ritz(X);
+    const std::vector<double> residuals = space.norms(pencil_.residuals(X, values));
+    Solution<T> solution{.findings = {.which = task_.which},
+                         .method = task_.near || inverse_.map ? "shift_invert" : "lanczos"};
+    std::vector<Index> order(task_.k);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater{}, [&](Index i) {
+      return task_.near ? -std::abs(values[i] - *task_.near / pencil_.unit())
+                        : solution.findings.rank(values[i]);
+    });
+    for (const Index i : order) {
+      solution.findings.pairs.push_back({values[i], residuals[i]});
+    }
+    solution.findings.centre = task_.near;
+    solution.findings.which = task_.near ? Which::smallest : task_.which;
+    solution.vectors = space.gather(X, order);
+    return solution;
+  }
+
+  /// An inverse magnifies the errors of another solver's vectors, most of all on an eigenvalue. So
+  /// vectors that pass the matrix's own test are compared with a solution that starts from them.
+  std::optional<Solution<T>> judged_by_solving() {
+    const double shift = *task_.near / pencil_.unit();
+    const Findings<T> given = iterate(pencil_.forward(), Which::largest, 1, 0, false).findings;
+    if (given.converged() < task_.k) {
+      return std::nullopt;
+    }
+    strategy_.only_judges = false;
+    Solution<T> solution = near(shift);
+    strategy_.only_judges = true;
+    Findings<T>& found = solution.findings;
+    std::vector<Finding> pairs = given.pairs;
+    std::ranges::sort(pairs, {}, [&](const Finding& pair) { return std::abs(pair.value - shift); });
+    for (Index i = 0; i < task_.k; ++i) {
+      Finding& pair = found.pairs[i];
+      const double error = pairs[i].slack + found.transform.error(pair.value, pair.slack);
+      const double apart = std::abs(value_of(solution, i) - pairs[i].value);
+      const double further =
+          std::abs(pairs[i].value - shift) - std::abs(value_of(solution, i) - shift);
+      if (further > error) {
+        return std::nullopt;
+      }
+      if (apart > error) {  // It is as near, but on the other side.
+        pair.value = found.transform.gain / (pairs[i].value - found.transform.pole.value_or(0));
+      }
+      pair.rounding = (pairs[i].slack + std::min(apart, error)) * pencil_.unit();
+    }
+    return solution;
   }
 
   /// The distance from the shift to the farthest value. Infinite if nothing nearer would matter:
@@ -86,13 +175,25 @@ class Route {
     goal.k = task_.k;
     goal.excluded = excluded_;
     goal.accuracy.backward_error /= std::abs(gain);
-    return solve_in_stages(B, std::move(goal), strategy_, monitor_);
+    Solution<T> solution = solve_in_stages(B, std::move(goal), strategy_, monitor_);
+    const bool is_measured = std::isfinite(solution.findings.pairs.back().slack);
+    latest_ = is_measured || latest_.cols == 0 ? solution.vectors : latest_;
+    if (!is_measured) {
+      throw Interruption();
+    }
+    return solution;
   }
 
-  Solution<T> iterate(const Measured<T>& B, Which which, double gain = 1, double offset = 0) {
+  Solution<T> iterate(const Measured<T>& B, Which which, double gain = 1, double offset = 0,
+                      bool may_deflate = true) {
     const bool forgives = pencil_.has_mass() || task_.is_drop_in || tol_ == 0;
     Accuracy accuracy = forgives ? forgiving_accuracy<T>(tol_, task_.is_drop_in) : Accuracy{tol_};
     accuracy.is_exact = !pencil_.lacks_root();
+    // Another solver's vectors owe only the matrix's floor, and a path has one cost.
+    if (may_deflate && !task_.only_judges && !is_riemannian(strategy_.method)) {
+      accuracy.range = harmless_range<T>();
+      accuracy.harmless = harmless_floor<T>();
+    }
     inverse_ = {};
     Solution<T> solution = solve_ranked(B, {.which = which, .accuracy = accuracy}, gain, offset);
     solution.findings.transform = {{}, 1 / gain, offset};
@@ -109,6 +210,7 @@ class Route {
     Solution<T> solution = solve_ranked(B, std::move(goal), gain, offset);
     solution.findings.transform = {shift, gain, offset};
     solution.method = "shift_invert";
+    latest_inverse_ = B;
     return solution;
   }
 
@@ -166,32 +268,76 @@ class Route {
 
   /// Iterates, and turns to factors if that proves slow or leaves the values too few digits.
   Solution<T> small_end(const Measured<T>& B) {
-    if (strategy_.method != Method::automatic || !pencil_.has_entries()) {
+    if (strategy_.method != Method::automatic) {
       return iterate(B, Which::smallest);
+    }
+    if (!pencil_.has_entries()) {
+      return small_end_of_operator(B);
     }
     const auto rows = static_cast<double>(pencil_.space().size);
     const double pass_cost = cost_on_host(*pencil_.shifted(0), 10 * rows);
     pause_for_factors(monitor_, pass_cost, [&] { return inverter_.cost(); });
-    Solution<T> solution = iterate(B, Which::smallest);
+    Solution<T> solution = iterate(B, Which::smallest, 1, 0, false);
     const bool is_slow = monitor_.is_paused();
     monitor_.pause_when({});
+    if (!is_slow && (monitor_.has_ended() || !lacks_digits(solution, 1))) {
+      return solution;
+    }
     const double spent = pass_cost * static_cast<double>(monitor_.passes());
-    if (is_slow || (!monitor_.has_ended() && lacks_digits(solution) &&
-                    inverter_.cost() <= std::max(20 * spent, 1e10))) {
+    const bool is_grave = lacks_digits(solution, grave_shortfall);
+    if (is_slow || inverter_.cost() <= std::max(20 * spent, 1e10) ||
+        (is_grave && std::isfinite(inverter_.cost()))) {
       return small_end_by_factors(std::move(solution));
     }
-    return solution;
+    return is_grave ? iterate(B, Which::smallest) : std::move(solution);
   }
 
-  [[nodiscard]] bool lacks_digits(const Solution<T>& solution) const {
+  /// Forming takes a product for each row, but shows what no product with a full vector can.
+  Solution<T> small_end_of_operator(const Measured<T>& B) {
+    Solution<T> solution = iterate(B, Which::smallest);
+    const Index n = pencil_.space().size;
+    const Finding& last = solution.findings.pairs.back();
+    // Each value that is not zero to real rounding counts.
+    const bool lacks = std::ranges::any_of(solution.findings.pairs, [&](const Finding& pair) {
+      return lacks_digits(pair, grave_shortfall) &&
+             (&pair == &last || 50 * std::abs(pair.value) > pair.floor);
+    });
+    const bool is_zero = solution.has_true_zeros ||
+                         (solution.findings.judgement.verdict == Verdict::optimal &&
+                          50 * std::abs(last.value) <= last.floor);
+    if (lacks && !is_zero && !task_.only_judges && !monitor_.has_ended() &&
+        n <= std::max(largest_formed, monitor_.products())) {
+      pencil_.store();
+    }
+    return pencil_.has_entries() && std::isfinite(inverter_.cost())
+               ? small_end_by_factors(std::move(solution))
+               : std::move(solution);
+  }
+
+  Solution<T> small_end_of_singular_mass() {
+    pencil_.store();
+    if (!pencil_.has_entries()) {
+      refuse(
+          "the mass matrix is singular, so its smallest values need factors, which these matrices "
+          "do not allow. Pass near, with a shift below them.");
+    }
+    Solution<T> guess;
+    guess.findings.pairs.assign(task_.k, {.residual = 100 * epsilon<T>, .floor = 100 * epsilon<T>});
+    return small_end_by_factors(std::move(guess));
+  }
+
+  [[nodiscard]] bool lacks_digits(const Finding& pair, double shortfall) const {
     const double needed = std::max(tol_, std::sqrt(epsilon<T>) / 4);
-    const auto lacks = [&](const Finding& pair) {
-      return pair.floor > needed * std::abs(pair.value);
-    };
+    return pair.floor > std::min(shortfall * needed, 0.1) * std::abs(pair.value);
+  }
+
+  [[nodiscard]] bool lacks_digits(const Solution<T>& solution, double shortfall) const {
+    const auto lacks = [&](const Finding& pair) { return lacks_digits(pair, shortfall); };
     // Every Laplacian has a zero, which alone is not worth large factors.
     const std::vector<Finding>& pairs = solution.findings.pairs;
     return !task_.only_judges && solution.norm > 0 &&
-           (pencil_.space().size <= 4000 ? std::ranges::any_of(pairs, lacks) : lacks(pairs.back()));
+           (pencil_.space().size <= always_affordable ? std::ranges::any_of(pairs, lacks)
+                                                      : lacks(pairs.back()));
   }
 
   /// Each run on an inverse that is still slow tells where a closer shift may lie.
@@ -245,6 +391,11 @@ class Route {
     }
     while (!works(lowest - distance)) {
       distance = 8 * std::max(distance, tiny);
+      if (pencil_.has_singular_mass() && distance > 1 / epsilon<double>) {
+        refuse(
+            "the matrix is not definite on the unknowns without mass, as with Lagrange multipliers, "
+            "so no shift can be shown to lie below all values. Pass near, with such a shift.");
+      }
       if (!std::isfinite(lowest - distance)) {
         refuse("no shift makes the matrix definite. Check that its entries are of a sane size.");
       }
@@ -268,34 +419,52 @@ class Route {
     return pencil_.plain_space().copy_of(X.columns(solution.unwanted.cols, task_.k));
   }
 
-  void measure_on_pencil(Solution<T>& solution) const {
-    std::vector<double> values(task_.k);
+  /// Whether the values, which all lie within their errors of zero, are far from the next. A short
+  /// run on the inverse resolves what lies near its shift.
+  bool shows_null_space(const Solution<T>& solution) {
+    constexpr double clearance = 1000;
+    const Findings<T>& found = solution.findings;
+    double error = 0;
     for (Index i = 0; i < task_.k; ++i) {
-      values[i] = value_of(solution, i);
+      const Finding& pair = found.pairs[i];
+      const double own = found.transform.error(pair.value, pair.slack) + pair.rounding / pencil_.unit();
+      if (std::abs(value_of(solution, i)) > own) {
+        return false;
+      }
+      error = std::max(error, own);
     }
-    const Tall<T> R = pencil_.residuals(solution.vectors, values);
-    const std::vector<double> residuals = pencil_.plain_space().norms(R);
-    const std::vector<double> misfits = pencil_.plain_space().column_inner(solution.vectors, R);
-    const std::vector<double> moves = pencil_.sensitivities(solution.vectors, values);
-    const std::vector<double> nudged =
-        inverse_.nudges.empty() ? std::vector<double>(task_.k)
-                                : pencil_.weighted_squares(solution.vectors, inverse_.nudges);
-    const double error = inverse_.map ? inverse_.backward_error : 100 * epsilon<double>;
-    for (Index i = 0; i < task_.k; ++i) {
-      solution.findings.pairs[i].stated_residual = residuals[i];
-      // The Rayleigh quotient shows what the factors did, unless its own rounding hides that.
-      const double shown = 2 * std::abs(misfits[i]) - 10 * epsilon<T> * moves[i];
-      solution.findings.pairs[i].rounding =
-          std::max(error * moves[i] + 2 * nudged[i], shown) * pencil_.unit();
-    }
+    return std::ranges::none_of(
+        sample_spectrum(latest_inverse_, task_.seed, monitor_), [&](double value) {
+          const double size = std::abs(found.transform.pole.value_or(0) + 1 / value);
+          return size > 2 * error && size < clearance * error;
+        });
   }
 
   Solution<T> in_users_terms(Solution<T> solution) {
-    Findings<T>& found = solution.findings;
     solution.vectors = vectors_of(solution);
+    std::vector<Finding>& pairs = solution.findings.pairs;
     if (pencil_.has_matrix() && (inverse_.map || pencil_.has_mass())) {
-      measure_on_pencil(solution);
+      allow_for_factors(pencil_, inverse_, Request(task_), solution);
+    } else if (solution.precise) {
+      // Deflation has hidden the part of each residual that lies along the larger vectors.
+      std::vector<double> values(task_.k);
+      for (Index i = 0; i < task_.k; ++i) {
+        values[i] = value_of(solution, i);
+      }
+      const std::vector<double> residuals =
+          pencil_.plain_space().norms(pencil_.residuals(solution.vectors, values));
+      for (Index i = 0; i < task_.k; ++i) {
+        pairs[i].stated_residual = residuals[i];
+      }
     }
+    if (inverse_.map && !monitor_.has_ended()) {
+      solution.has_true_zeros = shows_null_space(solution);
+    }
+    return in_users_units(std::move(solution));
+  }
+
+  Solution<T> in_users_units(Solution<T> solution) {
+    Findings<T>& found = solution.findings;
     const double stretch = std::sqrt(pencil_.mass_scale());
     for (Finding& pair : found.pairs) {
       pair.stated_residual *= stretch / pencil_.matrix_scale();
@@ -333,6 +502,8 @@ class Route {
   RandomColumns random_;
   Tall<T> excluded_;
   Inverse<T> inverse_;  ///< That of the latest run, if it had one.
+  Measured<T> latest_inverse_;
+  Tall<T> latest_;  ///< The vectors of the latest run.
   bool wants_largest_sizes_ = false;
 };
 

@@ -33,12 +33,24 @@ class Search {
                strategy.certify ? strategy.failure_probability : screening_probability) {
     // Single precision has few digits to spare, so all that rounding allows means more of them.
     if (std::same_as<Real<T>, float> && problem.accuracy.tol < 100 * epsilon<T>) {
-      margin_ = 0.05;
+      margin_ = Accuracy::least_share;
     }
   }
 
   Outcome<T> run() {
     begin();
+    try {
+      alternate();
+    } catch (const Interruption&) {
+      if (pairs().count() < k_) {
+        throw;
+      }
+    }
+    return std::move(outcome_);
+  }
+
+ private:
+  void alternate() {
     while (converge() && (strategy_.certify || may_miss_values())) {
       examine();
       const Verdict verdict = outcome_.judgement.verdict;
@@ -48,10 +60,8 @@ class Search {
         break;
       }
     }
-    return std::move(outcome_);
   }
 
- private:
   [[nodiscard]] bool is_warm() const {
     return strategy_.start.cols > 0 && !strategy_.start_is_hint;
   }
@@ -134,16 +144,16 @@ class Search {
       if (!monitor_.has_ended() || next.excess(k_, problem_.accuracy) <= before) {
         adopt(std::move(next));
       }
-      if (is_swamped(problem_, pairs())) {
+      if (is_swamped(problem_, strategy_, pairs())) {
         return false;
       }
       if (excess() > std::max(1.0, before / 2)) {
         ++futile;
         settle_for_noise();
       }
-      margin_ = excess() > 1 ? std::max(margin_ / 2, 0.05) : margin_;
+      margin_ = excess() > 1 ? std::max(margin_ / 2, Accuracy::least_share) : margin_;
     }
-    return !is_swamped(problem_, pairs());
+    return !is_swamped(problem_, strategy_, pairs());
   }
 
   void settle_for_noise() {
@@ -224,6 +234,9 @@ class Search {
         hints.width > 1 && !hints.is_streamed && has_room(problem_, wider) ? wider : width_;
     RitzPairs<T> next = next_round(width, std::move(outcome_.judgement.escapes));
     outcome_.judgement.escapes = {};
+    if (std::isinf(next.block_residual)) {
+      return false;
+    }
     double gain = 0;
     for (Index i = 0; i < k_; ++i) {
       gain += problem_.rank(next.values[i]) - rank(i);

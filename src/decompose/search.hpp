@@ -18,6 +18,8 @@ struct Strategy {
   bool start_is_hint = false;  ///< It is no better than random, so it only joins the first block.
   bool only_judges = false;    ///< The start is the answer.
   Index probe_allowance = 0;   ///< Products that the budget gains once the pairs have converged.
+  /// Whether the values that swamp these pairs can be taken out. If empty, they can.
+  std::function<bool(const Problem<T>&, const RitzPairs<T>&)> can_make_room = {};
 };
 
 template <Scalar T>
@@ -36,8 +38,9 @@ bool iteration_fits(const Problem<T>& problem, Method method);
 
 /// Whether the last wanted value needs a run without the much larger ones.
 template <Scalar T>
-bool is_swamped(const Problem<T>& problem, const RitzPairs<T>& pairs) {
-  return pairs.count() >= problem.k && problem.accuracy.swamps(pairs.values[problem.k - 1]);
+bool is_swamped(const Problem<T>& problem, const Strategy<T>& strategy, const RitzPairs<T>& pairs) {
+  return pairs.count() >= problem.k && problem.accuracy.swamps(pairs.values[problem.k - 1]) &&
+         (!strategy.can_make_room || strategy.can_make_room(problem, pairs));
 }
 
 /// Alternates rounds of a solver with judgements, and takes each saddle's escape, until the pairs

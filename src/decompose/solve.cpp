@@ -14,10 +14,10 @@ namespace {
 constexpr Index direct_as_fallback = 4000;
 
 template <class T>
-Outcome<T> direct_outcome(Problem<T>& problem) {
+Outcome<T> direct_outcome(Problem<T>& problem, const Strategy<T>& strategy) {
   auto [pairs, next_rank] = solve_directly(problem);
   const double worst = std::ranges::max(pairs.residuals);
-  if (pairs.converged(problem.k, problem.accuracy) < problem.k && !is_swamped(problem, pairs)) {
+  if (pairs.converged(problem.k, problem.accuracy) < problem.k && !is_swamped(problem, strategy, pairs)) {
     if (problem.accuracy.takes_for_noise(worst)) {
       problem.accuracy.noise = 2 * worst;
     } else {
@@ -42,7 +42,7 @@ Outcome<T> judge_start(Problem<T>& problem, const Strategy<T>& strategy) {
   if (problem.monitor.affords(survey_steps)) {
     survey_spectrum(problem);
   }
-  if (!is_swamped(problem, outcome.pairs)) {
+  if (!is_swamped(problem, strategy, outcome.pairs)) {
     const bool has_converged = outcome.pairs.converged(problem.k, problem.accuracy) == problem.k;
     outcome.judgement =
         Judge<T>(problem, strategy.seed, strategy.failure_probability)
@@ -79,7 +79,7 @@ Outcome<T> solve(Problem<T>& problem, const Strategy<T>& strategy) {
     return search(problem, strategy);
   }
   if (strategy.method == Method::direct || !iteration_fits(problem, strategy.method)) {
-    return direct_outcome(problem);
+    return direct_outcome(problem, strategy);
   }
   if (strategy.method != Method::automatic || direct_products > budget - monitor.products()) {
     return search(problem, strategy);
@@ -88,7 +88,7 @@ Outcome<T> solve(Problem<T>& problem, const Strategy<T>& strategy) {
     return search(problem, strategy);  // The direct method knows only the plain inner product.
   }
   if (n <= always_direct || 6 * problem.k > n) {
-    return direct_outcome(problem);
+    return direct_outcome(problem, strategy);
   }
   const Index patience = products_worth_direct(problem);
   if (n > direct_as_fallback || patience + 2 * direct_products > budget) {
@@ -96,11 +96,11 @@ Outcome<T> solve(Problem<T>& problem, const Strategy<T>& strategy) {
   }
   monitor.set_max_products(patience);
   Outcome<T> outcome = search(problem, strategy);
-  const bool is_undecided = strategy.certify && !is_swamped(problem, outcome.pairs) &&
+  const bool is_undecided = strategy.certify && !is_swamped(problem, strategy, outcome.pairs) &&
                             outcome.judgement.verdict == Verdict::undecided;
   const bool has_failed = monitor.status() == Status::product_limit || is_undecided;
   monitor.set_max_products(budget);
-  return has_failed && monitor.affords(0) ? direct_outcome(problem) : std::move(outcome);
+  return has_failed && monitor.affords(0) ? direct_outcome(problem, strategy) : std::move(outcome);
 }
 
 #define INSTANTIATE(T) template Outcome<T> solve(Problem<T>&, const Strategy<T>&);

@@ -14,6 +14,7 @@ struct Goal {
   Which which = Which::largest;
   Accuracy accuracy = {};
   bool is_positive = false;  ///< No eigenvalue is negative.
+  MapPointer<T> root = {};   ///< Set if the operator is this one's Gram operator.
   Tall<T> excluded = {};     ///< Orthonormal eigenvectors that must not be found again.
   /// Finds all k pairs by other means, if the first run leaves the last value no digits.
   std::function<RightVectors<T>()> rescue = {};
@@ -31,6 +32,10 @@ struct Solution {
   double norm = 0;   ///< Of the operator, as far as seen.
   double noise = 0;  ///< In its products.
   std::optional<Path<T>> path = {};
+  MapPointer<T> precise = {};  ///< The operator or its root, as the last `Remainder` applied it.
+  Index size = 0;              ///< Of the operator.
+  /// Values that cannot be told from zero are known to be zeros, or to stand far from all others.
+  bool has_true_zeros = false;
 };
 
 /// Solves once and, while much larger values swamp the last wanted one, deflates them and solves
@@ -38,6 +43,10 @@ struct Solution {
 template <Scalar T>
 Solution<T> solve_in_stages(const Measured<T>& A, Goal<T> goal, Strategy<T> strategy,
                             Monitor& monitor);
+
+/// The Ritz values of a short run from a random vector.
+template <Scalar T>
+std::vector<double> sample_spectrum(const Measured<T>& A, std::uint64_t seed, Monitor& monitor);
 
 /// A few steps' estimate of where the spectrum lies. With `widened` it errs outwards, else inwards.
 template <Scalar T>

@@ -33,7 +33,7 @@ class SvdRun {
         scale_(task.scale ? *task.scale : measure(A, task.seed, monitor).scale),
         A_(affine<T>(scale_, is_wide_ ? std::make_shared<AdjointMap<T>>(A) : A)),
         gram_(std::make_shared<GramMap<T>>(A_, std::span<const Real<T>>{})),
-        augmented_(*A, scale_, *A_),
+        augmented_(*A, scale_, *A_, [&monitor] { monitor.check(); }),
         n_(A_->domain().size),
         tol_(Request(task).tolerance<T>()),
         strategy_(strategy_of<T>(task, default_budget(n_, task.k))) {
@@ -60,6 +60,38 @@ class SvdRun {
   void solve_on(const MapPointer<T>& B, Goal<T> goal) {
     goal.k = task_.k;
     solution_ = solve_in_stages(measure(B, task_.seed, monitor_), goal, strategy_, monitor_);
+    squares_ = solution_.findings.pairs;
+    if (goal.which == Which::smallest) {
+      std::ranges::reverse(squares_);
+    }
+  }
+
+  /// The largest values, each to its own size.
+  [[nodiscard]] Goal<T> staged_goal() const {
+    Goal<T> goal{.accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in), .is_positive = true};
+    goal.accuracy.is_squared = true;
+    goal.accuracy.range = Accuracy::square_range;
+    goal.root = A_;
+    return goal;
+  }
+
+  /// Those of the solution, and of the larger vectors that it has set aside.
+  [[nodiscard]] Triplets<T> triplets_of_solution() const {
+    if (!solution_.precise) {
+      return triplets_in_span(*A_, solution_.vectors, norm_, random());
+    }
+    const double least = solution_.has_true_zeros ? norm_ : std::sqrt(squares_.back().floor);
+    // The larger left vectors take up what a small vector's rounding has along them.
+    const Tall<T> V = A_->domain().side_by_side(solution_.unwanted, solution_.vectors);
+    return last_of(triplets_in_span(*solution_.precise, V, least, random()), solution_.vectors.cols);
+  }
+
+  [[nodiscard]] Triplets<T> last_of(const Triplets<T>& all, Index count) const {
+    const Index first = all.right.cols - count;
+    return {A_->range().copy_of(all.left.columns(first, count)),
+            {all.values.begin() + first, all.values.end()},
+            A_->domain().copy_of(all.right.columns(first, count)),
+            {all.residuals.begin() + first, all.residuals.end()}};
   }
 
   /// Null unless it pays. Forming cannot be cut short, so a run with a limit of its own does
@@ -74,7 +106,9 @@ class SvdRun {
   }
 
   /// Returns whether the formed Gram matrix has sufficed. If not, its vectors are the next start.
-  bool solve_on_formed(const MapPointer<T>& gram, const Goal<T>& goal) {
+  bool solve_on_formed(const MapPointer<T>& gram) {
+    Goal<T> goal = staged_goal();
+    goal.accuracy.range = infinity;
     solve_on(as_hermitian(gram), goal);
     strategy_.start = solution_.vectors;
     const double share = solution_.findings.pairs.back().value / solution_.norm;
@@ -84,7 +118,7 @@ class SvdRun {
   void derive_largest_triplets() {
     norm_ = std::sqrt(solution_.norm);
     if (solution_.findings.pairs.back().value <= solution_.norm / Accuracy::square_range) {
-      triplets_ = triplets_in_span(*A_, solution_.vectors, norm_, random());
+      triplets_ = triplets_of_solution();
       return;
     }
     std::vector<double> residuals(task_.k);
@@ -93,14 +127,12 @@ class SvdRun {
   }
 
   void find_largest() {
-    Goal<T> goal{.accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in), .is_positive = true};
-    goal.accuracy.is_squared = true;
     if (const MapPointer<T> formed = task_.gram ? task_.gram->map() : formed_gram();
-        formed && solve_on_formed(formed, goal)) {
+        formed && solve_on_formed(formed)) {
       solution_.method = "covariance";
       return derive_largest_triplets();
     }
-    goal.accuracy.range = Accuracy::square_range;
+    Goal<T> goal = staged_goal();
     if (golub_kahan_fits(n_, task_.k)) {
       goal.rescue = [&] {
         RightVectors<T> found = golub_kahan(*A_, task_.k, tol_, random(), monitor_);
@@ -115,19 +147,42 @@ class SvdRun {
   void find_smallest() {
     pause_for_factors(monitor_, cost_on_host(*gram_, 10 * static_cast<double>(n_)),
                       [&] { return augmented_.cost(); });
-    solve_on(gram_,
-             {.which = Which::smallest, .accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in)});
+    Goal<T> goal{.which = Which::smallest,
+                 .accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in),
+                 .root = A_};
+    goal.accuracy.range = harmless_range<T>();
+    goal.accuracy.harmless = harmless_floor<T>();
+    solve_on(gram_, goal);
     norm_ = std::sqrt(solution_.norm);
     const bool is_slow = monitor_.is_paused();
     monitor_.pause_when({});
-    triplets_ = triplets_in_span(*A_, solution_.vectors, norm_, random());
-    if (monitor_.has_ended() || (!is_slow && all_pass())) {
-      return;
+    triplets_ = triplets_of_solution();
+    try {
+      if (!monitor_.has_ended() && (is_slow || !all_pass())) {
+        improve_smallest(is_slow);
+      }
+      if (!monitor_.has_ended() && lacks_digits() && fits_whole(1000)) {
+        find_all(staged_goal());
+      }
+    } catch (const Interruption&) {
+      triplets_ = triplets_of_solution();
     }
-    const bool is_small = (n_ <= 300 || (n_ <= 1000 && augmented_.cost() >= dearest_factors)) &&
-                          static_cast<double>(n_) * static_cast<double>(A_->range().size) <= 5e7;
-    if (!is_slow && is_small) {
-      find_all();
+  }
+
+  [[nodiscard]] bool fits_whole(Index most) const {
+    return n_ <= most && static_cast<double>(n_) * static_cast<double>(A_->range().size) <= 5e7;
+  }
+
+  /// Whether larger values swamp even the largest of those found.
+  [[nodiscard]] bool lacks_digits() const {
+    return !solution_.has_true_zeros &&
+           finding(0, infinity).floor > std::max(tol_, harmless_floor<T>()) * triplets_.values[0];
+  }
+
+  void improve_smallest(bool is_slow) {
+    if (!is_slow &&
+        (fits_whole(300) || (fits_whole(1000) && augmented_.cost() >= dearest_factors))) {
+      find_all({});
     } else if (is_slow || (!refine_by_iteration() && augmented_.cost() < dearest_factors)) {
       find_smallest_by_factors();
     }
@@ -148,22 +203,29 @@ class SvdRun {
   }
 
   /// The Gram matrix's eigenvectors leave little for Jacobi's method to do.
-  void find_all() {
-    solution_ = solve_in_stages<T>(measure(gram_, task_.seed, monitor_), {.k = n_},
+  void find_all(Goal<T> goal) {
+    goal.k = n_;
+    solution_ = solve_in_stages<T>(measure(gram_, task_.seed, monitor_), goal,
                                    {.method = Method::direct}, monitor_);
-    const Triplets<T> all = triplets_in_span(*A_, solution_.vectors, norm_, random());
+    squares_ = solution_.findings.pairs;
+    const Triplets<T> all = triplets_of_solution();
     const Index first = n_ - task_.k;
-    triplets_ = {A_->range().copy_of(all.left.columns(first, task_.k)),
-                 {all.values.begin() + first, all.values.end()},
-                 A_->domain().copy_of(all.right.columns(first, task_.k)),
-                 {all.residuals.begin() + first, all.residuals.end()}};
+    triplets_ = all;
+    const double rounding = finding(std::max<Index>(first - 1, 0), infinity).floor;
+    triplets_ = last_of(all, task_.k);
+    squares_.erase(squares_.begin(), squares_.begin() + first);
+    solution_.vectors = triplets_.right;
     const double next = first > 0 ? all.values[first - 1] : infinity;
-    const double rounding = 100 * epsilon<T> * norm_;
     Findings<T>& found = solution_.findings;
-    found.pairs.assign(task_.k, {.passes = true});
     found.which = Which::smallest;
     found.judgement = {next - all.values[first] > 2 * rounding ? Verdict::optimal : Verdict::tie,
                        -next * next, -std::pow(std::max(next - rounding, 0.0), 2)};
+    // The whole spectrum shows whether the zeros are a null space.
+    const auto is_near_zero = [&](double value) {
+      return value > rounding / 20 && value < 1000 * rounding;
+    };
+    solution_.has_true_zeros |=
+        std::ranges::none_of(all.values, is_near_zero) && all.values[n_ / 2] > rounding;
   }
 
   /// Each run shows how small the values are, and so which system would suit them better.
@@ -185,8 +247,10 @@ class SvdRun {
     const MapPointer<T> inverse = augmented_.inverse();
     Goal<T> goal{.accuracy = inverse_accuracy<T>(tol_, true), .is_positive = true};
     goal.accuracy.backward_error = 10 * augmented_.shift();
+    const bool has_true_zeros = solution_.has_true_zeros;
     solve_on(inverse, goal);
     solution_.method = "shift_invert";
+    solution_.has_true_zeros = has_true_zeros;
     solution_.noise = 0;
     solution_.findings.transform = {-augmented_.shift()};
     triplets_ = triplets_in_span(*A_, orthonormal_images<T>(*inverse, solution_.vectors, random()),
@@ -209,7 +273,8 @@ class SvdRun {
 
   [[nodiscard]] bool passes(Index j) const {
     const double value = triplets_.values[j];
-    return triplets_.residuals[j] <= std::max(1.001 * tol_ * value, floor(value));
+    return triplets_.residuals[j] <= std::max(1.001 * tol_ * value, floor(value)) &&
+           (!squares_[j].is_fine || squares_[j].passes);
   }
 
   [[nodiscard]] bool all_pass() const {
@@ -233,25 +298,46 @@ class SvdRun {
     return -std::sqrt(std::max(square, 0.0));
   }
 
-  /// The bounds are those for the eigenvalues ±σ of [0 A; Aᴴ 0].
+  /// The bounds are those for the eigenvalues ±σ of [0 A; Aᴴ 0], whose residual block has the norm
+  /// given, or else those of a remainder's squares, which may be much smaller.
+  [[nodiscard]] Finding finding(Index j, double block_residual) const {
+    const double value = triplets_.values[j];
+    const double residual = triplets_.residuals[j];
+    const double rounding = 100 * epsilon<T> * norm_;
+    Finding whole{value,     residual, rounding + block_residual,   rounding,
+                  passes(j), tol_ * value < floor(value), residual / scale_};
+    const Finding& square = squares_[j];
+    if (!square.is_fine) {
+      return whole;
+    }
+    whole.blur = std::sqrt(square.blur);
+    const double root = std::sqrt(std::max(square.value, 0.0));
+    const auto of_root = [&](double change) { return change / std::max(root, std::sqrt(change)); };
+    const double move = std::abs(value - root);
+    if (of_root(square.floor) + move < rounding) {
+      whole.residual = std::min(residual, of_root(square.residual + square.floor));
+      whole.slack = of_root(square.slack) + move;
+      whole.floor = of_root(square.floor) + move;
+      whole.is_at_floor = square.is_at_floor;
+    }
+    return whole;
+  }
+
   [[nodiscard]] Findings<T> findings(const std::vector<Index>& order) const {
     const Judgement<T>& squared = solution_.findings.judgement;
-    const double rounding = 100 * epsilon<T> * norm_;
     Findings<T> found{.which = task_.which,
                       .judgement = {squared.verdict, root_rank(squared.estimate),
                                     root_rank(squared.bound), squared.failure_probability},
                       .transform = {.gain = 1 / scale_},
                       .noun = "singular value"};
     const std::vector<double>& residuals = triplets_.residuals;
-    const double slack = rounding + std::sqrt(std::inner_product(residuals.begin(), residuals.end(),
-                                                                 residuals.begin(), 0.0));
+    const double block_residual =
+        std::sqrt(std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0));
     for (const Index j : order) {
-      const double value = triplets_.values[j];
-      found.pairs.push_back({value, residuals[j], slack, rounding, passes(j),
-                             tol_ * value < floor(value), residuals[j] / scale_});
+      found.pairs.push_back(finding(j, block_residual));
     }
     const double lead = found.rank(found.pairs.back().value) - found.judgement.estimate;
-    if (squared.verdict == Verdict::optimal && task_.k < n_ && lead <= rounding) {
+    if (squared.verdict == Verdict::optimal && task_.k < n_ && lead <= found.pairs.back().floor) {
       found.judgement.verdict = Verdict::tie;
     }
     return found;
@@ -280,7 +366,8 @@ class SvdRun {
             std::move(summary.converged),
             std::move(summary.resolved),
             std::move(summary.certificate),
-            std::move(summary.report)};
+            std::move(summary.report),
+            summary.lost};
   }
 
   const SvdTask<T>& task_;
@@ -297,6 +384,7 @@ class SvdRun {
   double norm_ = 0;
   Solution<T> solution_;
   Triplets<T> triplets_;
+  std::vector<Finding> squares_;  ///< What the last run found, in the order of the triplets.
 };
 
 }  // namespace
@@ -323,7 +411,8 @@ Svd<T> carry_out(const Operator<T>& A, const SvdTask<T>& task) {
   check_output<T>(task.left_output, A.map()->range().delivered_rows(), task.k, "left_output");
   check_output<T>(task.right_output, A.cols(), task.k, "right_output");
   Monitor monitor({task.max_products.value_or(default_budget(n, task.k)), task.time_limit,
-                   task.callback, task.poll, team});
+                   task.callback, task.poll, team,
+                   task.is_drop_in ? std::nullopt : task.max_products});
   return SvdRun<T>(A.map(), task, monitor).run();
 }
 

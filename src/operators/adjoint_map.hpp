@@ -32,6 +32,11 @@ class AdjointMap final : public LinearMap<T> {
     });
   }
 
+  [[nodiscard]] MapPointer<T> precise() const override {
+    const MapPointer<T> inner = A_->precise();
+    return inner ? std::make_shared<AdjointMap>(inner) : nullptr;
+  }
+
  private:
   MapPointer<T> A_;
 };

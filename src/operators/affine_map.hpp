@@ -48,6 +48,11 @@ class AffineMap final : public LinearMap<T> {
         });
   }
 
+  [[nodiscard]] MapPointer<T> precise() const override {
+    const MapPointer<T> inner = A_->precise();
+    return inner ? std::make_shared<AffineMap>(gain_, inner, offset_) : nullptr;
+  }
+
  private:
   void scale(Block<T> X) const {
     this->backend().scale_columns(X, std::vector<Wide<T>>(X.cols, gain_));

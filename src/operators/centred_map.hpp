@@ -40,6 +40,12 @@ class CentredMap final : public LinearMap<T> {
 
   [[nodiscard]] Hints hints() const override { return X_->hints().wrapped(X_->hints().cost); }
 
+  [[nodiscard]] MapPointer<T> precise() const override {
+    const MapPointer<T> inner = X_->precise();
+    const std::vector<double> factors(host_factors_.begin(), host_factors_.end());
+    return inner ? std::make_shared<CentredMap>(inner, factors) : nullptr;
+  }
+
  private:
   void centre(Block<T> U) const {
     const auto samples = static_cast<double>(this->range().size);

@@ -21,6 +21,9 @@ struct Accuracy {
   double backward_error = 0;
   /// A value that is this many times smaller than the norm should get a run of its own.
   double range = infinity;
+  /// A floor below this share of a value leaves it enough digits, whatever the tolerance.
+  double harmless = 0;
+  double blur = 0;  ///< Values below this are the rounding of the entries, and owe one digit.
   /// The values are squared singular values, and the test is meant for their roots.
   bool is_squared = false;
   double deflated_norm = 0;  ///< Of the squares that are already out of the operator.
@@ -36,7 +39,15 @@ struct Accuracy {
   [[nodiscard]] double floor() const { return floor(norm); }
 
   [[nodiscard]] double allowed(double value) const {
-    return std::max(std::min(tol * std::abs(value), ceiling), floor(value));
+    return std::max({std::min(tol * std::abs(value), ceiling), floor(value),
+                     std::abs(value) < blur ? blur / 100 : 0});
+  }
+
+  /// The floor is a safe limit for measured residuals, but real rounding is up to 20 times less.
+  /// This share of it is worth reaching, for a value that would else lose digits.
+  [[nodiscard]] double worthwhile_share(double value) const {
+    const double wanted = std::max(tol, std::sqrt(epsilon) / 4) * std::abs(value);
+    return std::clamp(wanted / floor(value), least_share, 1.0);
   }
 
   [[nodiscard]] bool takes_for_noise(double residual) const {
@@ -46,16 +57,31 @@ struct Accuracy {
   /// Whether larger values leave this one too few digits.
   [[nodiscard]] bool swamps(double value) const {
     return norm / range > std::abs(value) &&
-           floor(value) > std::max(tol * std::abs(value), zero_level());
+           floor(value) > std::max(std::max(tol, harmless) * std::abs(value), zero_level());
   }
 
   /// Over this range, residuals of 8ε‖A‖² in the squares are at most 100ε‖A‖ in the roots.
   static constexpr double square_range = 156;
+  static constexpr double least_share = 0.05;
 
  private:
   [[nodiscard]] double zero_level() const {
     return std::max(1e4 * epsilon * epsilon * deflated_norm, std::numeric_limits<double>::min());
   }
 };
+
+/// A value's error is about the square of its residual, so a floor of √ε of it costs no digit. The
+/// floor is 20 times the real rounding.
+template <Scalar T>
+double harmless_floor() {
+  return 5 * std::sqrt(epsilon<T>);
+}
+
+/// How many times smaller than the norm a value must be for the floor to harm it: 144 in single
+/// precision and 3·10⁶ in double.
+template <Scalar T>
+double harmless_range() {
+  return harmless_floor<T>() / (100 * epsilon<T>);
+}
 
 }  // namespace eigenscape::detail

@@ -31,6 +31,9 @@ DirectSolution<T> solve_directly(Problem<T>& problem) {
   solution.pairs.vectors = problem.space().upload(wanted);
   const Tall<T> products = problem.space().allocate(k);
   apply_in_groups<T>(problem, solution.pairs.vectors, products);
+  if constexpr (std::same_as<T, Wide<T>>) {  // Otherwise the values have digits to spare.
+    refine_small_values<T>(problem, solution.pairs, products);
+  }
   measure_residuals<T>(problem, solution.pairs, products);
   return solution;
 }

@@ -46,9 +46,13 @@ class BlockLanczos {
 
   RitzPairs<T> run() {
     start();
-    while (iterate()) {
+    try {
+      while (iterate()) {
+      }
+      return finish();
+    } catch (const Interruption&) {
+      return unmeasured();
     }
-    return finish();
   }
 
  private:
@@ -209,7 +213,9 @@ class BlockLanczos {
     for (const Index i : now.best(now.wanted)) {
       const double excess = filter.residual_bound(now.ritz.values[i], now.ritz.residuals[i]) /
                             problem_.accuracy.allowed(now.values[i]);
-      now.excess = std::max(now.excess, excess);
+      const double share = std::max(problem_.accuracy.worthwhile_share(now.values[i]),
+                                    std::min(1.0, Accuracy::least_share / round_.margin));
+      now.excess = std::max(now.excess, excess / share);
       now.converged += excess <= 1 ? 1 : 0;
     }
     return now;
@@ -268,7 +274,8 @@ class BlockLanczos {
     });
   }
 
-  RitzPairs<T> finish() {
+  /// Leaves the best vectors at the start of the workspace, and returns how many are Ritz vectors.
+  Index keep_best() {
     if (krylov_.size() > 0) {
       const Assessment<T> last = latest_ ? *std::move(latest_) : assess();
       if (!has_digits_to_spare(last)) {
@@ -276,7 +283,20 @@ class BlockLanczos {
       }
       shrink(last, last.wanted + round_.spares);
     }
-    const Index found = locked_ + krylov_.size();
+    return locked_ + krylov_.size();
+  }
+
+  /// What a run has to show when no more products can be had.
+  RitzPairs<T> unmeasured() {
+    const Index found = std::min(found_ ? *found_ : keep_best(), problem_.k);
+    const Block<T> V = workspace_.columns(0, problem_.k);
+    problem_.space().fill_random(V.columns(found, problem_.k - found), problem_.random);
+    return {problem_.space().copy_of(V), std::vector<double>(problem_.k, problem_.accuracy.norm),
+            std::vector<double>(problem_.k, infinity), infinity};
+  }
+
+  RitzPairs<T> finish() {
+    const Index found = found_.emplace(keep_best());
     const Index count = std::max(found, problem_.k);
     // A run that ends at once has only its seeds, and then random vectors, to offer.
     const Index seeded = std::min(count, found + plan_.width);
@@ -303,6 +323,7 @@ class BlockLanczos {
   std::optional<Assessment<T>> latest_;              ///< Of the basis as it is now.
   double typical_product_ = problem_.accuracy.norm;  ///< Before any Ritz value has raised it.
   bool is_rounded_ = false;                          ///< Steps go through the rounded copy.
+  std::optional<Index> found_;                       ///< Set once the best vectors are chosen.
   int restarts_ = 0;
   Index converged_ = 0;
   double excess_ = infinity;

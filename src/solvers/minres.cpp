@@ -81,7 +81,8 @@ bool minres(const LinearMap<T>& A, ConstBlock<T> B, Block<T> X, double tol, Moni
     columns[j].residual = sizes[j];
   }
 
-  for (Index step = 1; step <= 20 * space.size + 1000 && monitor.has_time(); ++step) {
+  for (Index step = 1; step <= 20 * space.size + 1000; ++step) {
+    monitor.count_inner_pass(V.cols);
     A.apply(V, Z);
     backend.add_scaled(Z, older_V, each(couplings, std::negate{}), ones);
     const std::vector<double> diagonals = space.column_inner(V, Z);
@@ -118,7 +119,7 @@ MapPointer<T> iterative_inverse(const MapPointer<T>& A, double tol, Monitor& mon
   // Blocks double the solves that Lanczos needs, which here outweighs what they save.
   return function_map<T>(A->domain(), {.width = 1},
                          [A, tol, &monitor](ConstBlock<T> X, Block<T> Y) {
-                           if (!minres<T>(*A, X, Y, tol, monitor) && monitor.has_time()) {
+                           if (!minres<T>(*A, X, Y, tol, monitor)) {
                              monitor.give_up();
                            }
                          });

@@ -42,14 +42,25 @@ bool Monitor::affords(Index products) {
   return !has_ended();
 }
 
-bool Monitor::has_time() {
+void Monitor::check() {
   if (limits_.poll) {
     limits_.poll();
   }
   if (is_late()) {
     report_.status = Status::time_limit;
   }
-  return report_.status != Status::time_limit;
+  if (report_.status == Status::time_limit || report_.status == Status::stopped) {
+    throw Interruption();
+  }
+  if (limits_.max_with_inner && report_.products + inner_products_ >= *limits_.max_with_inner) {
+    report_.status = Status::product_limit;
+    throw Interruption();
+  }
+}
+
+void Monitor::count_inner_pass(Index width) {
+  check();
+  inner_products_ += width;
 }
 
 void Monitor::pause_when(std::function<bool()> condition) {
@@ -64,7 +75,7 @@ bool Monitor::is_late() const {
 }
 
 void Monitor::note_step(Index converged, double excess, bool certifying) {
-  report_.history.push_back({report_.products, seconds(), converged, excess, certifying});
+  report_.history.push_back({report_.products + inner_products_, seconds(), converged, excess, certifying});
   if (has_callback_ && anywhere(limits_.callback && limits_.callback(report_.history.back()))) {
     report_.status = Status::stopped;
   }
@@ -79,6 +90,7 @@ void Monitor::set_max_products(Index products) {
 
 Report Monitor::report() const {
   Report finished = report_;
+  finished.products += inner_products_;
   finished.seconds = seconds();
   return finished;
 }

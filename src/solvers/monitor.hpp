@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,6 +11,9 @@
 namespace eigenscape::detail {
 
 class Team;
+
+/// Unwinds work that cannot return early, once the monitor's status says that the run has ended.
+struct Interruption : std::exception {};
 
 /// Counts the work of one run, keeps its history, and knows when it must end. The processes of a
 /// team all end as soon as one of them would.
@@ -21,6 +25,8 @@ class Monitor {
     std::function<bool(const Progress&)> callback = {};
     std::function<void()> poll = {};
     std::shared_ptr<Team> team = {};
+    /// On the products of inner solves and all others together. The budget above leaves those out.
+    std::optional<Index> max_with_inner = {};
   };
 
   explicit Monitor(Limits limits);
@@ -30,8 +36,10 @@ class Monitor {
   void count_run(const Report& run);
   /// Whether the run may spend this many more products. The first refusal sets the status.
   [[nodiscard]] bool affords(Index products);
-  /// Polls, for long work that spends no products. A passed time limit sets the status.
-  bool has_time();
+  /// Polls, for long work that spends no products. @throws Interruption if the run has ended.
+  void check();
+  /// Counts a pass of an inner solve. @throws Interruption if the run cannot afford it.
+  void count_inner_pass(Index width);
   /// While the condition holds, the budget counts as spent. An empty one lets the run go on.
   void pause_when(std::function<bool()> condition);
   [[nodiscard]] bool is_paused() const { return is_paused_; }
@@ -59,6 +67,7 @@ class Monitor {
   std::function<bool()> pause_;
   bool is_paused_ = false;
   Report report_;
+  Index inner_products_ = 0;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 

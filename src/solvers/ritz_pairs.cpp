@@ -39,8 +39,30 @@ RitzPairs<T> rayleigh_ritz_with(Problem<T>& problem, ConstBlock<T> V, Block<T> A
   pairs.vectors = problem.space().allocate(pairs.count());
   problem.backend().assign_product(pairs.vectors, V, rotation);
   problem.backend().assign_product(products, AV, rotation);
+  refine_small_values<T>(problem, pairs, products);
   measure_residuals(problem, pairs, products);
   return pairs;
+}
+
+template <Scalar T>
+void refine_small_values(const Problem<T>& problem, RitzPairs<T>& pairs, ConstBlock<T> products) {
+  // Larger values lose at most a digit, which is what a quotient's own sums may cost.
+  const auto is_small = [&](double value) { return 16 * std::abs(value) < problem.accuracy.norm; };
+  if (std::ranges::none_of(pairs.values, is_small)) {
+    return;
+  }
+  const std::vector<double> quotients = problem.space().column_inner(pairs.vectors, products);
+  const std::vector<double> squares = problem.space().column_inner(pairs.vectors, pairs.vectors);
+  for (Index i = 0; i < pairs.count(); ++i) {
+    pairs.values[i] = is_small(pairs.values[i]) ? quotients[i] / squares[i] : pairs.values[i];
+  }
+  // Only rounding can have put them out of order.
+  for (Index i = 1; i < pairs.count(); ++i) {
+    const double before = problem.rank(pairs.values[i - 1]);
+    if (problem.rank(pairs.values[i]) > before) {
+      pairs.values[i] = problem.both_ends ? std::copysign(before, pairs.values[i]) : before;
+    }
+  }
 }
 
 template <Scalar T>
@@ -59,6 +81,7 @@ void measure_residuals(const Problem<T>& problem, RitzPairs<T>& pairs, Block<T> 
   template void apply_in_groups<T>(const Problem<T>&, ConstBlock<T>, Block<T>);             \
   template RitzPairs<T> rayleigh_ritz<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index);      \
   template RitzPairs<T> rayleigh_ritz_with<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index); \
+  template void refine_small_values<T>(const Problem<T>&, RitzPairs<T>&, ConstBlock<T>); \
   template void measure_residuals<T>(const Problem<T>&, RitzPairs<T>&, Block<T>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

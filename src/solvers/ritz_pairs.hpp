@@ -50,6 +50,11 @@ RitzPairs<T> rayleigh_ritz(Problem<T>& problem, ConstBlock<T> V, Block<T> scratc
 template <Scalar T>
 RitzPairs<T> rayleigh_ritz_with(Problem<T>& problem, ConstBlock<T> V, Block<T> AV, Index keep);
 
+/// A dense eigensolver's values are off by ε‖A‖. This gives those far below the norm their
+/// vectors' Rayleigh quotients, which have only the rounding of their own products.
+template <Scalar T>
+void refine_small_values(const Problem<T>& problem, RitzPairs<T>& pairs, ConstBlock<T> products);
+
 /// Sets the residuals from the products of the vectors, which it overwrites.
 template <Scalar T>
 void measure_residuals(const Problem<T>& problem, RitzPairs<T>& pairs, Block<T> products);

@@ -11,7 +11,7 @@ from .._files.matrix_file import MatrixFile
 from .._gpu_arrays import library_of
 from .._options import choice, run_options
 from .._places import Place
-from .._results import ConvergenceWarning
+from .._results import ConvergenceWarning, warn_if_lost
 from .._solve import Which
 from .._types import Array, MatrixLike
 
@@ -84,3 +84,4 @@ def deliver(fields: dict[str, Any], values: Array, vectors: Array, place: Place)
     is_screened = verdict == "undecided" and certificate["failure_probability"] == 0
     if verdict not in ("optimal", "tie") and not (is_screened and report["status"] == "converged"):
         warnings.warn(f"{verdict}: {certificate['message']}", ConvergenceWarning, stacklevel=3)
+    warn_if_lost(fields["lost"], stacklevel=4)

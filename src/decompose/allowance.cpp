@@ -1,0 +1,182 @@
+#include "decompose/allowance.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// A move of this share of the gap is not worth a closer look.
+constexpr double negligible_share = 1e-4;
+constexpr Index stiffness_probes = 4;
+/// By how much the largest of the probes may fall short of a norm. The backward error that they are
+/// multiplied with is itself some ten times too large.
+constexpr double probe_shortfall = 3;
+/// A tie is an answer only while its margin is of the size of the values' own errors, or no more
+/// than this share of them.
+constexpr double tie_over_error = 30;
+constexpr double tie_share = 1e-6;
+
+template <class T>
+class Allowance {
+ public:
+  Allowance(const Pencil<T>& pencil, const Inverse<T>& inverse, const Request& request,
+            Solution<T>& solution)
+      : pencil_(pencil),
+        inverse_(inverse),
+        request_(request),
+        space_(pencil.plain_space()),
+        X_(solution.vectors),
+        found_(solution.findings),
+        error_(inverse.map ? inverse.backward_error : 100 * epsilon<double>) {
+    for (const Finding& pair : found_.pairs) {
+      values_.push_back(found_.transform.eigenvalue(pair.value));
+    }
+  }
+
+  void allow_for_found() {
+    const Tall<T> R = pencil_.residuals(X_, values_);
+    const std::vector<double> residuals = space_.norms(R);
+    const std::vector<double> misfits = space_.column_inner(X_, R);
+    const std::vector<double> moves = sensitivities();
+    const std::vector<double> nudged = inverse_.nudges.empty()
+                                           ? std::vector<double>(X_.cols)
+                                           : pencil_.weighted_squares(X_, inverse_.nudges);
+    for (Index i = 0; i < X_.cols; ++i) {
+      found_.pairs[i].stated_residual = residuals[i];
+      // The Rayleigh quotient shows what the factors did, unless its own rounding hides that.
+      const double shown = 2 * std::abs(misfits[i]) - 10 * epsilon<T> * moves[i];
+      found_.pairs[i].rounding +=
+          std::max(error_ * moves[i] + 2 * nudged[i], shown) * pencil_.unit();
+    }
+  }
+
+  /// A value of a much stiffer part moves further than those found, and may so have passed them.
+  void allow_for_others() {
+    Judgement<T>& judgement = found_.judgement;
+    const bool has_passed =
+        judgement.verdict == Verdict::optimal || judgement.verdict == Verdict::tie;
+    if (!has_passed || !inverse_.map || !pencil_.has_entries() || X_.cols == space_.size) {
+      return;
+    }
+    Finding& last = found_.pairs.back();
+    const double rank = found_.rank(last.value);
+    const double distance = std::abs(values_.back() - found_.transform.pole.value_or(0));
+    const std::vector<double> errors = row_errors(std::abs(values_.back()));
+    const double gain = std::abs(found_.transform.gain);
+    double rise = rise_from_rows(errors, distance) * gain;
+    if (rise > negligible_share * (rank - judgement.bound)) {
+      rise = std::min(rise, rise_from_probes(errors) * gain);
+    }
+    const double excess = std::max(judgement.bound, 0.0) + rise - rank - last.slack;
+    found_.widen_bound(rise);
+    if (excess <= 0) {
+      return;
+    }
+    const double margin = distance - gain / (gain / distance + excess);
+    const double own =
+        last.rounding / pencil_.unit() + found_.transform.error(last.value, last.slack);
+    const double share = std::max(request_.tolerance<T>(), tie_share);
+    if (margin <= std::max(tie_over_error * own, share * distance)) {
+      last.rounding += margin * pencil_.unit();
+    } else {
+      judgement.verdict = Verdict::undecided;
+      found_.is_too_stiff = true;
+    }
+  }
+
+ private:
+  /// How far each λ may move if every entry changes by its own size. Either of two sets of weights
+  /// bounds that, and the second suits a matrix whose rows are in different units.
+  std::vector<double> sensitivities() {
+    std::vector<double> moves = pencil_.weighted_squares(X_, sizes_);
+    bool matters = false;
+    for (Index j = 0; j < X_.cols; ++j) {
+      matters |= error_ * moves[j] > 1e4 * epsilon<double> * std::abs(values_[j]);
+    }
+    if (std::vector<double> other = matters ? pencil_.balanced_row_sizes() : std::vector<double>{};
+        !other.empty()) {
+      const std::vector<double> less = pencil_.weighted_squares(X_, other);
+      if (std::ranges::equal(less, moves, std::less{})) {
+        moves = less;
+        sizes_ = std::move(other);
+      }
+    }
+    const std::vector<double> of_mass = pencil_.weighted_squares(X_, masses_);
+    for (Index j = 0; j < X_.cols; ++j) {
+      moves[j] += std::abs(values_[j]) * of_mass[j];
+    }
+    return moves;
+  }
+
+  /// The diagonal S with −S ≤ E ≤ S, for the error E of the factors at values of this size.
+  [[nodiscard]] std::vector<double> row_errors(double size) const {
+    std::vector<double> errors = inverse_.nudges;
+    errors.resize(sizes_.size());
+    for (std::size_t i = 0; i < errors.size(); ++i) {
+      errors[i] += error_ * (sizes_[i] + size * masses_[i]);
+    }
+    return errors;
+  }
+
+  /// How much the inverse's values may grow, if each eigenvalue moves as the worst row's would.
+  [[nodiscard]] double rise_from_rows(const std::vector<double>& errors, double distance) const {
+    double move = 0;
+    for (std::size_t i = 0; i < errors.size(); ++i) {
+      move = std::max(move, errors[i] / masses_[i]);
+    }
+    return pencil_.has_singular_mass() || move >= distance
+               ? infinity
+               : move / (distance * (distance - move));
+  }
+
+  /// With G the inverse outside the vectors found, its values grow by at most
+  /// ‖M^½ G S^½‖² / (1 − ‖S^½ G S^½‖). Gaussian probes bound both norms.
+  [[nodiscard]] double rise_from_probes(const std::vector<double>& errors) const {
+    std::vector<Real<T>> roots(errors.size());
+    std::ranges::transform(errors, roots.begin(),
+                           [](double error) { return static_cast<Real<T>>(std::sqrt(error)); });
+    const Tall<T> W = space_.allocate(stiffness_probes);
+    RandomColumns random{request_.seed + 1, Stream::input_check, Distribution::gaussian};
+    space_.fill_random(W, random);
+    space_.backend->scale_rows(W, roots);
+    const Tall<T> MX = pencil_.times_mass(X_);
+    // Twice, as the inverse may magnify what is left along X by 1/ε.
+    const auto remove = [&](Block<T> Y, ConstBlock<T> along, ConstBlock<T> dual) {
+      for (int pass = 0; pass < 2; ++pass) {
+        space_.backend->subtract_product(Y, along, space_.inner(dual, Y));
+      }
+    };
+    remove(W, MX, X_);
+    const Tall<T> Z = inverse_.map->apply_to(W);
+    remove(Z, X_, MX);
+    const double coupling = probe_shortfall * std::ranges::max(pencil_.weighted_space().norms(Z));
+    space_.backend->scale_rows(Z, roots);
+    const double feedback = probe_shortfall * std::ranges::max(space_.norms(Z));
+    return feedback < 1 ? coupling * coupling / (1 - feedback) : infinity;
+  }
+
+  const Pencil<T>& pencil_;
+  const Inverse<T>& inverse_;
+  const Request& request_;
+  const Space<T>& space_;
+  ConstBlock<T> X_;
+  Findings<T>& found_;
+  double error_;
+  std::vector<double> values_;
+  std::vector<double> sizes_ = pencil_.matrix_row_sizes();
+  std::vector<double> masses_ = pencil_.mass_row_sizes();
+};
+
+}  // namespace
+
+template <Scalar T>
+void allow_for_factors(const Pencil<T>& pencil, const Inverse<T>& inverse, const Request& request,
+                       Solution<T>& solution) {
+  Allowance<T> allowance(pencil, inverse, request, solution);
+  allowance.allow_for_found();
+  allowance.allow_for_others();
+}
+
+#define INSTANTIATE(T) \
+  template void allow_for_factors(const Pencil<T>&, const Inverse<T>&, const Request&, Solution<T>&);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail
