@@ -46,6 +46,7 @@ nb::dict find_components(const AnyOperator& X, Index k, const nb::dict& given) {
   fields["explained_variance_ratio"] = to_numpy(std::move(found.explained_variance_ratio));
   fields["mean"] = to_numpy(std::move(found.mean));
   fields["scale"] = to_numpy(std::move(found.scale));
+  fields["lost"] = found.lost;
   fields["total_variance"] = found.total_variance;
   return fields;
 }

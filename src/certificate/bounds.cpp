@@ -180,7 +180,7 @@ Certificate<T> write_certificate(const Findings<T>& found) {
       found.converged() < found.count() ? Verdict::unconverged : found.judgement.verdict;
   certificate.failure_probability = found.judgement.failure_probability;
   certificate.next_estimate = stated(found, found.judgement.estimate);
-  certificate.next_bound = stated(found, found.judgement.bound);
+  certificate.next_bound = stated(found, found.judgement.bound + found.pairs.back().floor);
   bound_errors(found, certificate);
   for (Index s = 0; s < found.count(); ++s) {
     const Finding& pair = found.pairs[s];

@@ -25,6 +25,16 @@ constexpr std::string_view without_factors =
     "Ask for an end of the spectrum without a shift, supply your own inverse, or use a "
     "preconditioner.";
 
+/// An empty row counts as much as the least of the others.
+std::vector<double> without_zeros(std::vector<double> sizes) {
+  double least = infinity;
+  for (const double size : sizes) {
+    least = size > 0 ? std::min(least, size) : least;
+  }
+  std::ranges::replace(sizes, 0, std::isfinite(least) ? least : 1e-15);
+  return sizes;
+}
+
 /// One step of iterative refinement.
 template <class T>
 MapPointer<T> refined(const MapPointer<T>& inverse, const MapPointer<T>& A) {
@@ -73,8 +83,11 @@ std::vector<double> Inverter<T>::nudges(double shift, double share) const {
   if (share == 0) {
     return {};
   }
-  std::vector<double> sizes = pencil_.matrix_row_sizes();
-  const std::vector<double> masses = pencil_.mass_row_sizes();
+  // An unknown in tiny units has a diagonal far below its row's other entries.
+  std::vector<double> sizes = pencil_.balanced_row_sizes();
+  std::ranges::transform(sizes, pencil_.matrix_row_sizes(), sizes.begin(), std::ranges::min);
+  sizes = without_zeros(std::move(sizes));
+  const std::vector<double> masses = without_zeros(pencil_.mass_row_sizes());
   for (Index i = 0; i < std::ssize(sizes); ++i) {
     const double size = sizes[i] + (pencil_.has_mass() ? 0 : std::abs(shift));
     // The lower end keeps a nudge above the rounding of the factors.
@@ -88,7 +101,7 @@ bool Inverter<T>::limit_nudges(const Inverse<T>& inverse, double reach) {
   if (nudge<T> == 0 || inverse.nudges.empty()) {
     return false;
   }
-  std::vector<double> moves = pencil_.mass_row_sizes();
+  std::vector<double> moves = without_zeros(pencil_.mass_row_sizes());
   std::ranges::transform(inverse.nudges, moves, moves.begin(), std::divides{});
   // Every bound allows for twice the least move, and for the rounding floor.
   const auto [least, most] = std::ranges::minmax(moves);

@@ -28,9 +28,7 @@ template <class... Parts>
          "near a shift, with the method on auto and no preconditioner, or remove those unknowns.");
 }
 
-/// An operator of size n is formed if it has no more entries than a dense one of this size, or than
-/// this many in each row.
-constexpr double largest_dense_form = 4000;
+/// A large operator is formed only if it has at most this many entries in an average row.
 constexpr double fullest_sparse_row = 200;
 
 }  // namespace
@@ -49,11 +47,6 @@ std::vector<double> Pencil<T>::Term::row_sizes(Index n) const {
   this->map->entries()->visit([&](Index i, Index /*j*/, Wide<T> value) {
     sizes[i] += this->scale * (std::abs(std::real(value)) + std::abs(std::imag(value)));
   });
-  double least = infinity;
-  for (const double size : sizes) {
-    least = size > 0 ? std::min(least, size) : least;
-  }
-  std::ranges::replace(sizes, 0, std::isfinite(least) ? least : 1e-15);
   return sizes;
 }
 
@@ -147,9 +140,11 @@ void Pencil<T>::form(Term& term, double most_entries) {
   if (!term.map || term.map->entries() != nullptr || plain_.team) {
     return;
   }
-  const MapPointer<T> formed = formed_map<T>(
-      *term.map, most_entries, [&](Index width) { monitor_.count_inner_pass(width); });
-  term.map = formed ? formed : term.map;
+  const MapPointer<T> formed = formed_map<T>(*term.map, most_entries, [&](Index width) {
+    monitor_.count_inner_pass(width);
+    return true;
+  });
+  term.map = formed ? owning(as_hermitian(formed), formed) : term.map;
 }
 
 /// Without factors, definiteness is tested on a few Lanczos steps and then on every product.
@@ -300,10 +295,9 @@ std::vector<double> Pencil<T>::balanced_row_sizes() const {
   A_.map->entries()->visit([&](Index i, Index j, Wide<T> value) {
     roots[i] += i == j ? A_.scale * std::real(value) : 0;
   });
-  if (std::ranges::min(roots) <= 0) {
-    return {};
-  }
-  std::ranges::for_each(roots, [](double& root) { root = std::sqrt(root); });
+  // Any positive scaling gives a bound, so an unknown without a diagonal takes the norm's.
+  std::ranges::for_each(roots,
+                        [](double& root) { root = root == 0 ? 1 : std::sqrt(std::abs(root)); });
   std::vector<double> sizes(plain_.size);
   A_.map->entries()->visit([&](Index i, Index j, Wide<T> value) {
     sizes[i] += A_.scale * (std::abs(std::real(value)) + std::abs(std::imag(value))) * roots[i] /

@@ -53,7 +53,7 @@ class Pencil {
   [[nodiscard]] std::vector<double> matrix_row_sizes() const {
     return A_.row_sizes(plain_.local_rows);
   }
-  /// Those of the matrix scaled to a unit diagonal, times the diagonal. Empty unless it is positive.
+  /// Those of the matrix scaled to a unit diagonal, times the diagonal. Empty for an operator.
   [[nodiscard]] std::vector<double> balanced_row_sizes() const;
   [[nodiscard]] std::vector<double> mass_row_sizes() const {
     return M_.row_sizes(plain_.local_rows);
@@ -74,7 +74,6 @@ class Pencil {
  private:
   struct Term : Measured<T> {
     [[nodiscard]] MapPointer<T> scaled() const;
-    /// An empty row counts as much as the least of the others.
     [[nodiscard]] std::vector<double> row_sizes(Index n) const;
   };
 

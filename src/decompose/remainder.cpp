@@ -5,6 +5,7 @@
 #include "certificate/bounds.hpp"
 #include "operators/adjoint_map.hpp"
 #include "operators/affine_map.hpp"
+#include "operators/formed_map.hpp"
 #include "operators/gram_map.hpp"
 #include "solvers/deflation.hpp"
 #include "solvers/extent.hpp"
@@ -27,28 +28,54 @@ template <Scalar T>
 Remainder<T>::Remainder(const MapPointer<T>& A, double norm, Tall<T> V, bool is_root,
                         std::uint64_t seed, Monitor& monitor)
     : A_(A), norm_(norm), V_(std::move(V)), is_root_(is_root), seed_(seed), monitor_(monitor) {
-  const auto find_left_vectors = [&] {
-    if (is_root_) {
-      monitor_.count_pass(V_.cols);
-      U_ = orthonormal_images<T>(*A_, V_, {seed_, Stream::input_check});
-    }
-  };
-  find_left_vectors();
-  look();
+  turn_to(A);
   // Plain products round each term as the entries were rounded, so their noise shows both.
   const double plain_noise = noise_;
   blur_ = blur_of_noise * plain_noise;
   const MapPointer<T> precise = rounding_ > 100 * epsilon<T> * top_ ? A->precise() : nullptr;
+  has_entries_ = precise || A->precise();
   if (precise) {
-    A_ = precise;
-    find_left_vectors();
-    look();
+    turn_to(precise);
   }
   is_zero_ = top_ <= std::max(plain_noise / 1000, 1000 * epsilon<T> * epsilon<T> * norm_);
   if (precise && top_ <= norm_of_noise * plain_noise) {
     noise_ = std::max(noise_, top_);  // Nothing in it is worth iterating for.
   }
   measure_leaks();
+}
+
+template <Scalar T>
+void Remainder<T>::sharpen(double tol, MapPointer<T>& formed) {
+  const Space<T>& space = A_->domain();
+  const double most = largest_dense_form * largest_dense_form;
+  // The stage's least value may be a hundredth of its top.
+  if (rounding_ == 0 || 100 * noise_ <= tol * top_ || top_ <= norm_of_noise * noise_ || space.team ||
+      !space.backend->place().is_host() || space.mass || has_entries_ ||
+      static_cast<double>(space.size) * static_cast<double>(A_->range().size) > most ||
+      2 * space.size > monitor_.max_products() - monitor_.products()) {
+    return;
+  }
+  formed = formed ? formed : formed_map<T>(*A_, most, [&](Index width) {
+    monitor_.count_pass(width);
+    return monitor_.affords(0);
+  });
+  const MapPointer<T> precise = formed ? formed->precise() : nullptr;
+  if (!precise) {
+    return;
+  }
+  // The columns of a composed operator may be noisier than its products outside V.
+  const Tall<T> x = space.allocate(1);
+  RandomColumns random{seed_, Stream::input_check};
+  space.fill_random(x, random);
+  monitor_.count_pass(1);
+  const Tall<T> difference = affine(scale_, map())->apply_to(x);
+  DeflatedMap<T>(precise, U_, V_, 0, 3).apply_fused(x, difference, {scale_, 0, -1});
+  if (A_->range().norms(difference)[0] <= norm_of_noise * noise_ * scale_ * space.norms(x)[0]) {
+    const double rounding = rounding_;
+    turn_to(owning(precise, formed));
+    rounding_ = rounding;
+    measure_leaks();
+  }
 }
 
 template <Scalar T>
@@ -82,7 +109,12 @@ double Remainder<T>::tolerable() const {
 }
 
 template <Scalar T>
-void Remainder<T>::look() {
+void Remainder<T>::turn_to(const MapPointer<T>& A) {
+  A_ = A;
+  if (is_root_) {
+    monitor_.count_pass(V_.cols);
+    U_ = orthonormal_images<T>(*A_, V_, {seed_, Stream::input_check});
+  }
   top_ = 0;
   scale_ = measure(map(), seed_, monitor_).scale;
   const MapPointer<T> B = affine(scale_, map());
@@ -131,6 +163,7 @@ void Remainder<T>::measure_leaks() {
   const std::vector<double> left = outside(A_->range(), U_, AV);
   const std::vector<double> right =
       is_root_ ? outside(A_->domain(), V_, AdjointMap<T>(A_).apply_to(U_)) : left;
+  leaks_.clear();
   for (Index j = 0; j < V_.cols; ++j) {
     leaks_.push_back({values[j], left[j], right[j]});
   }

@@ -14,6 +14,10 @@ class Remainder {
   Remainder(const MapPointer<T>& A, double norm, Tall<T> V, bool is_root, std::uint64_t seed,
             Monitor& monitor);
 
+  /// If an operator's noise would cost the values more than `tol`, and it is small, this turns to
+  /// its entries, which `formed` keeps for later. The error bounds stay those of its products.
+  void sharpen(double tol, MapPointer<T>& formed);
+
   /// The span of V gets this eigenvalue or singular value.
   [[nodiscard]] MapPointer<T> map(double value = 0) const;
   /// The operator to iterate on: the map, or the Gram operator of a root.
@@ -40,7 +44,7 @@ class Remainder {
     double right = 0;
   };
 
-  void look();
+  void turn_to(const MapPointer<T>& A);
   [[nodiscard]] double noise_of(const LinearMap<T>& B) const;
   void measure_leaks();
 
@@ -57,6 +61,7 @@ class Remainder {
   double rounding_ = 0;  ///< What that noise may do to a value, beyond the usual floor.
   double blur_ = 0;
   bool is_zero_ = false;
+  bool has_entries_ = false;
   std::vector<Leak> leaks_;
 };
 

@@ -283,6 +283,9 @@ class Route {
     if (!is_slow && (monitor_.has_ended() || !lacks_digits(solution, 1))) {
       return solution;
     }
+    if (is_dominated(solution)) {
+      return iterate(B, Which::smallest);
+    }
     const double spent = pass_cost * static_cast<double>(monitor_.passes());
     const bool is_grave = lacks_digits(solution, grave_shortfall);
     if (is_slow || inverter_.cost() <= std::max(20 * spent, 1e10) ||
@@ -305,7 +308,7 @@ class Route {
     const bool is_zero = solution.has_true_zeros ||
                          (solution.findings.judgement.verdict == Verdict::optimal &&
                           50 * std::abs(last.value) <= last.floor);
-    if (lacks && !is_zero && !task_.only_judges && !monitor_.has_ended() &&
+    if (lacks && !is_zero && !is_dominated(solution) && !task_.only_judges && !monitor_.has_ended() &&
         n <= std::max(largest_formed, monitor_.products())) {
       pencil_.store();
     }
@@ -324,6 +327,12 @@ class Route {
     Solution<T> guess;
     guess.findings.pairs.assign(task_.k, {.residual = 100 * epsilon<T>, .floor = 100 * epsilon<T>});
     return small_end_by_factors(std::move(guess));
+  }
+
+  /// A shift below a hugely negative first value would leave the last no more digits than it has.
+  [[nodiscard]] bool is_dominated(const Solution<T>& solution) const {
+    const Finding& last = solution.findings.pairs.back();
+    return -solution.findings.pairs[0].value > 30 * std::max(std::abs(last.value), last.floor);
   }
 
   [[nodiscard]] bool lacks_digits(const Finding& pair, double shortfall) const {

@@ -104,6 +104,7 @@ class Stages {
     if (needs_care_ && solution_.unwanted.cols + vectors_.cols > 0) {
       fine_.emplace(goal_.root ? goal_.root : A_.map, to_root(solution_.norm), known(),
                     goal_.root != nullptr, strategy_.seed, monitor_);
+      fine_->sharpen(std::max(goal_.accuracy.tol, std::sqrt(epsilon<T>) / 4), formed_);
     }
   }
 
@@ -307,6 +308,9 @@ class Stages {
     if (count == 0 || pairs.values[count - 1] <= 0 || monitor_.has_ended()) {
       return false;
     }
+    const Finding least = findings(far, pairs).pairs[count - 1];
+    far_bound_ = std::max(far_bound_, least.residual + least.floor - std::abs(least.value));
+    far_rank_ = std::max(far_rank_, -std::abs(least.value));
     const Tall<T> all = settled_and(purified(far, pairs.vectors.columns(0, count)));
     solution_.unwanted = space_.side_by_side(solution_.unwanted,
                                              all.columns(vectors_.cols, count));
@@ -384,6 +388,9 @@ class Stages {
     }
     Findings<T>& found = solution_.findings =
         findings(problem, outcome.pairs, std::move(outcome.judgement));
+    // The next value may be one that was set aside.
+    found.judgement.estimate = std::max(found.judgement.estimate, far_rank_);
+    found.judgement.bound = std::max(found.judgement.bound, far_bound_);
     solution_.has_true_zeros = solution_.norm == 0 || shows_null_space(found);
     solution_.path = std::move(outcome.path);
     solution_.vectors = outcome.pairs.vectors;
@@ -425,6 +432,9 @@ class Stages {
   Solution<T> solution_;
   bool needs_care_ = goal_.accuracy.harmless > 0;  ///< Simple deflation would leave too few digits.
   std::optional<Remainder<T>> fine_;               ///< Set if it does.
+  MapPointer<T> formed_;                           ///< For it, of an operator with noisy products.
+  double far_rank_ = -infinity;                    ///< The best among those set aside,
+  double far_bound_ = -infinity;                   ///< and the most that it can be.
   std::optional<Index> giants_;                    ///< Of this stage, once counted.
 };
 

@@ -7,10 +7,9 @@ import warnings
 import numpy as np
 import pytest
 import scipy.sparse.linalg as sla
+from hard_draws import draw
 
 import eigenscape as es
-
-from .hard_draws import draw
 
 
 def check_certificate(case):

@@ -12,7 +12,7 @@ from .._operators import wrap, wrap_as
 from .._options import choice, integer, real, run_options
 from .._places import placed
 from .._ranks import fingerprint
-from .._results import Progress, warn_unless_ok
+from .._results import Progress, warn_if_lost, warn_unless_ok
 from .._types import MatrixLike
 from .labelled import as_graph, as_samples
 from .results import Communities, Pca, with_verdicts
