@@ -48,7 +48,7 @@ struct Eigenpairs {
   std::optional<Certificate<T>> certificate;  ///< Absent if `certify` is off.
   Report report;
   std::optional<Path<T>> path;  ///< Only from a Riemannian method.
-  Index lost = 0;  ///< How many values have no digit, and are not known to be zeros.
+  Index lost = 0;               ///< How many values have no digit, and are not known to be zeros.
 
   /// Converged and, unless that was switched off, certified.
   [[nodiscard]] bool ok() const {

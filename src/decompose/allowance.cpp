@@ -122,9 +122,8 @@ class Allowance {
     for (std::size_t i = 0; i < errors.size(); ++i) {
       move = std::max(move, errors[i] / masses_[i]);
     }
-    return pencil_.has_singular_mass() || move >= distance
-               ? infinity
-               : move / (distance * (distance - move));
+    return pencil_.has_singular_mass() || move >= distance ? infinity
+                                                           : move / (distance * (distance - move));
   }
 
   /// With G the inverse outside the vectors found, its values grow by at most
@@ -175,8 +174,9 @@ void allow_for_factors(const Pencil<T>& pencil, const Inverse<T>& inverse, const
   allowance.allow_for_others();
 }
 
-#define INSTANTIATE(T) \
-  template void allow_for_factors(const Pencil<T>&, const Inverse<T>&, const Request&, Solution<T>&);
+#define INSTANTIATE(T)                                                                 \
+  template void allow_for_factors(const Pencil<T>&, const Inverse<T>&, const Request&, \
+                                  Solution<T>&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -64,7 +64,8 @@ template <class T>
          ")/2; if only one triangle is stored, fill in the other.");
 }
 
-/// Brings each column's largest entry near one.
+/// Brings each column's length near one. Its largest entry comes first, so that no square
+/// overflows.
 template <class T>
 void balance_columns(const Space<T>& space, Block<T> V) {
   std::vector<Wide<T>> scales;
@@ -72,6 +73,10 @@ void balance_columns(const Space<T>& space, Block<T> V) {
     scales.push_back(reciprocal_scale<T>(std::abs(entry.value)));
   }
   space.backend->scale_columns(V, scales);
+  if (space.mass) {  // The largest entries may have no mass.
+    std::ranges::transform(space.norms(V), scales.begin(), reciprocal_scale<T>);
+    space.backend->scale_columns(V, scales);
+  }
 }
 
 }  // namespace

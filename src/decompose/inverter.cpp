@@ -121,9 +121,8 @@ template <Scalar T>
 std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
   monitor_.check();
   const std::vector<double> raised = nudges(shift, nudge<T>);
-  const auto factors = factorise(pencil_.shifted_entries(shift, raised), plan(),
-                                 {true, poll_})
-                           .factors;
+  const auto factors =
+      factorise(pencil_.shifted_entries(shift, raised), plan(), {true, poll_}).factors;
   if (!factors) {
     return std::nullopt;
   }
@@ -172,8 +171,8 @@ Inverse<T> Inverter<T>::from_factors(double shift) {
   require_memory(bytes_to_factorise<Wide<T>>(plan()), "factorising the shifted matrix",
                  without_factors);
   const std::vector<double> raised = nudges(shift, nudge<T>);
-  const Ldl<Wide<T>> ldl = factorise(pencil_.shifted_entries(shift, raised), plan(),
-                                     {false, poll_});
+  const Ldl<Wide<T>> ldl =
+      factorise(pencil_.shifted_entries(shift, raised), plan(), {false, poll_});
   const MapPointer<T> plain = factor_map(pencil_.plain_space(), ldl.factors, Action::solve);
   if (!ldl.negative_row) {
     return {plain, least_error, 0, raised};

@@ -300,8 +300,8 @@ std::vector<double> Pencil<T>::balanced_row_sizes() const {
                         [](double& root) { root = root == 0 ? 1 : std::sqrt(std::abs(root)); });
   std::vector<double> sizes(plain_.size);
   A_.map->entries()->visit([&](Index i, Index j, Wide<T> value) {
-    sizes[i] += A_.scale * (std::abs(std::real(value)) + std::abs(std::imag(value))) * roots[i] /
-                roots[j];
+    sizes[i] +=
+        A_.scale * (std::abs(std::real(value)) + std::abs(std::imag(value))) * roots[i] / roots[j];
   });
   return sizes;
 }

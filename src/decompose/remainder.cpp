@@ -49,8 +49,8 @@ void Remainder<T>::sharpen(double tol, MapPointer<T>& formed) {
   const Space<T>& space = A_->domain();
   const double most = largest_dense_form * largest_dense_form;
   // The stage's least value may be a hundredth of its top.
-  if (rounding_ == 0 || 100 * noise_ <= tol * top_ || top_ <= norm_of_noise * noise_ || space.team ||
-      !space.backend->place().is_host() || space.mass || has_entries_ ||
+  if (rounding_ == 0 || 100 * noise_ <= tol * top_ || top_ <= norm_of_noise * noise_ ||
+      space.team || !space.backend->place().is_host() || space.mass || has_entries_ ||
       static_cast<double>(space.size) * static_cast<double>(A_->range().size) > most ||
       2 * space.size > monitor_.max_products() - monitor_.products()) {
     return;

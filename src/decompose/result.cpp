@@ -81,6 +81,7 @@ std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
 template <class T>
 Index count_lost(const Solution<T>& solution, const Eigenpairs<T>& result, double blur) {
   constexpr double clearance = 3;
+  constexpr double wide_gap = 1000;
   const Findings<T>& found = solution.findings;
   const Index unresolved = std::ranges::count(result.resolved, false);
   if (unresolved == 0 || solution.has_true_zeros || found.converged() < found.count()) {
@@ -88,12 +89,22 @@ Index count_lost(const Solution<T>& solution, const Eigenpairs<T>& result, doubl
   }
   const bool has_all = result.resolved.back() || found.judgement.verdict == Verdict::optimal;
   const Index zeros = has_all ? unresolved : solution.size - (found.count() - unresolved);
-  const bool is_small_end = !result.resolved.front() && has_all;
-  bool stand_clear = is_small_end || 2 * zeros <= solution.size;
-  for (Index i = 0; i < found.count(); ++i) {
-    stand_clear &= !result.resolved[i] || std::abs(result.values[i]) > clearance * blur;
+  const bool is_small_end = has_all && std::abs(result.values.front()) <= clearance * blur;
+  std::vector<double> sizes(result.values.size());
+  std::ranges::transform(result.values, sizes.begin(),
+                         [](double value) { return std::abs(value); });
+  if (found.judgement.verdict == Verdict::optimal && result.certificate && is_small_end) {
+    sizes.push_back(std::abs(result.certificate->next_estimate));
   }
-  return stand_clear ? 0 : unresolved;
+  std::ranges::sort(sizes);
+  // Factors may resolve how the entries' rounding has split a zero. Then the gap must be wide.
+  double edge = blur;
+  auto next = sizes.begin();
+  for (; next != sizes.end() && *next <= clearance * edge; ++next) {
+    edge = std::max(edge, *next);
+  }
+  const bool stand_clear = edge == blur || (next != sizes.end() && *next > wide_gap * edge);
+  return stand_clear && (is_small_end || 2 * zeros <= solution.size) ? 0 : unresolved;
 }
 
 }  // namespace

@@ -61,8 +61,8 @@ class Route {
   Solution<T> judged() {
     Solution<T> solution = solve();
     const Findings<T>& found = solution.findings;
-    const bool is_in_doubt = found.converged() < task_.k ||
-                             found.judgement.verdict == Verdict::undecided;
+    const bool is_in_doubt =
+        found.converged() < task_.k || found.judgement.verdict == Verdict::undecided;
     if (task_.only_judges && task_.near && inverse_.map && is_in_doubt && !monitor_.has_ended() &&
         !pencil_.has_singular_mass()) {
       return judged_by_solving().value_or(std::move(solution));
@@ -90,12 +90,13 @@ class Route {
                         : iterate(B, task_.which, task_.gain * pencil_.unit(), task_.offset);
   }
 
-  /// The Ritz pairs of the best vectors so far, for a run that a limit has cut off from its inverse.
+  /// The Ritz pairs of the best vectors so far, for a run that a limit has cut off from its
+  /// inverse.
   Solution<T> unfinished() {
     const Space<T>& space = pencil_.plain_space();
     const Tall<T> X = space.allocate(task_.k);
     space.fill_random(X, random_);
-    const Tall<T> best = latest_.cols > 0 ? pencil_.from_working(latest_)
+    const Tall<T> best = latest_.cols > 0        ? pencil_.from_working(latest_)
                          : is_given(task_.start) ? space.upload(task_.start)
                                                  : Tall<T>{};
     const Index known = std::min(best.cols, task_.k);
@@ -305,11 +306,11 @@ class Route {
       return lacks_digits(pair, grave_shortfall) &&
              (&pair == &last || 50 * std::abs(pair.value) > pair.floor);
     });
-    const bool is_zero = solution.has_true_zeros ||
-                         (solution.findings.judgement.verdict == Verdict::optimal &&
-                          50 * std::abs(last.value) <= last.floor);
-    if (lacks && !is_zero && !is_dominated(solution) && !task_.only_judges && !monitor_.has_ended() &&
-        n <= std::max(largest_formed, monitor_.products())) {
+    const bool is_zero =
+        solution.has_true_zeros || (solution.findings.judgement.verdict == Verdict::optimal &&
+                                    50 * std::abs(last.value) <= last.floor);
+    if (lacks && !is_zero && !is_dominated(solution) && !task_.only_judges &&
+        !monitor_.has_ended() && n <= std::max(largest_formed, monitor_.products())) {
       pencil_.store();
     }
     return pencil_.has_entries() && std::isfinite(inverter_.cost())
@@ -402,7 +403,8 @@ class Route {
       distance = 8 * std::max(distance, tiny);
       if (pencil_.has_singular_mass() && distance > 1 / epsilon<double>) {
         refuse(
-            "the matrix is not definite on the unknowns without mass, as with Lagrange multipliers, "
+            "the matrix is not definite on the unknowns without mass, as with Lagrange "
+            "multipliers, "
             "so no shift can be shown to lie below all values. Pass near, with such a shift.");
       }
       if (!std::isfinite(lowest - distance)) {
@@ -436,16 +438,19 @@ class Route {
     double error = 0;
     for (Index i = 0; i < task_.k; ++i) {
       const Finding& pair = found.pairs[i];
-      const double own = found.transform.error(pair.value, pair.slack) + pair.rounding / pencil_.unit();
-      if (std::abs(value_of(solution, i)) > own) {
+      const double own =
+          found.transform.error(pair.value, pair.slack) + pair.rounding / pencil_.unit();
+      const double size = std::abs(value_of(solution, i));
+      // Single-precision entries are rounded by far more than their factors.
+      if (size > (std::same_as<T, Wide<T>> ? 1 : 100) * own) {
         return false;
       }
-      error = std::max(error, own);
+      error = std::max({error, own, size});
     }
     return std::ranges::none_of(
         sample_spectrum(latest_inverse_, task_.seed, monitor_), [&](double value) {
           const double size = std::abs(found.transform.pole.value_or(0) + 1 / value);
-          return size > 2 * error && size < clearance * error;
+          return size > 10 * error && size < clearance * error;
         });
   }
 

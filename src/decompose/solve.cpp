@@ -17,7 +17,8 @@ template <class T>
 Outcome<T> direct_outcome(Problem<T>& problem, const Strategy<T>& strategy) {
   auto [pairs, next_rank] = solve_directly(problem);
   const double worst = std::ranges::max(pairs.residuals);
-  if (pairs.converged(problem.k, problem.accuracy) < problem.k && !is_swamped(problem, strategy, pairs)) {
+  if (pairs.converged(problem.k, problem.accuracy) < problem.k &&
+      !is_swamped(problem, strategy, pairs)) {
     if (problem.accuracy.takes_for_noise(worst)) {
       problem.accuracy.noise = 2 * worst;
     } else {

@@ -218,7 +218,8 @@ class Stages {
   /// Simple deflation leaves a Gram operator the rounding of its root.
   void note_last_value(double value) {
     const double share = std::max(goal_.accuracy.tol, harmless_floor<T>());
-    needs_care_ |= goal_.root && 100 * epsilon<T> * to_root(solution_.norm) > share * to_root(value);
+    needs_care_ |=
+        goal_.root && 100 * epsilon<T> * to_root(solution_.norm) > share * to_root(value);
   }
 
   void make_room(Problem<T>& problem, const RitzPairs<T>& pairs) {
@@ -312,8 +313,7 @@ class Stages {
     far_bound_ = std::max(far_bound_, least.residual + least.floor - std::abs(least.value));
     far_rank_ = std::max(far_rank_, -std::abs(least.value));
     const Tall<T> all = settled_and(purified(far, pairs.vectors.columns(0, count)));
-    solution_.unwanted = space_.side_by_side(solution_.unwanted,
-                                             all.columns(vectors_.cols, count));
+    solution_.unwanted = space_.side_by_side(solution_.unwanted, all.columns(vectors_.cols, count));
     return true;
   }
 
@@ -362,7 +362,9 @@ class Stages {
 
   /// Whether all values are zero to real rounding, at an end that lies far from the bulk.
   bool shows_null_space(const Findings<T>& found) {
-    const auto is_zero = [](const Finding& pair) { return 50 * std::abs(pair.value) <= pair.floor; };
+    const auto is_zero = [](const Finding& pair) {
+      return 50 * std::abs(pair.value) <= pair.floor;
+    };
     return settled_.empty() && !is_one_sided() && found.judgement.verdict == Verdict::tie &&
            std::ranges::all_of(found.pairs, is_zero) &&
            1000 * found.pairs[0].floor <
@@ -463,8 +465,8 @@ Extent survey(const Measured<T>& A, std::uint64_t seed, Monitor& monitor, bool w
   return {extent.lowest / A.scale, extent.highest / A.scale};
 }
 
-#define INSTANTIATE(T)                                                                      \
-  template Solution<T> solve_in_stages(const Measured<T>&, Goal<T>, Strategy<T>, Monitor&); \
+#define INSTANTIATE(T)                                                                       \
+  template Solution<T> solve_in_stages(const Measured<T>&, Goal<T>, Strategy<T>, Monitor&);  \
   template std::vector<double> sample_spectrum(const Measured<T>&, std::uint64_t, Monitor&); \
   template Extent survey(const Measured<T>&, std::uint64_t, Monitor&, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)

@@ -83,7 +83,8 @@ class SvdRun {
     const double least = solution_.has_true_zeros ? norm_ : std::sqrt(squares_.back().floor);
     // The larger left vectors take up what a small vector's rounding has along them.
     const Tall<T> V = A_->domain().side_by_side(solution_.unwanted, solution_.vectors);
-    return last_of(triplets_in_span(*solution_.precise, V, least, random()), solution_.vectors.cols);
+    return last_of(triplets_in_span(*solution_.precise, V, least, random()),
+                   solution_.vectors.cols);
   }
 
   [[nodiscard]] Triplets<T> last_of(const Triplets<T>& all, Index count) const {
@@ -304,8 +305,13 @@ class SvdRun {
     const double value = triplets_.values[j];
     const double residual = triplets_.residuals[j];
     const double rounding = 100 * epsilon<T> * norm_;
-    Finding whole{value,     residual, rounding + block_residual,   rounding,
-                  passes(j), tol_ * value < floor(value), residual / scale_};
+    Finding whole{value,
+                  residual,
+                  rounding + block_residual,
+                  rounding,
+                  passes(j),
+                  tol_ * value < floor(value),
+                  residual / scale_};
     const Finding& square = squares_[j];
     if (!square.is_fine) {
       return whole;

@@ -10,7 +10,8 @@ namespace eigenscape::detail {
 inline constexpr double largest_dense_form = 4000;
 
 /// A stored copy of an operator on one process, from a product for each column. It is sparse if few
-/// entries are nonzero. Null if more than `most` are, or if `may_pass` refuses a pass of that width.
+/// entries are nonzero. Null if more than `most` are, or if `may_pass` refuses a pass of that
+/// width.
 template <Scalar T>
 MapPointer<T> formed_map(const LinearMap<T>& A, double most,
                          const std::function<bool(Index)>& may_pass) {

@@ -75,7 +75,8 @@ bool Monitor::is_late() const {
 }
 
 void Monitor::note_step(Index converged, double excess, bool certifying) {
-  report_.history.push_back({report_.products + inner_products_, seconds(), converged, excess, certifying});
+  report_.history.push_back(
+      {report_.products + inner_products_, seconds(), converged, excess, certifying});
   if (has_callback_ && anywhere(limits_.callback && limits_.callback(report_.history.back()))) {
     report_.status = Status::stopped;
   }

@@ -81,7 +81,7 @@ void measure_residuals(const Problem<T>& problem, RitzPairs<T>& pairs, Block<T> 
   template void apply_in_groups<T>(const Problem<T>&, ConstBlock<T>, Block<T>);             \
   template RitzPairs<T> rayleigh_ritz<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index);      \
   template RitzPairs<T> rayleigh_ritz_with<T>(Problem<T>&, ConstBlock<T>, Block<T>, Index); \
-  template void refine_small_values<T>(const Problem<T>&, RitzPairs<T>&, ConstBlock<T>); \
+  template void refine_small_values<T>(const Problem<T>&, RitzPairs<T>&, ConstBlock<T>);    \
   template void measure_residuals<T>(const Problem<T>&, RitzPairs<T>&, Block<T>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -12,6 +12,18 @@ from hard_draws import draw
 import eigenscape as es
 
 
+def check_vectors(case, result):
+    eps = np.finfo(case.A.dtype).eps
+    X = (result.right if case.is_svd else result.vectors).astype(complex)
+    MX = case.options["mass"] @ X if "mass" in case.options else X
+    images = result.left.astype(complex) if case.is_svd else MX
+    np.testing.assert_allclose(X.conj().T @ MX, np.eye(case.k), atol=1000 * eps)
+    residuals = np.linalg.norm(case.A @ X - images * result.values, axis=0)
+    probe = np.random.default_rng(0).standard_normal(len(X))
+    norm = max(np.linalg.norm(case.A @ probe), abs(result.values).max())
+    assert np.all(residuals <= 100 * np.sqrt(eps) * abs(result.values) + 2000 * eps * norm)
+
+
 def check_certificate(case):
     result = (es.svd if case.is_svd else es.eigenpairs)(case.A, case.k, **case.options)
     certificate, truth = result.certificate, case.truth
@@ -23,6 +35,7 @@ def check_certificate(case):
     else:
         assert following >= certificate.next_bound
     assert certificate.verdict == "tie" or truth[-1] != truth[-2]
+    check_vectors(case, result)
 
 
 def drop_in_errors(case, library, tol):

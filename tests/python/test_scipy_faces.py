@@ -193,3 +193,11 @@ def test_arguments_that_scipy_takes_in_passing():
     np.testing.assert_allclose(eigsh(K.astype(complex), 2, which="LR")[0], values[-2:])
     np.testing.assert_allclose(eigsh(K, 2, mode="unused")[0], values[-2:])
     np.testing.assert_allclose(svds(K, 2, rng=np.random.SeedSequence(1))[1], values[-2:])
+
+
+@pytest.mark.parametrize("form", [sp.csr_array, matrix_free])
+def test_all_but_one_pair_of_a_complex_matrix_that_is_not_dense(form):
+    A = planted(np.arange(1.0, 10), dtype=np.complex128)
+    w, V = eigsh(form(A), 8, which="LA")
+    np.testing.assert_allclose(w, np.arange(2.0, 10))
+    np.testing.assert_allclose(A @ V, V * w, atol=1e-12)

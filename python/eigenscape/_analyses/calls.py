@@ -74,10 +74,12 @@ def pca(
         fields = with_verdicts(_core.pca(core, integer(k, "k"), options), data.notices)
         for name in ("scores", "components", "mean", "scale"):
             fields[name] = place.give(fields[name].astype(dtype, copy=False))
+    lost = fields.pop("lost")
     result = Pca(
         **fields, samples=data.rows, features=data.columns, annotations=dict(data.annotations)
     )
     warn_unless_ok(result)
+    warn_if_lost(lost)
     return result
 
 

@@ -72,7 +72,7 @@ def eigsh(
     if is_complex(A):
         which = {"LR": "LA", "SR": "SA"}.get(which, which)
     n, k = A.shape[0], int(k)
-    if k >= n - (is_complex(A)):
+    if k >= n - (is_complex(A) and is_dense):
         with placed(given, device) as place:
             return _all_pairs(
                 A if is_dense and place is HOST else None, given_mass, return_eigenvectors

@@ -195,7 +195,8 @@ Pca<T> principal_components(const Operator<T>& X, Index k, const PcaOptions& opt
   // Centring takes one dimension from the samples.
   result.lost = std::max<Index>(0, triplets.lost - (k == X.rows() ? 1 : 0));
   if (result.lost > 0) {
-    result.notices.push_back(text(result.lost, result.lost == 1 ? " component is" : " components are",
+    result.notices.push_back(text(result.lost,
+                                  result.lost == 1 ? " component is" : " components are",
                                   " lost in the rounding of the data"));
   }
   if (options.error_bar && !result.significance) {

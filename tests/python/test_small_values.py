@@ -1,0 +1,122 @@
+"""Values far below the largest: right where the data hold them, and marked where they do not."""
+
+import numpy as np
+import pytest
+import scipy.linalg as la
+import scipy.sparse as sp
+from hard_draws import as_real, definite_values, singular_values
+from matrices import laplacian, matrix_free, planted, random_graph
+from numpy.testing import assert_allclose
+from scipy.sparse.linalg import LinearOperator
+
+import eigenscape as es
+from eigenscape.sklearn import PCA, TruncatedSVD
+
+
+def samples(rows, columns, unit, dtype=np.float32):
+    units = np.r_[unit, np.geomspace(4, 1, columns - 1)]
+    return (np.random.default_rng(3).standard_normal((rows, columns)) * units).astype(dtype)
+
+
+def line(n):
+    return sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n), format="csr")
+
+
+def as_operator(A):
+    return LinearOperator(A.shape, lambda x: A @ x, dtype=A.dtype)
+
+
+@pytest.mark.parametrize("shape", [(700, 240), (260, 180), (150, 400), (40, 30)])
+@pytest.mark.parametrize(("dtype", "unit"), [(np.float32, 1e6), (np.float32, 1e9), (float, 1e17)])
+def test_a_feature_in_other_units_leaves_the_other_components(shape, dtype, unit):
+    X = samples(*shape, unit, dtype)
+    long = X.astype(np.longdouble)
+    centred = long - long.mean(axis=0)
+    truth = singular_values(centred, 6, "largest", 1).astype(float)
+    rtol = 1e-5 if dtype == np.float32 else 1e-11
+    found = es.pca(X, 6)
+    assert found.certificate.verdict == "optimal"
+    assert np.all(abs(found.singular_values - truth) <= found.certificate.value_errors)
+    assert_allclose(found.singular_values, truth, rtol=rtol)
+    assert_allclose(PCA(6).fit(sp.csr_array(X)).singular_values_, truth, rtol=rtol)
+    plain = singular_values(long, 6, "largest", 1).astype(float)
+    assert_allclose(es.svds(X, 6)[1][::-1], plain, rtol=rtol)
+    assert_allclose(TruncatedSVD(6).fit(X).singular_values_, plain, rtol=rtol)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array, matrix_free])
+@pytest.mark.parametrize("which", ["LA", "LM", "BE"])
+def test_eigsh_below_a_dominant_variance(form, which):
+    X = samples(800, 250, 3e4, float)
+    C = (X.T @ X / 800).astype(np.float32)
+    truth = definite_values(as_real(C), 250, "largest", 1).astype(float)[::-1]
+    expected = np.r_[truth[:2], truth[-3:]] if which == "BE" else truth[-5:]
+    assert_allclose(es.eigsh(form(C), 5, which=which)[0], expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("form", [sp.csr_array, as_operator])
+@pytest.mark.parametrize("side", [12, 30])
+def test_penalised_borders_hold_a_membrane(form, side):
+    """The larger has more penalties than are worth deflating."""
+    is_border = np.ones((side, side))
+    is_border[1:-1, 1:-1] = 0
+    K = sp.kronsum(line(side), line(side)) + sp.diags_array(1e14 * is_border.ravel())
+    waves = 2 - 2 * np.cos(np.pi * np.arange(1, 4) / (side - 1))
+    truth = np.sort(np.add.outer(waves, waves).ravel())[:4]
+    found = es.eigenpairs(form(K.tocsr()), 4, "smallest")
+    assert found.certificate.verdict == "optimal"
+    assert_allclose(found.values, truth, rtol=1e-10)
+
+
+def test_a_dominant_value_at_the_other_end_is_set_aside():
+    A = sp.diags_array(np.r_[-1e15, -3e12, np.linspace(0, 1, 500)])
+    found = es.eigenpairs(as_operator(A), 3)
+    assert found.certificate.verdict == "optimal"
+    assert_allclose(found.values, np.linspace(0, 1, 500)[:-4:-1], rtol=1e-10)
+
+
+def test_the_stated_residuals_are_those_of_the_whole_matrix():
+    A = 1e9 + planted(np.linspace(1, 9, 200))
+    found = es.eigenpairs(A, 4)
+    residuals = la.norm(A @ found.vectors - found.vectors * found.values, axis=0)
+    assert np.all(found.residuals > residuals / 30)
+
+
+def test_values_without_a_digit_draw_a_warning_in_every_face():
+    X = (3e8 + 10 * samples(300, 120, 1, float)).astype(np.float32)
+    C = (3e8 + planted(np.linspace(1, 9, 200))).astype(np.float32)
+    twins = samples(300, 120, 1, float) + 1e9 * samples(300, 2, 1, float)[:, :1] * np.arange(1, 121)
+    calls = [
+        lambda: es.eigsh(C, 4),
+        lambda: es.eigsh(matrix_free(C), 4),
+        lambda: es.svds(X, 4),
+        lambda: TruncatedSVD(4).fit(X),
+        lambda: es.pca(twins.astype(np.float32), 4),
+        lambda: PCA(4).fit(twins.astype(np.float32)),
+    ]
+    for call in calls:
+        with pytest.warns(es.ConvergenceWarning, match="3 of the values cannot be told from zero"):
+            call()
+    assert es.eigenpairs(C, 4).resolved.tolist() == [True, False, False, False]
+    assert es.svd(X, 4).resolved.tolist() == [True, False, False, False]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("form", [sp.csr_array, as_operator])
+@pytest.mark.parametrize(("parts", "k"), [(1, 1), (1, 4), (3, 5), (6, 3)])
+def test_the_zeros_of_a_laplacian_stay_quiet(dtype, form, parts, k):
+    L = laplacian(sp.block_diag([random_graph(150, seed) for seed in range(parts)]))
+    w = es.eigsh(form(sp.csr_array(L, dtype=dtype)), k, which="SA")[0]
+    assert_allclose(w, la.eigvalsh(L.toarray())[:k], atol=1e3 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_zeros_of_structure_stay_quiet(dtype):
+    X = samples(90, 12, 1, dtype)
+    one_hot = np.eye(5, dtype=dtype)[np.arange(90) % 5]
+    for data in (X[:8], np.c_[X, X[:, 0] + X[:, 1]], np.c_[X, one_hot], np.c_[X, 0 * X[:, :1]]):
+        values = PCA().fit(data).singular_values_
+        assert values[-1] < 100 * np.finfo(dtype).eps * values[0]
+    for constant in (np.full((5000, 130), 0.7, dtype), np.tile(X[:, :2], 70)):
+        values = es.svds(constant, 4)[1]
+        assert values[0] < 100 * np.finfo(dtype).eps * values[-1]
