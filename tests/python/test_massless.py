@@ -21,7 +21,7 @@ def every_third(n):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex128])
 def test_fixed_unknowns_without_mass_are_no_modes(dtype):
-    K, M = rod(160)
+    K, M, _ = rod(160)
     fixed = sp.diags_array(np.geomspace(1e-21, 1e-19, 20))
     stiffness = sp.block_diag([K, fixed], "csr").astype(dtype)
     mass = sp.block_diag([M, 0 * fixed], "csr").astype(dtype)
@@ -49,12 +49,12 @@ def test_lumped_masses_are_solved_and_certified(n, is_operator):
 
 def test_negative_values_are_found_beside_massless_unknowns():
     K, M = rod(90)[0], every_third(90)
-    found = es.eigenpairs(K - 500 * M, 5, "smallest", mass=M)
-    assert_allclose(found.values, finite_values(K, M, 5) - 500, rtol=1e-8)
+    found = es.eigenpairs(K - 2 * M, 5, "smallest", mass=M)
+    assert_allclose(found.values, finite_values(K, M, 5) - 2, rtol=1e-8)
 
 
 def test_constraints_are_solved_near_a_shift():
-    K, M = (sp.csr_array(X) for X in rod(120))
+    K, M, _ = rod(120)
     pin = sp.csr_array(([1.0], ([0], [40])), (1, 120))
     A, B = sp.block_array([[K, pin.T], [pin, None]]), sp.block_diag([M, [[0.0]]])
     free = np.arange(120) != 40

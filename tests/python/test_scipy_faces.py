@@ -8,7 +8,7 @@ import pytest
 import scipy.linalg
 import scipy.sparse as sp
 import scipy.sparse.linalg as sla
-from matrices import dense, grid, laplacian, matrix_free, random_graph, rod
+from matrices import dense, grid, laplacian, matrix_free, planted, random_graph, rod
 
 from eigenscape import ConvergenceWarning, eigsh, svds
 
