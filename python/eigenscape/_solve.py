@@ -127,20 +127,29 @@ def svd(
     with placed(A, device, comm) as place:
         choice(which, Literal["largest", "smallest"], "which")
         options = run_options(tol, seed, max_products, time_limit, callback)
-        options |= _certifying(which, failure_probability, None)
-        options |= {"certify": bool(certify), "is_drop_in": False, "starts_on_left": False}
-        wrapped = wrap(A, place)
-        options["start"] = None if start is None else place.columns(start, wrapped.dtype, "start")
-        fields = find_triplets(wrapped, integer(k, "k"), options, place)
-        result = Svd(
-            left=fields["left"],
-            right=fields["right"],
-            left_labels=A.row_labels if isinstance(A, MatrixFile) else None,
-            right_labels=A.column_labels if isinstance(A, MatrixFile) else None,
-            **_common(fields, _aim(which, None), place),
-        )
+        options |= _certifying(which, failure_probability, None) | {"certify": bool(certify)}
+        result, _ = solve_svd(A, k, which, start, options, place)
     warn_unless_ok(result)
     return result
+
+
+def solve_svd(
+    A: MatrixLike, k: int, which: Which, start: Any, options: dict[str, Any], place: Place
+) -> tuple[Svd, int]:
+    """Also how many values have no digit."""
+    wrapped = wrap(A, place)
+    options = _certifying(which, 1e-6, None) | {"certify": True} | options
+    options |= {"is_drop_in": False, "starts_on_left": False}
+    options["start"] = None if start is None else place.columns(start, wrapped.dtype, "start")
+    fields = find_triplets(wrapped, integer(k, "k"), options, place)
+    result = Svd(
+        left=fields["left"],
+        right=fields["right"],
+        left_labels=A.row_labels if isinstance(A, MatrixFile) else None,
+        right_labels=A.column_labels if isinstance(A, MatrixFile) else None,
+        **_common(fields, _aim(which, None), place),
+    )
+    return result, fields["lost"]
 
 
 def find_triplets(A: Wrapped, k: int, options: dict[str, Any], place: Place) -> dict[str, Any]:

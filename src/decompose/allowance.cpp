@@ -101,7 +101,7 @@ class Allowance {
     }
     const std::vector<double> of_mass = pencil_.weighted_squares(X_, masses_);
     for (Index j = 0; j < X_.cols; ++j) {
-      moves[j] += std::abs(values_[j]) * of_mass[j];
+      moves[j] += mass_weight_ * std::abs(values_[j]) * of_mass[j];
     }
     return moves;
   }
@@ -111,7 +111,7 @@ class Allowance {
     std::vector<double> errors = inverse_.nudges;
     errors.resize(sizes_.size());
     for (std::size_t i = 0; i < errors.size(); ++i) {
-      errors[i] += error_ * (sizes_[i] + size * masses_[i]);
+      errors[i] += error_ * (sizes_[i] + mass_weight_ * size * masses_[i]);
     }
     return errors;
   }
@@ -159,6 +159,7 @@ class Allowance {
   ConstBlock<T> X_;
   Findings<T>& found_;
   double error_;
+  double mass_weight_ = 1 + pencil_.root_error() / error_;
   std::vector<double> values_;
   std::vector<double> sizes_ = pencil_.matrix_row_sizes();
   std::vector<double> masses_ = pencil_.mass_row_sizes();

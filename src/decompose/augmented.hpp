@@ -49,7 +49,7 @@ class AugmentedSystem {
   bool factorise(double alpha) {
     alpha_ = alpha;
     factors_ = nullptr;
-    factors_ = pivoted_lu(entries_, plan(), poll_);
+    factors_ = pivoted_ldl(entries_, plan(), poll_);
     return factors_ != nullptr;
   }
 

@@ -196,7 +196,7 @@ Inverse<T> Inverter<T>::from_pivoted_factors(double shift) {
                  "factorising the shifted matrix with pivoting", without_factors);
   for (double move = std::max(nudge<T>, 4 * epsilon<double>); move < 1e-7; move *= 10) {
     const std::vector<double> raised = nudges(shift, move);
-    if (const auto factors = pivoted_lu(pencil_.shifted_entries(shift, raised), plan(), poll_)) {
+    if (const auto factors = pivoted_ldl(pencil_.shifted_entries(shift, raised), plan(), poll_)) {
       const MapPointer<T> map = factor_map(pencil_.plain_space(), factors, Action::solve);
       return {map, least_error + 10 * backward_error(*map, shift), 0, raised};
     }

@@ -119,6 +119,7 @@ void Pencil<T>::admit_mass() {
            ", so no more eigenvalues than that are finite. Choose a smaller k.");
   }
   root_ = ldl.factors;
+  root_error_ = ldl.largest_change;
 }
 
 /// Only an inverse keeps the infinite eigenvalues out of the way.

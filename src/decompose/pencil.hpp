@@ -27,6 +27,8 @@ class Pencil {
   [[nodiscard]] bool has_matrix() const { return A_.map != nullptr; }
   [[nodiscard]] bool has_mass() const { return M_.map != nullptr; }
   [[nodiscard]] bool has_singular_mass() const { return has_singular_mass_; }
+  /// By what share of its size an entry of a singular M was changed, to be factorised.
+  [[nodiscard]] double root_error() const { return root_error_; }
   [[nodiscard]] bool lacks_root() const { return has_mass() && !root_; }
 
   /// The operator with the eigenvalues λ.
@@ -91,6 +93,7 @@ class Pencil {
   Term A_;
   Term M_;
   std::shared_ptr<const Factors<Wide<T>>> root_;
+  double root_error_ = 0;
   bool has_singular_mass_ = false;
 };
 

@@ -52,7 +52,7 @@ void Remainder<T>::sharpen(double tol, MapPointer<T>& formed) {
   if (rounding_ == 0 || 100 * noise_ <= tol * top_ || top_ <= norm_of_noise * noise_ ||
       space.team || !space.backend->place().is_host() || space.mass || has_entries_ ||
       static_cast<double>(space.size) * static_cast<double>(A_->range().size) > most ||
-      2 * space.size > monitor_.max_products() - monitor_.products()) {
+      !monitor_.has_left(2 * space.size)) {
     return;
   }
   formed = formed ? formed : formed_map<T>(*A_, most, [&](Index width) {

@@ -249,6 +249,9 @@ class Route {
     if (!is_dear && std::abs(shift) * B.scale <= 2 * B.norm) {
       return std::nullopt;
     }
+    if (!monitor_.affords(sample_steps)) {
+      throw Interruption();
+    }
     const Extent extent = survey(B, task_.seed, monitor_, false);
     const double size = std::max(-extent.lowest, extent.highest);
     const double rounding = 1000 * epsilon<T> * size;
@@ -418,6 +421,14 @@ class Route {
   /// clears out what a singular mass matrix cannot see.
   Tall<T> vectors_of(const Solution<T>& solution) {
     const bool has_converged = solution.findings.converged() == task_.k && !monitor_.has_ended();
+    if (task_.only_judges && pencil_.has_singular_mass()) {
+      // The working vectors have lost the unknowns without mass.
+      const Tall<T> X = pencil_.plain_space().upload(task_.start);
+      make_orthonormal<T>(pencil_.weighted_space(), X, random_);
+      pencil_.space().backend->assign_product(
+          X, X, pencil_.space().inner(pencil_.to_working(X), solution.vectors));
+      return X;
+    }
     if (!inverse_.map || task_.only_judges ||
         !(pencil_.has_singular_mass() || (wants_largest_sizes_ && has_converged))) {
       return pencil_.has_mass() ? pencil_.from_working(solution.vectors) : solution.vectors;
@@ -471,7 +482,7 @@ class Route {
         pairs[i].stated_residual = residuals[i];
       }
     }
-    if (inverse_.map && !monitor_.has_ended()) {
+    if (inverse_.map && monitor_.has_left(sample_steps)) {
       solution.has_true_zeros = shows_null_space(solution);
     }
     return in_users_units(std::move(solution));

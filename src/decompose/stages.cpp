@@ -17,7 +17,6 @@ constexpr Index most_giants = 64;
 constexpr double giant_ratio = 30;
 /// Taking out the wanted values is worth a stage if the norm is at most this many times theirs.
 constexpr double wanted_share = 4;
-constexpr Index sample_steps = 30;
 
 template <class T>
 RitzSystem<T> short_run(const Measured<T>& A, std::uint64_t seed, Monitor& monitor) {
@@ -46,7 +45,8 @@ class Stages {
     solution_.size = space_.size;
     if (needs_care_ && !is_one_sided()) {
       strategy_.can_make_room = [this](const Problem<T>& problem, const RitzPairs<T>& pairs) {
-        return holds_norm(problem, pairs) || count_giants(problem, pairs) > 0;
+        return holds_norm(problem, pairs) ||
+               ((giants_ || monitor_.affords(sample_steps)) && count_giants(problem, pairs) > 0);
       };
     }
   }
@@ -65,7 +65,9 @@ class Stages {
       }
       Outcome<T> outcome = solve(problem, strategy_);
       note(problem, outcome);
-      if (!monitor_.has_ended() && is_swamped(problem, strategy_, outcome.pairs)) {
+      // A new stage is measured before it is solved.
+      if (!monitor_.has_ended() && is_swamped(problem, strategy_, outcome.pairs) &&
+          monitor_.affords(2 * sample_steps + 4 * problem.k)) {
         make_room(problem, outcome.pairs);
       } else if (monitor_.has_ended() || stage >= most_stages || !release(problem, outcome.pairs)) {
         return merged(problem, std::move(outcome));
@@ -366,7 +368,7 @@ class Stages {
       return 50 * std::abs(pair.value) <= pair.floor;
     };
     return settled_.empty() && !is_one_sided() && found.judgement.verdict == Verdict::tie &&
-           std::ranges::all_of(found.pairs, is_zero) &&
+           std::ranges::all_of(found.pairs, is_zero) && monitor_.has_left(sample_steps) &&
            1000 * found.pairs[0].floor <
                bulk_of(sample_spectrum(fine_ ? rest_with(0) : A_, strategy_.seed, monitor_));
   }

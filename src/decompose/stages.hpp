@@ -44,6 +44,8 @@ template <Scalar T>
 Solution<T> solve_in_stages(const Measured<T>& A, Goal<T> goal, Strategy<T> strategy,
                             Monitor& monitor);
 
+inline constexpr Index sample_steps = 30;
+
 /// The Ritz values of a short run from a random vector.
 template <Scalar T>
 std::vector<double> sample_spectrum(const Measured<T>& A, std::uint64_t seed, Monitor& monitor);

@@ -36,6 +36,10 @@ class Monitor {
   void count_run(const Report& run);
   /// Whether the run may spend this many more products. The first refusal sets the status.
   [[nodiscard]] bool affords(Index products);
+  /// The same question, for work that the run can do without.
+  [[nodiscard]] bool has_left(Index products) const {
+    return !has_ended() && products <= limits_.max_products - report_.products;
+  }
   /// Polls, for long work that spends no products. @throws Interruption if the run has ended.
   void check();
   /// Counts a pass of an inner solve. @throws Interruption if the run cannot afford it.

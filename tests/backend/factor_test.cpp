@@ -216,7 +216,7 @@ TYPED_TEST(FactorTest, PivotingSolvesWhatIsNotDefinite) {
   for (const bool is_dense : {false, true}) {
     const auto entries = entries_of(A, is_dense);
     EXPECT_EQ(detail::factorise(entries, detail::Elimination(entries), {true}).factors, nullptr);
-    EXPECT_LT(distance(acted(*detail::pivoted_lu(entries), Action::solve, times(A, X)), X), 1e-9);
+    EXPECT_LT(distance(acted(*detail::pivoted_ldl(entries), Action::solve, times(A, X)), X), 1e-9);
   }
 }
 
@@ -231,10 +231,11 @@ TYPED_TEST(FactorTest, PivotsCountTheEigenvaluesBelowAShift) {
       below += wave(i / side) + wave(i % side) < shift ? 1 : 0;
     }
     const auto A = square_grid<TypeParam>(side, -shift);
-    const auto factors = detail::pivoted_lu(A.entries());
+    const auto factors = detail::pivoted_ldl(A.entries());
     EXPECT_EQ(factors->negative_pivots(), below) << shift;
     EXPECT_LT(solve_error(*factors, A), 1e-14) << shift;
-    EXPECT_EQ(detail::pivoted_lu(A.graded(wild_units(A.size)).entries())->negative_pivots(), below);
+    EXPECT_EQ(detail::pivoted_ldl(A.graded(wild_units(A.size)).entries())->negative_pivots(),
+              below);
   }
 }
 
@@ -246,7 +247,7 @@ TYPED_TEST(FactorTest, PivotingSolvesADenseMatrixWithAZeroDiagonal) {
       A.add(i, j, draws(i, j));
     }
   }
-  EXPECT_LT(solve_error(*detail::pivoted_lu(A.entries(true)), A), 1e-14);
+  EXPECT_LT(solve_error(*detail::pivoted_ldl(A.entries(true)), A), 1e-14);
 }
 
 TYPED_TEST(FactorTest, PivotingKeepsTheDigitsOfRowsInOtherUnits) {
@@ -256,14 +257,14 @@ TYPED_TEST(FactorTest, PivotingKeepsTheDigitsOfRowsInOtherUnits) {
     A.add(A.size, A.size, 1e-20);
     A.add(A.size++, i + 1, 1e-20);
   }
-  EXPECT_LT(solve_error(*detail::pivoted_lu(A.entries()), A), 1e-14);
+  EXPECT_LT(solve_error(*detail::pivoted_ldl(A.entries()), A), 1e-14);
 }
 
 TYPED_TEST(FactorTest, SaddlePointsStaySparseHoweverSmallTheirDiagonal) {
   constexpr Index side = 24;
   for (const auto& [alpha, beta] : {std::pair{1.0, 0.0}, {1e-2, 1e-15}, {1e-12, 1e-15}}) {
     const auto A = saddle<TypeParam>(side, alpha, beta);
-    const auto factors = detail::pivoted_lu(A.entries());
+    const auto factors = detail::pivoted_ldl(A.entries());
     EXPECT_EQ(factors->negative_pivots(), side * side) << alpha;
     EXPECT_LT(solve_error(*factors, A), 1e-14) << alpha;
     // If the edges all waited for the last front, it alone would cost more than this.
@@ -279,7 +280,7 @@ TYPED_TEST(FactorTest, TheLeavesOfHubsDoNotWaitForThem) {
     A.add(i, i % 3, draws(i, 1));
     A.add(i, (i + 1) % 3, draws(i, 2));
   }
-  const auto factors = detail::pivoted_lu(A.entries());
+  const auto factors = detail::pivoted_ldl(A.entries());
   EXPECT_LT(solve_error(*factors, A), 1e-14);
   EXPECT_LT(factors->cost(), 200 * A.size);
 }
@@ -289,12 +290,12 @@ TYPED_TEST(FactorTest, PivotingGivesNoFactorsOfASingularOrInvalidMatrix) {
   for (Index i = 1; i < star.size; ++i) {
     star.add(i, 0, 1);
   }
-  EXPECT_EQ(detail::pivoted_lu(star.entries()), nullptr);
+  EXPECT_EQ(detail::pivoted_ldl(star.entries()), nullptr);
   auto A = square_grid<TypeParam>(5, 0.3);
   ++A.size;
-  EXPECT_EQ(detail::pivoted_lu(A.entries(true)), nullptr);
+  EXPECT_EQ(detail::pivoted_ldl(A.entries(true)), nullptr);
   A.add(25, 3, NAN);
-  EXPECT_EQ(detail::pivoted_lu(A.entries()), nullptr);
+  EXPECT_EQ(detail::pivoted_ldl(A.entries()), nullptr);
 }
 
 TYPED_TEST(FactorTest, MasslessRowsGetExactZeros) {
@@ -427,10 +428,10 @@ TEST(Elimination, EveryPhaseCanBeStopped) {
             }),
             2);
   EXPECT_GT(
-      count_stops([&](const auto& poll) { detail::pivoted_lu(loose.entries(true), plan, poll); }),
+      count_stops([&](const auto& poll) { detail::pivoted_ldl(loose.entries(true), plan, poll); }),
       2);
   const auto mixed = saddle<double>(24, 1e-6, 0);
-  EXPECT_GT(count_stops([&](const auto& poll) { detail::pivoted_lu(mixed.entries(), poll); }), 2);
+  EXPECT_GT(count_stops([&](const auto& poll) { detail::pivoted_ldl(mixed.entries(), poll); }), 2);
 }
 
 }  // namespace

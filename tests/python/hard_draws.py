@@ -141,7 +141,9 @@ class Drawer:
         stars, values = [], []
         for weight in self.rng.choice([1, 0.7, 0.7, 0.3], self.rng.integers(1, 4)):
             row = (weight * self.phases(leaves) ** self.rng.integers(2)).astype(self.dtype)
-            half = sp.coo_array((row, (0 * np.arange(leaves), 1 + np.arange(leaves))), [leaves + 1] * 2)
+            half = sp.coo_array(
+                (row, (0 * np.arange(leaves), 1 + np.arange(leaves))), [leaves + 1] * 2
+            )
             stars.append(half + half.conj().T)
             values.append(LONG(abs(row[0])) * np.sqrt(LONG(leaves)))
         A = sp.block_diag(stars, self.rng.choice(["csr", "csc"]))
@@ -174,7 +176,9 @@ class Drawer:
     def graded_covariance(self):
         units = self.units(self.size(), 1.2 * self.digits)
         A = self.hermitian(units[:, None] * self.covariance(len(units)) * units)
-        return self.eigenproblem("graded_covariance", A, A, self.rng.choice(["largest"] * 3 + ["smallest"]))
+        return self.eigenproblem(
+            "graded_covariance", A, A, self.rng.choice(["largest"] * 3 + ["smallest"])
+        )
 
     def covariance_on_a_baseline(self):
         baseline = self.dtype.type(10 ** self.rng.uniform(0, self.digits - 2)).real
@@ -190,7 +194,9 @@ class Drawer:
     def penalties(self):
         n = self.size()
         penalty = np.zeros(n)
-        penalty[self.rng.choice(n, self.rng.integers(1, min(n // 4, 12)))] = 10 ** self.rng.uniform(4, 16)
+        penalty[self.rng.choice(n, self.rng.integers(1, min(n // 4, 12)))] = 10 ** self.rng.uniform(
+            4, 16
+        )
         A = self.hermitian((self.chain(n) + sp.diags_array(penalty)).tocsr())
         return self.eigenproblem("penalties", A, A, "smallest")
 
@@ -212,7 +218,11 @@ class Drawer:
         X = la.eigh(long_M.astype(float), long_K.astype(float))[1]
         X = X[:, :: -self.step][:, : k + 1].astype(LONG)
         truth = dots(X, long_K @ X) / dots(X, long_M @ X)
-        end = {"which": "smallest"} if self.rng.integers(2) else {"near": -float(truth[0]) * self.rng.random()}
+        end = (
+            {"which": "smallest"}
+            if self.rng.integers(2)
+            else {"near": -float(truth[0]) * self.rng.random()}
+        )
         return Draw("singular_mass", K, k, truth, options={"mass": M} | end)
 
 

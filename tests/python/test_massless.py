@@ -25,10 +25,12 @@ def test_fixed_unknowns_without_mass_are_no_modes(dtype):
     fixed = sp.diags_array(np.geomspace(1e-21, 1e-19, 20))
     stiffness = sp.block_diag([K, fixed], "csr").astype(dtype)
     mass = sp.block_diag([M, 0 * fixed], "csr").astype(dtype)
-    truth = finite_values(stiffness[:160, :160].astype(complex), mass[:160, :160].astype(complex), 5)
+    truth = finite_values(
+        stiffness[:160, :160].astype(complex), mass[:160, :160].astype(complex), 5
+    )
     rtol = 1e-4 if dtype == np.float32 else 1e-9
-    assert_allclose(es.eigsh(stiffness, 5, M=mass, sigma=2.0)[0], truth, rtol=rtol)
-    for aim in ({"which": "smallest"}, {"near": 2.0}):
+    assert_allclose(es.eigsh(stiffness, 5, M=mass, sigma=1e-4)[0], truth, rtol=rtol)
+    for aim in ({"which": "smallest"}, {"near": 1e-4}):
         found = es.eigenpairs(stiffness, 5, mass=mass, **aim)
         assert found.certificate.verdict == "optimal"
         assert_allclose(found.values, truth, rtol=rtol)
@@ -85,7 +87,7 @@ def test_a_value_of_a_stiff_part_is_not_missed_in_silence(seed, aim):
 @pytest.mark.parametrize("seed", range(6))
 def test_lapacks_vectors_are_accepted_with_the_shift_on_a_value(seed):
     rng = np.random.default_rng(seed)
-    A = planted(np.repeat(rng.uniform(1, 2, 45), 4) + 3e-11 * rng.random(180), seed)
+    A = planted(np.repeat(rng.uniform(1, 2, 45), 4) + 3e-11 * rng.random(180), seed)[0]
     w, V = la.eigh(A)
     certificate = es.certify(A, V[:, 80:84], near=w[81])
     assert certificate.verdict == "optimal"

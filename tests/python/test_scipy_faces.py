@@ -197,7 +197,7 @@ def test_arguments_that_scipy_takes_in_passing():
 
 @pytest.mark.parametrize("form", [sp.csr_array, matrix_free])
 def test_all_but_one_pair_of_a_complex_matrix_that_is_not_dense(form):
-    A = planted(np.arange(1.0, 10), dtype=np.complex128)
+    A = planted(np.arange(1.0, 10), dtype=np.complex128)[0]
     w, V = eigsh(form(A), 8, which="LA")
     np.testing.assert_allclose(w, np.arange(2.0, 10))
     np.testing.assert_allclose(A @ V, V * w, atol=1e-12)

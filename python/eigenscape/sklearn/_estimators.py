@@ -15,9 +15,9 @@ from .._analyses.calls import Assignment, communities, pca, wrap_weights
 from .._analyses.labelled import as_graph, is_networkx
 from .._options import run_options
 from .._places import HOST
-from .._results import warn_unless_ok
+from .._results import warn_if_lost, warn_unless_ok
 from .._scipy.common import seed_of
-from .._solve import as_eigenpairs, svd
+from .._solve import as_eigenpairs, solve_svd
 from .._types import Array
 
 _ASSIGNMENTS: dict[str, Assignment] = {
@@ -90,7 +90,10 @@ class TruncatedSVD(decomposition.TruncatedSVD):  # type: ignore[misc]
             if self.n_components > X.shape[1]
             else min(self.n_components, X.shape[0])
         )
-        found = svd(X, k, tol=_tolerance(self.tol), seed=seed_of(self.random_state))
+        options = run_options(_tolerance(self.tol), seed_of(self.random_state), None, None, None)
+        found, lost = solve_svd(X, k, "largest", None, options, HOST)
+        warn_unless_ok(found)
+        warn_if_lost(lost)
         scores: Array = found.left * found.values
         total = (mean_variance_axis(X, 0)[1] if sp.issparse(X) else X.var(axis=0)).sum()
         self.components_ = np.ascontiguousarray(found.right.T)

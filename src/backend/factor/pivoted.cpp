@@ -215,14 +215,14 @@ class Multifrontal {
 }  // namespace
 
 template <class W>
-std::shared_ptr<const Factors<W>> pivoted_lu(const Entries<W>& A, const Elimination& plan,
-                                             const Poll& poll) {
+std::shared_ptr<const Factors<W>> pivoted_ldl(const Entries<W>& A, const Elimination& plan,
+                                              const Poll& poll) {
   return Multifrontal<W>(A, plan, poll).run();
 }
 
-#define INSTANTIATE(W)                                                                         \
-  template std::shared_ptr<const Factors<W>> pivoted_lu(const Entries<W>&, const Elimination&, \
-                                                        const Poll&);
+#define INSTANTIATE(W)                                                                          \
+  template std::shared_ptr<const Factors<W>> pivoted_ldl(const Entries<W>&, const Elimination&, \
+                                                         const Poll&);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 
