@@ -169,7 +169,7 @@ def warn_if_lost(count: int, stacklevel: int = 3) -> None:
     if count > 0:
         warnings.warn(
             f"{count} of the values cannot be told from zero: the rounding of much larger entries "
-            "leaves them no digit. Ask for fewer, use double precision, or scale or centre the data.",
+            "leaves them no digit. Ask for fewer, use double precision, or rescale the data.",
             ConvergenceWarning,
             stacklevel=stacklevel,
         )

@@ -59,7 +59,8 @@ def eigenpairs(
             smallest values may be to factorise. The other three descend the Brockett cost.
         seed: The same seed and thread count give the same bits.
         near: Find the values nearest to this shift, in place of `which`.
-        mass: The positive definite B of Ax = λBx, or its diagonal.
+        mass: The positive definite B of Ax = λBx, or its diagonal. For the smallest values, and
+            with `near`, it may be semidefinite.
         inverse: (A − near · B)⁻¹ as an operator or a function, to spare the factorisation.
         preconditioner: A rough inverse of A, shifted to beyond the wanted end. It selects LOBPCG.
         max_products: Budget of products with A, counted per vector.
