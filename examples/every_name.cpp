@@ -167,7 +167,7 @@ void eigenpairs() {
                                                   .poll = [&] { ++polls; },
                                                   .output = vectors.view()});
   CHECK(top.ok() && close(top.values[1], 99) && close(vectors(98, 1), 1) && !top.path);
-  CHECK(top.residuals[1] < 1e-8 && top.converged[1] && top.resolved[1]);
+  CHECK(top.residuals[1] < 1e-8 && top.converged[1] && top.resolved[1] && top.lost == 0);
   const es::Report& report = top.report;
   CHECK(name(report.status) == "converged" && report.method == "lanczos" &&
         !report.message.empty());
@@ -247,6 +247,7 @@ void singular_triplets() {
   CHECK(top.ok() && close(top.values[1], 69) && close(top.left(1, 1), -1) &&
         close(top.right(1, 1), 1));
   CHECK(top.residuals[1] < 1e-6 && top.converged[1] && top.resolved[1] && top.certificate);
+  CHECK(top.lost == 0);
 
   Matrix left(100, 2);
   Matrix right(100, 2);

@@ -237,7 +237,7 @@ def test_the_residual_of_a_large_value_does_not_hide_a_saddle():
 
 
 def test_a_tie_below_the_rounding_floor_names_the_remedy():
-    A = (1e8 + planted(np.linspace(1, 40, 300))[0]).astype(np.float32)
+    A = (1e8 + planted(np.linspace(1, 40, 300))[0].toarray()).astype(np.float32)
     top = es.eigenpairs(A, 3)
     assert top.resolved.tolist() == [True, False, False]
     assert "double precision" in top.certificate.message

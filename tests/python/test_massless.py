@@ -88,7 +88,7 @@ def test_a_value_of_a_stiff_part_is_not_missed_in_silence(seed, aim):
 def test_lapacks_vectors_are_accepted_with_the_shift_on_a_value(seed):
     rng = np.random.default_rng(seed)
     A = planted(np.repeat(rng.uniform(1, 2, 45), 4) + 3e-11 * rng.random(180), seed)[0]
-    w, V = la.eigh(A)
+    w, V = la.eigh(A.toarray())
     certificate = es.certify(A, V[:, 80:84], near=w[81])
     assert certificate.verdict == "optimal"
     assert np.all(abs(np.sort(certificate.values) - w[80:84]) <= certificate.value_errors.max())
