@@ -84,7 +84,7 @@ def test_the_stated_residuals_are_those_of_the_whole_matrix():
 
 def test_values_without_a_digit_draw_a_warning_in_every_face():
     X = (3e8 + 10 * samples(300, 120, 1, float)).astype(np.float32)
-    C = (3e8 + planted(np.linspace(1, 9, 200))[0].toarray()).astype(np.float32)
+    C = (3e8 + planted(np.linspace(10, 90, 200))[0].toarray()).astype(np.float32)
     twins = samples(300, 120, 1, float) + 1e9 * samples(300, 2, 1, float)[:, :1] * np.arange(1, 121)
     calls = [
         lambda: es.eigsh(C, 4),
