@@ -167,7 +167,11 @@ void allow_for_rounding(const Findings<T>& found, Certificate<T>& certificate) {
       gap_to(certificate.next_estimate, found.count() - 1) <= 0) {
     certificate.verdict = Verdict::undecided;
   }
-  const bool wants_less = found.centre || found.which == Which::smallest || found.transform.pole;
+  // A higher rank is a larger eigenvalue, unless the gain or a pole turns that round.
+  const bool rises = (found.which == Which::largest) == (found.transform.gain > 0);
+  const bool has_pole = found.transform.pole.has_value();
+  const bool wants_less =
+      found.centre || (found.which == Which::magnitude ? has_pole : rises == has_pole);
   certificate.next_bound += wants_less ? -rounding : rounding;
 }
 

@@ -35,7 +35,7 @@ constexpr double fullest_sparse_row = 200;
 
 template <Scalar T>
 MapPointer<T> Pencil<T>::Term::scaled() const {
-  return affine(this->scale, this->map);
+  return affine(sign * this->scale, this->map);
 }
 
 template <Scalar T>
@@ -220,9 +220,9 @@ Tall<T> Pencil<T>::from_working(ConstBlock<T> Y) const {
 template <Scalar T>
 MapPointer<T> Pencil<T>::shifted(double shift) const {
   if (!has_mass()) {
-    return affine(A_.scale, A_.map, -shift);
+    return affine(A_.sign * A_.scale, A_.map, -shift);
   }
-  return std::make_shared<SumMap<T>>(A_.scale, A_.map, -shift * M_.scale, M_.map);
+  return std::make_shared<SumMap<T>>(A_.sign * A_.scale, A_.map, -shift * M_.scale, M_.map);
 }
 
 template <Scalar T>
@@ -248,7 +248,7 @@ Entries<Wide<T>> Pencil<T>::shifted_entries(double shift, std::vector<double> nu
               term.map->entries()->visit(
                   [&](Index i, Index j, Wide<T> value) { visitor(i, j, factor * value); });
             };
-            visit_times(A_, A_.scale);
+            visit_times(A_, A_.sign * A_.scale);
             if (has_mass()) {
               visit_times(M_, -shift * M_.scale);
             }

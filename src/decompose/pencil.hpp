@@ -31,6 +31,10 @@ class Pencil {
   [[nodiscard]] double root_error() const { return root_error_; }
   [[nodiscard]] bool lacks_root() const { return has_mass() && !root_; }
 
+  /// From now on A stands for −A.
+  void negate() { A_.sign = -1; }
+  [[nodiscard]] bool is_negated() const { return A_.sign < 0; }
+
   /// The operator with the eigenvalues λ.
   [[nodiscard]] Measured<T> forward() const;
   /// The operator with the eigenvalues 1 / (λ − σ), from the inverse of A − σM.
@@ -75,6 +79,8 @@ class Pencil {
 
  private:
   struct Term : Measured<T> {
+    double sign = 1;
+
     [[nodiscard]] MapPointer<T> scaled() const;
     [[nodiscard]] std::vector<double> row_sizes(Index n) const;
   };

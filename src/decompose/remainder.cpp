@@ -105,7 +105,7 @@ Measured<T> Remainder<T>::measured(double value) const {
 
 template <Scalar T>
 double Remainder<T>::tolerable() const {
-  return top_ > 0 ? std::min(1.0, 100 * epsilon<T> * norm_ / top_) : 0;
+  return top_ > 0 ? 100 * epsilon<T> * norm_ / top_ : 0;
 }
 
 template <Scalar T>

@@ -2,6 +2,7 @@
 
 #include "backend/text.hpp"
 #include "certificate/bounds.hpp"
+#include "decompose/zeros.hpp"
 
 namespace eigenscape {
 
@@ -74,37 +75,6 @@ std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
   return text(message, why_it_ended(status),
               is_slow && solution.path ? "; the method lanczos needs far fewer products" : "",
               is_slow && solution.method == "lobpcg" ? "; a better preconditioner may help" : "");
-}
-
-/// Values that are not resolved pass for zeros if they stand clear of the others, and are the few
-/// at an end. What dominant values swamp is most of the spectrum.
-template <class T>
-Index count_lost(const Solution<T>& solution, const Eigenpairs<T>& result, double blur) {
-  constexpr double clearance = 3;
-  constexpr double wide_gap = 1000;
-  const Findings<T>& found = solution.findings;
-  const Index unresolved = std::ranges::count(result.resolved, false);
-  if (unresolved == 0 || solution.has_true_zeros || found.converged() < found.count()) {
-    return 0;
-  }
-  const bool has_all = result.resolved.back() || found.judgement.verdict == Verdict::optimal;
-  const Index zeros = has_all ? unresolved : solution.size - (found.count() - unresolved);
-  const bool is_small_end = has_all && std::abs(result.values.front()) <= clearance * blur;
-  std::vector<double> sizes(result.values.size());
-  std::ranges::transform(result.values, sizes.begin(),
-                         [](double value) { return std::abs(value); });
-  if (found.judgement.verdict == Verdict::optimal && result.certificate && is_small_end) {
-    sizes.push_back(std::abs(result.certificate->next_estimate));
-  }
-  std::ranges::sort(sizes);
-  // Factors may resolve how the entries' rounding has split a zero. Then the gap must be wide.
-  double edge = blur;
-  auto next = sizes.begin();
-  for (; next != sizes.end() && *next <= clearance * edge; ++next) {
-    edge = std::max(edge, *next);
-  }
-  const bool stand_clear = edge == blur || (next != sizes.end() && *next > wide_gap * edge);
-  return stand_clear && (is_small_end || 2 * zeros <= solution.size) ? 0 : unresolved;
 }
 
 }  // namespace

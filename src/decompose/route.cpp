@@ -3,7 +3,9 @@
 #include "backend/text.hpp"
 #include "decompose/allowance.hpp"
 #include "decompose/preconditioner.hpp"
+#include "decompose/salvage.hpp"
 #include "decompose/solve.hpp"
+#include "decompose/zeros.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/function_map.hpp"
 #include "solvers/riemannian.hpp"
@@ -84,39 +86,34 @@ class Route {
     if (strategy_.preconditioner) {
       check_preconditioner(B, *strategy_.preconditioner, task_.which, task_.seed, monitor_);
     }
-    const bool is_small_end =
-        task_.which == Which::smallest && task_.gain == 1 && task_.offset == 0;
-    return is_small_end ? small_end(B)
-                        : iterate(B, task_.which, task_.gain * pencil_.unit(), task_.offset);
+    if (task_.which == Which::magnitude || task_.gain != 1 || task_.offset != 0) {
+      return iterate(B, task_.which, task_.gain * pencil_.unit(), task_.offset);
+    }
+    return task_.which == Which::smallest || pencil_.is_negated() ? small_end(B) : large_end(B);
   }
 
-  /// The Ritz pairs of the best vectors so far, for a run that a limit has cut off from its
-  /// inverse.
-  Solution<T> unfinished() {
-    const Space<T>& space = pencil_.plain_space();
-    const Tall<T> X = space.allocate(task_.k);
-    space.fill_random(X, random_);
-    const Tall<T> best = latest_.cols > 0        ? pencil_.from_working(latest_)
-                         : is_given(task_.start) ? space.upload(task_.start)
-                                                 : Tall<T>{};
-    const Index known = std::min(best.cols, task_.k);
-    space.backend->copy(X.columns(0, known), best.columns(0, known));
-    const std::vector<double> values = pencil_.rayleigh_ritz(X);
-    const std::vector<double> residuals = space.norms(pencil_.residuals(X, values));
-    Solution<T> solution{.findings = {.which = task_.which},
-                         .method = task_.near || inverse_.map ? "shift_invert" : "lanczos"};
-    std::vector<Index> order(task_.k);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater{}, [&](Index i) {
-      return task_.near ? -std::abs(values[i] - *task_.near / pencil_.unit())
-                        : solution.findings.rank(values[i]);
-    });
-    for (const Index i : order) {
-      solution.findings.pairs.push_back({values[i], residuals[i]});
+  /// Where far larger values lie below them, the largest values are the small end of −A.
+  Solution<T> large_end(const Measured<T>& B) {
+    Solution<T> solution = iterate(B, Which::largest);
+    const Finding& last = solution.findings.pairs.back();
+    if (strategy_.method != Method::automatic || task_.only_judges || monitor_.has_ended() ||
+        !lacks_digits(last, grave_shortfall) || is_dominated(solution) || is_null_space(solution)) {
+      return solution;
     }
+    pencil_.negate();
+    return small_end(pencil_.forward());
+  }
+
+  Solution<T> unfinished() {
+    const Tall<T> best = latest_.cols > 0        ? pencil_.from_working(latest_)
+                         : is_given(task_.start) ? pencil_.plain_space().upload(task_.start)
+                                                 : Tall<T>{};
+    const auto shift = task_.near ? std::optional(*task_.near / pencil_.unit()) : std::nullopt;
+    Solution<T> solution =
+        salvage<T>(pencil_, best, task_.k, pencil_.is_negated() ? Which::smallest : task_.which,
+                   shift, random_);
     solution.findings.centre = task_.near;
-    solution.findings.which = task_.near ? Which::smallest : task_.which;
-    solution.vectors = space.gather(X, order);
+    solution.method = task_.near || inverse_.map ? "shift_invert" : "lanczos";
     return solution;
   }
 
@@ -291,7 +288,7 @@ class Route {
       return iterate(B, Which::smallest);
     }
     const double spent = pass_cost * static_cast<double>(monitor_.passes());
-    const bool is_grave = lacks_digits(solution, grave_shortfall);
+    const bool is_grave = lacks_digits(solution, grave_shortfall) && !is_null_space(solution);
     if (is_slow || inverter_.cost() <= std::max(20 * spent, 1e10) ||
         (is_grave && std::isfinite(inverter_.cost()))) {
       return small_end_by_factors(std::move(solution));
@@ -309,10 +306,7 @@ class Route {
       return lacks_digits(pair, grave_shortfall) &&
              (&pair == &last || 50 * std::abs(pair.value) > pair.floor);
     });
-    const bool is_zero =
-        solution.has_true_zeros || (solution.findings.judgement.verdict == Verdict::optimal &&
-                                    50 * std::abs(last.value) <= last.floor);
-    if (lacks && !is_zero && !is_dominated(solution) && !task_.only_judges &&
+    if (lacks && !is_null_space(solution) && !is_dominated(solution) && !task_.only_judges &&
         !monitor_.has_ended() && n <= std::max(largest_formed, monitor_.products())) {
       pencil_.store();
     }
@@ -333,10 +327,20 @@ class Route {
     return small_end_by_factors(std::move(guess));
   }
 
-  /// A shift below a hugely negative first value would leave the last no more digits than it has.
-  [[nodiscard]] bool is_dominated(const Solution<T>& solution) const {
+  /// Whether the first value is what swamps the last. A shift beyond it would gain no digits.
+  static bool is_dominated(const Solution<T>& solution) {
+    const Findings<T>& found = solution.findings;
+    const double first = found.rank(found.pairs[0].value);
+    return 4 * first >= solution.norm && first > 30 * std::abs(found.pairs.back().value);
+  }
+
+  /// Whether the values are zeros that are not worth factors. Small problems have theirs checked.
+  [[nodiscard]] bool is_null_space(const Solution<T>& solution) const {
     const Finding& last = solution.findings.pairs.back();
-    return -solution.findings.pairs[0].value > 30 * std::max(std::abs(last.value), last.floor);
+    const bool is_isolated = solution.findings.judgement.verdict == Verdict::optimal &&
+                             50 * std::abs(last.value) <= last.floor;
+    return solution.norm == 0 || is_isolated ||
+           (solution.has_true_zeros && pencil_.space().size > always_affordable);
   }
 
   [[nodiscard]] bool lacks_digits(const Finding& pair, double shortfall) const {
@@ -374,7 +378,8 @@ class Route {
         monitor_.pause_when([&, last_pass] { return monitor_.passes() > last_pass; });
       }
       solution = iterate_on_inverse(shift, tol, {.is_positive = true});
-      solution.remark = "; factorised at the shift " + digits(shift * pencil_.unit(), 4);
+      solution.remark = "; factorised at the shift " +
+                        digits((pencil_.is_negated() ? -shift : shift) * pencil_.unit() + 0.0, 4);
       const bool is_slow = monitor_.is_paused();
       monitor_.pause_when({});
       if (!is_slow) {
@@ -441,30 +446,6 @@ class Route {
     return pencil_.plain_space().copy_of(X.columns(solution.unwanted.cols, task_.k));
   }
 
-  /// Whether the values, which all lie within their errors of zero, are far from the next. A short
-  /// run on the inverse resolves what lies near its shift.
-  bool shows_null_space(const Solution<T>& solution) {
-    constexpr double clearance = 1000;
-    const Findings<T>& found = solution.findings;
-    double error = 0;
-    for (Index i = 0; i < task_.k; ++i) {
-      const Finding& pair = found.pairs[i];
-      const double own =
-          found.transform.error(pair.value, pair.slack) + pair.rounding / pencil_.unit();
-      const double size = std::abs(value_of(solution, i));
-      // Single-precision entries are rounded by far more than their factors.
-      if (size > (std::same_as<T, Wide<T>> ? 1 : 100) * own) {
-        return false;
-      }
-      error = std::max({error, own, size});
-    }
-    return std::ranges::none_of(
-        sample_spectrum(latest_inverse_, task_.seed, monitor_), [&](double value) {
-          const double size = std::abs(found.transform.pole.value_or(0) + 1 / value);
-          return size > 10 * error && size < clearance * error;
-        });
-  }
-
   Solution<T> in_users_terms(Solution<T> solution) {
     solution.vectors = vectors_of(solution);
     std::vector<Finding>& pairs = solution.findings.pairs;
@@ -483,7 +464,8 @@ class Route {
       }
     }
     if (inverse_.map && monitor_.has_left(sample_steps)) {
-      solution.has_true_zeros = shows_null_space(solution);
+      solution.has_true_zeros = shows_null_space(solution.findings, latest_inverse_, pencil_.unit(),
+                                                 task_.seed, monitor_);
     }
     return in_users_units(std::move(solution));
   }
@@ -494,9 +476,10 @@ class Route {
     for (Finding& pair : found.pairs) {
       pair.stated_residual *= stretch / pencil_.matrix_scale();
     }
-    found.transform.gain *= pencil_.unit();
+    const double unit = pencil_.is_negated() ? -pencil_.unit() : pencil_.unit();
+    found.transform.gain *= unit;
     if (found.transform.pole) {
-      *found.transform.pole *= pencil_.unit();
+      *found.transform.pole *= unit;
     }
     if (solution.path) {
       for (auto* list : {&solution.path->costs, &solution.path->gradient_norms}) {

@@ -176,7 +176,7 @@ class SvdRun {
 
   /// Whether larger values swamp even the largest of those found.
   [[nodiscard]] bool lacks_digits() const {
-    return !solution_.has_true_zeros &&
+    return norm_ > 0 &&
            finding(0, infinity).floor > std::max(tol_, harmless_floor<T>()) * triplets_.values[0];
   }
 
