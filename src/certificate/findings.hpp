@@ -38,6 +38,7 @@ struct Finding {
   double stated_residual = residual;
   double rounding = 0;
   double blur = 0;       ///< The rounding of the entries may have made a value up to this size.
+  double noise = 0;      ///< The part of its floor that was measured in an operator.
   bool is_fine = false;  ///< It was found on a `Remainder`, so its floor is below the matrix's.
 };
 

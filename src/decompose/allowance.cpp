@@ -58,26 +58,28 @@ class Allowance {
     }
     Finding& last = found_.pairs.back();
     const double rank = found_.rank(last.value);
-    const double distance = std::abs(values_.back() - found_.transform.pole.value_or(0));
-    const std::vector<double> errors = row_errors(std::abs(values_.back()));
-    const double gain = std::abs(found_.transform.gain);
-    double rise = rise_from_rows(errors, distance) * gain;
-    if (rise > negligible_share * (rank - judgement.bound)) {
-      rise = std::min(rise, rise_from_probes(errors) * gain);
-    }
-    const double excess = std::max(judgement.bound, 0.0) + rise - rank - last.slack;
-    found_.widen_bound(rise);
-    if (excess <= 0) {
+    if (rank <= 0) {
       return;
     }
-    const double margin = distance - gain / (gain / distance + excess);
+    // As distances from the shift: of the last value, and the least that any other can have.
+    const double gain = std::abs(found_.transform.gain);
+    const double distance = gain / rank;
+    const double beyond = gain / std::max(judgement.bound, epsilon<T> * rank);
+    const double least = least_distance(distance, beyond);
+    if (least > distance) {
+      return found_.widen_bound(gain / least - gain / beyond);
+    }
+    const double margin = std::min(distance, beyond) - least;
     const double own =
         last.rounding / pencil_.unit() + found_.transform.error(last.value, last.slack);
     const double share = std::max(request_.tolerance<T>(), tie_share);
     if (margin <= std::max(tie_over_error * own, share * distance)) {
+      judgement.verdict = Verdict::tie;
+      judgement.bound = std::max(judgement.bound, rank);
       last.rounding += margin * pencil_.unit();
     } else {
       judgement.verdict = Verdict::undecided;
+      judgement.bound = infinity;
       found_.is_too_stiff = true;
     }
   }
@@ -91,10 +93,10 @@ class Allowance {
     for (Index j = 0; j < X_.cols; ++j) {
       matters |= error_ * moves[j] > 1e4 * epsilon<double> * std::abs(values_[j]);
     }
-    if (std::vector<double> other = matters ? pencil_.balanced_row_sizes() : std::vector<double>{};
-        !other.empty()) {
+    if (matters) {
+      std::vector<double> other = pencil_.balanced_row_sizes();
       const std::vector<double> less = pencil_.weighted_squares(X_, other);
-      if (std::ranges::equal(less, moves, std::less{})) {
+      if (std::reduce(less.begin(), less.end()) < std::reduce(moves.begin(), moves.end())) {
         moves = less;
         sizes_ = std::move(other);
       }
@@ -106,24 +108,37 @@ class Allowance {
     return moves;
   }
 
-  /// The diagonal S with −S ≤ E ≤ S, for the error E of the factors at values of this size.
-  [[nodiscard]] std::vector<double> row_errors(double size) const {
+  /// The diagonal S with −S ≤ E ≤ S, for the error E of the factors at the last value.
+  [[nodiscard]] std::vector<double> row_errors(const std::vector<double>& sizes) const {
+    const double size = std::abs(values_.back());
     std::vector<double> errors = inverse_.nudges;
     errors.resize(sizes_.size());
     for (std::size_t i = 0; i < errors.size(); ++i) {
-      errors[i] += error_ * (sizes_[i] + mass_weight_ * size * masses_[i]);
+      errors[i] += error_ * (sizes[i] + mass_weight_ * size * masses_[i]);
     }
     return errors;
   }
 
-  /// How much the inverse's values may grow, if each eigenvalue moves as the worst row's would.
-  [[nodiscard]] double rise_from_rows(const std::vector<double>& errors, double distance) const {
-    double move = 0;
-    for (std::size_t i = 0; i < errors.size(); ++i) {
+  /// What the distance `beyond` may shrink to, by the cheapest bound that keeps the gap.
+  [[nodiscard]] double least_distance(double distance, double beyond) const {
+    const std::vector<double> errors = row_errors(sizes_);
+    double move = pencil_.has_singular_mass() ? infinity : 0;
+    for (std::size_t i = 0; i < errors.size() && std::isfinite(move); ++i) {
       move = std::max(move, errors[i] / masses_[i]);
     }
-    return pencil_.has_singular_mass() || move >= distance ? infinity
-                                                           : move / (distance * (distance - move));
+    double least = beyond - move;
+    const auto probe = [&](const std::vector<double>& weights) {
+      if (const double rise = rise_from_probes(weights); std::isfinite(rise)) {
+        least = std::max(least, 1 / (1 / beyond + rise));
+      }
+    };
+    if (move > negligible_share * (beyond - distance)) {
+      probe(errors);
+    }
+    if (least <= distance && distance < beyond) {
+      probe(row_errors(pencil_.balanced_row_sizes()));
+    }
+    return least;
   }
 
   /// With G the inverse outside the vectors found, its values grow by at most
@@ -146,10 +161,12 @@ class Allowance {
     remove(W, MX, X_);
     const Tall<T> Z = inverse_.map->apply_to(W);
     remove(Z, X_, MX);
-    const double coupling = probe_shortfall * std::ranges::max(pencil_.weighted_space().norms(Z));
+    // Under a singular M, rounding can make a square negative.
+    const double square =
+        std::max(0.0, std::ranges::max(space_.column_inner(Z, pencil_.times_mass(Z))));
     space_.backend->scale_rows(Z, roots);
     const double feedback = probe_shortfall * std::ranges::max(space_.norms(Z));
-    return feedback < 1 ? coupling * coupling / (1 - feedback) : infinity;
+    return feedback < 1 ? probe_shortfall * probe_shortfall * square / (1 - feedback) : infinity;
   }
 
   const Pencil<T>& pencil_;
@@ -162,7 +179,7 @@ class Allowance {
   double mass_weight_ = 1 + pencil_.root_error() / error_;
   std::vector<double> values_;
   std::vector<double> sizes_ = pencil_.matrix_row_sizes();
-  std::vector<double> masses_ = pencil_.mass_row_sizes();
+  std::vector<double> masses_ = pencil_.balanced_mass_sizes();
 };
 
 }  // namespace

@@ -288,21 +288,21 @@ std::vector<double> Pencil<T>::weighted_squares(ConstBlock<T> X,
 }
 
 template <Scalar T>
-std::vector<double> Pencil<T>::balanced_row_sizes() const {
-  if (A_.map->entries() == nullptr) {
-    return {};
+std::vector<double> Pencil<T>::Term::balanced_sizes(Index n) const {
+  if (!this->map || this->map->entries() == nullptr) {
+    return row_sizes(n);
   }
-  std::vector<double> roots(plain_.size);
-  A_.map->entries()->visit([&](Index i, Index j, Wide<T> value) {
-    roots[i] += i == j ? A_.scale * std::real(value) : 0;
+  std::vector<double> roots(n);
+  this->map->entries()->visit([&](Index i, Index j, Wide<T> value) {
+    roots[i] += i == j ? this->scale * std::real(value) : 0;
   });
   // Any positive scaling gives a bound, so an unknown without a diagonal takes the norm's.
   std::ranges::for_each(roots,
                         [](double& root) { root = root == 0 ? 1 : std::sqrt(std::abs(root)); });
-  std::vector<double> sizes(plain_.size);
-  A_.map->entries()->visit([&](Index i, Index j, Wide<T> value) {
-    sizes[i] +=
-        A_.scale * (std::abs(std::real(value)) + std::abs(std::imag(value))) * roots[i] / roots[j];
+  std::vector<double> sizes(n);
+  this->map->entries()->visit([&](Index i, Index j, Wide<T> value) {
+    sizes[i] += this->scale * (std::abs(std::real(value)) + std::abs(std::imag(value))) * roots[i] /
+                roots[j];
   });
   return sizes;
 }

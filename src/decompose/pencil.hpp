@@ -25,6 +25,7 @@ class Pencil {
   [[nodiscard]] double matrix_scale() const { return A_.scale; }
   [[nodiscard]] double mass_scale() const { return M_.scale; }
   [[nodiscard]] bool has_matrix() const { return A_.map != nullptr; }
+  [[nodiscard]] bool is_operator() const { return has_matrix() && !A_.map->is_stored(); }
   [[nodiscard]] bool has_mass() const { return M_.map != nullptr; }
   [[nodiscard]] bool has_singular_mass() const { return has_singular_mass_; }
   /// By what share of its size an entry of a singular M was changed, to be factorised.
@@ -59,10 +60,16 @@ class Pencil {
   [[nodiscard]] std::vector<double> matrix_row_sizes() const {
     return A_.row_sizes(plain_.local_rows);
   }
-  /// Those of the matrix scaled to a unit diagonal, times the diagonal. Empty for an operator.
-  [[nodiscard]] std::vector<double> balanced_row_sizes() const;
   [[nodiscard]] std::vector<double> mass_row_sizes() const {
     return M_.row_sizes(plain_.local_rows);
+  }
+
+  /// Those of the matrix scaled to a unit diagonal, times the diagonal.
+  [[nodiscard]] std::vector<double> balanced_row_sizes() const {
+    return A_.balanced_sizes(plain_.local_rows);
+  }
+  [[nodiscard]] std::vector<double> balanced_mass_sizes() const {
+    return M_.balanced_sizes(plain_.local_rows);
   }
 
   /// Ax − λMx for each column.
@@ -83,6 +90,7 @@ class Pencil {
 
     [[nodiscard]] MapPointer<T> scaled() const;
     [[nodiscard]] std::vector<double> row_sizes(Index n) const;
+    [[nodiscard]] std::vector<double> balanced_sizes(Index n) const;
   };
 
   void admit_mass();

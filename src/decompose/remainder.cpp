@@ -13,8 +13,6 @@
 namespace eigenscape::detail {
 namespace {
 
-/// Enough that noise from a single entry is unlikely to be tenfold smaller in all of them.
-constexpr Index noise_draws = 4;
 /// A matrix of pure rounding errors has a norm of two to three times their size in a product.
 constexpr double norm_of_noise = 3;
 /// Residuals cannot be told to fall below this multiple of the noise.
@@ -23,6 +21,31 @@ constexpr double floor_of_noise = 5;
 constexpr double blur_of_noise = 10;
 
 }  // namespace
+
+template <Scalar T>
+double noise_along(const LinearMap<T>& A, ConstBlock<T> V) {
+  // Unequal weights keep the vectors from cancelling, and each multiple rounds in its own way.
+  const auto weight = [](Index i) {
+    return 1 + std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
+  };
+  Small<T> multiples(V.cols, noise_draws);
+  Small<T> differences(noise_draws, noise_draws - 1);
+  for (Index j = 0; j < noise_draws; ++j) {
+    for (Index i = 0; i < V.cols; ++i) {
+      multiples(i, j) = weight(i) * weight(j);
+    }
+    if (j > 0) {
+      differences(0, j - 1) = -1;
+      differences(j, j - 1) = 1 / weight(j);
+    }
+  }
+  const Tall<T> X = A.domain().allocate(noise_draws);
+  A.backend().assign_product(X, V, multiples);
+  const Tall<T> Y = A.apply_to(X);
+  const Block<T> errors = Y.columns(0, noise_draws - 1);
+  A.backend().assign_product(errors, Y, differences);
+  return floor_of_noise * std::ranges::max(A.range().norms(errors));
+}
 
 template <Scalar T>
 Remainder<T>::Remainder(const MapPointer<T>& A, double norm, Tall<T> V, bool is_root,
@@ -182,7 +205,9 @@ double Remainder<T>::error(double value) const {
   return sum;
 }
 
-#define INSTANTIATE(T) template class Remainder<T>;
+#define INSTANTIATE(T)                                                \
+  template double noise_along<T>(const LinearMap<T>&, ConstBlock<T>); \
+  template class Remainder<T>;
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

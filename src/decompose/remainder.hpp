@@ -4,6 +4,13 @@
 
 namespace eigenscape::detail {
 
+/// Enough that noise from a single entry is unlikely to be tenfold smaller in all of them.
+inline constexpr Index noise_draws = 4;
+
+/// A bound on the rounding of A's product with any of these vectors, from multiples of their sum.
+template <Scalar T>
+double noise_along(const LinearMap<T>& A, ConstBlock<T> V);
+
 /// What is left of a matrix without its dominant directions, computed so that rounding is of the
 /// size of what is left, as far as the products allow. What they do not allow is measured.
 template <Scalar T>

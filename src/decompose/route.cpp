@@ -18,6 +18,8 @@ constexpr int most_shifts = 4;
 constexpr Index always_affordable = 4000;
 /// Forming an operator of this size takes as many products as a slow iteration.
 constexpr Index largest_formed = 20'000;
+/// Rounding of this share of a value leaves it at most four digits.
+constexpr double blurred_share = 1e-2;
 /// A floor this many times the share that a value needs leaves it too few digits to return.
 constexpr double grave_shortfall = 1000;
 
@@ -53,13 +55,40 @@ class Route {
       if (inverter_.limit_nudges(inverse_, reach_of(solution.findings) / pencil_.unit())) {
         solution = in_users_terms(judged());
       }
-      return solution;
+      return without_stiff_links(solution).value_or(std::move(solution));
     } catch (const Interruption&) {
       return in_users_units(unfinished());
     }
   }
 
  private:
+  /// Factors round a stiff link into its neighbours. Deflation does not, if there are few enough.
+  std::optional<Solution<T>> without_stiff_links(const Solution<T>& factorised) {
+    const Findings<T>& found = factorised.findings;
+    const Finding& last = found.pairs.back();
+    const bool is_blurred =
+        last.rounding > blurred_share * std::abs(found.transform.eigenvalue(last.value));
+    if (!is_blurred || !has_factorised_an_end_ || factorised.has_true_zeros || task_.only_judges ||
+        pencil_.has_singular_mass() || !monitor_.has_left(sample_steps)) {
+      return std::nullopt;
+    }
+    const Measured<T> B = pencil_.forward();
+    const std::vector<double> sample = sample_spectrum(B, task_.seed, monitor_);
+    if (sample.back() < harmless_range<T>() * bulk_of(sample)) {
+      return std::nullopt;
+    }
+    Solution<T> solution = iterate(B, Which::smallest);
+    if (!solution.precise || solution.findings.converged() < task_.k) {
+      return std::nullopt;
+    }
+    solution = in_users_terms(std::move(solution));
+    const Findings<T>& again = solution.findings;
+    const Finding& pair = again.pairs.back();
+    const bool is_better =
+        again.transform.error(pair.value, pair.floor) + pair.rounding < last.rounding;
+    return is_better ? std::optional(std::move(solution)) : std::nullopt;
+  }
+
   Solution<T> judged() {
     Solution<T> solution = solve();
     const Findings<T>& found = solution.findings;
@@ -94,7 +123,7 @@ class Route {
 
   /// Where far larger values lie below them, the largest values are the small end of −A.
   Solution<T> large_end(const Measured<T>& B) {
-    Solution<T> solution = iterate(B, Which::largest);
+    Solution<T> solution = across_zero(B, iterate(B, Which::largest));
     const Finding& last = solution.findings.pairs.back();
     if (strategy_.method != Method::automatic || task_.only_judges || monitor_.has_ended() ||
         !lacks_digits(last, grave_shortfall) || is_dominated(solution) || is_null_space(solution)) {
@@ -193,7 +222,9 @@ class Route {
       accuracy.harmless = harmless_floor<T>();
     }
     inverse_ = {};
-    Solution<T> solution = solve_ranked(B, {.which = which, .accuracy = accuracy}, gain, offset);
+    Solution<T> solution =
+        solve_ranked(B, {.which = which, .accuracy = accuracy, .is_opaque = pencil_.is_operator()},
+                     gain, offset);
     solution.findings.transform = {{}, 1 / gain, offset};
     return solution;
   }
@@ -270,7 +301,16 @@ class Route {
   /// Iterates, and turns to factors if that proves slow or leaves the values too few digits.
   Solution<T> small_end(const Measured<T>& B) {
     if (strategy_.method != Method::automatic) {
-      return iterate(B, Which::smallest);
+      Solution<T> solution = iterate(B, Which::smallest);
+      const Finding& last = solution.findings.pairs.back();
+      // No choice of method is worth values without a digit.
+      if (is_riemannian(strategy_.method) || task_.only_judges || monitor_.has_ended() ||
+          last.floor < blurred_share * std::abs(last.value) || is_dominated(solution) ||
+          is_null_space(solution) || solution.has_true_zeros) {
+        return solution;
+      }
+      strategy_.method = Method::automatic;
+      strategy_.preconditioner = nullptr;
     }
     if (!pencil_.has_entries()) {
       return small_end_of_operator(B);
@@ -285,7 +325,7 @@ class Route {
       return solution;
     }
     if (is_dominated(solution)) {
-      return iterate(B, Which::smallest);
+      return across_zero(B, iterate(B, Which::smallest));
     }
     const double spent = pass_cost * static_cast<double>(monitor_.passes());
     const bool is_grave = lacks_digits(solution, grave_shortfall) && !is_null_space(solution);
@@ -298,7 +338,7 @@ class Route {
 
   /// Forming takes a product for each row, but shows what no product with a full vector can.
   Solution<T> small_end_of_operator(const Measured<T>& B) {
-    Solution<T> solution = iterate(B, Which::smallest);
+    Solution<T> solution = across_zero(B, iterate(B, Which::smallest));
     const Index n = pencil_.space().size;
     const Finding& last = solution.findings.pairs.back();
     // Each value that is not zero to real rounding counts.
@@ -331,7 +371,26 @@ class Route {
   static bool is_dominated(const Solution<T>& solution) {
     const Findings<T>& found = solution.findings;
     const double first = found.rank(found.pairs[0].value);
-    return 4 * first >= solution.norm && first > 30 * std::abs(found.pairs.back().value);
+    const auto size = [](const Finding& pair) { return std::abs(pair.value); };
+    return 4 * first >= solution.norm && first > 30 * size(std::ranges::min(found.pairs, {}, size));
+  }
+
+  /// Where nearly all values are wanted, the swamped ones may lie between dominant ones of both
+  /// signs. Then all are found in the order of their sizes, and the wanted ones picked out.
+  Solution<T> across_zero(const Measured<T>& B, Solution<T> solution) {
+    const Index n = pencil_.space().size;
+    const std::vector<Finding>& pairs = solution.findings.pairs;
+    const auto lacks = [&](const Finding& pair) { return lacks_digits(pair, grave_shortfall); };
+    if (solution.method != "direct" || n > Pencil<T>::worth_storing || excluded_.cols > 0 ||
+        task_.only_judges || !monitor_.has_left(4 * n) || lacks(pairs.back()) ||
+        !is_dominated(solution) || std::ranges::none_of(pairs, lacks)) {
+      return solution;
+    }
+    Goal<T> goal{.k = n, .which = Which::magnitude, .accuracy = forgiving_accuracy<T>(tol_, false)};
+    goal.accuracy.range = harmless_range<T>();
+    goal.accuracy.harmless = harmless_floor<T>();
+    return most_wanted_of_all(solve_in_stages<T>(B, goal, {.method = Method::direct}, monitor_),
+                              pencil_.space(), task_.k, solution.findings.which);
   }
 
   /// Whether the values are zeros that are not worth factors. Small problems have theirs checked.
@@ -361,6 +420,7 @@ class Route {
   Solution<T> small_end_by_factors(Solution<T> solution) {
     const double tiny = solution.findings.pairs[0].floor;
     const bool passed = solution.findings.converged() == task_.k;
+    has_factorised_an_end_ = true;
     for (int shifts = 1; shifts <= most_shifts; ++shifts) {
       const Findings<T>& found = solution.findings;
       const double lowest = value_of(solution, 0);
@@ -451,7 +511,7 @@ class Route {
     std::vector<Finding>& pairs = solution.findings.pairs;
     if (pencil_.has_matrix() && (inverse_.map || pencil_.has_mass())) {
       allow_for_factors(pencil_, inverse_, Request(task_), solution);
-    } else if (solution.precise) {
+    } else if (solution.hides_residuals) {
       // Deflation has hidden the part of each residual that lies along the larger vectors.
       std::vector<double> values(task_.k);
       for (Index i = 0; i < task_.k; ++i) {
@@ -463,9 +523,9 @@ class Route {
         pairs[i].stated_residual = residuals[i];
       }
     }
-    if (inverse_.map && monitor_.has_left(sample_steps)) {
-      solution.has_true_zeros = shows_null_space(solution.findings, latest_inverse_, pencil_.unit(),
-                                                 task_.seed, monitor_);
+    if (inverse_.map && monitor_.has_left(2 * sample_steps)) {
+      solution.has_true_zeros =
+          shows_null_space(solution.findings, latest_inverse_, pencil_, task_.seed, monitor_);
     }
     return in_users_units(std::move(solution));
   }
@@ -513,6 +573,7 @@ class Route {
   Measured<T> latest_inverse_;
   Tall<T> latest_;  ///< The vectors of the latest run.
   bool wants_largest_sizes_ = false;
+  bool has_factorised_an_end_ = false;
 };
 
 }  // namespace

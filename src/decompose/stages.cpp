@@ -24,13 +24,6 @@ RitzSystem<T> short_run(const Measured<T>& A, std::uint64_t seed, Monitor& monit
   return few_steps<T>(WorkingMap<T>(A.map, A.scale, monitor), sample_steps, random);
 }
 
-/// A size that much of the spectrum reaches. Lanczos spends up to half its steps on outliers.
-double bulk_of(std::vector<double> ritz_values) {
-  std::ranges::for_each(ritz_values, [](double& value) { value = std::abs(value); });
-  std::ranges::sort(ritz_values);
-  return ritz_values[ritz_values.size() / 3];
-}
-
 template <class T>
 class Stages {
  public:
@@ -64,6 +57,7 @@ class Stages {
         problem.accuracy.range = infinity;
       }
       Outcome<T> outcome = solve(problem, strategy_);
+      trust_double_precision(problem, outcome);
       note(problem, outcome);
       // A new stage is measured before it is solved.
       if (!monitor_.has_ended() && is_swamped(problem, strategy_, outcome.pairs) &&
@@ -122,6 +116,11 @@ class Stages {
       strategy_.start = space_.copy_of(strategy_.start);
       project_out<T>(space_, known(), strategy_.start);
     }
+    if (preconditioner_) {
+      // It must also damp what a random vector has along the known ones.
+      const Measured<T> size = measure(preconditioner_, strategy_.seed, monitor_);
+      strategy_.preconditioner = deflated(preconditioner_, known(), size.norm / size.scale);
+    }
     const Measured<T> rest = rest_with(0);
     if (is_one_sided()) {
       return rest;
@@ -154,6 +153,13 @@ class Stages {
   Findings<T> findings(const Problem<T>& problem, const RitzPairs<T>& pairs,
                        Judgement<T> judgement = {}) const {
     Findings<T> found = findings_of(problem, pairs, std::move(judgement));
+    for (Finding& pair : found.pairs) {
+      if (is_in_double(problem)) {
+        pair.floor += 4 * epsilon<T> * std::abs(pair.value);  // The result is rounded.
+        pair.blur = epsilon<T> * solution_.norm;
+        pair.is_at_floor = false;
+      }
+    }
     if (!fine_) {
       return found;
     }
@@ -170,6 +176,47 @@ class Stages {
     }
     found.widen_bound(move);
     return found;
+  }
+
+  /// The direct method works in double precision, so on the entries themselves its values have
+  /// none of the rounding of single-precision products, down to that of the entries.
+  void trust_double_precision(Problem<T>& problem, Outcome<T>& outcome) {
+    Accuracy& accuracy = problem.accuracy;
+    if (std::same_as<T, Wide<T>> || outcome.method != "direct" || !needs_care_ || goal_.root ||
+        known().cols > 0 || !A_.map->hints().is_accurate || monitor_.has_ended() ||
+        !accuracy.swamps(outcome.pairs.values.back())) {
+      return;
+    }
+    accuracy = {.epsilon = epsilon<double>,
+                .norm = accuracy.norm,
+                .noise = accuracy.noise,
+                .range = 1 / (10 * epsilon<T>)};
+    std::ranges::fill(outcome.pairs.residuals, 0);
+    outcome.pairs.block_residual = 0;
+    outcome.judgement = judge_against(problem, outcome.pairs, outcome.judgement.estimate);
+    solution_.hides_residuals = true;
+  }
+
+  static bool is_in_double(const Problem<T>& problem) {
+    return problem.accuracy.epsilon < epsilon<T>;
+  }
+
+  /// An operator's long sums may lose more than the floor, and most on the very vectors found.
+  void allow_for_opaque_products(Findings<T>& found) {
+    if (!goal_.is_opaque || !strategy_.certify || !monitor_.has_left(noise_draws)) {
+      return;
+    }
+    const double noise =
+        noise_along<T>(WorkingMap<T>(A_.map, A_.scale, monitor_), solution_.vectors) / A_.scale;
+    const double extra = std::max(0.0, noise - 100 * epsilon<T> * solution_.norm);
+    for (Finding& pair : found.pairs) {
+      pair.noise = pair.is_fine ? 0 : extra;
+      pair.floor += pair.noise;
+      pair.slack += pair.noise;
+    }
+    if (found.pairs.back().noise > 0) {
+      found.widen_bound(extra);
+    }
   }
 
   void note(const Problem<T>& problem, const Outcome<T>& outcome) {
@@ -227,7 +274,7 @@ class Stages {
   void make_room(Problem<T>& problem, const RitzPairs<T>& pairs) {
     const double last = pairs.values[problem.k - 1];
     const bool has_digits = std::abs(last) > 100 * problem.accuracy.floor(last);
-    const Index count = count_dominant(problem, pairs, goal_.accuracy.range);
+    const Index count = count_dominant(problem, pairs, problem.accuracy.range);
     if (!has_digits && goal_.rescue) {
       rescue();
     } else if (strategy_.can_make_room && !holds_norm(problem, pairs)) {
@@ -280,8 +327,11 @@ class Stages {
 
   /// Returns how many of the first `count` pairs it has taken out.
   Index settle(Problem<T>& problem, const RitzPairs<T>& pairs, Index count) {
-    const Tall<T> V = purified(problem, pairs.vectors.columns(0, count));
-    const RitzPairs<T> pure = rayleigh_ritz<T>(problem, V, space_.allocate(count), count);
+    const RitzPairs<T> pure =
+        is_in_double(problem)
+            ? pairs
+            : rayleigh_ritz<T>(problem, purified(problem, pairs.vectors.columns(0, count)),
+                               space_.allocate(count), count);
     // The products also magnify errors along larger values at the far end.
     const bool is_spoilt = strategy_.can_make_room && pure.converged(count, problem.accuracy) <
                                                           pairs.converged(count, problem.accuracy);
@@ -400,6 +450,7 @@ class Stages {
     solution_.vectors = outcome.pairs.vectors;
     solution_.vectors.cols = problem.k;
     if (solution_.unwanted.cols + vectors_.cols == 0) {
+      allow_for_opaque_products(found);
       return std::move(solution_);
     }
     const Tall<T> all = settled_and(solution_.vectors);
@@ -407,6 +458,7 @@ class Stages {
     allow_for_later_pairs(std::ssize(settled_) - problem.k);
     if (fine_) {
       solution_.precise = fine_->whole();
+      solution_.hides_residuals = true;
       solution_.has_true_zeros |= fine_->is_zero();
     }
     std::vector<Index> order(goal_.k);
@@ -416,6 +468,7 @@ class Stages {
     found.pairs.resize(goal_.k);
     std::ranges::transform(order, found.pairs.begin(), [&](Index i) { return settled_[i]; });
     solution_.vectors = space_.gather(all, order);
+    allow_for_opaque_products(found);
     // The probes were compared with the last run's values, and a settled one may be less.
     const Finding& last = found.pairs.back();
     const double reach = found.rank(last.value) + last.slack + settled_.back().slack;
@@ -431,6 +484,7 @@ class Stages {
   Strategy<T> strategy_;
   Monitor& monitor_;
   RandomColumns random_;
+  MapPointer<T> preconditioner_ = strategy_.preconditioner;
   std::vector<Finding> settled_;  ///< Wanted pairs that are out of the operator,
   Tall<T> vectors_;               ///< and their vectors.
   Solution<T> solution_;
@@ -444,10 +498,40 @@ class Stages {
 
 }  // namespace
 
+double bulk_of(std::vector<double> ritz_values) {
+  std::ranges::for_each(ritz_values, [](double& value) { value = std::abs(value); });
+  std::ranges::sort(ritz_values);
+  return ritz_values[ritz_values.size() / 3];
+}
+
 template <Scalar T>
 Solution<T> solve_in_stages(const Measured<T>& A, Goal<T> goal, Strategy<T> strategy,
                             Monitor& monitor) {
   return Stages<T>(A, std::move(goal), std::move(strategy), monitor).run();
+}
+
+template <Scalar T>
+Solution<T> most_wanted_of_all(Solution<T> all, const Space<T>& space, Index k, Which which) {
+  Findings<T>& found = all.findings;
+  const std::vector<Finding> pairs = std::exchange(found.pairs, {});
+  found.which = which;
+  std::vector<Index> order(pairs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{},
+                           [&](Index i) { return found.rank(pairs[i].value); });
+  found.judgement = {Verdict::optimal, -infinity, -infinity};
+  if (k < std::ssize(pairs)) {
+    const Finding& last = pairs[order[k - 1]];
+    const Finding& next = pairs[order[k]];
+    const double bound = found.rank(next.value) + next.slack;
+    found.judgement = {
+        bound < found.rank(last.value) - last.slack ? Verdict::optimal : Verdict::tie,
+        found.rank(next.value), bound};
+  }
+  order.resize(k);
+  std::ranges::transform(order, std::back_inserter(found.pairs), [&](Index i) { return pairs[i]; });
+  all.vectors = space.gather(all.vectors, order);
+  return all;
 }
 
 template <Scalar T>
@@ -469,6 +553,7 @@ Extent survey(const Measured<T>& A, std::uint64_t seed, Monitor& monitor, bool w
 
 #define INSTANTIATE(T)                                                                       \
   template Solution<T> solve_in_stages(const Measured<T>&, Goal<T>, Strategy<T>, Monitor&);  \
+  template Solution<T> most_wanted_of_all(Solution<T>, const Space<T>&, Index, Which);       \
   template std::vector<double> sample_spectrum(const Measured<T>&, std::uint64_t, Monitor&); \
   template Extent survey(const Measured<T>&, std::uint64_t, Monitor&, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)

@@ -14,6 +14,7 @@ struct Goal {
   Which which = Which::largest;
   Accuracy accuracy = {};
   bool is_positive = false;  ///< No eigenvalue is negative.
+  bool is_opaque = false;    ///< The user makes its products, with errors that are not known.
   MapPointer<T> root = {};   ///< Set if the operator is this one's Gram operator.
   Tall<T> excluded = {};     ///< Orthonormal eigenvectors that must not be found again.
   /// Finds all k pairs by other means, if the first run leaves the last value no digits.
@@ -32,8 +33,9 @@ struct Solution {
   double norm = 0;   ///< Of the operator, as far as seen.
   double noise = 0;  ///< In its products.
   std::optional<Path<T>> path = {};
-  MapPointer<T> precise = {};  ///< The operator or its root, as the last `Remainder` applied it.
-  Index size = 0;              ///< Of the operator.
+  MapPointer<T> precise = {};    ///< The operator or its root, as the last `Remainder` applied it.
+  bool hides_residuals = false;  ///< Those found are not the operator's own.
+  Index size = 0;                ///< Of the operator.
   /// Values that cannot be told from zero are known to be zeros, or to stand far from all others.
   bool has_true_zeros = false;
 };
@@ -44,7 +46,14 @@ template <Scalar T>
 Solution<T> solve_in_stages(const Measured<T>& A, Goal<T> goal, Strategy<T> strategy,
                             Monitor& monitor);
 
+/// The first k at one end, from a solution that has every pair.
+template <Scalar T>
+Solution<T> most_wanted_of_all(Solution<T> all, const Space<T>& space, Index k, Which which);
+
 inline constexpr Index sample_steps = 30;
+
+/// A size that much of the spectrum reaches. Lanczos spends up to half its steps on outliers.
+double bulk_of(std::vector<double> ritz_values);
 
 /// The Ritz values of a short run from a random vector.
 template <Scalar T>

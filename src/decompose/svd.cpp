@@ -29,6 +29,7 @@ class SvdRun {
       : task_(task),
         monitor_(monitor),
         stored_(A->entries()),
+        is_opaque_(!A->is_stored() && !task.scale),
         is_wide_(A->range().size < A->domain().size),
         scale_(task.scale ? *task.scale : measure(A, task.seed, monitor).scale),
         A_(affine<T>(scale_, is_wide_ ? std::make_shared<AdjointMap<T>>(A) : A)),
@@ -37,7 +38,7 @@ class SvdRun {
         n_(A_->domain().size),
         tol_(Request(task).tolerance<T>()),
         strategy_(strategy_of<T>(task, default_budget(n_, task.k))) {
-    if (!A->is_stored() && !task.scale) {
+    if (is_opaque_) {
       check_adjoint(*A_, task.seed);
     }
     if (is_given(task.start) && task.starts_on_left == is_wide_) {
@@ -59,6 +60,7 @@ class SvdRun {
 
   void solve_on(const MapPointer<T>& B, Goal<T> goal) {
     goal.k = task_.k;
+    goal.is_opaque = is_opaque_ && B == gram_;
     solution_ = solve_in_stages(measure(B, task_.seed, monitor_), goal, strategy_, monitor_);
     squares_ = solution_.findings.pairs;
     if (goal.which == Which::smallest) {
@@ -314,6 +316,10 @@ class SvdRun {
                   residual / scale_};
     const Finding& square = squares_[j];
     if (!square.is_fine) {
+      const double noise =
+          square.noise > 0 ? square.noise / std::max(value, std::sqrt(square.noise)) : 0;
+      whole.floor += noise;
+      whole.slack += noise;
       return whole;
     }
     whole.blur = std::sqrt(square.blur);
@@ -379,6 +385,7 @@ class SvdRun {
   const SvdTask<T>& task_;
   Monitor& monitor_;
   const StoredMatrix<T>* stored_;
+  bool is_opaque_;
   bool is_wide_;
   double scale_;
   MapPointer<T> A_;

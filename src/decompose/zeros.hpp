@@ -1,6 +1,7 @@
 // Tells true zeros from values that are lost in rounding.
 #pragma once
 
+#include "decompose/pencil.hpp"
 #include "decompose/stages.hpp"
 
 namespace eigenscape::detail {
@@ -9,19 +10,25 @@ namespace eigenscape::detail {
 inline constexpr double wide_gap = 1000;
 
 /// Whether the values all lie within their errors of zero, and far from the next. A short run on
-/// the inverse resolves what lies near its shift. The user's λ is `unit` times the findings'.
+/// the inverse resolves what lies near its shift.
 template <Scalar T>
-bool shows_null_space(const Findings<T>& found, const Measured<T>& inverse, double unit,
+bool shows_null_space(const Findings<T>& found, const Measured<T>& inverse, const Pencil<T>& pencil,
                       std::uint64_t seed, Monitor& monitor) {
   double error = 0;
   for (const Finding& pair : found.pairs) {
-    const double own = found.transform.error(pair.value, pair.slack) + pair.rounding / unit;
+    const double own =
+        found.transform.error(pair.value, pair.slack) + pair.rounding / pencil.unit();
     const double size = std::abs(found.transform.eigenvalue(pair.value));
     // Single-precision entries are rounded by far more than their factors.
     if (size > (std::same_as<T, Wide<T>> ? 1 : 100) * own) {
       return false;
     }
     error = std::max({error, own, size});
+  }
+  // Stiff links can blur the whole spectrum but their own values.
+  if (pencil.has_matrix() && !pencil.has_singular_mass() && !pencil.lacks_root() &&
+      wide_gap * error > bulk_of(sample_spectrum(pencil.forward(), seed, monitor))) {
+    return false;
   }
   return std::ranges::none_of(sample_spectrum(inverse, seed, monitor), [&](double value) {
     const double size = std::abs(found.transform.pole.value_or(0) + 1 / value);

@@ -1,5 +1,6 @@
 """The four estimators."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from .._analyses.calls import Assignment, communities, pca, wrap_weights
 from .._analyses.labelled import as_graph, is_networkx
 from .._options import run_options
 from .._places import HOST
-from .._results import warn_if_lost, warn_unless_ok
+from .._results import ConvergenceWarning, warn_if_lost, warn_unless_ok
 from .._scipy.common import seed_of
 from .._solve import as_eigenpairs, solve_svd
 from .._types import Array
@@ -58,12 +59,15 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         needs_all = wanted in (None, "mle")
         is_share = not needs_all and 0 < wanted < 1
         k = most if needs_all else min(16, most) if is_share else wanted
-        found = pca(X, k, **options)
+        with warnings.catch_warnings():
+            if wanted == "mle" or is_share:  # The components that are lost are not kept.
+                warnings.filterwarnings("ignore", r"\d+ of the values", ConvergenceWarning)
+            found = pca(X, k, **options)
+            while is_share and k < most and found.explained_variance_ratio.sum() <= wanted:
+                found = pca(X, k := min(4 * k, most), **options)
         if wanted == "mle":
             variances, eps = found.explained_variance.tolist(), float(np.finfo(X.dtype).eps)
             k = _core.likeliest_rank(variances, X.shape[0], X.shape[1], eps)
-        while is_share and k < most and found.explained_variance_ratio.sum() <= wanted:
-            found = pca(X, k := min(4 * k, most), **options)
         if is_share:
             k = min(
                 k,
