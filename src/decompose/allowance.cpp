@@ -10,9 +10,18 @@ constexpr Index stiffness_probes = 4;
 /// multiplied with is itself some ten times too large.
 constexpr double probe_shortfall = 3;
 /// A tie is an answer only while its margin is of the size of the values' own errors, or no more
-/// than this share of them.
+/// than this share of them or of a typical row.
 constexpr double tie_over_error = 30;
-constexpr double tie_share = 1e-6;
+template <class T>
+constexpr double tie_share = std::same_as<T, Wide<T>> ? 1e-6 : 3e-3;
+
+/// One if there is no positive entry.
+double median_of_positive(std::vector<double> sizes) {
+  std::erase(sizes, 0.0);
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return sizes.empty() ? 1 : *middle;
+}
 
 template <class T>
 class Allowance {
@@ -72,8 +81,8 @@ class Allowance {
     const double margin = std::min(distance, beyond) - least;
     const double own =
         last.rounding / pencil_.unit() + found_.transform.error(last.value, last.slack);
-    const double share = std::max(request_.tolerance<T>(), tie_share);
-    if (margin <= std::max(tie_over_error * own, share * distance)) {
+    const double share = std::max(request_.tolerance<T>(), tie_share<T>);
+    if (margin <= std::max(tie_over_error * own, share * std::max(distance, typical_value()))) {
       judgement.verdict = Verdict::tie;
       judgement.bound = std::max(judgement.bound, rank);
       last.rounding += margin * pencil_.unit();
@@ -138,7 +147,16 @@ class Allowance {
     if (least <= distance && distance < beyond) {
       probe(row_errors(pencil_.balanced_row_sizes()));
     }
+    // With the shift on a repeated value no probe is finite. A singular mass then counts as if it
+    // were spread over all unknowns.
+    if (std::isinf(least)) {
+      least = beyond - std::ranges::max(errors) / median_of_positive(masses_);
+    }
     return least;
+  }
+
+  [[nodiscard]] double typical_value() const {
+    return median_of_positive(sizes_) / median_of_positive(masses_);
   }
 
   /// With G the inverse outside the vectors found, its values grow by at most

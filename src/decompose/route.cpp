@@ -304,9 +304,9 @@ class Route {
       Solution<T> solution = iterate(B, Which::smallest);
       const Finding& last = solution.findings.pairs.back();
       // No choice of method is worth values without a digit.
-      if (is_riemannian(strategy_.method) || task_.only_judges || monitor_.has_ended() ||
+      if (is_riemannian(strategy_.method) || task_.only_judges ||
           last.floor < blurred_share * std::abs(last.value) || is_dominated(solution) ||
-          is_null_space(solution) || solution.has_true_zeros) {
+          is_null_space(solution) || solution.has_true_zeros || !monitor_.try_again()) {
         return solution;
       }
       strategy_.method = Method::automatic;
@@ -324,7 +324,8 @@ class Route {
     if (!is_slow && (monitor_.has_ended() || !lacks_digits(solution, 1))) {
       return solution;
     }
-    if (is_dominated(solution)) {
+    if (is_dominated(solution) || (solution.method == "direct" && starts_far_out(solution) &&
+                                   pencil_.space().size <= Pencil<T>::worth_storing)) {
       return across_zero(B, iterate(B, Which::smallest));
     }
     const double spent = pass_cost * static_cast<double>(monitor_.passes());
@@ -369,10 +370,15 @@ class Route {
 
   /// Whether the first value is what swamps the last. A shift beyond it would gain no digits.
   static bool is_dominated(const Solution<T>& solution) {
+    return starts_far_out(solution) &&
+           4 * std::abs(solution.findings.pairs[0].value) >= solution.norm;
+  }
+
+  /// Whether the first value lies beyond zero, and dwarfs another.
+  static bool starts_far_out(const Solution<T>& solution) {
     const Findings<T>& found = solution.findings;
-    const double first = found.rank(found.pairs[0].value);
     const auto size = [](const Finding& pair) { return std::abs(pair.value); };
-    return 4 * first >= solution.norm && first > 30 * size(std::ranges::min(found.pairs, {}, size));
+    return found.rank(found.pairs[0].value) > 30 * size(std::ranges::min(found.pairs, {}, size));
   }
 
   /// Where nearly all values are wanted, the swamped ones may lie between dominant ones of both
@@ -380,10 +386,12 @@ class Route {
   Solution<T> across_zero(const Measured<T>& B, Solution<T> solution) {
     const Index n = pencil_.space().size;
     const std::vector<Finding>& pairs = solution.findings.pairs;
-    const auto lacks = [&](const Finding& pair) { return lacks_digits(pair, grave_shortfall); };
+    const auto lacks = [&](const Finding& pair) {
+      return pair.floor > std::max(tol_, harmless_floor<T>()) * std::abs(pair.value);
+    };
     if (solution.method != "direct" || n > Pencil<T>::worth_storing || excluded_.cols > 0 ||
-        task_.only_judges || !monitor_.has_left(4 * n) || lacks(pairs.back()) ||
-        !is_dominated(solution) || std::ranges::none_of(pairs, lacks)) {
+        task_.only_judges || !monitor_.has_left(4 * n) || pairs.back().is_fine ||
+        !starts_far_out(solution) || std::ranges::none_of(pairs, lacks)) {
       return solution;
     }
     Goal<T> goal{.k = n, .which = Which::magnitude, .accuracy = forgiving_accuracy<T>(tol_, false)};

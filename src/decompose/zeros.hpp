@@ -30,10 +30,12 @@ bool shows_null_space(const Findings<T>& found, const Measured<T>& inverse, cons
       wide_gap * error > bulk_of(sample_spectrum(pencil.forward(), seed, monitor))) {
     return false;
   }
-  return std::ranges::none_of(sample_spectrum(inverse, seed, monitor), [&](double value) {
+  const auto is_in_gap = [&](double value) {
     const double size = std::abs(found.transform.pole.value_or(0) + 1 / value);
     return size > 10 * error && size < wide_gap * error;
-  });
+  };
+  // Up to two Ritz values may be on their way to further copies of zero.
+  return std::ranges::count_if(sample_spectrum(inverse, seed, monitor), is_in_gap) <= 2;
 }
 
 /// Values that are not resolved pass for zeros if they stand clear of the others, and are the few

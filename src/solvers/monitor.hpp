@@ -49,6 +49,11 @@ class Monitor {
   [[nodiscard]] bool is_paused() const { return is_paused_; }
   void note_step(Index converged, double excess, bool certifying);
   void give_up() { report_.status = Status::stagnated; }
+  /// Lets a run that has given up try another method. Returns whether it may go on.
+  bool try_again() {
+    report_.status = report_.status == Status::stagnated ? Status::converged : report_.status;
+    return !has_ended();
+  }
 
   /// Replaces the budget, and forgets that an earlier one was spent.
   void set_max_products(Index products);

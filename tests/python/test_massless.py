@@ -94,3 +94,26 @@ def test_lapacks_vectors_are_accepted_with_the_shift_on_a_value(seed):
     assert np.all(abs(np.sort(certificate.values) - w[80:84]) <= certificate.value_errors.max())
     assert not es.certify(A, V[:, 81:85], near=w[81]).ok
     assert not es.certify(A, V[:, 80:84] + 1e-4 * V[:, :4], near=w[81]).ok
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_shift_on_a_repeated_value_is_a_tie_with_small_bounds(dtype):
+    """Isolated nodes have no rounding of their own, and a hub has much."""
+    star = np.diag(np.r_[300, np.ones(300)])
+    star[0, 1:] = star[1:, 0] = -1
+    L = sp.block_diag([star, sp.csr_array((6, 6))], "csr").astype(dtype)
+    for shift in (0, 1):
+        found = es.eigenpairs(L, 3, near=shift)
+        assert found.certificate.verdict == "tie"
+        assert np.all(abs(found.values - shift) <= found.certificate.value_errors)
+        assert found.certificate.value_errors.max() < 10 * np.sqrt(np.finfo(dtype).eps)
+
+
+def test_every_finite_value_of_a_mass_of_rank_one_blocks():
+    K = rod(20)[0]
+    for seed in range(6):
+        rows = np.random.default_rng(seed).integers(1, 9, (10, 2)) / 4
+        M = sp.block_diag([np.outer(row, row) for row in rows], "csr")
+        found = es.eigenpairs(K, 10, "smallest", mass=M)
+        assert found.certificate.verdict == "optimal"
+        assert_allclose(found.values, finite_values(K, M, 10))

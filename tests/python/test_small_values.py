@@ -120,3 +120,49 @@ def test_zeros_of_structure_stay_quiet(dtype):
     for constant in (np.full((5000, 130), 0.7, dtype), np.tile(X[:, :2], 70)):
         values = es.svds(constant, 4)[1]
         assert values[0] < 100 * np.finfo(dtype).eps * values[-1]
+
+
+@pytest.mark.parametrize(("dtype", "penalty"), [(np.float32, 1e6), (np.float64, 1e14)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_small_values_between_dominant_ones_of_both_signs(dtype, penalty, sign):
+    A = line(32) + sp.diags_array(penalty * np.r_[-1, np.zeros(29), 1, 5])
+    found = es.eigenpairs((sign * A).astype(dtype), 31, "smallest" if sign > 0 else "largest")
+    truth = 2 - 2 * np.cos(np.pi * np.arange(1, 30) / 30)
+    assert_allclose(sign * found.values[1:30], truth, rtol=max(100 / penalty, 1e-11))
+
+
+def test_largest_values_near_zero_above_many_penalties():
+    K = line(300) + sp.diags_array(1e15 * (np.arange(300) >= 200))
+    found = es.eigenpairs(-K, 3)
+    truth = 2 * np.cos(np.pi * np.arange(1, 5) / 201) - 2
+    assert_allclose(found.values, truth[:3], rtol=1e-9)
+    assert truth[3] <= found.certificate.next_bound < truth[2]
+
+
+@pytest.mark.parametrize("count", [3, 100])
+def test_a_preconditioner_copes_with_penalties(count):
+    K = sp.kronsum(line(20), line(23)) + sp.diags_array(1e13 * (np.arange(460) < count))
+    found = es.eigenpairs(K, 3, "smallest", preconditioner=sp.diags_array(1 / K.diagonal()))
+    assert_allclose(found.values, la.eigvalsh(K.toarray()[count:, count:])[:3], rtol=1e-9)
+    assert found.report.products < 5000
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot be told from zero")
+def test_a_few_stiff_links_are_deflated_where_factors_blur_them():
+    ends = np.arange(5, 80, 10)
+    link = sp.eye_array(80, format="csc")[:, ends] - sp.eye_array(80, format="csc")[:, ends + 1]
+    rigid = la.null_space(link.toarray().T)
+    truth = la.eigvalsh(rigid.T @ line(80) @ rigid)[:3]
+    assert_allclose(
+        es.eigsh(line(80) + 2.0**47 * link @ link.T, 3, which="SA")[0], truth, rtol=1e-4
+    )
+
+
+def test_the_bound_covers_the_long_sums_of_an_operator():
+    leaves = 200_000
+    half = sp.coo_array(
+        (np.full(leaves, 0.1), (np.zeros(leaves, int), 1 + np.arange(leaves))), [leaves + 1] * 2
+    )
+    found = es.eigenpairs(as_operator((half + half.T).tocsr()), 1)
+    error = abs(found.values[0] - np.longdouble(0.1) * np.sqrt(np.longdouble(leaves)))
+    assert error <= found.certificate.value_errors[0] < 1e-7
