@@ -26,18 +26,25 @@ find_path(EIGENSCAPE_EIGEN_DIR Eigen/Eigenvalues REQUIRED
 find_package(OpenMP COMPONENTS CXX)
 
 add_library(eigenscape
+  src/backend/control_group.cpp
   src/backend/cpu/covariance.cpp
   src/backend/cpu/cpu.cpp
   src/backend/cpu/cpu_backend.cpp
   src/backend/cpu/dense_matrix.cpp
   src/backend/cpu/eigensolver.cpp
+  src/backend/cpu/forks.cpp
+  src/backend/cpu/precise_matrix.cpp
   src/backend/cpu/rounded_copy.cpp
   src/backend/cpu/single_sums.cpp
-  src/backend/cpu/sparse_matrix.cpp
   src/backend/cpu/small_lanczos.cpp
+  src/backend/cpu/sparse_matrix.cpp
   src/backend/factor/elimination.cpp
   src/backend/factor/factors.cpp
+  src/backend/factor/front.cpp
   src/backend/factor/ldl.cpp
+  src/backend/factor/minimum_degree.cpp
+  src/backend/factor/pivoted.cpp
+  src/backend/factor/steps.cpp
   src/backend/halo.cpp
   src/backend/host_memory.cpp
   src/backend/jacobi.cpp
@@ -75,6 +82,7 @@ add_library(eigenscape
   src/landscape/matching.cpp
   src/landscape/session.cpp
   src/models/communities/communities.cpp
+  src/models/communities/count.cpp
   src/models/communities/embedding.cpp
   src/models/communities/graph.cpp
   src/models/communities/partition.cpp
@@ -88,6 +96,7 @@ add_library(eigenscape
   src/models/intensities.cpp
   src/models/low_rank.cpp
   src/models/matrix_sensing.cpp
+  src/models/pca/evidence.cpp
   src/models/pca/features.cpp
   src/models/pca/pca.cpp
   src/models/pipeline.cpp
@@ -115,16 +124,7 @@ add_library(eigenscape
   src/solvers/monitor.cpp
   src/solvers/orthonormalise.cpp
   src/solvers/riemannian.cpp
-  src/solvers/ritz_pairs.cpp
-  src/backend/cpu/precise_matrix.cpp
-  src/backend/control_group.cpp
-  src/backend/cpu/forks.cpp
-  src/backend/factor/front.cpp
-  src/backend/factor/minimum_degree.cpp
-  src/backend/factor/pivoted.cpp
-  src/backend/factor/steps.cpp
-  src/models/communities/count.cpp
-  src/models/pca/evidence.cpp)
+  src/solvers/ritz_pairs.cpp)
 add_library(eigenscape::eigenscape ALIAS eigenscape)
 target_compile_features(eigenscape PUBLIC cxx_std_20)
 target_include_directories(eigenscape

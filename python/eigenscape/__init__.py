@@ -15,7 +15,16 @@ from ._fits.optics import coded_diffraction, through_focus
 from ._fits.results import ErrorBar, Fit, FitReport
 from ._fits.solutions import Completion, LowRank
 from ._operators import weighted_gram
-from ._results import Certificate, ConvergenceWarning, Eigenpairs, Path, Progress, Report, Svd
+from ._results import (
+    Certificate,
+    ConvergenceWarning,
+    Eigenpairs,
+    Path,
+    Progress,
+    Report,
+    RoundingWarning,
+    Svd,
+)
 from ._scipy.eigsh import eigsh
 from ._scipy.svds import svds
 from ._solve import certify, eigenpairs, svd
@@ -37,6 +46,7 @@ __all__ = [
     "Pca",
     "Progress",
     "Report",
+    "RoundingWarning",
     "Significance",
     "Svd",
     "certify",

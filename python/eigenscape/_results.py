@@ -11,6 +11,10 @@ class ConvergenceWarning(UserWarning):
     """The result is not converged or not certified."""
 
 
+class RoundingWarning(UserWarning):
+    """Some values are only the rounding of much larger entries."""
+
+
 @dataclass(frozen=True)
 class Progress:
     """The state of a run after one of its steps."""
@@ -170,7 +174,7 @@ def warn_if_lost(count: int, stacklevel: int = 3) -> None:
         warnings.warn(
             f"{count} of the values cannot be told from zero: the rounding of much larger entries "
             "leaves them no digit. Ask for fewer, use double precision, or rescale the data.",
-            ConvergenceWarning,
+            RoundingWarning,
             stacklevel=stacklevel,
         )
 

@@ -496,7 +496,7 @@ class Route {
     const bool has_converged = solution.findings.converged() == task_.k && !monitor_.has_ended();
     if (task_.only_judges && pencil_.has_singular_mass()) {
       // The working vectors have lost the unknowns without mass.
-      const Tall<T> X = pencil_.plain_space().upload(task_.start);
+      Tall<T> X = pencil_.plain_space().upload(task_.start);
       make_orthonormal<T>(pencil_.weighted_space(), X, random_);
       pencil_.space().backend->assign_product(
           X, X, pencil_.space().inner(pencil_.to_working(X), solution.vectors));

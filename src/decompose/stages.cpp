@@ -121,7 +121,7 @@ class Stages {
       const Measured<T> size = measure(preconditioner_, strategy_.seed, monitor_);
       strategy_.preconditioner = deflated(preconditioner_, known(), size.norm / size.scale);
     }
-    const Measured<T> rest = rest_with(0);
+    Measured<T> rest = rest_with(0);
     if (is_one_sided()) {
       return rest;
     }
@@ -198,7 +198,7 @@ class Stages {
   }
 
   static bool is_in_double(const Problem<T>& problem) {
-    return problem.accuracy.epsilon < epsilon<T>;
+    return problem.accuracy.epsilon != epsilon<T>;
   }
 
   /// An operator's long sums may lose more than the floor, and most on the very vectors found.

@@ -95,7 +95,7 @@ def test_values_without_a_digit_draw_a_warning_in_every_face():
         lambda: PCA(4).fit(twins.astype(np.float32)),
     ]
     for call in calls:
-        with pytest.warns(es.ConvergenceWarning, match="3 of the values cannot be told from zero"):
+        with pytest.warns(es.RoundingWarning, match="3 of the values cannot be told from zero"):
             call()
     assert es.eigenpairs(C, 4).resolved.tolist() == [True, False, False, False]
     assert es.svd(X, 4).resolved.tolist() == [True, False, False, False]
@@ -147,7 +147,7 @@ def test_a_preconditioner_copes_with_penalties(count):
     assert found.report.products < 5000
 
 
-@pytest.mark.filterwarnings("ignore:.*cannot be told from zero")
+@pytest.mark.filterwarnings("ignore::eigenscape.RoundingWarning")
 def test_a_few_stiff_links_are_deflated_where_factors_blur_them():
     ends = np.arange(5, 80, 10)
     link = sp.eye_array(80, format="csc")[:, ends] - sp.eye_array(80, format="csc")[:, ends + 1]

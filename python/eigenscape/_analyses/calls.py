@@ -54,6 +54,7 @@ def pca(
 
     Warns:
         ConvergenceWarning: The components are the best so far, but not converged or not certified.
+        RoundingWarning: A component is only the rounding of the data.
 
     Raises:
         ValueError: X is not real and finite, has fewer than two rows, or an option is out of range.

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._places import placed
 from .._ranks import FailedElsewhere
-from .._results import ConvergenceWarning
+from .._results import ConvergenceWarning, RoundingWarning
 from . import analyses, commands, complete, convert, demo, figures, landscape, phase, sense
 from .arguments import parser
 from .display import printable
@@ -43,6 +43,7 @@ def _run(arguments: Namespace, comm: Any) -> bool:
         # A missing GPU is reported before any file is read.
         with warnings.catch_warnings(), placed(None, getattr(arguments, "device", None), comm):
             warnings.simplefilter("ignore", ConvergenceWarning)  # The output says it.
+            warnings.simplefilter("ignore", RoundingWarning)
             is_fine = _COMMANDS[arguments.command](arguments)
         sys.stdout.flush()
         return is_fine

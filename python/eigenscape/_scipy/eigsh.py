@@ -61,6 +61,7 @@ def eigsh(
 
     Warns:
         ConvergenceWarning: A value is missed or not converged, or that could not be ruled out.
+        RoundingWarning: A value is only the rounding of much larger entries.
 
     Raises:
         scipy.sparse.linalg.ArpackNoConvergence: `maxiter` is spent.

@@ -36,6 +36,7 @@ def svds(
 
     Warns:
         ConvergenceWarning: A value is missed or not converged, or that could not be ruled out.
+        RoundingWarning: A value is only the rounding of much larger entries.
 
     Raises:
         scipy.sparse.linalg.ArpackNoConvergence: `maxiter` is spent.

@@ -16,7 +16,7 @@ from .._analyses.calls import Assignment, communities, pca, wrap_weights
 from .._analyses.labelled import as_graph, is_networkx
 from .._options import run_options
 from .._places import HOST
-from .._results import ConvergenceWarning, warn_if_lost, warn_unless_ok
+from .._results import RoundingWarning, warn_if_lost, warn_unless_ok
 from .._scipy.common import seed_of
 from .._solve import as_eigenpairs, solve_svd
 from .._types import Array
@@ -61,7 +61,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         k = most if needs_all else min(16, most) if is_share else wanted
         with warnings.catch_warnings():
             if wanted == "mle" or is_share:  # The components that are lost are not kept.
-                warnings.filterwarnings("ignore", r"\d+ of the values", ConvergenceWarning)
+                warnings.simplefilter("ignore", RoundingWarning)
             found = pca(X, k, **options)
             while is_share and k < most and found.explained_variance_ratio.sum() <= wanted:
                 found = pca(X, k := min(4 * k, most), **options)
