@@ -1,6 +1,7 @@
 """Limits inside MINRES, orderings and factorisations. No test here reads a clock."""
 
 import _thread
+import signal
 
 import numpy as np
 import pytest
@@ -57,7 +58,10 @@ def test_a_spent_budget_starts_no_factorisation():
     check_unfinished(found, plate(), "product_limit")
 
 
-def test_ctrl_c_reaches_into_minres():
+def test_ctrl_c_reaches_into_minres(request):
+    # A process in the background starts with the signal ignored.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
     A = Counted(plate(), interrupt_at=100)
     with pytest.raises(KeyboardInterrupt):
         es.eigenpairs(A, 4, near=3.01)
