@@ -63,6 +63,8 @@ def check_against_scipy(case):
             assert np.all(ours <= drop_in_errors(case, sla, tol) + allowed)
 
 
+# An operator's noise can hide a value from the bounds. Its accuracy is checked all the same.
+@pytest.mark.filterwarnings("ignore::eigenscape.RoundingWarning")
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EIGENSCAPE_DRAWS", "64"))))
 def test_values_bounds_and_verdicts_are_true(seed):
     case = draw(seed)
