@@ -83,7 +83,8 @@ void Pencil<T>::admit_mass() {
   weighted_.mass = [M = M_.scaled()](ConstBlock<T> X, Block<T> Y) { M->apply(X, Y); };
   if (needs_root || n <= worth_storing) {
     form(M_, infinity);
-  } else if (M_.map->entries() == nullptr) {
+  }
+  if (M_.map->entries() == nullptr) {
     screen_mass();
     // Its null space would spoil the inner product.
     if (has_singular_mass_) {
@@ -91,7 +92,7 @@ void Pencil<T>::admit_mass() {
     }
   }
   if (M_.map->entries() == nullptr) {
-    return needs_root || n <= worth_storing ? screen_mass() : void();
+    return;
   }
   const auto visit = [&](const EntryVisitor<Wide<T>>& visitor) {
     M_.map->entries()->visit(

@@ -55,13 +55,14 @@ Remainder<T>::Remainder(const MapPointer<T>& A, double norm, Tall<T> V, bool is_
   // Plain products round each term as the entries were rounded, so their noise shows both.
   const double plain_noise = noise_;
   blur_ = blur_of_noise * plain_noise;
-  const MapPointer<T> precise = rounding_ > 100 * epsilon<T> * top_ ? A->precise() : nullptr;
-  has_entries_ = precise || A->precise();
-  if (precise) {
+  const MapPointer<T> precise = A->precise();
+  has_entries_ = precise != nullptr;
+  const bool turns_precise = has_entries_ && rounding_ > 100 * epsilon<T> * top_;
+  if (turns_precise) {
     turn_to(precise);
   }
   is_zero_ = top_ <= std::max(plain_noise / 1000, 1000 * epsilon<T> * epsilon<T> * norm_);
-  if (precise && top_ <= norm_of_noise * plain_noise) {
+  if (turns_precise && top_ <= norm_of_noise * plain_noise) {
     noise_ = std::max(noise_, top_);  // Nothing in it is worth iterating for.
   }
   measure_leaks();

@@ -218,8 +218,7 @@ class Route {
     accuracy.is_exact = !pencil_.lacks_root();
     // Another solver's vectors owe only the matrix's floor, and a path has one cost.
     if (may_deflate && !task_.only_judges && !is_riemannian(strategy_.method)) {
-      accuracy.range = harmless_range<T>();
-      accuracy.harmless = harmless_floor<T>();
+      accuracy = to_own_size<T>(accuracy);
     }
     inverse_ = {};
     Solution<T> solution =
@@ -344,8 +343,7 @@ class Route {
     const Finding& last = solution.findings.pairs.back();
     // Each value that is not zero to real rounding counts.
     const bool lacks = std::ranges::any_of(solution.findings.pairs, [&](const Finding& pair) {
-      return lacks_digits(pair, grave_shortfall) &&
-             (&pair == &last || 50 * std::abs(pair.value) > pair.floor);
+      return lacks_digits(pair, grave_shortfall) && (&pair == &last || !pair.looks_like_zero());
     });
     if (lacks && !is_null_space(solution) && !is_dominated(solution) && !task_.only_judges &&
         !monitor_.has_ended() && n <= std::max(largest_formed, monitor_.products())) {
@@ -394,9 +392,9 @@ class Route {
         !starts_far_out(solution) || std::ranges::none_of(pairs, lacks)) {
       return solution;
     }
-    Goal<T> goal{.k = n, .which = Which::magnitude, .accuracy = forgiving_accuracy<T>(tol_, false)};
-    goal.accuracy.range = harmless_range<T>();
-    goal.accuracy.harmless = harmless_floor<T>();
+    const Goal<T> goal{.k = n,
+                       .which = Which::magnitude,
+                       .accuracy = to_own_size<T>(forgiving_accuracy<T>(tol_, false))};
     return most_wanted_of_all(solve_in_stages<T>(B, goal, {.method = Method::direct}, monitor_),
                               pencil_.space(), task_.k, solution.findings.which);
   }
@@ -404,14 +402,14 @@ class Route {
   /// Whether the values are zeros that are not worth factors. Small problems have theirs checked.
   [[nodiscard]] bool is_null_space(const Solution<T>& solution) const {
     const Finding& last = solution.findings.pairs.back();
-    const bool is_isolated = solution.findings.judgement.verdict == Verdict::optimal &&
-                             50 * std::abs(last.value) <= last.floor;
+    const bool is_isolated =
+        solution.findings.judgement.verdict == Verdict::optimal && last.looks_like_zero();
     return solution.norm == 0 || is_isolated ||
            (solution.has_true_zeros && pencil_.space().size > always_affordable);
   }
 
   [[nodiscard]] bool lacks_digits(const Finding& pair, double shortfall) const {
-    const double needed = std::max(tol_, std::sqrt(epsilon<T>) / 4);
+    const double needed = needed_share(tol_, epsilon<T>);
     return pair.floor > std::min(shortfall * needed, 0.1) * std::abs(pair.value);
   }
 
@@ -480,8 +478,8 @@ class Route {
       if (pencil_.has_singular_mass() && distance > 1 / epsilon<double>) {
         refuse(
             "the matrix is not definite on the unknowns without mass, as with Lagrange "
-            "multipliers, "
-            "so no shift can be shown to lie below all values. Pass near, with such a shift.");
+            "multipliers, so no shift can be shown to lie below all values. Pass near, with such a "
+            "shift.");
       }
       if (!std::isfinite(lowest - distance)) {
         refuse("no shift makes the matrix definite. Check that its entries are of a sane size.");

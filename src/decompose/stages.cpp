@@ -100,7 +100,7 @@ class Stages {
     if (needs_care_ && solution_.unwanted.cols + vectors_.cols > 0) {
       fine_.emplace(goal_.root ? goal_.root : A_.map, to_root(solution_.norm), known(),
                     goal_.root != nullptr, strategy_.seed, monitor_);
-      fine_->sharpen(std::max(goal_.accuracy.tol, std::sqrt(epsilon<T>) / 4), formed_);
+      fine_->sharpen(needed_share(goal_.accuracy.tol, epsilon<T>), formed_);
     }
   }
 
@@ -414,11 +414,9 @@ class Stages {
 
   /// Whether all values are zero to real rounding, at an end that lies far from the bulk.
   bool shows_null_space(const Findings<T>& found) {
-    const auto is_zero = [](const Finding& pair) {
-      return 50 * std::abs(pair.value) <= pair.floor;
-    };
     return settled_.empty() && !is_one_sided() && found.judgement.verdict == Verdict::tie &&
-           std::ranges::all_of(found.pairs, is_zero) && monitor_.has_left(sample_steps) &&
+           std::ranges::all_of(found.pairs, &Finding::looks_like_zero) &&
+           monitor_.has_left(sample_steps) &&
            1000 * found.pairs[0].floor <
                bulk_of(sample_spectrum(fine_ ? rest_with(0) : A_, strategy_.seed, monitor_));
   }

@@ -150,12 +150,9 @@ class SvdRun {
   void find_smallest() {
     pause_for_factors(monitor_, cost_on_host(*gram_, 10 * static_cast<double>(n_)),
                       [&] { return augmented_.cost(); });
-    Goal<T> goal{.which = Which::smallest,
-                 .accuracy = forgiving_accuracy<T>(tol_, task_.is_drop_in),
-                 .root = A_};
-    goal.accuracy.range = harmless_range<T>();
-    goal.accuracy.harmless = harmless_floor<T>();
-    solve_on(gram_, goal);
+    solve_on(gram_, {.which = Which::smallest,
+                     .accuracy = to_own_size<T>(forgiving_accuracy<T>(tol_, task_.is_drop_in)),
+                     .root = A_});
     norm_ = std::sqrt(solution_.norm);
     const bool is_slow = monitor_.is_paused();
     monitor_.pause_when({});

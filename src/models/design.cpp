@@ -110,7 +110,7 @@ template <Scalar T>
 std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled, Monitor& monitor) {
   const WorkingMap<T> gram(std::make_shared<GramMap<T>>(scaled.Q, std::span<const Real<T>>{}), 1,
                            monitor);
-  const Small<T> G = hermitian_part(form_matrix<Wide<T>, T>(gram));
+  const Small<T> G = hermitian_part(form_matrix<T>(gram));
   const std::optional<Small<T>> R = cholesky(G);
   for (Index j = 0; R && j < G.rows(); ++j) {
     if (!(std::norm((*R)(j, j)) > 100 * epsilon<T> * std::real(G(j, j)))) {

@@ -6,6 +6,11 @@
 
 namespace eigenscape::detail {
 
+/// The share of a value that its residual must reach. Below √ε/4, its square is lost in rounding.
+inline double needed_share(double tol, double unit_roundoff) {
+  return std::max(tol, std::sqrt(unit_roundoff) / 4);
+}
+
 /// The convergence test.
 struct Accuracy {
   double tol = 0;
@@ -46,7 +51,7 @@ struct Accuracy {
   /// The floor is a safe limit for measured residuals, but real rounding is up to 20 times less.
   /// This share of it is worth reaching, for a value that would else lose digits.
   [[nodiscard]] double worthwhile_share(double value) const {
-    const double wanted = std::max(tol, std::sqrt(epsilon) / 4) * std::abs(value);
+    const double wanted = needed_share(tol, epsilon) * std::abs(value);
     return std::clamp(wanted / floor(value), least_share, 1.0);
   }
 
@@ -82,6 +87,14 @@ double harmless_floor() {
 template <Scalar T>
 double harmless_range() {
   return harmless_floor<T>() / (100 * epsilon<T>);
+}
+
+/// The same test, under which a value that the floor harms gets a stage of its own.
+template <Scalar T>
+Accuracy to_own_size(Accuracy accuracy) {
+  accuracy.range = harmless_range<T>();
+  accuracy.harmless = harmless_floor<T>();
+  return accuracy;
 }
 
 }  // namespace eigenscape::detail

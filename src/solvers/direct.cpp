@@ -12,8 +12,7 @@ DirectSolution<T> solve_directly(Problem<T>& problem) {
   require_memory(4 * std::pow(static_cast<double>(n), 2) * sizeof(Wide<T>),
                  text("the direct method at size ", n),
                  "Ask for fewer eigenpairs, and leave the method on auto.");
-  const auto all =
-      problem.space().eigensystem_of(hermitian_part(form_matrix<Wide<T>, T>(problem.A)));
+  const auto all = problem.space().eigensystem_of(hermitian_part(form_matrix<T>(problem.A)));
   problem.observe(all.values.front());
   problem.observe(all.values.back());
   const std::vector<Index> order = problem.most_wanted_first(all.values);

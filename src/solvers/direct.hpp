@@ -16,12 +16,12 @@ double direct_cost(Index n) {
   return (has_lapack() ? 0.7 : 1.5) * (is_complex<T> ? 2 : 1) * std::pow(static_cast<double>(n), 3);
 }
 
-/// The entries of a square map, as type Entry.
-template <Scalar Entry, Scalar T>
-Matrix<Entry> form_matrix(const LinearMap<T>& A) {
+/// The entries of a square map, in double precision.
+template <Scalar T>
+Small<T> form_matrix(const LinearMap<T>& A) {
   const Index n = A.domain().size;
   const Tall<T> units = A.domain().allocate(std::min<Index>(n, 16));
-  Matrix<Entry> entries(n, n);
+  Small<T> entries(n, n);
   for (Index j = 0; j < n; j += units.cols) {
     A.domain().fill_identity(units, j);
     const Matrix<T> columns =
