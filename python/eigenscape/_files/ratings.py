@@ -11,9 +11,11 @@ import scipy.sparse as sp
 
 from .._types import Array
 from .edge_columns import ROW_NUMBER, first_data_row, titles_above
+from .formats import read_unless_table
 from .matrix_file import MatrixFile, by, counted
 from .names import lookalikes, numbered_names, whole_number
-from .read import naming, read_unless_table
+from .read import naming
+from .reading import Reading
 from .room import require_room
 from .table import ASK_HEADER, Table, counts_columns, is_number
 
@@ -82,7 +84,7 @@ def read_ratings(
 ) -> Ratings:
     """`columns` are titles, or numbers from 1. `known` tells what a further table may look like."""
     with naming(path):
-        found = read_unless_table(path, key)
+        found = read_unless_table(path, Reading(key=key))
         if isinstance(found, MatrixFile):
             return _entries_of(found)
         # MovieLens' larger sets.

@@ -7,26 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
 
-import scipy.sparse as sp
-
-from .. import _core
-from .binary import read_mat, read_npy, read_npz
-from .cells import read_10x, read_h5ad
 from .dense_table import is_labelled_square, read_dense
 from .edge_columns import names_endpoints, names_positions
 from .edges import read_edges, read_triplets
+from .formats import read_unless_table, suffix_of
 from .graph import Graph, as_graph, keep_largest_component
 from .images import IMAGE_SUFFIXES, read_image
 from .matrix_file import Format, MatrixFile
+from .reading import Reading
 from .room import contents_of
 from .samples import find_columns, read_samples
 from .table import Table, is_fraction, is_number
 
 Fallback = Literal["never", "if unclear", "unless headed", "unless triplets"]
-
-_UNSUPPORTED = {".gml", ".graphml", ".h5", ".json", ".parquet", ".xls", ".xlsx", ".zip", ".tar"}
-_FORMATS = "Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
-_NO_LINE_END = "the last line has no line end; if the file was cut short, its last number is wrong"
 
 
 def read(
@@ -79,7 +72,7 @@ def read_with_fallback(
 def read_array(path: Path, key: str | None, header: bool | None) -> MatrixFile:
     """A matrix, a stack of matrices, or the pages of an image."""
     with naming(path):
-        if _suffix(path) in IMAGE_SUFFIXES:
+        if suffix_of(path) in IMAGE_SUFFIXES:
             return read_image(contents_of(path))
         return _read_matrix(path, None, "unless headed", key, header, may_stack=True)
 
@@ -89,7 +82,7 @@ def read_features(
 ) -> MatrixFile:
     """Samples as rows, with only these columns as their features."""
     with naming(path):
-        found = read_unless_table(path, key)
+        found = read_unless_table(path, Reading(key=key))
         if isinstance(found, bytes):
             table = Table.parse(found)
             return _from_table(read_samples(table, header, columns), table, "samples")
@@ -110,33 +103,6 @@ def naming(path: str | os.PathLike[str]) -> Iterator[None]:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
 
 
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def read_unless_table(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile | bytes:
-    """The matrix, or else the contents of a text table."""
-    suffix = _suffix(path)
-    if suffix in _UNSUPPORTED:
-        raise ValueError(f"{suffix} files are not read. Save the matrix as {_FORMATS}.")
-    if key is not None and suffix not in (".npz", ".mat", ".h5ad"):
-        raise ValueError("only .npz, .mat and .h5ad files have keys. Leave the key out.")
-    if path.is_dir():
-        return read_10x(path, contents_of, _read_matrix_market)
-    if suffix in (".npy", ".npz", ".mat", ".h5ad") and path.suffix.lower() == ".gz":
-        raise ValueError(f"gzipped {suffix} files are not read. Unpack it first.")
-    if suffix == ".h5ad":
-        return read_h5ad(path, key)
-    if suffix == ".npy":
-        return read_npy(path, may_stack)
-    if suffix in (".npz", ".mat"):
-        return (read_npz if suffix == ".npz" else read_mat)(path, key, may_stack)
-    contents = contents_of(path)
-    if suffix in (".mtx", ".mm") or b"%matrixmarket" in contents[:200].lower():
-        return _read_matrix_market(contents)
-    return contents
-
-
 def _read_matrix(
     path: Path,
     format: Format | None,
@@ -145,7 +111,7 @@ def _read_matrix(
     header: bool | None,
     may_stack: bool = False,
 ) -> MatrixFile:
-    found = read_unless_table(path, key, may_stack)
+    found = read_unless_table(path, Reading(key=key), may_stack)
     if isinstance(found, MatrixFile):
         if format not in (None, "dense", "samples"):
             raise ValueError(f"the format {format!r} applies only to text tables. Leave it out.")
@@ -163,17 +129,6 @@ def _read_matrix(
 
 def _from_table(found: MatrixFile, table: Table, format: Format) -> MatrixFile:
     return replace(found, description=f"{found.description}; {table.dialect}", _format=format)
-
-
-def _read_matrix_market(contents: bytes) -> MatrixFile:
-    values, indices, offsets, shape, is_dense = _core.parse_matrix_market(contents)
-    matrix = sp.csr_array((values, indices, offsets), shape=shape)
-    size = f"Matrix Market, {shape[0]:,} x {shape[1]:,}"
-    notices = () if contents[-1:].isspace() else (_NO_LINE_END,)
-    if is_dense:
-        return MatrixFile(matrix.toarray(), f"{size}, dense", notices, _format="matrix market")
-    matrix.sum_duplicates()
-    return MatrixFile(matrix, f"{size}, {matrix.nnz:,} entries", notices, _format="matrix market")
 
 
 def _format_of(table: Table, fallback: Fallback) -> Format:
