@@ -1,0 +1,124 @@
+"""Pajek's networks and projects. networkx's reader skips lists of arcs, and merges by label."""
+
+import re
+
+from .listed_graph import ListedGraph, unescaped
+from .matrix_file import counted
+from .room import require_room
+
+_HEADING = re.compile(r"\*\s*([a-z]*)\s*(?::\s*(\d{1,9}))?\s*(.*)", re.IGNORECASE)
+_VERTEX = re.compile(r'(\S+)\s*(?:"(.*?)"(?!\S)|(\S*))')
+_IS_ARC = {"arcs": True, "edges": False, "arcslist": True, "edgeslist": False, "matrix": True}
+_OTHER_PARTS = ("partition", "vector", "permutation", "cluster", "hierarchy")
+_BYTES_PER_VERTEX = 400
+"""Its id, its name, and their entries in two dictionaries."""
+
+
+def parse_pajek(text: str) -> list[ListedGraph]:
+    networks: list[_Network] = []
+    name, is_other_part = "", False
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if not line or line[0] in "%#":
+            continue
+        try:
+            if not (heading := _HEADING.match(line)):
+                if not is_other_part:
+                    _last(networks).read(line)
+                continue
+            section, relation, rest = heading[1].lower(), heading[2], heading[3]
+            if section == "network" or section in _OTHER_PARTS:
+                name, is_other_part = rest.strip('"'), section != "network"
+            elif section == "vertices":
+                networks += [] if is_other_part else [_Network(name, rest.split())]
+            elif section in _IS_ARC and not is_other_part:
+                _last(networks).begin(section, relation, rest)
+            elif not is_other_part:
+                raise ValueError(f"{line[:30]!r} is not read. Save it with *Arcs or *Edges.")
+        except ValueError as error:
+            raise ValueError(f"line {number}: {error}") from None
+    return [network.finished() for network in networks]
+
+
+def _last(networks: list["_Network"]) -> "_Network":
+    if not networks:
+        raise ValueError("it comes before *Vertices. Begin a comment with %.")
+    return networks[-1]
+
+
+class _Network:
+    def __init__(self, name: str, sizes: list[str]) -> None:
+        counts = [int(size) for size in sizes[:2] if re.fullmatch("[0-9]{1,18}", size)]
+        if not counts or counts[-1] > counts[0]:
+            raise ValueError("*Vertices needs their number, then perhaps the first mode's. Add it.")
+        self.size, self.graph = counts[0], ListedGraph(name)
+        require_room(_BYTES_PER_VERTEX * self.size, f"{self.size:,} vertices", "Check *Vertices.")
+        first = counts[-1] % self.size if self.size else 0
+        self.graph.first_side, self.graph.defaults = first, {"weight": "1"}
+        self.shape = (first, self.size - first) if first else (self.size, self.size)
+        self.section, self.relation, self.cells = "vertices", "1", 0
+
+    def begin(self, section: str, relation: str | None, name: str) -> None:
+        self._end_section()
+        self.section, self.relation, self.cells = section, str(int(relation or 1)), 0
+        if relation and name:
+            self.graph.relations[self.relation] = name.strip('"')
+
+    def read(self, line: str) -> None:
+        if self.section == "vertices":
+            id, quoted, bare = _VERTEX.findall(line)[0]
+            self.graph.add_node(_number(id), [("label", unescaped(quoted or bare))])
+            return
+        words, relation = line.split(), self.relation
+        if self.section == "matrix":
+            for word in words:
+                row, column = divmod(self.cells, max(self.shape[1], 1))
+                self.cells += 1
+                if not re.fullmatch(r"-?0\.?0*(?:[eE][+-]?\d+)?", word):
+                    self._add(str(row + 1), str(self.graph.first_side + column + 1), word, relation)
+            return
+        if words[0].endswith(":") and words[1:]:
+            relation = _number(words.pop(0)[:-1])
+        if self.section.endswith("list"):
+            for target in words[1:]:
+                self._add(words[0], target, "", relation)
+        elif len(words) < 2:
+            raise ValueError("the edge has only one end. The file may be truncated: check it.")
+        else:
+            # How to draw it, as in `c Blue`, or when it exists may come in place of a weight.
+            has_weight = (
+                words[2:] and words[2][0] not in "[%" and not (words[2].isalpha() and words[3:])
+            )
+            self._add(words[0], words[1], words[2] if has_weight else "", relation)
+
+    def _add(self, source: str, target: str, weight: str, relation: str) -> None:
+        attributes = [("weight", weight)] if weight else []
+        self.graph.add_edge(_number(source), _number(target), _IS_ARC[self.section], attributes)
+        self.graph.relations.setdefault(relation, "")
+        self.graph.relation_of.append(relation)
+
+    def _end_section(self) -> None:
+        if self.section == "matrix" and self.cells != self.shape[0] * self.shape[1]:
+            raise ValueError(
+                f"its *Matrix has {counted(self.cells, 'cell')}, and not {self.shape[0]:,} x "
+                f"{self.shape[1]:,}. The file may be truncated: check it."
+            )
+
+    def finished(self) -> ListedGraph:
+        self._end_section()
+        if self.section == "vertices":
+            raise ValueError("it has no *Arcs or *Edges. The file may be truncated: check it.")
+        given = self.graph.nodes
+        numbered = {id: given.get(id, ("", "")) for id in map(str, range(1, self.size + 1))}
+        if given.keys() <= numbered.keys():
+            self.graph.nodes = numbered
+        # Other programs count from 0, or keep ids of their own, but then list every vertex.
+        elif len(given) != self.size:
+            raise ValueError(
+                f"*Vertices says {self.size:,}, but {len(given):,} are listed, and not all with "
+                "numbers from 1 to that. Correct the count."
+            )
+        return self.graph
+
+
+def _number(word: str) -> str:
+    return word.lstrip("0") or "0"
