@@ -71,10 +71,14 @@ _FORMATS: tuple[tuple[str, bytes | None, str, str], ...] = (
      f"{_CSV}, or download the raw file"),
     ("XML, but not GraphML or GEXF", rb"\s*<\?xml\s+version", "", f"{_CSV}, or a graph as GraphML"),
     ("JSON Lines", rb'(?:\{"[^\n\t]*":[^\n\t]*\}\r?\n){2}', "", f"{_CSV}, with pandas"),
+    ("a printed NumPy array", rb"\[\[[-+\d.e\s]+\]\r?\n \[", "", "Save it with numpy.save"),
     ("a DOT graph", _COMMENTS + rb'(?i:strict\s+)?(?i:di)?(?i:graph)\s*(?:\b[\w.]+\s*|"[^"]*"\s*)?'
      rb"\{(?:\r?\n|[^}]*(?:->|--|=))", "", _GRAPH),
     ("a DIMACS file", rb"(?:(?:c[^\n]*|\r)?\n)*p +[a-z]+ +\d+ +\d+[ \t\r]*\n\s*[acen]\s", "",
      _GRAPH),
+    ("a LEDA graph", _COMMENTS + rb"LEDA\.GRAPH\r?\n", "", _GRAPH),
+    ("a GUESS graph", rb"nodedef> ?name\b", "", _GRAPH),
+    ("a UCINET DL file", rb"(?i)\s*dl[\s,]+n[rc]? *= *\d", "", _GRAPH),
     ("a graph6 file", rb">>(?:graph6|sparse6|digraph6)<<", "", _GRAPH),
     ("an ARFF file", _COMMENTS + rb"(?i:@relation\s.*\n\s*@attribute\s+\S+\s+[{a-z])", "", _CSV),
     ("a libsvm file", _COMMENTS + _NO_TIME + _SPARSE_ROW + rb"{3}", "", _SVM),
@@ -84,8 +88,7 @@ _FORMATS: tuple[tuple[str, bytes | None, str, str], ...] = (
 _TEXT_FORMATS = (
     ("JSON", rb"\s*[\[{]", ".json .jsonl .ndjson .geojson .cyjs", _NPY),
     ("XML, but not GraphML or GEXF", rb"\s*<.*(?:</|/>)", ".xml .gml .xgmml", _CSV),
-    ("a DIMACS file", rb"c\s[^\n]*\nc\s[^\n]*\nc\s|.*\np +[a-z]+ +\d+ +\d", ".col .clq .gr .dimacs",
-     _GRAPH),
+    ("a DIMACS file", rb"(?:.*\n)?p\s+[a-z]+\s+\d+ +\d", ".col .clq .gr .dimacs", _GRAPH),
     ("a graph6 file", rb"[:&]?[?-{}~][?-~]*\r?(?:\n|\Z)", ".g6 .s6 .d6", _GRAPH),
     ("a g2o pose graph", _COMMENTS + rb"(?:VERTEX|EDGE|PARAMS)_", ".g2o", _GRAPH),
     ("an ARFF file", rb"(?:\s*%[^\n]*\n)*\s*(?:%[^\n]*)?\Z", ".arff", _CSV),
@@ -143,9 +146,8 @@ def _is_metis(start: bytes, is_cut: bool) -> bool:
         return False
     nodes, edges = map(int, rows[0][:2])
     widths = [len(row) for row in rows[1:]]
-    if len(widths) == nodes and sum(widths) == 2 * edges and len(rows[0]) == 2:
+    if len(widths) == nodes and sum(widths) == 2 * edges > 0 and len(rows[0]) == 2:
         neighbours = [(i, int(word)) for i, row in enumerate(rows[1:], 1) for word in row]
-        return set(neighbours) == {(j, i) for i, j in neighbours}
+        return set(neighbours) == {(j, i) for i, j in neighbours if i != j}
     # An edge list has two to four columns, and a dense table's rows are all as long.
-    lengths = set(widths) - {0}
-    return len(lengths) > 1 and not lengths <= {2, 3, 4}
+    return len(set(widths) - {0}) > 1 and max(widths) > 4

@@ -4,11 +4,11 @@ import re
 
 from .listed_graph import ListedGraph, unescaped
 
-# A string ends at a quote that something else does not follow at once, as some writers leave inner
-# quotes as they are.
+# An item is a closing bracket, a comment, or a key with an opening bracket, a string or a word.
+# A space must follow a string, or an odd quote would swallow the nodes up to the next one.
 _ITEM = re.compile(
     r"""\s*(?:(\])|\#.*
-    |([^\s\[\]"\#]+)\s*(?:(\[)|"([^"]*(?:"(?![\s\]])[^"]*)*)"|(?<=\s)([^\s\[\]"\#]+))
+    |([^\s\[\]"\#]+)\s*(?:(\[)|"([^"]*)"(?![^\s\]\#])|(?<=\s)([^\s\[\]"\#]+))
     |(\S)|$)""",
     re.VERBOSE,
 )
@@ -62,9 +62,9 @@ def parse_gml(text: str) -> list[ListedGraph]:
 
 
 def _is_true(value: str) -> bool:
-    if value.lower() not in ("0", "1", "false", "true"):
+    if value.lower() not in ("0", "1", "false", "true", "n", "y"):
         raise ValueError(f"'directed' is {value[:30]!r}. Write 0 or 1.")
-    return value.lower() in ("1", "true")
+    return value.lower() in ("1", "true", "y")
 
 
 def _add(graph: ListedGraph, kind: str, fields: list[tuple[str, str]], stated: bytearray) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._types import Array
 from .adjacency import Edges, adjacency
+from .foreign import refuse_foreign
 from .gml import parse_gml
 from .listed_graph import ListedGraph, picked
 from .matrix_file import MatrixFile
@@ -17,13 +18,19 @@ from .room import require_room
 from .text import decoded
 from .xml_graphs import parse_xml
 
-_SUFFIXES = {".gml": "GML", ".graphml": "GraphML", ".gexf": "GEXF", ".paj": "Pajek"}
-_PROLOGUE = r"\s*(?:<[?!][^<]*(?=<))*"
+_SUFFIXES = {
+    ".gml": "GML",
+    ".graphml": "GraphML",
+    ".gexf": "GEXF",
+    ".paj": "Pajek",
+    ".adjlist": "adjacency list",
+}
+_ROOT = r"\s*(?:<[?!](?s:.*?))?<(?:\w+:)?%s(?:\s+[\w:]+\s*=|\s*>\s*<)"
 _OPENINGS = {
-    "GraphML": _PROLOGUE + r"<(?:\w+:)?graphml[\s>]",
-    "GEXF": _PROLOGUE + r"<(?:\w+:)?gexf[\s>]",
-    "GML": r'\s*(?:(?:#.*\n|\w+[ \t]+(?:"[^"]*"|[\d.]+)\s)\s*)*graph\s*\[[^\[]*\bnode\s*\[',
-    "Pajek": r"\s*(?:(?:[%#]|\*network\b).*\n\s*)*\*vertices[ \t]+\d",
+    "GraphML": _ROOT % "graphml",
+    "GEXF": _ROOT % "gexf",
+    "GML": r'\s*(?:(?:#.*\n|\w+[ \t]+(?:"[^"]*"|[\d.]+)\s)\s*)*graph\s*\[[^\[\]]*\bnode\s*\[',
+    "Pajek": r"(?:.*\n)*?[ \t]*\*vertices[ \t]+\d",
 }
 _OPENING_BYTES = 1 << 14
 """Room for a licence in comments."""
@@ -63,10 +70,10 @@ def _kind_of(contents: bytes, suffix: str, reading: Reading) -> str | None:
     for kind, opening in _OPENINGS.items():
         if re.match(opening, start.replace("\r", "\n"), re.IGNORECASE):
             return kind
-    if suffix == ".adjlist" and reading.format is None:
-        return "adjacency list"
-    # Maps are .gml files too, in XML.
-    return None if suffix == ".gml" and start.lstrip().startswith("<") else _SUFFIXES.get(suffix)
+    if suffix not in _SUFFIXES or reading.format is not None:
+        return None
+    refuse_foreign(contents, suffix)
+    return _SUFFIXES[suffix]
 
 
 def _parse_neighbours(text: str) -> ListedGraph:

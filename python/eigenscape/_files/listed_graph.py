@@ -33,19 +33,19 @@ class _Attribute:
     word: str | None = None
 
     def add(self, edge: int, text: str) -> None:
+        if not (text := text.strip()):
+            return
         try:
-            value = float(text.strip() or "nan")
+            value = float(text)
         except ValueError:
-            value = math.inf
-        if self.edges and self.edges[-1] == edge:
-            if self.values[-1] != value:
-                self.word = self.word or f"both {self.values[-1]:g} and {text[:30]}"
-        elif math.isinf(value) or "_" in text:
+            value = math.nan
+        if not math.isfinite(value) or "_" in text:
             self.word = self.word or repr(text[:30])
-        # igraph writes NaN for a value that an edge lacks.
-        elif not math.isnan(value):
+        elif not self.edges or self.edges[-1] != edge:
             self.edges.append(edge)
             self.values.append(value)
+        elif self.values[-1] != value:
+            self.word = self.word or f"both {self.values[-1]:g} and {text[:30]}"
 
 
 class ListedGraph:
@@ -145,10 +145,14 @@ class ListedGraph:
         return [
             name
             for name in self._attribute_names()
-            if (self.attributes[name].values or self._default(name).values)
-            and not self.attributes[name].word
-            and not _BOOKKEEPING.fullmatch(name.lower())
+            if self._is_numeric(name) and not _BOOKKEEPING.fullmatch(name.lower())
         ]
+
+    def _is_numeric(self, name: str) -> bool:
+        attribute = self.attributes[name]
+        if attribute.word:
+            return 2 * len(attribute.values) >= len(self.is_arc)
+        return bool(attribute.values or self._default(name).values)
 
     def _is_all_ones(self, name: str) -> bool:
         attribute = self.attributes[name]
@@ -156,12 +160,10 @@ class ListedGraph:
 
     def _weight(self, flag: str, unweighted: str) -> str | None:
         numeric = self._numeric()
-        # A `value` with no digit in it is a kind of edge, but a `weight` is always meant as one.
         usual = [
             name
             for name in self._attribute_names()
-            if name.lower() in _WEIGHTS
-            and (name in numeric or self._is_garbled(name, name.lower() == "weight"))
+            if name.lower() in _WEIGHTS and (name in numeric or self._is_garbled(name))
         ]
         # Gephi and Pajek give every edge the weight 1 if they know of none.
         telling = [name for name in usual if not self._is_all_ones(name)]
@@ -179,9 +181,11 @@ class ListedGraph:
             )
         return None
 
-    def _is_garbled(self, name: str, is_meant: bool) -> bool:
+    def _is_garbled(self, name: str) -> bool:
+        """A `value` with no trace of a number is a kind of edge; a `weight` never is."""
+        is_meant = name.lower() == "weight" or self.attributes[name].values
         word = self.attributes[name].word or self._default(name).word
-        return bool(word and (is_meant or self.attributes[name].values or re.search(r"\d", word)))
+        return bool(word and (is_meant or re.search(r"(?i)\d|\b(?:inf|nan)\b", word)))
 
 
 def _quoted(name: str) -> str:

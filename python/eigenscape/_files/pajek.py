@@ -8,6 +8,9 @@ from .room import require_room
 
 _HEADING = re.compile(r"\*\s*([a-z]*)\s*(?::\s*(\d{1,9}))?\s*(.*)", re.IGNORECASE)
 _VERTEX = re.compile(r'(\S+)\s*(?:"(.*?)"(?!\S)|(\S*))')
+_NO_WEIGHT = re.compile(r"[\[%].*|[wcpsal]|ap|l[prca]|lphi|fos|font|[hak][12]", re.IGNORECASE)
+"""When an edge exists, a comment, or how to draw it, as in `c Blue`."""
+_COUNT = "[0-9]{1,18}"
 _IS_ARC = {"arcs": True, "edges": False, "arcslist": True, "edgeslist": False, "matrix": True}
 _OTHER_PARTS = ("partition", "vector", "permutation", "cluster", "hierarchy")
 _BYTES_PER_VERTEX = 400
@@ -22,16 +25,18 @@ def parse_pajek(text: str) -> list[ListedGraph]:
             continue
         try:
             if not (heading := _HEADING.match(line)):
-                if not is_other_part:
-                    _last(networks).read(line)
+                if networks and not is_other_part:
+                    networks[-1].read(line)
                 continue
             section, relation, rest = heading[1].lower(), heading[2], heading[3]
             if section == "network" or section in _OTHER_PARTS:
                 name, is_other_part = rest.strip('"'), section != "network"
             elif section == "vertices":
                 networks += [] if is_other_part else [_Network(name, rest.split())]
-            elif section in _IS_ARC and not is_other_part:
-                _last(networks).begin(section, relation, rest)
+            elif section in _IS_ARC:
+                if is_other_part or not networks:
+                    raise ValueError("the edges are in no network. Add *Network and *Vertices.")
+                networks[-1].begin(section, relation, rest)
             elif not is_other_part:
                 raise ValueError(f"{line[:30]!r} is not read. Save it with *Arcs or *Edges.")
         except ValueError as error:
@@ -39,15 +44,9 @@ def parse_pajek(text: str) -> list[ListedGraph]:
     return [network.finished() for network in networks]
 
 
-def _last(networks: list["_Network"]) -> "_Network":
-    if not networks:
-        raise ValueError("it comes before *Vertices. Begin a comment with %.")
-    return networks[-1]
-
-
 class _Network:
     def __init__(self, name: str, sizes: list[str]) -> None:
-        counts = [int(size) for size in sizes[:2] if re.fullmatch("[0-9]{1,18}", size)]
+        counts = [int(size) for size in sizes[:2] if re.fullmatch(_COUNT, size)]
         if not counts or counts[-1] > counts[0]:
             raise ValueError("*Vertices needs their number, then perhaps the first mode's. Add it.")
         self.size, self.graph = counts[0], ListedGraph(name)
@@ -56,10 +55,14 @@ class _Network:
         self.graph.first_side, self.graph.defaults = first, {"weight": "1"}
         self.shape = (first, self.size - first) if first else (self.size, self.size)
         self.section, self.relation, self.cells = "vertices", "1", 0
+        self.promised = 0
+        """How many edges there will be, if the section's heading counts its own."""
 
     def begin(self, section: str, relation: str | None, name: str) -> None:
         self._end_section()
         self.section, self.relation, self.cells = section, str(int(relation or 1)), 0
+        is_count = not relation and section in ("arcs", "edges") and re.fullmatch(_COUNT, name)
+        self.promised = len(self.graph.is_arc) + int(name) if is_count else 0
         if relation and name:
             self.graph.relations[self.relation] = name.strip('"')
 
@@ -84,10 +87,7 @@ class _Network:
         elif len(words) < 2:
             raise ValueError("the edge has only one end. The file may be truncated: check it.")
         else:
-            # How to draw it, as in `c Blue`, or when it exists may come in place of a weight.
-            has_weight = (
-                words[2:] and words[2][0] not in "[%" and not (words[2].isalpha() and words[3:])
-            )
+            has_weight = words[2:] and not _NO_WEIGHT.fullmatch(words[2])
             self._add(words[0], words[1], words[2] if has_weight else "", relation)
 
     def _add(self, source: str, target: str, weight: str, relation: str) -> None:
@@ -97,6 +97,11 @@ class _Network:
         self.graph.relation_of.append(relation)
 
     def _end_section(self) -> None:
+        if (lacking := self.promised - len(self.graph.is_arc)) > 0:
+            raise ValueError(
+                f"*{self.section.title()} has {counted(lacking, 'line')} fewer than it says. "
+                "The file may be truncated: check it."
+            )
         if self.section == "matrix" and self.cells != self.shape[0] * self.shape[1]:
             raise ValueError(
                 f"its *Matrix has {counted(self.cells, 'cell')}, and not {self.shape[0]:,} x "

@@ -85,7 +85,7 @@ class _Reader:
             for kind in _PARENTS if owner == "all" else (owner,):
                 self.keys[kind, fields.get("id", "")] = name
             fields["edge attribute"] = name if owner in ("edge", "all") else ""
-        elif tag == "attvalue" and self.open[-3][0] in _PARENTS:
+        elif tag == "attvalue" and parent == "attvalues" and self.open[-3][0] in _PARENTS:
             self._note(
                 self.open[-3][0], fields.get("for", fields.get("id")), fields.get("value", "")
             )
