@@ -49,7 +49,7 @@ _FORMATS: tuple[tuple[str, bytes | None, str, str], ...] = (
      "End its name in .mat"),
     ("an HDF5 file", rb"\x89HDF\r\n", "", _NPY),
     ("an SQLite database", rb"SQLite format 3\0", "", _CSV),
-    ("a Stata file", rb"<stata_dta><", ".dta", _CSV),
+    ("a Stata file", rb"<stata_dta><|[\x71-\x73][\x01\x02]\x01\0", ".dta", _CSV),
     ("an SPSS file", rb"\$FL[23]@\(#\)", ".sav .zsav", _CSV),
     ("a SAS file", rb"HEADER RECORD\*{7}LIB", ".sas7bdat", _CSV),
     ("a FITS file", rb"SIMPLE  = {20}T", ".fits", _NPY),

@@ -35,8 +35,8 @@ _OPENINGS = {
 _OPENING_BYTES = 1 << 14
 """Room for a licence in comments."""
 _PAJEK_LINES = re.compile(r"^[ \t]*\*(?:arcs|edges|matrix)", re.IGNORECASE | re.MULTILINE)
-_BYTES_PER_BYTE = {"GML": 8, "GraphML": 4, "GEXF": 4, "Pajek": 25, "adjacency list": 25}
-"""The text, the edges and the matrix, measured on files that hold nothing but short edges."""
+_BYTES_PER_BYTE = {"GML": 5, "GraphML": 4, "GEXF": 4, "Pajek": 15, "adjacency list": 25}
+"""The text, the edges and the matrix, measured on files of a million bare edges."""
 
 
 def read_graph_file(contents: bytes, suffix: str, reading: Reading) -> MatrixFile | None:

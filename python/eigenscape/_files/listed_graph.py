@@ -14,12 +14,16 @@ import numpy as np
 from .._types import Array
 from .matrix_file import counted, listed
 from .reading import Unclear
+from .room import require_room
 
 Attributes = Sequence[tuple[str, str]]
 
 _WEIGHTS = ("weight", "value")
 _BOOKKEEPING = re.compile(r"(?:.*[ _.:]|edge|su)?(?:id|index)|key|directed|[rgb]")
 """Numbers that Gephi, Cytoscape and networkx add to every edge."""
+_BYTES_PER_EDGE = 150
+"""Up to the finished matrix. A row of Pajek's *Matrix spends only two on it."""
+_EDGES_PER_CHECK = 1 << 16
 _MOST_CHOICES = 6
 """More would not fit in a message."""
 
@@ -84,6 +88,8 @@ class ListedGraph:
         shared = self._spellings.setdefault
         self._ends += shared(source, source), shared(target, target)
         self.is_arc.append(is_arc)
+        if (count := len(self.is_arc)) % _EDGES_PER_CHECK == 0:
+            require_room(_BYTES_PER_EDGE * count, f"its first {count:,} edges")
 
     def pairs(self) -> Array:
         place = {id: i for i, id in enumerate(self.nodes)}

@@ -19,7 +19,7 @@ _BYTES_PER_VERTEX = 400
 
 def parse_pajek(text: str) -> list[ListedGraph]:
     networks: list[_Network] = []
-    name, is_other_part = "", False
+    name, is_other_part, total = "", False, 0
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line[0] in "%#":
             continue
@@ -31,8 +31,10 @@ def parse_pajek(text: str) -> list[ListedGraph]:
             section, relation, rest = heading[1].lower(), heading[2], heading[3]
             if section == "network" or section in _OTHER_PARTS:
                 name, is_other_part = rest.strip('"'), section != "network"
-            elif section == "vertices":
-                networks += [] if is_other_part else [_Network(name, rest.split())]
+            elif section == "vertices" and not is_other_part:
+                networks.append(_Network(name, rest.split()))
+                total += networks[-1].size
+                require_room(_BYTES_PER_VERTEX * total, f"{total:,} vertices", "Check *Vertices.")
             elif section in _IS_ARC:
                 if is_other_part or not networks:
                     raise ValueError("the edges are in no network. Add *Network and *Vertices.")
@@ -50,7 +52,6 @@ class _Network:
         if not counts or counts[-1] > counts[0]:
             raise ValueError("*Vertices needs their number, then perhaps the first mode's. Add it.")
         self.size, self.graph = counts[0], ListedGraph(name)
-        require_room(_BYTES_PER_VERTEX * self.size, f"{self.size:,} vertices", "Check *Vertices.")
         first = counts[-1] % self.size if self.size else 0
         self.graph.first_side, self.graph.defaults = first, {"weight": "1"}
         self.shape = (first, self.size - first) if first else (self.size, self.size)
