@@ -99,7 +99,7 @@ def _matrix_of(graphs: list[ListedGraph], reading: Reading, kind: str) -> Matrix
         parts = ((str(i), graph.name) for i, graph in enumerate(graphs, 1))
         place, key, flag = picked(parts, "graph", key, flag)
     if not graphs or not (graph := graphs[int(place) - 1]).nodes:
-        raise ValueError(f"it holds no {kind} graph with nodes. Check the file and its extension.")
+        raise ValueError("it holds no graph with nodes. Check the file and its extension.")
     pairs, kept = graph.pairs(), np.ones(len(graph.is_arc), bool)
     if len(used := set(graph.relation_of)) > 1:
         relations = [part for part in graph.relations.items() if part[0] in used]
