@@ -71,8 +71,9 @@ def _table(node: Any, categories: Any) -> tuple[Words, Columns]:
     if hdf5.is_group(node):
         (index,) = hdf5.words(node.attrs["_index"])
         order = node.attrs.get("column-order")
-        # An empty list is written as numbers, or as HDF5's null.
-        names = hdf5.words(order) if np.asarray(order).size and _has_shape(order) else ()
+        # An empty list may be HDF5's null, and SeuratDisk gives raw's features none.
+        names = [*(hdf5.words(order) if isinstance(order, np.ndarray) else ()), *node]
+        names = [name for name in names if name in node and name not in (index, "__categories")]
         return _column(node, index, True), {name: partial(_column, node, name) for name in names}
     records = hdf5.column(node)
     index, *fields = node.dtype.names
@@ -84,10 +85,6 @@ def _table(node: Any, categories: Any) -> tuple[Words, Columns]:
         return _text(values)
 
     return hdf5.words(records[index]), {name: partial(field, name) for name in fields}
-
-
-def _has_shape(attribute: Any) -> bool:
-    return attribute is not None and getattr(attribute, "shape", ()) is not None
 
 
 def _column(table: Any, name: str, is_label: bool = False) -> Words:
