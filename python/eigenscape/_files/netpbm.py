@@ -21,7 +21,8 @@ _BYTES_FOR_A_WORD = 56
 def read_netpbm(contents: bytes) -> Picture:
     """A binary file may hold several pictures, one after another."""
     pages: list[Array] = []
-    at, notices = 0, []
+    notices: list[str] = []
+    at = 0
     with decoding("a PGM image"):
         while at < len(contents):
             samples, at = _picture(contents, at)

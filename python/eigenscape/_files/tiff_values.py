@@ -12,8 +12,8 @@ _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
 _CHANNELS = {PHOTOMETRIC.RGB: 3, PHOTOMETRIC.YCBCR: 3, PHOTOMETRIC.SEPARATED: 4}
 
 _ROUGHEST_RAMP = 16
-"""The median step between a lookup table's neighbouring colours, of 255. Fire and Spectrum have
-at most 6; a palette that was fitted to a photograph has several times this."""
+"""The median step between a lookup table's neighbouring colours, of 255. ImageJ's Fire, Ice and
+Spectrum have at most 6, and the palettes that it fits to photographs about 70 or more."""
 
 _SIGNED = {"cf": 0, "c0": -32768, "c1": 1}
 """ImageJ stores signed 16-bit values as unsigned ones with this calibration."""
@@ -76,7 +76,9 @@ def _grey(stored: Array, page: Any, tiff: Any, is_array: bool) -> Picture:
         colours = _palette(page, stored)
         if not is_measured:
             return brightness(colours)[stored.astype(np.intp)], [COLOURS]
-        steps = abs(np.diff(colours[: max(2, int(stored.max()) + 1)], axis=0)).max(axis=1)
+        # A short palette is filled up with black.
+        used = colours[: 1 + np.flatnonzero(colours.any(axis=1)).max(initial=1)]
+        steps = abs(np.diff(used, axis=0)).max(axis=1)
         if np.median(steps) > _ROUGHEST_RAMP:
             raise ValueError(
                 "its colour table may be a picture's palette, or only display measured values. "
