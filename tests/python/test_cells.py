@@ -173,9 +173,10 @@ def test_peaks_are_named_by_their_places():
     assert (found.matrix.shape, found.column_labels[1]) == ((3, 4), "chr1:200-250")
 
 
-@pytest.mark.parametrize(("written", "said"), [("utf-16", None), ("cp500", "cp500")])
+@pytest.mark.parametrize(("written", "said"), [("utf-16", None), ("cp1251", "cp1251")])
 def test_names_are_decoded(written, said):
-    check(read(folder(encoding=written), encoding=said), [0, 2, 3])
+    name = folder((GENE, "Белки", GENE, GENE), written)
+    check(read(name, encoding=said, feature_type="белки"), [1])
 
 
 def test_types_in_another_dialect_are_not_overlooked():

@@ -217,6 +217,21 @@ def test_grey_counts_are_not_rescaled():
     assert_array_equal(pixels(b"".join(b"P5 7 6 255\n" + page.tobytes() for page in STACK)), STACK)
 
 
+def test_lzw_is_checked_past_each_clearing_of_its_table():
+    noise = RNG.integers(0, 256, (1, 20_000)).astype(np.uint8)
+    assert_array_equal(
+        pixels(pillow(Image.fromarray(noise), "TIFF", compression="tiff_lzw")), noise
+    )
+    widths = [9] * 254 + [10] * 512 + [11] * 1024 + [12] * 9
+    for length in (1, 253, 254, 765, 766, 1789, 1790):
+        codes = zip([7] * length + [256], widths, strict=False)
+        bits = "100000000" + "".join(f"{code:0{width}b}" for code, width in codes)
+        strip = np.packbits([bit == "1" for bit in f"{bits}{329:09b}{7:09b}"]).tobytes()
+        contents = tiff(iter([strip]), shape=(1, 4000), dtype="u1", compression="lzw")
+        with pytest.raises(ValueError, match="before it is defined"):
+            read_image(contents)
+
+
 PAIRS = np.stack([STACK, STACK], axis=1)
 PACKED = tiff(GREY, compression="zlib", metadata=None)
 REFUSED = {

@@ -11,6 +11,7 @@ import tifffile
 
 from .._types import Array
 from .binary import decoding
+from .lzw import check_strip
 from .matrix_file import counted
 from .pixels import Picture, require_one_size, require_pixels
 from .room import require_room
@@ -22,6 +23,7 @@ _PRIVATE_TAGS = 32768
 """Tags from here on do not bear on the pixels."""
 _BYTES_FOR_A_TAG = 400
 """tifffile's object for it, and a share of the page's."""
+_REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def read_tiff(contents: bytes) -> Picture:
@@ -127,6 +129,10 @@ def _samples(tiff: Any, page: Any, images: int, contents: bytes) -> Array:
         dtype = page.dtype.newbyteorder(tiff.byteorder)
         flat = np.frombuffer(contents, dtype, images * page.size, page.dataoffsets[0])
     else:
+        if page.compression == tifffile.COMPRESSION.LZW:
+            for at, count in zip(page.dataoffsets, page.databytecounts, strict=True):
+                strip = contents[at : at + count]
+                check_strip(strip.translate(_REVERSED_BITS) if page.fillorder == 2 else strip)
         flat = page.asarray(maxworkers=1)
     stored = flat.astype(page.dtype, copy=False).reshape(images, *page.shaped)
     return np.moveaxis(stored, 1, -1).reshape(-1, *page.shaped[2:4], page.samplesperpixel)
