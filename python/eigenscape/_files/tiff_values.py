@@ -19,7 +19,7 @@ _SIGNED = {"cf": 0, "c0": -32768, "c1": 1}
 """ImageJ stores signed 16-bit values as unsigned ones with this calibration."""
 
 
-def is_grey_planes(page: Any, array: dict[str, Any] | None) -> bool:
+def _is_grey_planes(page: Any, array: dict[str, Any] | None) -> bool:
     """Unless it is told otherwise, tifffile stores a stack of three or four as colour planes."""
     is_planar = page.planarconfig == PLANARCONFIG.SEPARATE and page.photometric == PHOTOMETRIC.RGB
     return is_planar and array is not None and "S" not in array.get("axes", "")
@@ -27,7 +27,7 @@ def is_grey_planes(page: Any, array: dict[str, Any] | None) -> bool:
 
 def depth(page: Any, array: dict[str, Any] | None) -> int:
     """How many planes of the result the page makes."""
-    if is_grey_planes(page, array):
+    if page.samplesperpixel > 1 and _is_grey_planes(page, array):
         return int(page.samplesperpixel)
     if page.photometric in _GREY:
         has_alpha = page.samplesperpixel == 2 and any(page.extrasamples)
