@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <string_view>
+#include <type_traits>
 
 #include "backend/text.hpp"
 
@@ -53,7 +54,17 @@ class Lines {
   Number number(std::string_view meaning) {
     const std::string_view found = word();
     Number value{};
-    if (!parse(found, value) && !parse(with_c_exponent(found), value)) {
+    std::errc fault = parse(found, value);
+    if (fault == std::errc::invalid_argument) {
+      fault = parse(with_c_exponent(found), value);
+    }
+    if (fault == std::errc::result_out_of_range) {
+      fail(quoted(found), " is too large for ",
+           std::is_integral_v<Number>      ? "an index or a size. Correct that line."
+           : std::is_same_v<Number, float> ? "single precision. Read it in double precision."
+                                           : "double precision. Scale the matrix down.");
+    }
+    if (fault != std::errc{}) {
       fail("expected ", meaning, " but found ",
            found.empty() ? "the end of the line" : quoted(found),
            rest_.empty() ? ". The file may be truncated: fetch or write it again."
@@ -84,21 +95,48 @@ class Lines {
   }
 
  private:
+  /// Out of range means too large: what is too small becomes zero.
   template <class Number>
-  static bool parse(std::string_view digits, Number& value) {
+  static std::errc parse(std::string_view digits, Number& value) {
     const char* end = digits.data() + digits.size();
     const bool has_plus = digits.starts_with('+') && !digits.starts_with("+-");
     const auto parsed = std::from_chars(digits.data() + (has_plus ? 1 : 0), end, value);
-    return parsed.ec == std::errc{} && parsed.ptr == end;
+    if (parsed.ptr != end) {
+      return std::errc::invalid_argument;
+    }
+    if (parsed.ec == std::errc::result_out_of_range && is_below_one(digits)) {
+      value = 0;
+      return {};
+    }
+    return parsed.ec;
   }
 
-  /// Fortran writes 1.5D+03.
+  /// Of a well-formed number that is far from one, and whose exponent may fit no integer.
+  static bool is_below_one(std::string_view digits) {
+    const std::string_view mantissa = digits.substr(0, digits.find_first_of("eE"));
+    const auto point = static_cast<double>(std::min(mantissa.find('.'), mantissa.size()));
+    const auto leading = static_cast<double>(mantissa.find_first_of("123456789"));
+    double exponent = 0;
+    for (const char c : digits.substr(mantissa.size())) {
+      exponent = is_digit(c) ? 10 * exponent + (c - '0') : exponent;
+    }
+    const bool is_negative = digits.find('-', mantissa.size()) != std::string_view::npos;
+    return point - leading + (is_negative ? -exponent : exponent) < 0;
+  }
+
+  /// Fortran writes 1.5D+03, and drops the letter before three digits: 1.5-300.
   static std::string with_c_exponent(std::string_view digits) {
     std::string changed(digits);
     std::ranges::replace_if(
         changed, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+    const std::size_t sign = std::min(changed.find_last_of("+-"), changed.size());
+    if (changed.find('.') < sign && changed.size() - sign == 4 && is_digit(changed[sign - 1])) {
+      changed.insert(sign, 1, 'e');
+    }
     return changed;
   }
+
+  static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
   static bool is_blank(char c) { return c == ' ' || c == '\t'; }
 

@@ -112,10 +112,10 @@ Coordinate parse_coordinate(Lines& lines, std::string_view axis, Index size) {
 
 template <class T>
 T parse_value(Lines& lines, const Layout& layout) {
-  T value = layout.is_pattern ? 1 : static_cast<Real<T>>(lines.number<double>("a number"));
+  T value = layout.is_pattern ? 1 : lines.number<Real<T>>("a number");
   if constexpr (is_complex<T>) {
     if (layout.is_complex) {
-      value.imag(static_cast<Real<T>>(lines.number<double>("an imaginary part")));
+      value.imag(lines.number<Real<T>>("an imaginary part"));
     }
   }
   lines.expect_end();

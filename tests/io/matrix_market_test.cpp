@@ -38,6 +38,39 @@ TEST(MatrixMarket, FillsInEachSymmetry) {
             (std::vector<Complex>{0, {1, -2}, {1, 2}, 0}));
 }
 
+TEST(MatrixMarket, RoundsTinyNumbersAndReadsFortranExponents) {
+  const std::string zeros(400, '0');
+  for (const auto& [word, value] : std::vector<std::pair<std::string, double>>{
+           {"1e-400", 0},
+           {"-1.5D-400", 0},
+           {"+1e-" + std::string(400, '9'), 0},
+           {"0." + zeros + "1", 0},
+           {"0." + zeros + "1e+50", 0},
+           {"1" + zeros + "e-400", 1},
+           {"0e999", 0},
+           {"4.9e-324", std::numeric_limits<double>::denorm_min()},
+           {"-2.5e-310", -2.5e-310},
+           {"+1.5d+03", 1500},
+           {"0.25-300", 0.25e-300},
+           {"-0.25+300", -0.25e300}}) {
+    EXPECT_EQ(parsed("array real general\n1 1\n" + word), std::vector{value}) << word;
+  }
+  EXPECT_EQ(parsed<float>("array real general\n2 1\n1e-60\n1e-40\n"), (std::vector{0.F, 1e-40F}));
+}
+
+TEST(MatrixMarket, NamesOverflow) {
+  const std::string zeros(400, '0');
+  for (const std::string& word :
+       std::vector<std::string>{"1e400", "-1D+400", "0.1+400", "1" + zeros, "1" + zeros + "e-50"}) {
+    EXPECT_TRUE(is_refused([&] { return parsed("array real general\n1 1\n" + word); },
+                           "too large for double precision"));
+  }
+  EXPECT_TRUE(is_refused([] { return parsed<float>("array real general\n1 1\n1e39\n"); },
+                         "too large for single precision"));
+  EXPECT_TRUE(is_refused([&] { return parsed("array real general\n1 1" + zeros); },
+                         "too large for an index"));
+}
+
 TEST(MatrixMarket, RefusesMalformedFilesByCause) {
   for (const auto& [rest, cause] : std::vector<std::pair<std::string, std::string>>{
            {"coordinate real general\n2 2 3\n1 1 1\n", "ends after 1"},
@@ -45,6 +78,8 @@ TEST(MatrixMarket, RefusesMalformedFilesByCause) {
            {"coordinate real general\n2 2 1\n3 1 1\n", "line 3: the row index is 3"},
            {"coordinate real general\n2 2 1\n1 1 1,5\n", "'1,5'"},
            {"coordinate real general\n2 2 1\n1 1 +-1\n", "'+-1'"},
+           {"coordinate real general\n2 2 1\n1 1 1.5-3\n", "'1.5-3'"},
+           {"coordinate real general\n2 2 1\n1 1 1e-400x\n", "'1e-400x'"},
            {"coordinate real general\n2 2 1\n1 1 1 0\n", "unexpected '0'"},
            {"coordinate real general\n2 2 1\n1 1 1\n2 2 1\n", "more than the 1 entries"},
            {"coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n", "Keep one triangle"},
