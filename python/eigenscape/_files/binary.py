@@ -1,13 +1,10 @@
-"""NumPy's and MATLAB's files."""
+"""NumPy's files, and the checks that binary formats share."""
 
-import struct
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from inspect import signature
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -18,8 +15,6 @@ from . import archive
 from .converted import unchecked_csr, with_names
 from .matrix_file import MatrixFile, by
 from .room import TooLarge, require_room
-
-_COMPRESSED_VARIABLE = 15
 
 
 @contextmanager
@@ -53,20 +48,20 @@ def _map_npy(path: Path) -> Array:
 def read_npy(path: Path, may_stack: bool = False) -> MatrixFile:
     # Mapping first checks the header against the file's length, before any allocation.
     mapped = _map_npy(path)
-    return _described(mapped if is_large(path) else np.array(mapped), "NumPy array", may_stack)
+    return described(mapped if is_large(path) else np.array(mapped), "NumPy array", may_stack)
 
 
 def read_npz(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
     with ExitStack() as stack:
         with decoding("an .npz file"):
             members = stack.enter_context(archive.open_archive(path))
-        return _checked(_from_archive(path, members, key, may_stack, True))
+        return checked(_from_archive(path, members, key, may_stack, True))
 
 
 def map_matrix(path: Path, key: str | None, wants_names: bool) -> MatrixFile | None:
     """The matrix with none of its entries read, or None if the file does not allow that."""
     if path.suffix.lower() == ".npy" and key is None:
-        return _described(_map_npy(path), "NumPy array", False)
+        return described(_map_npy(path), "NumPy array", False)
     if path.suffix.lower() != ".npz":
         return None
     with ExitStack() as stack:
@@ -96,7 +91,7 @@ def _from_archive(
             arrays = {"": unchecked_csr(shape, *parts)}
         else:
             arrays = {"": sp.load_npz(path)}
-    found = _chosen(arrays, key, "NumPy archive", may_stack)
+    found = _chosen(arrays, key, may_stack)
     with decoding("an .npz file"):
         if "format_version" not in members or str(members.get("model")) != "matrix":
             return found
@@ -106,61 +101,38 @@ def _from_archive(
         return with_names(found, members) if wants_names and key in (None, "matrix") else found
 
 
-def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
-    from scipy.io import matlab
-
-    # SciPy 1.15 brought this choice, and 1.18 warns unless it is made.
-    sparse = {"spmatrix": False} if "spmatrix" in signature(matlab.loadmat).parameters else {}
-    with decoding("a .mat file"), path.open("rb") as file:
-        version = matlab.matfile_version(file)[0]
-        if version == 1:
-            require_room(_unpacked_size(file), "unpacking its arrays", "Save the matrix alone.")
-        is_hdf5 = version == 2
-        variables = {} if is_hdf5 else matlab.loadmat(file, simplify_cells=True, **sparse)
-    if is_hdf5:
-        raise ValueError("MAT v7.3 files are not read. In MATLAB, save it again with '-v7'.")
-    return _checked(_chosen(dict(_flattened(variables)), key, "MATLAB file", may_stack))
+def _chosen(arrays: Mapping[str, Any], key: str | None, may_stack: bool) -> MatrixFile:
+    axes = {
+        name: array.ndim if array is not None and array.dtype.kind in "biufc" else None
+        for name, array in arrays.items()
+    }
+    key = chosen_key(axes, key, may_stack)
+    kind = f"NumPy archive, array {key!r}" if key else "NumPy archive"
+    return described(arrays[key], kind, may_stack)
 
 
-def _unpacked_size(file: BinaryIO) -> int:
-    """Each variable of a version 5 file begins with its type and size, also once unpacked."""
-    file.seek(126)
-    tag = struct.Struct("<II" if file.read(2) == b"IM" else ">II")
-    total, at = 0, file.tell()
-    while len(start := file.read(1024)) >= tag.size:
-        kind, size = tag.unpack_from(start)
-        at = file.seek(at + tag.size + size)
-        if kind == _COMPRESSED_VARIABLE:
-            size = tag.unpack(zlib.decompressobj().decompress(start[tag.size :], tag.size))[1]
-        total += size
-    return total
-
-
-def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in variables.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        elif not name.startswith("__") and not isinstance(value, list):
-            yield prefix + name, value if sp.issparse(value) else np.asarray(value)
-
-
-def _chosen(arrays: Mapping[str, Any], key: str | None, kind: str, may_stack: bool) -> MatrixFile:
-    if key is None:
-        numeric = [name for name, array in arrays.items() if array.dtype.kind in "biufc"]
-        axes = (1, 2, 3) if may_stack else (2,)
-        candidates = [name for name in numeric if arrays[name].ndim in axes] or numeric
-        if not candidates:
-            raise ValueError("it holds no array of numbers. Save the matrix again.")
-        if len(candidates) > 1:
-            other = "--y-key for measurements" if may_stack else "--mass-key for a mass matrix"
-            raise ValueError(
-                f"it holds several arrays: {', '.join(candidates)}. "
-                f"Pick one with --key, or {other} (in Python, key=)."
-            )
-        key = candidates[0]
-    if key not in arrays:
-        raise ValueError(f"it has no array {key!r}. Its keys are: {', '.join(arrays)}.")
-    return _described(arrays[key], f"{kind}, array {key!r}" if key else kind, may_stack)
+def chosen_key(axes: Mapping[str, int | None], key: str | None, may_stack: bool) -> str:
+    """`axes` counts each array's axes, and is None for one that holds no numbers."""
+    if key is not None:
+        if key not in axes:
+            raise ValueError(f"it has no array {key!r}. Its keys are: {', '.join(axes)}.")
+        return key
+    numeric = [name for name, count in axes.items() if count is not None]
+    wanted = (1, 2, 3) if may_stack else (2,)
+    candidates = (
+        [name for name in numeric if axes[name] in wanted]
+        or [name for name in numeric if axes[name]]
+        or numeric
+    )
+    if not candidates:
+        raise ValueError("it holds no array of numbers. Save the matrix again.")
+    if len(candidates) > 1:
+        other = "--y-key for measurements" if may_stack else "--mass-key for a mass matrix"
+        raise ValueError(
+            f"it holds several arrays: {', '.join(candidates)}. "
+            f"Pick one with --key, or {other} (in Python, key=)."
+        )
+    return candidates[0]
 
 
 def check_sparse(A: Sparse) -> None:
@@ -174,7 +146,7 @@ def check_sparse(A: Sparse) -> None:
             raise ValueError("its offsets fall")
 
 
-def _checked(found: MatrixFile) -> MatrixFile:
+def checked(found: MatrixFile) -> MatrixFile:
     if not sp.issparse(found.matrix):
         return found
     with decoding("a sparse matrix"):
@@ -188,7 +160,7 @@ def _checked(found: MatrixFile) -> MatrixFile:
     return replace(found, matrix=A)
 
 
-def _described(matrix: Array | Sparse, kind: str, may_stack: bool) -> MatrixFile:
+def described(matrix: Array | Sparse, kind: str, may_stack: bool) -> MatrixFile:
     has_axes = matrix.ndim == 2 if sp.issparse(matrix) else matrix.ndim <= 2 + may_stack
     if matrix.dtype.kind not in "biufc" or not has_axes or 0 in matrix.shape:
         raise ValueError(

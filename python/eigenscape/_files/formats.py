@@ -2,15 +2,19 @@
 
 from pathlib import Path
 
-from .binary import read_mat, read_npy, read_npz
-from .cells import read_10x, read_h5ad
+from .abaqus import is_coordinate_form, read_abaqus
+from .binary import read_npy, read_npz
+from .cells import read_cells
+from .foreign import START_BYTES, refuse_foreign
+from .graph_files import read_graph_file
+from .harwell_boeing import read_harwell_boeing
+from .matlab import read_mat
 from .matrix_file import MatrixFile
 from .matrix_market import read_matrix_market
 from .reading import Reading
 from .room import contents_of
 
-_UNSUPPORTED = {".gml", ".graphml", ".h5", ".json", ".parquet", ".xls", ".xlsx", ".zip", ".tar"}
-_FORMATS = "Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
+_NO_KEYS = "only .npz, .mat, .h5ad, .h5 and graph files have keys. Leave the key out."
 
 
 def suffix_of(path: Path) -> str:
@@ -19,22 +23,43 @@ def suffix_of(path: Path) -> str:
 
 def read_unless_table(path: Path, reading: Reading, may_stack: bool = False) -> MatrixFile | bytes:
     """The matrix, or else the contents of a text table."""
-    suffix, key = suffix_of(path), reading.key
-    if suffix in _UNSUPPORTED:
-        raise ValueError(f"{suffix} files are not read. Save the matrix as {_FORMATS}.")
-    if key is not None and suffix not in (".npz", ".mat", ".h5ad"):
-        raise ValueError("only .npz, .mat and .h5ad files have keys. Leave the key out.")
-    if path.is_dir():
-        return read_10x(path, contents_of, read_matrix_market)
-    if suffix in (".npy", ".npz", ".mat", ".h5ad") and path.suffix.lower() == ".gz":
-        raise ValueError(f"gzipped {suffix} files are not read. Unpack it first.")
-    if suffix == ".h5ad":
-        return read_h5ad(path, key)
-    if suffix == ".npy":
-        return read_npy(path, may_stack)
-    if suffix in (".npz", ".mat"):
-        return (read_npz if suffix == ".npz" else read_mat)(path, key, may_stack)
+    suffix = suffix_of(path)
+    if found := read_cells(path, suffix, reading):
+        return found
+    if suffix in (".npy", ".npz", ".mat"):
+        return _read_arrays(path, suffix, reading.key, may_stack)
+    _refuse_binary(path, suffix)
     contents = contents_of(path)
-    if suffix in (".mtx", ".mm") or b"%matrixmarket" in contents[:200].lower():
+    # Before the refusals, which take in all other XML.
+    if found := read_graph_file(contents, suffix, reading):
+        return found
+    refuse_foreign(contents, suffix)
+    if reading.key is not None:
+        raise ValueError(_NO_KEYS)
+    if b"%matrixmarket" in contents[:200].lower():
+        return read_matrix_market(contents)
+    for reader in (read_harwell_boeing, read_abaqus):
+        if found := reader(contents, suffix, reading):
+            return found
+    if suffix in (".mtx", ".mm") and not is_coordinate_form(contents):
         return read_matrix_market(contents)
     return contents
+
+
+def _read_arrays(path: Path, suffix: str, key: str | None, may_stack: bool) -> MatrixFile:
+    if path.suffix.lower() == ".gz":
+        raise ValueError(f"gzipped {suffix} files are not read. Unpack it first.")
+    if suffix != ".npy":
+        return (read_npz if suffix == ".npz" else read_mat)(path, key, may_stack)
+    if key is not None:
+        raise ValueError(_NO_KEYS)
+    return read_npy(path, may_stack)
+
+
+def _refuse_binary(path: Path, suffix: str) -> None:
+    """Names a large file without reading it all. A pipe can be read only once."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(START_BYTES)
+        if b"\0" in start and not start.startswith(b"\x1f\x8b"):
+            refuse_foreign(start, suffix)
