@@ -18,6 +18,11 @@ _STACK = np.arange(5 * 6 * 7).reshape(5, 6, 7).astype(np.uint8)
 _COLOURS = np.dstack(_STACK[:3])
 
 
+def _fixed(text: Any) -> Any:
+    """HDF5 itself may hang or crash on damaged text of variable length."""
+    return np.array(text, "S")
+
+
 def _sparse(file: Any, name: str) -> Any:
     stored, group = sp.csr_array(_COUNTS), file.create_group(name)
     group.update({"data": stored.data, "indices": stored.indices, "indptr": stored.indptr})
@@ -35,19 +40,19 @@ def _cell_ranger_3(file: Any) -> None:
 
 
 def _anndata_with_records(file: Any) -> None:
-    _sparse(file, "X").attrs.update({"h5sparse_format": "csr", "h5sparse_shape": [4, 3]})
+    _sparse(file, "X").attrs.update({"h5sparse_format": _fixed("csr"), "h5sparse_shape": [4, 3]})
     file["obs"] = np.rec.fromarrays([_CELLS, [1, 0, -1, 1]], names="index,kind")
     file["var"] = np.rec.fromarrays([_GENES], names="index")
     file["uns/kind_categories"] = _GENES[:2]
 
 
 def _anndata_with_groups(file: Any) -> None:
-    _sparse(file, "X").attrs.update({"encoding-type": "csr_matrix", "shape": [4, 3]})
+    _sparse(file, "X").attrs.update({"encoding-type": _fixed("csr_matrix"), "shape": [4, 3]})
     file.update({"layers/dense": _COUNTS, "obs/id": _CELLS, "var/id": _GENES})
     file.update({"obs/kind": [1, 0, -1, 1], "obs/__categories/kind": _GENES[:2]})
     file.update({"var/feature_types/codes": [0, 0, 1], "var/feature_types/categories": _TYPES})
-    file["obs"].attrs.update({"_index": "id", "column-order": ["kind"]})
-    file["var"].attrs.update({"_index": "id", "column-order": ["feature_types"]})
+    file["obs"].attrs.update({"_index": _fixed("id"), "column-order": _fixed(["kind"])})
+    file["var"].attrs.update({"_index": _fixed("id"), "column-order": _fixed(["feature_types"])})
 
 
 def _hdf5(fill: Callable[[Any], None]) -> bytes:

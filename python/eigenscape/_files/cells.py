@@ -1,6 +1,5 @@
 """Single-cell data, with the cells as rows: picks the reader."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -34,15 +33,3 @@ def read_cells(path: Path, suffix: str, reading: Reading) -> MatrixFile | None:
         f"it is an HDF5 file that holds {listed(names) or 'nothing'}. Only AnnData and Cell "
         "Ranger's count matrices are read from HDF5. Save the matrix as .h5ad, .npy or .npz."
     )
-
-
-def read_10x(
-    folder: Path, contents: Callable[[Path], bytes], parse: Callable[[bytes], MatrixFile]
-) -> MatrixFile:
-    return tenx.read_folder(folder, Reading())
-
-
-def read_h5ad(path: Path, key: str | None) -> MatrixFile:
-    found = read_cells(path, ".h5ad", Reading(key=key))
-    assert found is not None
-    return found
