@@ -20,6 +20,7 @@ from scipy.sparse.linalg import LinearOperator
 
 import eigenscape as es
 from eigenscape._files.ratings import read_ratings
+from eigenscape._files.reading import Reading
 
 CAP = 400_000_000
 CAPPED = "GB of memory, but this process is limited to 0.4 GB"
@@ -236,7 +237,7 @@ def completion_sides():
 @refused_with("a 1,000,000 x 2 completion needs")
 def completion_ids():
     sp.save_npz("A.npz", sp.coo_array((10**6, 2)))
-    read_ratings(Path("A.npz"), None, None)
+    read_ratings(Path("A.npz"), Reading(purpose="ratings"))
 
 
 @refused_with("the simulation needs")

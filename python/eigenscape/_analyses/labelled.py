@@ -9,8 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from .. import _core
-from .._files.edge_columns import columns_by_name, names_endpoints
 from .._files.matrix_file import MatrixFile, counted, listed
+from .._files.titles import ROW_NUMBER, endpoints, likely_weights
 from .._types import MatrixLike
 from .results import Names
 
@@ -92,8 +92,11 @@ def from_file(X: MatrixFile) -> Labelled:
 def _from_edges(frame: Any) -> Labelled:
     titles = list(map(str, frame.columns))
     is_numeric = [dtype.kind in "biuf" for dtype in frame.dtypes]
-    columns, weight, _ = columns_by_name(titles, is_numeric)
-    if not (len(titles) in (2, 3) or names_endpoints(titles)) or frame.iloc[:, columns].isna().any(
+    has_index = len(titles) > 2 and ROW_NUMBER.fullmatch(titles[0])
+    columns = endpoints(titles) or ([1, 2] if has_index else [0, 1])
+    numeric = [j for j in range(len(titles)) if is_numeric[j] and j not in columns]
+    weight = next(iter(likely_weights(titles, numeric)), None)
+    if not (len(titles) in (2, 3) or endpoints(titles)) or frame.iloc[:, columns].isna().any(
         axis=None
     ):
         raise ValueError(
@@ -101,7 +104,7 @@ def _from_edges(frame: Any) -> Labelled:
             "or edges as two complete columns of nodes and perhaps a third of weights."
         )
     ends, nodes = sys.modules["pandas"].factorize(frame.iloc[:, columns].to_numpy(object).ravel())
-    is_weighted = weight is not None and is_numeric[weight]
+    is_weighted = weight is not None
     weights = frame.iloc[:, weight].to_numpy(float) if is_weighted else np.ones(len(frame))
     edges = sp.csr_array((weights, (ends[::2], ends[1::2])), shape=(len(nodes),) * 2)
     notices = (f"took {listed([titles[weight or 0]])} as the weights",) if is_weighted else ()
@@ -140,7 +143,7 @@ def _with_names(graph: Any) -> Labelled:
         if (
             len(rows) == graph.shape[1] > 3
             and rows == list(map(str, range(len(rows))))
-            and not names_endpoints(list(place))
+            and not endpoints(list(place))
         ):
             return Labelled(_numbers(graph), tuple(graph.columns))
         return _from_edges(graph)

@@ -14,9 +14,9 @@ from .._analyses.labelled import as_samples, from_file
 from .._analyses.results import Analysis, Communities, Pca
 from .._files import saved, saved_analyses
 from .._files.matrix_file import MatrixFile, counted
-from .._files.read import read_features
+from .._files.read import read_matrix
 from . import display, fitting, outputs
-from .inputs import read_columns, read_square, transposed
+from .inputs import read_columns, read_square, reading_of, transposed
 
 _SIZES_SHOWN = 20
 
@@ -57,9 +57,7 @@ def _draw(path: Path, result: Any, *panels: Callable[..., Any]) -> None:
 
 
 def _read_samples(arguments: Namespace) -> MatrixFile:
-    read = partial(
-        read_features, arguments.file, arguments.columns, arguments.key, arguments.header
-    )
+    read = partial(read_matrix, arguments.file, reading_of(arguments, format="samples"))
     is_plain = arguments.columns is None and not arguments.transpose
     found: MatrixFile = arguments.spread.read(arguments, is_plain, read)
     if arguments.transpose:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from .._analyses.calls import Assignment
-from .shared_arguments import add_certify, add_device, add_mpi, add_reading, column_names
+from .shared_arguments import add_certify, add_device, add_mpi, add_reading
 
 
 def _add_checks(command: ArgumentParser) -> None:
@@ -23,9 +23,6 @@ def _add_pca(command: ArgumentParser) -> None:
         "file", type=Path, help="samples as rows: a table, a 10x folder, .h5ad, or any matrix file"
     )
     command.add_argument("-k", type=int, help="how many components (default: 10, or all if fewer)")
-    command.add_argument(
-        "--columns", type=column_names, metavar="A,B,3-6", help="use only these columns of the file"
-    )
     command.add_argument("--transpose", action="store_true", help="the samples are the columns")
     command.add_argument("--scale", action="store_true", help="give each feature variance 1")
     command.add_argument(
@@ -41,7 +38,7 @@ def _add_pca(command: ArgumentParser) -> None:
         "--start", type=Path, metavar="FILE", help="a saved result, or guesses of components"
     )
     _add_checks(command)
-    add_reading(command)
+    add_reading(command, takes_samples=True)
     add_device(command)
     add_mpi(command)
 

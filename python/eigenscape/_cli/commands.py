@@ -32,7 +32,7 @@ def eig(arguments: Namespace) -> bool:
 
 def svd(arguments: Namespace) -> bool:
     outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file])
-    found = read_input(arguments, arguments.file, arguments.key, "unless headed")
+    found = read_input(arguments, arguments.file, arguments.key, "rectangular")
     own = _own_rows(arguments, found)
     k, starting = _k_and_start(arguments, found, by_rows=False)
     with display.progress_bar(k) as callback:

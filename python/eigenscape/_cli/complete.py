@@ -3,6 +3,7 @@
 import math
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from .._fits.calls import matrix_completion
 from .._fits.results import Fit
 from .._fits.solutions import Completion, rows_with_repeats
 from . import display, fitting, outputs
+from .inputs import reading_of
 
 
 class Answers(NamedTuple):
@@ -103,10 +105,15 @@ def _check_flags_for_saved(arguments: Namespace) -> None:
 def _read(
     arguments: Namespace, path: Path, known: Vocabulary | None = None, has_values: bool = True
 ) -> Ratings:
-    key = None if known else arguments.key
-    is_first_table = known is None or arguments.file.suffix.lower() == ".npz"
-    header = arguments.header if is_first_table else None
-    found = read_ratings(path, arguments.columns, header, key, known, has_values)
+    reading = reading_of(arguments, purpose="ratings" if has_values else "pairs")
+    if known:
+        columns = reading.columns and reading.columns[: 2 + has_values]
+        is_only_table = arguments.file.suffix.lower() == ".npz"
+        flagged = replace(reading, key=None) if is_only_table else None
+        reading = replace(
+            flagged or reading.for_further_file(purpose=reading.purpose), columns=columns
+        )
+    found = read_ratings(path, reading, known)
     display.say("; ".join((f"Read {path}: {found.description}", *found.notices)), arguments.json)
     return found
 
@@ -116,7 +123,7 @@ def _read_observed(arguments: Namespace) -> Ratings:
     if len(ratings.rows) == ratings.shape[0] > 1 and not arguments.symmetric:
         raise ValueError(
             f"{arguments.file}: each row's id occurs once. List one row, column and value on each "
-            "line, and name those columns with --columns; or save a matrix with NaN holes as .npy."
+            "line, and name those columns with --columns; for a grid, pass --format dense."
         )
     return ratings.with_shared_ids() if arguments.symmetric else ratings
 

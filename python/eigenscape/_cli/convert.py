@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> bool:
     path = arguments.output
     outputs.check_name(path, converted.SUFFIXES, [arguments.file])
     try:
-        given = read_input(arguments, arguments.file, arguments.key)
+        given = read_input(arguments, arguments.file, arguments.key, "any")
     except ValueError as error:
         if arguments.format is None and "is not a number" in str(error):
             raise ValueError(f"{error} For pca, pass --format samples.") from None

@@ -33,13 +33,6 @@ def _background(text: str) -> float | str:
     raise ArgumentTypeError(f"{text!r} is neither a number nor 'median'")
 
 
-def _columns(text: str) -> list[str]:
-    columns = column_names(text)
-    if not len(set(columns)) == len(columns) == 3:
-        raise ArgumentTypeError(f"{text!r} is not three different columns, such as user,item,stars")
-    return columns
-
-
 def _add_stages(command: ArgumentParser) -> None:
     command.add_argument(
         "--surrogate",
@@ -120,9 +113,15 @@ def _add_complete(command: ArgumentParser) -> None:
     command.add_argument("file", type=Path, help="a table of ratings, a matrix or a saved fit")
     command.add_argument(
         "--columns",
-        type=_columns,
+        type=column_names,
         metavar="ROW,COLUMN,VALUE",
-        help="titles, or numbers from 1 (default: the first three)",
+        help="titles, or numbers from 1 (default: as the table shows)",
+    )
+    command.add_argument(
+        "--format",
+        choices=("triplets", "dense"),
+        type=str.lower,
+        help="whether a table has one value on each line, or is a grid with holes",
     )
     command.add_argument("--rank", type=_rank, help="a number (default: auto)")
     command.add_argument("--ridge", type=float, help="0 for an exact fit (default: from the data)")

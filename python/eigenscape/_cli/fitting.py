@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,13 +19,14 @@ from .._fits.results import Fit
 from .._fits.solutions import LowRank
 from .._types import Array
 from . import display, outputs
+from .inputs import reading_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 def read_design(arguments: Namespace, path: Path, key: str | None) -> Any:
-    found = read_array(path, key, arguments.header)
+    found = read_array(path, replace(reading_of(arguments), key=key))
     display.say_input(f"Read {path}", found, arguments.json)
     return found.matrix
 

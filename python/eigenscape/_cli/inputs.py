@@ -1,38 +1,36 @@
 """The matrices that the commands read."""
 
 from argparse import Namespace
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import scipy.sparse as sp
 
 from .._arrays import as_array
 from .._files.matrix_file import MatrixFile
-from .._files.read import Fallback, read_with_fallback
+from .._files.read import read_matrix
+from .._files.reading import Purpose, Reading
 from .._files.saved import Vectors, order_by_labels, read_vectors
-from .._types import Array, MatrixLike
+from .._types import Array, MatrixLike, Sparse
 from . import display
 
 
-def read_input(
-    arguments: Namespace, path: Path, key: str | None, fallback: Fallback = "never"
-) -> MatrixFile:
-    flags = {name: getattr(arguments, name) for name in ("format", "graph", "largest_component")}
-    is_plain = tuple(flags.values()) in ((None, "adjacency", False), ("dense", "adjacency", False))
-    read = partial(read_with_fallback, path, fallback, key=key, header=arguments.header, **flags)
-    found: MatrixFile = arguments.spread.read(arguments, is_plain, read)
-    if arguments.format is None and _may_be_triplets(found):
-        notice = "if its rows list positions and values, pass --format triplets"
-        found = replace(found, notices=(*found.notices, notice))
+def reading_of(arguments: Namespace, **said: Any) -> Reading:
+    flags = {field.name: getattr(arguments, field.name, None) for field in fields(Reading)}
+    return Reading(**{name: value for name, value in (flags | said).items() if value is not None})
+
+
+def read_input(arguments: Namespace, path: Path, key: str | None, purpose: Purpose) -> MatrixFile:
+    reading = replace(reading_of(arguments, purpose=purpose), key=key)
+    graph = arguments.graph, arguments.largest_component
+    is_plain = reading.format in (None, "dense") and graph == ("adjacency", False)
+    read = partial(read_matrix, path, reading, *graph)
+    found: MatrixFile = arguments.spread.read(arguments, is_plain and not reading.columns, read)
     display.say_input(f"Read {path}", found, arguments.json)
     return found
-
-
-def _may_be_triplets(found: MatrixFile) -> bool:
-    A = found.matrix
-    is_narrow = found._format == "dense" and A.shape[0] > A.shape[1] == 3
-    return is_narrow and found.row_labels is None and bool((A[:, :2].real % 1 == 0).all())
 
 
 def transposed(found: MatrixFile) -> MatrixFile:
@@ -42,14 +40,14 @@ def transposed(found: MatrixFile) -> MatrixFile:
 
 
 def read_square(
-    arguments: Namespace, path: Path, key: str | None, fallback: Fallback = "never"
+    arguments: Namespace, path: Path, key: str | None, purpose: Purpose = "square"
 ) -> MatrixFile:
-    found = read_input(arguments, path, key, fallback)
+    found = read_input(arguments, path, key, purpose)
     rows, cols = found.matrix.shape
     if rows != cols:
         raise ValueError(
             f"the matrix is {rows} x {cols}, not square. If the file lists edges, pass --format "
-            "edges; if it lists one triangle, add the other; for singular values, use svd."
+            "edges; for singular values, use svd."
         )
     return found
 
@@ -61,11 +59,13 @@ def read_beside(
     if path is None:
         return None
     n = matrix.matrix.shape[0]
-    fallback: Fallback = "unless triplets" if arguments.format == "triplets" else "unless headed"
-    found = read_with_fallback(path, fallback, None, "adjacency", False, key, None)
+    reading = reading_of(arguments).for_further_file(key=key, purpose="operand", length=n)
+    found = read_matrix(path, reading)
     is_diagonal = found.matrix.shape in ((n, 1), (1, n))
     display.say_input(f"Read {path}", found, arguments.json)
     B, labels = found.matrix, found.row_labels
+    if found._format == "triplets" and labels:
+        return _placed(path, B, labels, matrix)
     if B.shape == (n, 2) and n > 2 and not sp.issparse(B):
         B, labels, is_diagonal = B[:, 1], _numbered(path, B[:, 0], matrix.row_labels), True
     elif B.shape == (1, n):
@@ -82,6 +82,25 @@ def read_beside(
             "matrix has. Name each row once, and alike in both files."
         )
     return B if order is None else B[order][:, order]
+
+
+def _placed(path: Path, B: Sparse, labels: tuple[str, ...], matrix: MatrixFile) -> Sparse:
+    """Triplets need not name the rows that have no entry."""
+    n = matrix.matrix.shape[0]
+    base = 0 if "0" in labels else 1 if str(n) in labels else matrix._base
+    if base is None and not matrix.row_labels and matrix._format != "matrix market":
+        raise ValueError(
+            f"{path} lists neither row 0 nor row {n}, so its indices may count from 0 or from 1. "
+            "Add an entry of 0 for its first or its last row."
+        )
+    numbers = map(str, range(int(base != 0), int(base != 0) + n))
+    place = {name: i for i, name in enumerate(matrix.row_labels or numbers)}
+    for name in set(labels) - set(place):
+        raise ValueError(
+            f"{path} has the row {name!r}, which the matrix lacks. Name the rows alike in both."
+        )
+    entries, index = B.tocoo(), np.array([place[name] for name in labels])
+    return sp.csr_array((entries.data, (index[entries.row], index[entries.col])), shape=(n, n))
 
 
 def _numbered(path: Path, column: Array, wanted: tuple[str, ...] | None) -> tuple[str, ...]:
@@ -105,6 +124,7 @@ def read_columns(
     arguments: Namespace, path: Path, matrix: MatrixFile, by_rows: bool = True
 ) -> Vectors:
     """`by_rows` is whether ranks share them out like the matrix's rows."""
-    vectors: Vectors = arguments.spread.hand_out(partial(read_vectors, path, matrix), by_rows)
+    read = partial(read_vectors, path, matrix, reading_of(arguments).for_further_file())
+    vectors: Vectors = arguments.spread.hand_out(read, by_rows)
     display.say(f"Read {path}: {vectors.description}", arguments.json)
     return vectors

@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> bool:
     outputs.check(arguments, (".npz",), [path for path in sources if path])
     if arguments.empirical_key and not arguments.empirical:
         raise ValueError("--empirical-key has no file to pick from. Pass --empirical too.")
-    M = read_square(arguments, arguments.file, arguments.key, "if unclear")
+    M = read_square(arguments, arguments.file, arguments.key, "landscape")
     r = 1 if arguments.r is None else arguments.r
     names = ("tol", "seed", "max_products", "time_limit")
     limits: dict[str, Any] = {name: getattr(arguments, name) for name in names}
@@ -74,7 +74,7 @@ def _read_point(arguments: Namespace, M: MatrixFile) -> Array:
 
 def _read_empirical(arguments: Namespace, M: MatrixFile) -> MatrixLike:
     """In the order of the rows of M, if both have names."""
-    Y = read_square(arguments, arguments.empirical, arguments.empirical_key, "if unclear")
+    Y = read_square(arguments, arguments.empirical, arguments.empirical_key, "landscape")
     if not (M.row_labels and Y.row_labels) or Y.matrix.shape != M.matrix.shape:
         return Y.matrix
     if unshared := sorted(set(M.row_labels) ^ set(Y.row_labels)):

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from typing import get_args
 
 from .._files.graph import Graph
-from .._files.matrix_file import Format
+from .._files.reading import Decimal, Format, Percent, Repeats
 
 
 def column_names(text: str) -> list[str]:
@@ -38,10 +38,35 @@ def add_reading(
             default="adjacency",
             help="adjacency A (the default), normalised adjacency, or Laplacian D - A",
         )
-    group.add_argument("--key", help="which array of an .npz or .mat, or layer of an .h5ad")
-    group.add_argument(
-        "--header", action=BooleanOptionalAction, help="whether the first row names the columns"
-    )
+    if table:
+        group.add_argument(
+            "--symmetric",
+            action=BooleanOptionalAction,
+            help="whether each edge or entry also stands for its mirror image",
+        )
+        meaning = "the weight of an edge that is listed more than once"
+        group.add_argument("--repeats", choices=get_args(Repeats), type=str.lower, help=meaning)
+    if table or takes_samples:
+        group.add_argument(
+            "--columns",
+            type=column_names,
+            metavar="A,B,3-6",
+            help="use only these: titles, or numbers from 1. For a list: two ids, and any values",
+        )
+        meaning = "which features of single-cell data, or all (default: the genes)"
+        group.add_argument("--feature-type", metavar="TYPE", help=meaning)
+    group.add_argument("--key", help="which array, layer or genome, if the file has several")
+    for flag, meaning in (
+        ("--header", "whether the first row names the columns"),
+        ("--comments", "whether lines that fit the table are comments if they start with # or %%"),
+    ):
+        group.add_argument(flag, action=BooleanOptionalAction, help=meaning)
+    for flag, choices, meaning in (
+        ("--decimal", Decimal, "the decimal mark"),
+        ("--percent", Percent, "whether 50%% is the fraction 0.5, or 50 points"),
+    ):
+        group.add_argument(flag, choices=get_args(choices), type=str.lower, help=meaning)
+    group.add_argument("--encoding", help="of text that is neither UTF-8 nor Windows-1252")
 
 
 def add_certify(command: ArgumentParser, meaning: str = "prove that nothing is missed") -> None:

@@ -6,7 +6,7 @@ from argparse import Namespace
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -18,13 +18,20 @@ from .._files.binary import is_large, map_matrix
 from .._files.converted import unchecked_csr
 from .._files.matrix_file import MatrixFile, by
 from .._files.read import naming
+from .._files.reading import Reading
 from .._files.saved import Vectors
 from .._ranks import Ranks, jointly
 from .._types import Array, MatrixLike
 
 OPERANDS = ("mass", "inverse", "preconditioner")
 # The core compares the ranks' other options.
-_READING = ("command", "format", "graph", "largest_component", "transpose", "columns", "key")
+_READING = (
+    "command",
+    "graph",
+    "largest_component",
+    "transpose",
+    *(f.name for f in fields(Reading)),
+)
 _READ_WHOLE = "every rank has read all of it; after convert, each reads only its rows"
 
 

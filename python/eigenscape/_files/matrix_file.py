@@ -3,8 +3,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from .._types import Array, Sparse
-
-Format = Literal["dense", "edges", "triplets", "samples"]
+from .reading import Format
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +22,8 @@ class MatrixFile:
     """Columns of text that describe the rows, by their names."""
     _format: Format | Literal["matrix market"] | None = field(default=None, repr=False)
     """What a text file was read as."""
+    _base: int | None = field(default=None, repr=False)
+    """The index of the first row, in triplets."""
 
 
 def listed(names: Sequence[object], most: int = 6) -> str:

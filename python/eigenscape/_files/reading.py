@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
 Format = Literal["dense", "edges", "bipartite", "triplets", "samples"]
 Decimal = Literal["point", "comma"]
 Percent = Literal["fraction", "points"]
 Repeats = Literal["sum", "mean"]
 
-Purpose = Literal["any", "square", "operand", "rectangular", "ratings", "pairs"]
-"""That of `read`; of eig; of a mass matrix; of svd; and of complete and its --predict."""
+Purpose = Literal["any", "square", "landscape", "operand", "rectangular", "ratings", "pairs"]
+"""That of `read`; of eig; of landscape; of a mass matrix; of svd; of complete; of --predict."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,17 @@ class Reading:
     purpose: Purpose = "any"
     length: int | None = None
     """How many rows another file says that this one has."""
+    has_flags: bool = True
+    """Whether the user's flags reach this file."""
+
+    @property
+    def is_square(self) -> bool:
+        return self.purpose in ("square", "landscape", "operand")
+
+    def for_further_file(self, **said: Any) -> "Reading":
+        """Only the flags about spelling apply to all files."""
+        spelling = {name: getattr(self, name) for name in ("decimal", "percent", "encoding")}
+        return Reading(**{"has_flags": False, **spelling, **said})
 
     def __post_init__(self) -> None:
         for name in ("format", "repeats", "decimal", "percent"):
@@ -43,5 +54,5 @@ class Unclear(ValueError):
     """A file has two readings. Each choice is a flag and what it would mean."""
 
     def __init__(self, cause: str, *choices: str) -> None:
-        flags = f"{', '.join(choices[:-1])}, or {choices[-1]}" if choices[1:] else choices[0]
-        super().__init__(f"{cause}. Pass {flags}.")
+        super().__init__(f"{cause}. Pass {' or '.join(choices)}.")
+        self.cause = cause

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,9 +17,10 @@ from ..landscape import Classification, Comparison
 from .archive import FORMAT_VERSION, check_version, open_archive
 from .binary import decoding
 from .matrix_file import MatrixFile
-from .read import naming, read
+from .read import naming, read_matrix
+from .reading import Reading
 from .replacing import replacing
-from .table import is_number
+from .spelling import is_number
 
 RESULT_SUFFIXES = (".npz", ".csv")
 
@@ -151,15 +152,15 @@ def _read_archive(path: Path) -> Vectors | None:
     return saved
 
 
-def read_vectors(path: Path, matrix: MatrixFile) -> Vectors:
+def read_vectors(path: Path, matrix: MatrixFile, reading: Reading) -> Vectors:
     """A saved result or any matrix file. Rows that carry the matrix's labels take its order."""
     with naming(path):
         saved = _read_archive(path) if path.suffix.lower() == ".npz" else None
+    n = matrix.matrix.shape[1]
     if saved is None:
-        found = read(path, format="dense")
+        found = read_matrix(path, replace(reading, format="dense", purpose="rectangular", length=n))
         about = "; ".join((found.description, *found.notices))
         saved = Vectors(as_array(found.matrix, "vectors"), found.row_labels, None, about)
-    n = matrix.matrix.shape[1]
     wanted = matrix.column_labels or matrix.row_labels
     if saved.columns.shape in ((n,), (1, n)):
         saved = saved._replace(columns=saved.columns.reshape(n, 1))

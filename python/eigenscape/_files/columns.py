@@ -1,0 +1,148 @@
+"""The whole columns of a table's body, as numbers or as names."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from .._types import Array
+from .reading import Reading
+from .spelling import is_missing, is_number, is_plain, is_quantity, value_of, whole_number
+from .table import Table
+
+_EXACT = 2.0**53
+_LEVELS = 5
+"""Fewer values such as '24h' are the names of groups."""
+_TIMES = ((3e8, 4e9), (3e11, 4e12), (3e14, 4e15), (3e17, 4e18), (19000101, 21001231), (1900, 2100))
+"""Unix times from 1980 on, in seconds down to nanoseconds; then dates, and years."""
+
+
+class Column:
+    def __init__(self, body: Table, place: int, title: str, cells: Array) -> None:
+        self.body, self.place, self.title = body, place, title
+        self.plain = cells if cells.dtype == float else None
+        """The values, if every cell is a plain number, or missing and thus NaN."""
+        self._cells = cells
+
+    def __str__(self) -> str:
+        return repr(self.title[:30]) if self.title else f"column {self.place + 1}"
+
+    @cached_property
+    def words(self) -> tuple[list[str], Array]:
+        """The distinct cells as they are written, and each row's place among them."""
+        cells = self._cells if self.plain is None else self.body.words([self.place])[:, 0]
+        distinct: dict[str, int] = {}
+        place = {c: distinct.setdefault(c.strip(), len(distinct)) for c in dict.fromkeys(cells)}
+        return list(distinct), np.fromiter(map(place.__getitem__, cells), np.intp, len(cells))
+
+    @cached_property
+    def spelled(self) -> list[str]:
+        """The distinct cells that are neither plain numbers nor missing."""
+        words = self.words[0] if self.plain is None else ()
+        return [word for word in words if not (is_plain(word) or is_missing(word))]
+
+    @cached_property
+    def kind(self) -> Literal["numbers", "text", "empty"]:
+        """By its distinct cells, so that a frequent 'ND' does not turn numbers into labels."""
+        if self.plain is not None:
+            return "empty" if np.isnan(self.plain).all() else "numbers"
+        filled = len(self.words[0]) - sum(map(is_missing, self.words[0]))
+        others = [word for word in self.spelled if not is_number(word)]
+        quantities = sum(map(is_quantity, others))
+        if quantities < min(_LEVELS, len(self.body) / 2) or (self.place == 0 and self.is_distinct):
+            quantities = 0
+        if not filled:
+            return "empty"
+        return "numbers" if 2 * (len(others) - quantities) <= filled else "text"
+
+    @cached_property
+    def integers(self) -> Array | None:
+        """If the cells are whole numbers, and no codes such as '007'."""
+        values, sampled = self.plain, ["".join(r[self.place :][:1]) for r in self.body.sample]
+        if None in map(whole_number, sampled) or (values is not None and self.has_fractions):
+            return None
+        if values is not None and abs(values).max() < _EXACT and not self.body.has_leading_zeros:
+            return values.astype(np.int64)
+        numbers = list(map(whole_number, self.words[0]))
+        return None if None in numbers else np.array(numbers)[self.words[1]]
+
+    @cached_property
+    def names(self) -> tuple[list[str], Array]:
+        """As `words`, but whole numbers are in order, and spelled one way."""
+        if self.integers is None:
+            return self.words
+        distinct, places = numbered(self.integers)
+        return list(map(str, distinct.tolist())), places
+
+    @property
+    def is_distinct(self) -> bool:
+        return len(self.names[0]) == len(self.body)
+
+    @property
+    def has_holes(self) -> bool:
+        if self.plain is not None:
+            return bool(np.isnan(self.plain).any())
+        return any(map(is_missing, self.words[0]))
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        if self.plain is not None:
+            return bool((np.floor(self.plain) < self.plain).any())
+        values = (value_of(word, "point") or value_of(word, "comma") for word in self.words[0])
+        return self.kind == "numbers" and any(v and (v.real % 1 or v.imag) for v in values)
+
+    def counts_rows(self) -> bool:
+        """Whether it is 0, 1, 2, … or 1, 2, 3, …"""
+        values = self.plain
+        return values is not None and any(
+            np.array_equal(values, first + np.arange(len(values))) for first in (0, 1)
+        )
+
+    def may_be_times(self, years_too: bool = True) -> bool:
+        if self.plain is None:
+            return False
+        low, high = self.plain.min(), self.plain.max()
+        spans = _TIMES if years_too and not self.has_fractions else _TIMES[:-2]
+        return any(first <= low and high <= last for first, last in spans)
+
+    def where(self, cell: str | int) -> str:
+        """Of a row, or of the first row that holds this word."""
+        if isinstance(cell, str):
+            cell = int(np.argmax(self.words[1] == self.words[0].index(cell)))
+        word = self.body.row(cell)[self.place]
+        return f"line {self.body.line_numbers[cell]}, column {self.place + 1}: {word[:40]!r}"
+
+
+def numbered(integers: Array) -> tuple[Array, Array]:
+    """As numpy.unique with its inverse, without a sort where the numbers lie close."""
+    low, high = int(integers.min()), int(integers.max())
+    if integers.dtype != np.int64 or high - low > 4 * len(integers):
+        distinct, places = np.unique(integers, return_inverse=True)
+        return distinct, places
+    is_used = np.bincount(integers - low) > 0
+    return low + np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[integers - low]
+
+
+def _number_or_hole(cell: str) -> float:
+    return np.nan if is_missing(cell.strip()) else float(cell.replace("_", "?"))
+
+
+def columns_of(body: Table, titles: Sequence[str], reading: Reading) -> list[Column]:
+    """Those that look plain in the sample are read at NumPy's speed, unless a cell is not."""
+    width = body.width(len("\0".join(titles).rstrip("\0").split("\0")))
+    sampled = list(zip(*body.sample, strict=True))[:width]
+    plain = [
+        j for j, cells in enumerate(sampled) if all(is_plain(c) or is_missing(c) for c in cells)
+    ]
+    if reading.decimal == "comma" or any("," in c and is_number(c) for r in sampled for c in r):
+        plain = []
+    loaded: dict[int, Array] = {}
+    for converter in (None, _number_or_hole) if plain else ():
+        if (values := body.numbers(plain, converter)) is not None:
+            loaded = {j: x for j, x in zip(plain, values.T, strict=True)}
+            break
+    if others := [j for j in range(width) if j not in loaded]:
+        loaded |= zip(others, body.words(others).T, strict=True)
+    titles = [*titles, *[""] * width]
+    return [Column(body, j, titles[j], loaded[j]) for j in range(width)]

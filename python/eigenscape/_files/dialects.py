@@ -1,0 +1,84 @@
+"""Tables that say what they hold, or that lie inside other text. Lines keep their numbers."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from .reading import Reading
+
+_START = 4000
+"""Characters in which a file shows its dialect."""
+_KONECT = re.compile(r"\s*% ?(sym|asym|bip)[ \t]+\w+[ \t]*\n(?:% ?(\d{1,18}) \d+ \d+[ \t]*\n)?")
+_SNAP = re.compile(r"^# (Undirected|Directed) graph", re.MULTILINE)
+_GEO_TABLE = re.compile(r"^\"?!(\w+)_table_begin.*\n", re.MULTILINE | re.IGNORECASE)
+_ATTRIBUTES = re.compile(r"([ \t,;|])\{('.*)?\}[ \t]*$", re.MULTILINE)
+_WEIGHT = re.compile(r"(?:^|, )'weight': (?:np\.\w+\()?'?([^,')]*)")
+_FRAME = re.compile(r"\A\s*(?:```\w*|\"?sep=.\"?|#1\.2\s*\n\d+\s\d+)[ \t]*$", re.MULTILINE)
+
+
+def _blank(text: str) -> str:
+    return "\n" * text.count("\n")
+
+
+def _assuming(reading: Reading, is_directed: bool | None = None, **said: Any) -> Reading:
+    """The user's flags come first."""
+    if reading.purpose == "rectangular" and is_directed is not None:
+        said["symmetric"] = not is_directed
+    if reading.purpose in ("ratings", "pairs"):
+        said |= {"format": "bipartite"}
+    return replace(reading, **{k: v for k, v in said.items() if getattr(reading, k) is None})
+
+
+def _geo_table(text: str) -> str:
+    tables = [table for table in _GEO_TABLE.finditer(text) if table[1].lower() != "platform"]
+    if len(tables) != 1 or tables[0][1].lower() == "sample":
+        raise ValueError(
+            "this GEO file has no one table of all samples. Use the series matrix or a data set."
+        )
+    start = tables[0].end()
+    end = re.compile(r"^\"?!\w+_table_end", re.MULTILINE | re.IGNORECASE).search(text, start)
+    if end is None:
+        raise ValueError("its table has no end line, so it is truncated. Fetch it again.")
+    return _blank(text[:start]) + text[start : end.start()]
+
+
+def _networkx_edges(text: str, reading: Reading) -> tuple[str, Reading]:
+    """An edge without a weight has the weight 1, as in networkx."""
+    is_weighted = "'weight': " in text
+
+    def weight(attributes: re.Match[str]) -> str:
+        found = _WEIGHT.search(attributes[2] or "")
+        return attributes[1] + (found[1] if found else "1")
+
+    said = {"format": "edges", "header": False, "columns": ["1-3" if is_weighted else "1-2"]}
+    return _ATTRIBUTES.sub(weight if is_weighted else "", text), _assuming(reading, None, **said)
+
+
+def plain_table(text: str, suffix: str, reading: Reading) -> tuple[str, Reading]:
+    """The table alone, and how to read it."""
+    start = text[:_START]
+    if frame := _FRAME.match(start):  # A code fence, Excel's line, or the sizes in a GCT file.
+        text = _blank(frame[0]) + text[frame.end() :].rstrip().removesuffix("```")
+    if suffix in (".sti", ".mas"):
+        return text, _assuming(reading, format="triplets", symmetric=True)
+    if konect := _KONECT.match(start):
+        rows = [line.split() for line in start.split("\n") if line.strip()[:1] not in "%"]
+        count = len(re.findall(r"(?m)^[ \t]*\d", text))
+        if konect[2] and "unweighted" in konect[0] and count < int(konect[2]):
+            raise ValueError(
+                f"it lists {count:,} of the {int(konect[2]):,} edges that its second line "
+                "promises, so it is truncated. Fetch it again, or delete that line."
+            )
+        is_weighted = rows and len(rows[0]) > 2 and "unweighted" not in konect[0]
+        said = {"header": False, "columns": ["1-3" if is_weighted else "1-2"]}
+        form = "bipartite" if konect[1] == "bip" else "edges"
+        return text, _assuming(reading, konect[1] != "sym", format=form, **said)
+    if snap := _SNAP.search(start):
+        return text, _assuming(reading, snap[1] == "Directed", format="edges")
+    if re.match(r"\s*\"?(?:\^[A-Z]+ ?=|!\w+_\w+)", start):
+        return _geo_table(text), _assuming(reading, header=True, comments=False)
+    if re.match(r"(?:\s*#.*\n)*\s*[^{}\n]+[ \t,;|]\{(?:'.*)?\}[ \t]*(?:\n|\Z)", start):
+        return _networkx_edges(text, reading)
+    if re.match(r"\s*[^\s,;:]+::[^\s,;:]+(?:::[^\s,;:]+)*\s", start):  # MovieLens' larger sets.
+        return text.replace("::", "\t"), reading
+    return text, reading

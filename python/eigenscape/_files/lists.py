@@ -1,0 +1,120 @@
+"""A table with one entry on each line: edges or triplets."""
+
+from dataclasses import replace
+from unicodedata import normalize
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._types import Array, Sparse
+from .adjacency import Edges, adjacency
+from .columns import Column
+from .layout import Layout, shared_names
+from .matrix_file import MatrixFile, by, counted
+from .reading import Reading, Unclear
+from .room import require_room
+from .values import values_in
+
+
+def checked_names(layout: Layout, *sides: tuple[str, ...]) -> tuple[str, ...]:
+    """Refuses an empty name. Names that differ only in case, width or a full stop get a notice."""
+    if all(column.integers is not None for column in layout.names):
+        return ()
+    for column in layout.names:
+        if "" in column.words[0]:
+            raise ValueError(f"{column.where('')} is no name. Fill it in, or delete the line.")
+    for names in sides:
+        seen: dict[str, str] = {}
+        for name in names:
+            twin = seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+            if twin != name:
+                return (f"{twin[:30]!r} and {name[:30]!r} are two nodes; spell them alike if not",)
+    return ()
+
+
+def own_names(column: Column) -> tuple[Array, tuple[str, ...]]:
+    """Each line's place among the sorted names of one column, and those."""
+    pairs, names = shared_names(column, column)
+    return pairs[:, 0], names
+
+
+def read_edges(layout: Layout, reading: Reading) -> MatrixFile:
+    weights = values_in(layout.values, reading)[:, 0] if layout.values else None
+    one, other = layout.names
+    if layout.format == "bipartite":
+        (rows, names), (cols, others) = own_names(one), own_names(other)
+        sides = (one.title, other.title) if one.title != other.title else ("row", "column")
+        edges = Edges(np.column_stack([rows, cols]), weights, names, None, others, sides)
+    else:
+        pairs, names = shared_names(one, other)
+        edges = Edges(pairs, weights, names)
+    notices = layout.notices + checked_names(layout, edges.names, edges.other_side or ())
+    found = adjacency(edges, reading, "edge list")
+    weighting = f"weights in {layout.values[0]}" if layout.values else "unweighted"
+    description = f"{found.description}, {weighting}"
+    return replace(found, description=description, notices=notices + found.notices)
+
+
+def _is_mirrored(A: Sparse, is_triangle: bool, layout: Layout, reading: Reading) -> bool:
+    """Whether the entries are half of a symmetric matrix."""
+    if reading.symmetric and not is_triangle and (A != A.conj().T).nnz:
+        raise ValueError("it lists entries of both triangles, which differ. Pass --no-symmetric.")
+    if not is_triangle or reading.symmetric is not None:
+        return is_triangle and bool(reading.symmetric)
+    if reading.purpose == "rectangular" and not layout.is_declared:
+        cause = "it lists one triangle, which may be half of a symmetric matrix"
+        raise Unclear(cause, "--symmetric", "--no-symmetric")
+    return reading.is_square or not layout.is_declared
+
+
+def read_triplets(layout: Layout, reading: Reading) -> MatrixFile:
+    if not layout.values:
+        raise ValueError("triplets need three columns: row, column and value.")
+    values = values_in(layout.values, reading)[:, 0]
+    pairs, names = shared_names(*layout.names)
+    notices = layout.notices + checked_names(layout, names)
+    A = sp.csr_array((values, tuple(pairs.T)), shape=(len(names),) * 2)
+    if repeats := len(pairs) - A.nnz:
+        notices += (f"{counted(repeats, 'repeated position')} added up",)
+    are_numbers = all(column.integers is not None for column in layout.names)
+    upper, lower = sp.triu(A, 1), sp.tril(A, -1)
+    if are_numbers:
+        is_triangle = (upper.count_nonzero() == 0) != (lower.count_nonzero() == 0)
+    else:  # The names have lost the order in which they were a triangle.
+        share_names = len(names) < sum(len(column.names[0]) for column in layout.names)
+        is_triangle = (
+            share_names
+            and A.nnz > np.count_nonzero(A.diagonal())
+            and (upper != 0).multiply(lower.T != 0).nnz == 0
+        )
+    is_mirrored = _is_mirrored(A, is_triangle, layout, reading)
+    if is_mirrored:
+        A = sp.csr_array(A + (upper + lower).conj().T)
+        notices += ("mirrored its one triangle",)
+    first, last = (int(names[0]), int(names[-1])) if are_numbers else (-1, -1)
+    are_indices = first >= 0 and (
+        layout.is_declared or last < 2 * len(names) + 1 - (first > 1) * last
+    )
+    rows: tuple[str, ...] | None = names
+    cols: tuple[str, ...] | None = names
+    base = None
+    if reading.purpose == "operand":
+        naming = "matched by name or index"
+    elif are_indices:
+        base, rows, cols, entries = min(first, 1), None, None, A.tocoo()
+        require_room(
+            256.0 * (last + 1 - base),
+            f"a matrix of size {last + 1 - base}",
+            "Check the largest index.",
+        )
+        index = np.array(list(map(int, names))) - base
+        i, j = index[entries.row], index[entries.col]
+        shape = [last + 1 - base] * 2 if is_mirrored else index[pairs.max(axis=0)] + 1
+        A, naming = sp.csr_array((entries.data, (i, j)), shape=tuple(shape)), f"indices from {base}"
+    else:
+        naming = "named rows and columns"
+        if not is_mirrored:
+            i, j = (np.unique(side) for side in pairs.T)
+            A, rows, cols = A[i][:, j], *(tuple(names[k] for k in used) for used in (i, j))
+    description = f"triplets, {by(A.shape)}, {A.nnz:,} entries, {naming}"
+    return MatrixFile(A, description, notices, rows, cols, _base=base)
