@@ -8,7 +8,7 @@ from .matrix_file import listed
 
 def _words(pattern: str) -> re.Pattern[str]:
     """A space stands for any joint between words, or none."""
-    return re.compile(pattern.replace(" ", "[ _.-]?"), re.IGNORECASE)
+    return re.compile(pattern.replace(" ", r"[\s_.-]?"), re.IGNORECASE)
 
 
 _TAIL = "(?: node)?(?: id| name| no)?"
