@@ -71,7 +71,7 @@ class _Head:
 
     def unclear(self, index: int, other: str = "data") -> Unclear:
         shown = " ".join(self.table.row(index)[:6])[:60]
-        cause = f"line {self.table.line_numbers[index]} ({shown!r}) may be a header, or {other}"
+        cause = f"line {self.table.line_numbers[index]} ({shown!r}) may be a header or {other}"
         return Unclear(cause, "--header", "--no-header")
 
     def is_title(self, index: int) -> bool:

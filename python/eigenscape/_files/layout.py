@@ -431,7 +431,7 @@ def lay_out(
         for c in columns
         if c not in used and (c.title or (c.place and c.kind != "empty"))
     ]:
-        notices += (f"left out {listed(unused)}",)
+        notices += (f"ignored {listed(unused)}",)
     return Layout(format, names, values, notices, is_titled, is_declared, table.dialect)
 
 

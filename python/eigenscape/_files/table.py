@@ -22,9 +22,11 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", None
 _HAS_DATA = re.compile(r'[^\s,;|"]')
 _SAMPLED_ROWS, _SAMPLED_CELLS = 200, 100_000
 """Enough to tell a column's habits. Whole columns then confirm them."""
+_SHORT = 20
 _WORDS_THEN_DECIMAL_COMMA = re.compile(
     r"(?:[^\s,]+ +){2}[-+]?\d+(?:,\d+)?|(?:[-+]?\d+(?:,[-+\deE]+)?(?: +|$)){2,}|[^,]*"
 )
+_MARK = re.compile(r"\s*[#%]|[\s,;|]+\s#\s[^,;|\t]*$")
 _REMARK = re.compile(r'\s#(?:\s[^"]*)?$')
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
 
@@ -54,7 +56,7 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
 
 def _separator_of(lines: Sequence[str], reading: Reading) -> str | None:
     """The one that gives the most lines the same count of cells, and then the most numbers."""
-    sample = [*lines[:1][: len(lines) < 4], *_spread(lines)]
+    sample = lines if len(lines) <= _SHORT else _spread(lines)
     has_decimal_commas = all(
         _WORDS_THEN_DECIMAL_COMMA.fullmatch(line[:300].strip()) for line in sample
     ) or (reading.decimal == "comma" and not any('"' in line for line in sample))
@@ -165,7 +167,7 @@ class Table:
         is_kept = np.fromiter(map(_HAS_DATA.search, every), bool, len(every))
         marked = []
         if "#" in text or "%" in text:
-            marked = [at for at, line in enumerate(every) if line.lstrip()[:1] in ("#", "%")]
+            marked = [at for at, line in enumerate(every) if _MARK.match(line)]
         is_kept[marked] = False
         others = [every[at] for at in np.flatnonzero(is_kept).tolist()]
         others = others or [every[at] for at in marked if every[at].lstrip()[1:2].isalnum()]
