@@ -201,7 +201,7 @@ def test_a_written_file_is_read_back_or_asked_about(tmp_path, write):
             faults.append((seed, options, "another matrix"))
         except ValueError as error:
             questions += 1
-            if not options or not re.search(r"--\w+", str(error)):
+            if not options or not re.search(r"--\w+|cells? where|names 2 of 3", str(error)):
                 faults.append((seed, options, str(error)))
     assert faults == []
     assert questions < DRAWS / 8

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from .. import _core
 from .._files.matrix_file import MatrixFile, counted, listed
-from .._files.titles import ROW_NUMBER, endpoints, likely_weights
+from .._files.tables.titles import ROW_NUMBER, endpoints, likely_weights
 from .._types import MatrixLike
 from .results import Names
 

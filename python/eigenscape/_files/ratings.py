@@ -9,14 +9,14 @@ import scipy.sparse as sp
 
 from .._types import Array
 from .formats import read_unless_table, suffix_of
-from .layout import Layout
-from .lists import checked_names, own_names
 from .matrix_file import MatrixFile, by, counted
 from .read import layout_of, matrix_of, naming
 from .reading import Reading
 from .room import require_room
-from .spelling import whole_number
-from .values import values_in
+from .tables.layout import Layout
+from .tables.lists import checked_names, own_names
+from .tables.spelling import whole_number
+from .tables.values import values_in
 
 Ids = tuple[str, ...]
 

@@ -7,19 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from .dialects import plain_table
 from .formats import read_unless_table, suffix_of
 from .graph import Graph, as_graph, keep_largest_component
-from .grids import read_grid
 from .images import IMAGE_SUFFIXES, read_image
-from .layout import Layout, lay_out
-from .lists import read_edges, read_triplets
 from .matrix_file import MatrixFile
 from .reading import Decimal, Format, Percent, Reading, Repeats, Unclear
 from .room import contents_of
-from .table import Table
+from .tables.dialects import plain_table
+from .tables.grids import read_grid
+from .tables.layout import Layout, lay_out
+from .tables.lists import read_edges, read_triplets
+from .tables.table import Table
+from .tables.titles import find_columns
 from .text import decoded
-from .titles import find_columns
 
 _READERS = {
     "dense": read_grid,

@@ -20,7 +20,7 @@ from .matrix_file import MatrixFile
 from .read import naming, read_matrix
 from .reading import Reading
 from .replacing import replacing
-from .spelling import is_number
+from .tables.spelling import is_number
 
 RESULT_SUFFIXES = (".npz", ".csv")
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Array
-from .matrix_file import counted
-from .reading import Reading, Unclear
-from .room import TooLarge, require_room
+from ..._types import Array
+from ..matrix_file import counted
+from ..reading import Reading, Unclear
+from ..room import TooLarge, require_room
 from .spelling import is_missing, is_number, is_word
 
 _SMALLER = "Save it as .npy, .npz or Matrix Market, which need less."

@@ -2,7 +2,7 @@
 
 import re
 
-from .reading import Decimal
+from ..reading import Decimal
 
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "none", "?", "-", "–", "."}
 _MARKS = {"point": (".", ",'’ "), "comma": (",", ".'’ ")}

@@ -4,27 +4,16 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import compress
 
-import numpy as np
-
-from .._types import Array
+from ..reading import Reading, Unclear
 from . import titles as known
-from .reading import Reading, Unclear
-from .spelling import is_integer, is_missing, is_number, is_word, value_of
+from .first_row import heads_numbers
+from .spelling import is_integer, is_missing, is_number, is_word
 from .table import Table
 
 _HEAD = 100
 """Titles and headers are looked for in this many rows."""
-_FAR = 3
-"""Times the body's range, past which a first row is no sample of it."""
-_LONG_RUN = 8
-"""So many numbers are in order by chance once in 20,000 rows."""
 _FEW = 5
 """Fewer rows show no habit."""
-
-
-def _real(cell: str) -> float:
-    value = value_of(cell, "point") or value_of(cell, "comma")
-    return 0.0 if value is None else value.real
 
 
 def _shape(name: str) -> str:
@@ -110,6 +99,7 @@ class _Head:
         if self.table.is_quoted or not self.numeric[0]:
             return self.table.is_quoted or self.width > 2
         is_running = any(names == [str(i + b) for i in range(len(names))] for b in (0, 1))
+        is_running |= set(names) <= set(self.table.row(index)) and len(names) > 2
         if is_running and self.width == 3:
             raise ValueError(
                 f"line {self.table.line_numbers[index]} names 2 of 3 columns. Name the other too "
@@ -170,118 +160,22 @@ class _Head:
         return True
 
     def heads_numbers(self, index: int) -> bool:
-        """A first row with numbers is a header only if it cannot be one of the rows below."""
-        row, table = self.cells(index), self.table
-        cells = list(compress(row, self.numeric))
-        numbers = [cell for cell in cells if is_number(cell)]
-        x, words = np.array(list(map(_real, numbers))), self.counts(row)[1]
-        rows, labels = len(table) - index, [below[0] for below in table.sample]
-        if rows == 1 or len(row) < self.width or (not numbers and row[0] and not words):
-            return False
-        with np.errstate(all="ignore"):
-            steps = np.diff(x)
-        counts = len(x) > 0 and bool((steps == 1).all()) and all(map(is_integer, numbers))
-        is_series = len(x) > 2 and bool((steps > 0).all() or (steps < 0).all())
-        is_corner = bool(row[0] and known.places_of(known.CORNER, row[:1]))
-        if len(table.row(index)) < self.width:
-            return (not self.numeric[0] or (counts and x[0] == 0)) and self.heads_labels(index)
-        if row[0] == "" and not self.numeric[0]:
-            return True
-        if words or row[0] == "":
-            are_labels = len(set(labels)) == len(labels) and all(map(is_integer, labels))
-            is_index = are_labels and (labels == sorted(labels, key=int) or set(labels) <= set(row))
-            is_sure = (counts and (len(x) > 2 or x[0] == 0)) or words >= max(2, len(x))
-            if is_corner or is_sure or (row[0] == "" and is_index and len(set(row)) == len(row)):
-                return True
-            odd = next((cell for cell in cells if is_word(cell)), "")
-            raise self.unclear(index, f"a row whose cell {odd[:30]!r} is not a number")
-        if row == [str(j) for j in range(len(row))] and not all(self.numeric):
-            return True
-        if is_corner and not self.numeric[0] and is_series:
-            return True
-        if self.reading.length in (rows, rows - 1) and (is_series or counts):
-            return rows != self.reading.length
-        if len(numbers) < len(cells):
-            return False
-        return self.stands_out(index, x, counts, is_corner and not self.numeric[0])
+        row = self.cells(index)
+        if len(self.table.row(index)) < self.width:
+            return len(row) == self.width and self.heads_labels(index)
+        is_header = heads_numbers(self.table, index, row, self.reading)
+        if is_header is None:
+            odd = [cell for cell in compress(row, self.numeric) if not is_number(cell)]
+            entry = "an edge" if self.width < 4 and all(map(is_integer, row[:2])) else "data"
+            raise self.unclear(index, f"a row with the odd cell {odd[0][:30]!r}" if odd else entry)
+        return is_header
 
-    def stands_out(self, index: int, x: Array, counts: bool, is_corner: bool) -> bool:
-        """Years, wavelengths and running numbers differ from data in order, size or spelling."""
-        table, row = self.table, self.table.row(index)
-        below = [table.row(i) for i in range(index + 1, min(len(table), index + 1 + 2 * _FEW))]
-        below = [r for r in below + table.sample * (len(table) > 20) if len(r) >= self.width]
-        spelled = [list(compress(r, self.numeric))[:200] for r in below[:30]]
-        cells, x = list(compress(row, self.numeric))[:200], x[:200]
-        if not spelled:
-            return False
-        X = np.array([[_real(c) if is_number(c) else np.nan for c in r] for r in spelled])
-        seen, rows = X[~np.isnan(X)], len(table) - index
-        bare = np.array([[is_integer(c) for c in r] for r in spelled])[~np.isnan(X)]
-        are_integers, is_distinct = all(map(is_integer, cells)), len(set(cells)) == len(x)
-        is_bare = are_integers and is_distinct and len(seen) > 1 and bare.mean() < 0.5
-        is_marked = all("%" in c for c in cells) and not any("%" in "".join(r) for r in spelled)
-        low, high = seen.min(initial=np.inf), seen.max(initial=-np.inf)
-        with np.errstate(all="ignore"):
-            steps, their_steps = np.diff(x), np.diff(X)
-            margin = _FAR * max(high - low, are_integers)
-            is_far = len(seen) >= 2 * _FEW and not low - margin <= np.median(x) <= high + margin
-            is_even = len(x) > 3 and np.allclose(steps, steps[0], 1e-3, 0) and steps[0] != 0
-            is_even = is_even and not np.allclose(their_steps[0], their_steps[0, 0], 1e-3, 0)
-            in_order = (their_steps > 0).all(axis=1) | (their_steps < 0).all(axis=1)
-        is_series = len(x) > 1 and bool((steps > 0).all() or (steps < 0).all())
-        is_symmetric = rows == len(x) and np.array_equal(x[1 : _FEW + 1], X[:_FEW, 0][: rows - 1])
-        if counts and x[0] == 0 and all(self.numeric):
-            # pandas numbers the columns when they have no names.
-            if (
-                self.width < 4
-                and self.reading.purpose != "rectangular"
-                and self.reading.format not in ("dense", "samples")
-                and bare[:2].all()
-            ):
-                return self.heads_list(index, below, X, bare.mean() < 1)
-            if bare.mean() < 0.1 or (x[-1] > high + _FEW and not is_symmetric and len(x) > 3):
-                return True
-            if self.reading.is_square and rows in (len(row), len(row) + 1):
-                return rows > len(row)
-            is_plausible = is_symmetric or (len(x) > 1 and (np.diff(X, axis=1) == 1).all())
-            if is_plausible or (len(x) == 1 and not is_bare):
-                return False
-            raise self.unclear(index)
-        if all("e+" in cell or "e-" in cell for cell in cells) and not is_corner:
-            return False  # Written as one array with the rest.
-        if self.reading.is_square and rows == len(x) and not (is_bare and is_even):
-            return False
-        are_years = are_integers and is_series and x.min() > 1800 and x.max() < 2200
-        are_codes = (
-            are_integers and is_distinct and len({len(c) for c in cells}) == 1 and len(x) > 2
-        )
-        is_run = is_series and len(x) >= _LONG_RUN and not in_order.any()
-        if (
-            is_corner
-            or is_marked
-            or (is_bare and (is_series or len(x) > 3) and (len(x) > 2 or bare.mean() < 0.1))
-            or (is_far and (is_series or are_codes))
-            or (are_years and ((seen > 1800) & (seen < 2200)).mean() < 0.5)
-            or ((is_even or is_run) and not is_symmetric)
-        ):
-            raise self.unclear(index)
-        return False
 
-    def heads_list(self, index: int, below: list[list[str]], X: Array, has_fractions: bool) -> bool:
-        """'0,1' is also the likeliest first edge of a graph."""
-        if self.table.separator is None or self.width == 1:
-            return False
-        if has_fractions and not any(is_integer(row[-1]) for row in below):
-            return True
-        pair = "".join(self.table.lines[index].partition("1")[:2]) + self.table.separator
-        is_repeated = any(
-            f"{line}{pair[-1]}".startswith(pair) for line in self.table.lines[index + 1 :]
-        )
-        goes_on = X[0, :2].min() <= 1 or tuple(X[0, :2]) == (2, 3)
-        is_odd_weight = self.width == 3 and len(X) > _FEW and (X[:, 2] > 2 * _FEW).all()
-        if is_repeated or is_odd_weight or not goes_on:
-            raise self.unclear(index, "an edge")
-        return False
+def _refuse_repeats(table: Table, index: int) -> None:
+    """Files that were joined repeat their header, which no column of numbers would show."""
+    if not any(table.numeric) and table.lines[index] in table.lines[index + 1 :]:
+        line = table.line_numbers[table.lines.index(table.lines[index], index + 1)]
+        raise ValueError(f"line {line} repeats the header. Delete it.")
 
 
 def find_header(
@@ -301,6 +195,7 @@ def find_header(
                     f"of {head.width} columns. Name the others too, such as 'index' or 'weight'."
                 )
             if is_wanted or any(head.numeric) or not re.search(r"\d", row[0]):
+                _refuse_repeats(table, index)
                 return index + 1, index, row
         if not (
             head.is_title(index)
@@ -317,6 +212,7 @@ def find_header(
     else:
         is_header = reading.format != "samples" and head.heads_names(top, ids)
     if is_header:
+        _refuse_repeats(table, top)
         return top + 1, top, head.cells(top)
     remark = table.remark
     is_familiar = known.endpoints(remark) or known.places_of(known.CORNER, remark[:1])

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._types import Array
+from ..._types import Array
+from ..reading import Decimal, Reading, Unclear
 from .columns import Column
-from .reading import Decimal, Reading, Unclear
 from .spelling import is_missing, is_plain, value_of
 
 _CURRENCIES = "$€£¥₹"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .matrix_file import listed
+from ..matrix_file import listed
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -20,21 +20,22 @@ _TARGET = _words(
     "(?:target|tgt|dst|dest|destination|to|col|column|receiver|recipient|followee|cited|child|"
     f"loser){_TAIL}|{_NODE}(?:2|b|to)"
 )
-_THING = _words(
-    "(user|customer|author|actor|person|member|student|reviewer|drug|patient|doc|document|item|"
-    "movie|film|product|book|paper|group|tag|song|track|artist|page|word|term|event|course|game|"
-    "gene|disease|plant|pollinator|site|species|business|club|company|article|anime|joke|video)s?"
-    f"{_TAIL}|(u|i|m)id|(isbn|asin)"
+_PEOPLE = "user|customer|author|actor|person|member|student|reviewer|patient|employee|u(?=id)"
+_OBJECTS = (
+    "drug|doc|document|item|movie|film|product|book|paper|group|tag|song|track|artist|page|word|"
+    "term|event|course|game|gene|disease|plant|pollinator|site|species|business|club|company|"
+    "article|anime|joke|video|isbn|asin|[im](?=id)"
 )
+THING = _words(f"(?:{_PEOPLE}|{_OBJECTS})s?{_TAIL}")
 WEIGHT = _words("(?:edge )?(?:weights?|values?)")
 AMOUNT = _words(".*(?:rating|score|stars|count|amount|strength|weight|value)s?|w|wt|val|n|freq")
 ROW_NUMBER = _words("|unnamed: 0|index|#")
 TIME = _words("year|date|datetime|(?:unix )?time(?: stamp)?|ts|t|.*[_.-](?:at|date|time|timestamp)")
 ID = _words(r"(?:.*[\s_.-])?id|(?-i:.*[a-z]I[dD])|(?:sample|row|cell|subject|patient)id|id_ref")
-_ABOUT_A_LINE = _words("(?:edge )?(?:key|label|type)")
+ABOUT_A_LINE = _words("(?:edge )?(?:key|label|type)")
 LABEL = _words(f"{ROW_NUMBER.pattern}|{ID.pattern}|year|date|datetime|time stamp|gene|no\\.?")
 CORNER = _words(
-    f"{LABEL.pattern}|{_THING.pattern}|(?:sample|subject|node|row|obs|observation|case|cell|probe|"
+    f"{LABEL.pattern}|{THING.pattern}|(?:sample|subject|node|row|obs|observation|case|cell|probe|"
     "country|region|state|city|station|participant|respondent|name|label|code|nr|idx|key)s?"
     "(?: id| name| no\\.?| nr| number| code)?"
 )
@@ -65,8 +66,9 @@ def names_positions(titles: Sequence[str]) -> bool:
 
 def sides(titles: Sequence[str]) -> list[int]:
     """The two columns of a header such as 'user,item', which names two kinds of things."""
-    found = places_of(_THING, titles)[:2]
-    return found if len({stem(titles[j]) for j in found}) == 2 else []
+    found = places_of(THING, titles)[:2]
+    are_people = all(re.match(_PEOPLE, titles[j], re.IGNORECASE) for j in found)
+    return found if len({stem(titles[j]) for j in found}) == 2 and not are_people else []
 
 
 def stem(title: str) -> str:
@@ -76,7 +78,7 @@ def stem(title: str) -> str:
 
 def likely_weights(titles: Sequence[str], numeric: Sequence[int]) -> list[int]:
     """Those of these columns whose titles fit best. Ids and times never do."""
-    patterns = (ROW_NUMBER, ID, TIME, _ABOUT_A_LINE)
+    patterns = (ROW_NUMBER, ID, TIME, ABOUT_A_LINE)
     others = [j for j in numeric if not any(places_of(p, [titles[j] or "?"]) for p in patterns)]
     named = ([j for j in others if places_of(p, [titles[j]])] for p in (WEIGHT, AMOUNT))
     return next(filter(None, named), others)

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from .._types import Array
+from ..._types import Array
+from ..matrix_file import MatrixFile, by, counted, listed
+from ..reading import Reading
 from .layout import Layout
-from .matrix_file import MatrixFile, by, counted, listed
-from .reading import Reading
 from .values import values_in
 
 
@@ -26,7 +26,7 @@ def _labels(layout: Layout) -> dict[str, tuple[str, ...]]:
     cells = layout.names[0].body.words(places).T if places else ()
     labels: dict[str, tuple[str, ...]] = {}
     for column, words in zip(layout.names, cells, strict=True):
-        title = column.title or f"column {column.place + 1}"
+        title = column.name
         title += f" ({column.place + 1})" * (title in labels)
         labels[title] = tuple(map(str.strip, words))
     return labels
@@ -39,7 +39,7 @@ def read_grid(layout: Layout, reading: Reading) -> MatrixFile:
     if is_samples and np.iscomplexobj(matrix):
         raise ValueError("it has complex numbers. Use svd for those.")
     labels, notices = _labels(layout), layout.notices
-    cols = tuple(column.title or f"column {column.place + 1}" for column in layout.values)
+    cols = tuple(column.name for column in layout.values)
     rows = next(iter(labels.values()), ())
     if (
         is_samples

@@ -6,13 +6,13 @@ from unicodedata import normalize
 import numpy as np
 import scipy.sparse as sp
 
-from .._types import Array, Sparse
-from .adjacency import Edges, adjacency
+from ..._types import Array, Sparse
+from ..adjacency import Edges, adjacency
+from ..matrix_file import MatrixFile, by, counted
+from ..reading import Reading, Unclear
+from ..room import require_room
 from .columns import Column
-from .layout import Layout, shared_names
-from .matrix_file import MatrixFile, by, counted
-from .reading import Reading, Unclear
-from .room import require_room
+from .layout import Layout
 from .values import values_in
 
 
@@ -34,7 +34,7 @@ def checked_names(layout: Layout, *sides: tuple[str, ...]) -> tuple[str, ...]:
 
 def own_names(column: Column) -> tuple[Array, tuple[str, ...]]:
     """Each line's place among the sorted names of one column, and those."""
-    pairs, names = shared_names(column, column)
+    pairs, names = column.shared_with(column)
     return pairs[:, 0], names
 
 
@@ -46,7 +46,7 @@ def read_edges(layout: Layout, reading: Reading) -> MatrixFile:
         sides = (one.title, other.title) if one.title != other.title else ("row", "column")
         edges = Edges(np.column_stack([rows, cols]), weights, names, None, others, sides)
     else:
-        pairs, names = shared_names(one, other)
+        pairs, names = one.shared_with(other)
         edges = Edges(pairs, weights, names)
     notices = layout.notices + checked_names(layout, edges.names, edges.other_side or ())
     found = adjacency(edges, reading, "edge list")
@@ -71,7 +71,7 @@ def read_triplets(layout: Layout, reading: Reading) -> MatrixFile:
     if not layout.values:
         raise ValueError("triplets need three columns: row, column and value.")
     values = values_in(layout.values, reading)[:, 0]
-    pairs, names = shared_names(*layout.names)
+    pairs, names = layout.names[0].shared_with(layout.names[1])
     notices = layout.notices + checked_names(layout, names)
     A = sp.csr_array((values, tuple(pairs.T)), shape=(len(names),) * 2)
     if repeats := len(pairs) - A.nnz:

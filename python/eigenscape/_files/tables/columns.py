@@ -1,15 +1,25 @@
 """The whole columns of a table's body, as numbers or as names."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from .._types import Array
-from .reading import Reading
-from .spelling import is_missing, is_number, is_plain, is_quantity, value_of, whole_number
+from ..._types import Array
+from ..reading import Reading
+from .spelling import (
+    is_integer,
+    is_missing,
+    is_number,
+    is_plain,
+    is_quantity,
+    value_of,
+    whole_number,
+)
 from .table import Table
+from .titles import ROW_NUMBER, places_of
 
 _EXACT = 2.0**53
 _LEVELS = 5
@@ -19,14 +29,25 @@ _TIMES = ((3e8, 4e9), (3e11, 4e12), (3e14, 4e15), (3e17, 4e18), (19000101, 21001
 
 
 class Column:
-    def __init__(self, body: Table, place: int, title: str, cells: Array) -> None:
-        self.body, self.place, self.title = body, place, title
+    def __init__(self, body: Table, place: int, title: str, cells: Array, is_index: bool) -> None:
+        self.body, self.place, self.title, self.is_index = body, place, title, is_index
         self.plain = cells if cells.dtype == float else None
         """The values, if every cell is a plain number, or missing and thus NaN."""
         self._cells = cells
+        self._shared: dict[int, tuple[Array, tuple[str, ...]]] = {}
 
     def __str__(self) -> str:
-        return repr(self.title[:30]) if self.title else f"column {self.place + 1}"
+        return repr(self.title[:30]) if self.title else self.name
+
+    @property
+    def name(self) -> str:
+        return self.title or f"column {self.place + 1}"
+
+    def is_titled(self, *patterns: re.Pattern[str]) -> bool:
+        return bool(self.title) and any(places_of(pattern, [self.title]) for pattern in patterns)
+
+    def _sampled(self) -> list[str]:
+        return [row[self.place] if self.place < len(row) else "" for row in self.body.sample]
 
     @cached_property
     def words(self) -> tuple[list[str], Array]:
@@ -59,7 +80,7 @@ class Column:
     @cached_property
     def integers(self) -> Array | None:
         """If the cells are whole numbers, and no codes such as '007'."""
-        values, sampled = self.plain, ["".join(r[self.place :][:1]) for r in self.body.sample]
+        values, sampled = self.plain, self._sampled()
         if None in map(whole_number, sampled) or (values is not None and self.has_fractions):
             return None
         if values is not None and abs(values).max() < _EXACT and not self.body.has_leading_zeros:
@@ -72,7 +93,7 @@ class Column:
         """As `words`, but whole numbers are in order, and spelled one way."""
         if self.integers is None:
             return self.words
-        distinct, places = numbered(self.integers)
+        distinct, places = _numbered(self.integers)
         return list(map(str, distinct.tolist())), places
 
     @property
@@ -92,19 +113,51 @@ class Column:
         values = (value_of(word, "point") or value_of(word, "comma") for word in self.words[0])
         return self.kind == "numbers" and any(v and (v.real % 1 or v.imag) for v in values)
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether its numbers are written as integers."""
+        return all(map(is_integer, self._sampled()))
+
+    @property
+    def sequence(self) -> Array:
+        """The values if they are plain or whole, or else NaN."""
+        values = self.integers if self.plain is None else self.plain
+        return np.full(2, np.nan) if values is None or values.dtype == object else values
+
+    @property
+    def rises(self) -> bool:
+        return bool((self.sequence[1:] > self.sequence[:-1]).all())
+
+    @property
     def counts_rows(self) -> bool:
         """Whether it is 0, 1, 2, … or 1, 2, 3, …"""
-        values = self.plain
-        return values is not None and any(
-            np.array_equal(values, first + np.arange(len(values))) for first in (0, 1)
+        first, last = self.sequence[[0, -1]]
+        return (
+            first in (0, 1)
+            and last == first + len(self.body) - 1
+            and self.rises
+            and not self.has_fractions
         )
 
     def may_be_times(self, years_too: bool = True) -> bool:
-        if self.plain is None:
-            return False
-        low, high = self.plain.min(), self.plain.max()
-        spans = _TIMES if years_too and not self.has_fractions else _TIMES[:-2]
+        low, high = self.sequence.min(), self.sequence.max()
+        spans = _TIMES if years_too and self.is_bare else _TIMES[:-2]
         return any(first <= low and high <= last for first, last in spans)
+
+    def shared_with(self, other: "Column") -> tuple[Array, tuple[str, ...]]:
+        """Each line's two places among the sorted names of both columns, and those."""
+        if other.place not in self._shared:
+            if self.integers is not None and other.integers is not None:
+                distinct, places = _numbered(np.concatenate([self.integers, other.integers]))
+                pairs, names = places.reshape(2, -1).T, list(map(str, distinct.tolist()))
+            else:
+                names = sorted({*self.words[0], *other.words[0]})
+                place = {name: i for i, name in enumerate(names)}
+                pairs = np.column_stack(
+                    [np.array([place[w] for w in c.words[0]])[c.words[1]] for c in (self, other)]
+                )
+            self._shared[other.place] = pairs, tuple(names)
+        return self._shared[other.place]
 
     def where(self, cell: str | int) -> str:
         """Of a row, or of the first row that holds this word."""
@@ -114,7 +167,7 @@ class Column:
         return f"line {self.body.line_numbers[cell]}, column {self.place + 1}: {word[:40]!r}"
 
 
-def numbered(integers: Array) -> tuple[Array, Array]:
+def _numbered(integers: Array) -> tuple[Array, Array]:
     """As numpy.unique with its inverse, without a sort where the numbers lie close."""
     low, high = int(integers.min()), int(integers.max())
     if integers.dtype != np.int64 or high - low > 4 * len(integers):
@@ -144,5 +197,6 @@ def columns_of(body: Table, titles: Sequence[str], reading: Reading) -> list[Col
             break
     if others := [j for j in range(width) if j not in loaded]:
         loaded |= zip(others, body.words(others).T, strict=True)
+    has_index = bool(titles and ROW_NUMBER.fullmatch(titles[0])) and width > 1
     titles = [*titles, *[""] * width]
-    return [Column(body, j, titles[j], loaded[j]) for j in range(width)]
+    return [Column(body, j, titles[j], loaded[j], has_index and j == 0) for j in range(width)]

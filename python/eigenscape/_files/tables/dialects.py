@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from .reading import Reading
+from ..reading import Reading
 
 _START = 4000
 """Characters in which a file shows its dialect."""
@@ -72,6 +72,7 @@ def plain_table(text: str, suffix: str, reading: Reading) -> tuple[str, Reading]
         is_weighted = rows and len(rows[0]) > 2 and "unweighted" not in konect[0]
         said = {"header": False, "columns": ["1-3" if is_weighted else "1-2"]}
         form = "bipartite" if konect[1] == "bip" else "edges"
+        reading = replace(reading, format=None) if reading.format == "edges" else reading
         return text, _assuming(reading, konect[1] != "sym", format=form, **said)
     if snap := _SNAP.search(start):
         return text, _assuming(reading, snap[1] == "Directed", format="edges")
