@@ -107,22 +107,25 @@ class Column:
         return any(map(is_missing, self.words[0]))
 
     @cached_property
+    def sequence(self) -> Array:
+        """Rough values, which tell its role before the decimal mark is known; NaN for text."""
+        if self.plain is not None or self.kind != "numbers":
+            return np.full(2, np.nan) if self.plain is None else self.plain
+        values = (
+            value if (value := value_of(word, "point")) is not None else value_of(word, "comma")
+            for word in self.words[0]
+        )
+        rough = [np.nan if v is None else 0.5 if v.imag else v.real for v in values]
+        return np.array(rough)[self.words[1]]
+
+    @cached_property
     def has_fractions(self) -> bool:
-        if self.plain is not None:
-            return bool((np.floor(self.plain) < self.plain).any())
-        values = (value_of(word, "point") or value_of(word, "comma") for word in self.words[0])
-        return self.kind == "numbers" and any(v and (v.real % 1 or v.imag) for v in values)
+        return bool((np.floor(self.sequence) < self.sequence).any())
 
     @property
     def is_bare(self) -> bool:
         """Whether its numbers are written as integers."""
         return all(map(is_integer, self._sampled()))
-
-    @property
-    def sequence(self) -> Array:
-        """The values if they are plain or whole, or else NaN."""
-        values = self.integers if self.plain is None else self.plain
-        return np.full(2, np.nan) if values is None or values.dtype == object else values
 
     @property
     def rises(self) -> bool:

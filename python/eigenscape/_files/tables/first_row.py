@@ -92,12 +92,17 @@ class _FirstRow:
         is_symmetric = self.height == len(x) and np.array_equal(x[1:][:_ROWS], X[:_ROWS, 0])
         if self.counts and x[0] == 0 and all(self.table.numeric):
             return self._numbers_columns(X, bare, is_symmetric)
-        if all("e+" in cell or "e-" in cell for cell in cells + spelled):
-            return False  # Written as one array with the rest.
 
+        # NumPy writes all of an array alike, so its first row needs more to stand out.
+        is_array = all("e+" in cell or "e-" in cell for cell in cells + spelled)
         is_distinct = len(set(cells)) == len(x) > 1
         is_bare = self.are_integers and is_distinct and bare < (0.5 if len(x) > 2 else 0.1)
-        is_even = len(x) > (3 if self.are_integers else 2) and _is_even(x) and not _is_even(X[0])
+        is_pointed = bare == 1 and len(seen) >= _ROWS and not any(map(is_integer, cells))
+        is_even = (
+            len(x) > (3 if self.are_integers or is_array else 2)
+            and _is_even(x)
+            and not _is_even(X[0])
+        )
         if self.reading.is_square and self.height == len(x):
             return None if is_bare and is_even else False
         in_order = is_distinct and bool(_in_order(x))
@@ -109,9 +114,9 @@ class _FirstRow:
             self.are_integers and is_distinct and len(set(map(len, cells))) == 1 < len(x) - 1
         )
         are_years = self.are_integers and abs(x - 2000).max() < 200 < np.median(abs(seen - 2000))
-        is_run = in_order and len(x) >= _LONG_RUN and not _in_order(X).any()
+        is_run = in_order and len(x) >= _LONG_RUN and not is_array and not _in_order(X).any()
         is_doubtful = (
-            (in_order and (is_bare or is_far or are_years))
+            (in_order and (is_bare or is_far or are_years or is_pointed))
             or (is_bare and len(x) > 3)
             or (is_far and are_codes)
             or ((is_even or is_run) and not is_symmetric)

@@ -45,7 +45,7 @@ def _doubtful(values: list[Column], first: Column) -> list[Column]:
     if values[0] is first and values[1:] and first.is_bare and first.rises:
         is_alone = not (values[1].is_bare and values[1].rises)
         doubtful += [first] * (is_alone and rows >= (3 if first.counts_rows else _RISING_ROWS))
-    times = [c for c in values[:50] if c.may_be_times(years_too=False) and c.is_bare]
+    times = [c for c in values[:50] if c.is_bare and c.may_be_times(years_too=False)]
     doubtful += times if len(times) < min(3, len(values)) and rows > 3 else []
     return doubtful + [
         c for c in values if first.is_titled(known.GENE) and c.is_titled(known.LOCUS)
