@@ -238,7 +238,7 @@ def test_rows_serve_as_mass_start_and_measurements(run, version):
     assert_allclose(json.loads(output)["values"], [4.5])
     assert run("phase A.mat y.mat --start x.mat -o found.npz")[0] == 0
     assert_allclose(abs(np.load("found.npz")["solution"]), abs(x), rtol=1e-5)
-    assert run("sense A.mat y.mat --rank 1")[0] == 0
+    assert run("sense A.mat y.mat --rank 1 --start x.mat")[0] == 0
 
 
 @pytest.mark.parametrize("version", VERSIONS)

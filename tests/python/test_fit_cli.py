@@ -116,7 +116,7 @@ def test_a_symmetric_table_shares_its_ids(run):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("complete seen.csv --columns who,film,score", "lacks the columns"),
+        ("complete seen.csv --columns who,film,score", "no column 'score'"),
         ("complete pairs.csv", "Each line needs"),
         ("complete seen.csv --rank 10", "the rank is 10"),
         ("complete seen.csv --top 0", "--top is 0"),

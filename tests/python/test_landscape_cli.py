@@ -38,7 +38,7 @@ def test_classifies_a_point_typed_as_a_row_or_a_column(run, point):
 
 
 def test_a_point_of_the_wrong_length_says_how_it_was_read(run):
-    Path("x.csv").write_text("n/a\n1\n0\n")
+    Path("x.csv").write_text("first\n1\n0\n")
     status, _, err = run("landscape M.csv --point x.csv")
     assert (status, "line 1 is the header" in err) == (2, True)
 

@@ -107,9 +107,14 @@ def many_lines():
     read("A.csv", b"1,2\n" * 5_000_000)
 
 
-@refused_with("filling in its missing cells needs")
-def one_wide_line():
-    read("A.csv", b"x," * 9999 + b"x\n" + b"1,2\n" * 10_000, format="samples", header=True)
+@refused_with("a table of 10,000,000 cells needs")
+def many_words():
+    read("A.csv", (b"x," * 999 + b"x\n") * 10_000, format="samples", header=False)
+
+
+@refused_with("vertices need")
+def pajek_vertices():
+    read("A.net", b"*Vertices 99999999999999\n*Edges\n")
 
 
 @refused_with("a matrix of size 1000000000 needs")

@@ -118,7 +118,7 @@ def test_mapped_rows_need_not_be_sorted(run, index):
 def test_convert_says_that_pca_reads_a_table_otherwise(run):
     Path("t.csv").write_text("id,year,x,y\n1,2001,3,4\n2,2002,5,7\n")
     assert "for pca --format samples" in run("convert t.csv -o t.npz")[1]
-    Path("t.csv").write_text("w,x,kind,y\n1,2,cat,4\n2,2,dog,7\n")
+    Path("t.csv").write_text("w,x,kind,y\n1,2,cat,4\n2,NA,dog,7\n")
     assert "For pca, pass --format samples" in run("convert t.csv -o t.npz")[2]
 
 

@@ -115,4 +115,4 @@ def test_triplets_go_with_triplets_or_a_column(run):
     for name in ("M.txt", "m.dat.txt"):
         values = values_of(run, f"eig K.txt --format triplets --mass {name}")
         assert values == pytest.approx([5, 4, 3, 2])
-    assert "--format triplets" in run("svd K.txt")[1]
+    assert values_of(run, "svd K.txt") == pytest.approx([20, 12, 6, 2])

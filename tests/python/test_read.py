@@ -213,10 +213,9 @@ def test_a_header_of_row_and_column_means_triplets(read):
     ("text", "cause"),
     [
         ("0,1,2\n0,1,4\n1,2,5\n2,3,1\n", "header or an edge"),
-        ("0,1,2\n1.5,0.5,0\n0.5,2.5,0.5\n0,0.5,1\n", "matrix or a list of edges"),
         ("from to\n1 5 6\n2 6 7\n3 7 8\n", "names 2 of 3 columns"),
-        ("n/a" + table()[3:], "may be a header, or a row"),
-        (table()[3:], "may be a header, or a row"),
+        ("n/a" + table()[3:], "line 1, column 1: 'n/a' is not a number"),
+        (table()[3:], "may be a header or a row"),
         (table().replace("-2.25", "(2.25)"), "in brackets"),
     ],
 )
@@ -255,7 +254,7 @@ def test_a_row_with_no_data_is_skipped(read, blank):
 
 
 def test_an_open_quote_in_a_short_row_is_refused(read):
-    with pytest.raises(ValueError, match="line 2 does not split into 4 cells"):
+    with pytest.raises(ValueError, match="line 2 opens a quote"):
         read('x;y;z;w\n"1;2;3;4\n2;1;3;4\n', format="samples", header=True)
 
 

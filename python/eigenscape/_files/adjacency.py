@@ -79,7 +79,7 @@ def _merged(
     if A.nnz == len(pairs):
         return A, ()
     fate = "added up"
-    if weights is None:
+    if weights is None and reading.repeats != "sum":
         A.data[:], fate = 1, "counted once"
     elif reading.repeats == "mean":
         A.data, fate = A.data / _summed(pairs, None, shape).data, "averaged"
@@ -93,7 +93,7 @@ def _is_listed_twice(pairs: Array, weights: Array, size: int) -> bool:
     down = _summed(pairs[~is_up, ::-1], weights[~is_up], (size, size))
     one, other = up.multiply(down != 0).data, down.multiply(up != 0).data
     with np.errstate(over="ignore", invalid="ignore"):
-        agreeing = np.count_nonzero(abs(one - other) <= _SAME_WEIGHT * abs(one))
+        agreeing = int((abs(one - other) <= _SAME_WEIGHT * abs(one)).sum())
     if agreeing == 0 or agreeing < _MOSTLY * len(one):
         return False
     if agreeing == up.count_nonzero() == down.count_nonzero():
@@ -109,10 +109,10 @@ def _is_listed_twice(pairs: Array, weights: Array, size: int) -> bool:
 def _undirected(edges: Edges, reading: Reading, kind: str) -> MatrixFile:
     size, is_edge = len(edges.names), edges.pairs[:, 0] != edges.pairs[:, 1]
     pairs, weights = edges.pairs[is_edge], None if edges.weights is None else edges.weights[is_edge]
-    notices: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ("ignored the directions",) if edges.is_directed else ()
     if loops := len(is_edge) - len(pairs):
         notices += (f"dropped {counted(loops, 'self-loop')}",)
-    may_be_twice = reading.repeats is None and edges.is_directed is not False
+    may_be_twice = reading.repeats is None
     if weights is not None and may_be_twice and _is_listed_twice(pairs, weights, size):
         is_up = pairs[:, 0] < pairs[:, 1]
         pairs, weights = pairs[is_up], weights[is_up]

@@ -140,7 +140,6 @@ def _bipartite(edges: Edges, first: int) -> Edges:
 
 def _with_directions(edges: Edges, is_arc: Array, reading: Reading) -> tuple[Edges, Reading]:
     if not is_arc.any():
-        # Such a file may still list each edge both ways, which `adjacency` then looks for.
         return edges, replace(reading, symmetric=reading.symmetric is not False)
     if reading.symmetric or (reading.symmetric is None and reading.purpose != "rectangular"):
         return edges._replace(is_directed=True), reading

@@ -238,7 +238,7 @@ def _fit_intensities(
     if np.iscomplexobj(y) and np.imag(y).any():
         raise ValueError("y is complex. Pass the intensities abs(A @ x) ** 2.")
     if start is not None:
-        is_signal = "rank" not in options and np.size(start) == n
+        is_signal = options.get("rank", 1) == 1 and np.size(start) == n
         start = as_columns(np.ravel(start) if is_signal else start, dtype, "start")
     options |= {"noise": choice(noise, Noise, "noise"), "start": start}
     return _core.fit_intensities(core, _measurements(y, np.finfo(dtype).dtype), options)

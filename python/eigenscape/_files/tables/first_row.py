@@ -99,7 +99,7 @@ class _FirstRow:
         is_bare = self.are_integers and is_distinct and bare < (0.5 if len(x) > 2 else 0.1)
         is_pointed = bare == 1 and len(seen) >= _ROWS and not any(map(is_integer, cells))
         is_even = (
-            len(x) > (3 if self.are_integers or is_array else 2)
+            len(x) > (3 if is_array or any(map(is_integer, cells)) else 2)
             and _is_even(x)
             and not _is_even(X[0])
         )

@@ -64,5 +64,5 @@ def read_grid(layout: Layout, reading: Reading) -> MatrixFile:
         matrix, cols = matrix[:, [place[name] for name in rows]], rows
         notices += ("put the columns in the order of the rows",)
     titles = cols if layout.is_titled else None
-    names = rows or (titles if len(matrix) == len(cols) else None)
+    names = rows or (titles if len(matrix) == len(cols) and reading.purpose != "ratings" else None)
     return MatrixFile(matrix, f"dense table, {by(matrix.shape)}", notices, names, titles, others)
