@@ -123,8 +123,8 @@ def test_triplets(read, base):
     ("text", "words"),
     [
         ("", "no data"),
-        ("1,2\n2,1\n", "--format dense or --format edges"),
-        ("1 2 3\n2 1 3\n3 3 1\n", "--format dense or --format edges"),
+        ("1,2\n2,1\n", "--format dense, or --format edges"),
+        ("1 2 3\n2 1 3\n3 3 1\n", "--format dense, or --format edges"),
         ("1 2\n2 3\n3 4\n4", "line 4 has 1 cell"),
         (table().replace("3.0", "x"), "line 2, column 2: 'x' is not a number"),
         (table().replace("3.0", ""), "line 2, column 2: '' is not a number"),
@@ -201,7 +201,7 @@ def test_the_weight_column_is_named_and_others_are_reported(read):
     found = read("source,target,type,score,rank\na,b,x,2,1\nb,c,y,2,2\nc,d,x,2,3\n")
     np.testing.assert_array_equal(dense(found), 2 * np.array(PATH))
     assert "'score'" in found.description
-    assert any("ignored 'rank'" in notice for notice in found.notices)
+    assert any("ignored 'type', 'rank'" in notice for notice in found.notices)
 
 
 def test_a_header_of_row_and_column_means_triplets(read):

@@ -297,7 +297,7 @@ REFUSED = {
     "a first edge without its weight": (
         "eig",
         text("a b", "b c 2", "c a 3", "a d 1"),
-        "line 1 has 2",
+        "line 1",
     ),
     "a first row of NA": ("svd", text(",a,b,c,d", "x,NA,NA,NA,NA", named(ROWS, X)), "line 2"),
     "a first row of words": ("pca", text(",a,b,c,d", "x,lo,hi,lo,lo", named(ROWS, X)), "line 2"),

@@ -54,5 +54,7 @@ class Unclear(ValueError):
     """A file has two readings. Each choice is a flag and what it would mean."""
 
     def __init__(self, cause: str, *choices: str) -> None:
-        super().__init__(f"{cause}. Pass {' or '.join(choices)}.")
+        *others, last = choices
+        flags = f"{', '.join(others)}, or {last}" if " " in "".join(others) else " or ".join(choices)
+        super().__init__(f"{cause}. Pass {flags}.")
         self.cause = cause

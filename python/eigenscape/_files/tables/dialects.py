@@ -77,7 +77,10 @@ def plain_table(text: str, suffix: str, reading: Reading) -> tuple[str, Reading]
     if snap := _SNAP.search(start):
         return text, _assuming(reading, snap[1] == "Directed", format="edges")
     if re.match(r"\s*\"?(?:\^[A-Z]+ ?=|!\w+_\w+)", start):
-        return _geo_table(text), _assuming(reading, header=True, comments=False)
+        text = _geo_table(text)
+        # A full data set adds the platform's annotations, some of which are numbers.
+        samples = re.findall(r"\bGSM\d+\b", text.lstrip().partition("\n")[0]) or None
+        return text, _assuming(reading, header=True, comments=False, columns=samples)
     if re.match(r"(?:\s*#.*\n)*\s*[^{}\n]+[ \t,;|]\{(?:'.*)?\}[ \t]*(?:\n|\Z)", start):
         return _networkx_edges(text, reading)
     if re.match(r"\s*[^\s,;:]+::[^\s,;:]+(?:::[^\s,;:]+)*\s", start):  # MovieLens' larger sets.

@@ -127,7 +127,7 @@ class _FirstRow:
     def _numbers_columns(self, X: Array, bare: float, is_symmetric: bool) -> bool | None:
         """0, 1, 2 is also the likeliest first edge of a graph, and a row of distances."""
         width, reading, separator = len(self.x), self.reading, self.table.separator
-        is_grid = reading.purpose == "rectangular" or reading.format in ("dense", "samples")
+        is_grid = reading.format in ("dense", "samples")
         if 1 < width < 4 and not is_grid and all(is_integer(c) for r in self.below for c in r[:2]):
             if not any(is_integer(row[-1]) for row in self.below):
                 return separator is not None or None

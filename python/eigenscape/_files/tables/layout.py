@@ -1,7 +1,7 @@
 """The one step that decides a table's title, header and format, and each column's role."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..matrix_file import counted, listed
 from ..reading import Format, Reading
@@ -66,6 +66,10 @@ def lay_out(
         format = format or "bipartite"
     if format is None and (labels_a_square(columns) or not is_list(chosen or columns, reading)):
         format = "dense"
+        # What passed for a first edge may yet be the header of a matrix.
+        as_dense = replace(reading, format="dense")
+        if not titles and len(columns) < 4 and find_header(table, as_dense)[2]:
+            return lay_out(table, as_dense, expected, ids)
 
     if format in ("dense", "samples") and reading.purpose != "pairs":
         names, values = grid_roles(columns, reading)

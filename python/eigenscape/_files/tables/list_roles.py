@@ -121,6 +121,8 @@ def is_list(columns: list[Column], reading: Reading) -> bool:
         if _are_distinct(one, other):
             return True
     if not columns[0].is_index and _behave_like_ids(one, other, filled[2:]):
+        if reading.is_square:
+            return True
         cause = f"{one} and {other} may be ids, as in a list of edges, or columns of a matrix"
         raise Unclear(cause, "--format dense", "--format edges", "--format triplets")
     return False
