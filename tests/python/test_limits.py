@@ -1,5 +1,6 @@
 """Input past each limit of docs/limits.md is refused by name, in a process with little memory."""
 
+import gc
 import gzip
 import io
 import json
@@ -251,6 +252,7 @@ def simulation():
 
 
 def outcome(case):
+    gc.collect()
     try:
         case()
     except Exception as error:

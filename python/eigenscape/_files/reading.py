@@ -55,6 +55,8 @@ class Unclear(ValueError):
 
     def __init__(self, cause: str, *choices: str) -> None:
         *others, last = choices
-        flags = f"{', '.join(others)}, or {last}" if " " in "".join(others) else " or ".join(choices)
+        flags = (
+            f"{', '.join(others)}, or {last}" if " " in "".join(others) else " or ".join(choices)
+        )
         super().__init__(f"{cause}. Pass {flags}.")
         self.cause = cause

@@ -86,6 +86,8 @@ def _is_small_list(columns: list[Column], reading: Reading) -> bool:
 def is_list(columns: list[Column], reading: Reading) -> bool:
     """Rather than one row of a matrix on each line."""
     ends, filled = _possible_ends(columns)[:2], _without_index(columns)
+    if reading.purpose == "ratings" and sum(column.kind == "numbers" for column in filled) < 2:
+        return True
     if len(ends) < 2 or any(column.has_fractions for column in ends):
         return False
     one, other = ends
@@ -106,8 +108,8 @@ def is_list(columns: list[Column], reading: Reading) -> bool:
     if known.sides([one.title, other.title]) and not is_labelled:
         return True
     if reading.purpose == "ratings":
-        holes = sum(column.has_holes for column in filled if column.kind != "text")
-        is_grid = is_labelled or holes > 2 or (holes and not _are_distinct(one, other))
+        holes = [column.has_holes for column in filled if column.kind == "numbers"]
+        is_grid = is_labelled or sum(holes) > 2 or (any(holes) and not _are_distinct(one, other))
         return other.kind == "text" or len(filled) < 3 or not is_grid
     if is_labelled and one.kind == "text":
         return False

@@ -30,10 +30,14 @@ THING = _words(f"(?:{_PEOPLE}|{_OBJECTS})s?{_TAIL}")
 WEIGHT = _words("(?:edge )?(?:weights?|values?)")
 AMOUNT = _words(".*(?:rating|score|stars|count|amount|strength|weight|value)s?|w|wt|val|n|freq")
 ROW_NUMBER = _words("|unnamed: 0|index|#")
-TIME = _words("year|date|datetime|(?:unix )?time(?: stamp)?|ts|t|.*[_.-](?:at|date|time|timestamp)")
+TIME = _words(
+    "year|date|datetime|(?:unix )?time(?: stamp)?|ts|t|when|.*[_.-](?:at|date|time|timestamp)"
+)
 ID = _words(r"(?:.*[\s_.-])?id|(?-i:.*[a-z]I[dD])|(?:sample|row|cell|subject|patient)id|id_ref")
 ABOUT_A_LINE = _words("(?:edge )?(?:key|label|type)")
-LABEL = _words(f"{ROW_NUMBER.pattern}|{ID.pattern}|year|date|datetime|time stamp|gene|no\\.?")
+LABEL = _words(
+    f"{ROW_NUMBER.pattern}|{ID.pattern}|year|(?:.*[_.-])?date|when|datetime|time stamp|gene|no\\.?"
+)
 CORNER = _words(
     f"{LABEL.pattern}|{THING.pattern}|(?:sample|subject|node|row|obs|observation|case|cell|probe|"
     "country|region|state|city|station|participant|respondent|name|label|code|nr|idx|key)s?"
