@@ -4,6 +4,8 @@ import math
 from typing import Any
 from unicodedata import normalize
 
+from .room import require_room
+
 _FIRST_THAT_FITS: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": math.inf}
 """Names and numbers are no prose: judged as such, 3% of UTF-8 tables came out as Windows-1252."""
 _REMEDY = "Give it its format's extension, or pass --encoding with a name such as cp1251."
@@ -13,6 +15,7 @@ def decoded(contents: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]
     """The text with plain line ends, and a notice unless it was UTF-8."""
     from charset_normalizer import from_bytes
 
+    require_room(3 * len(contents), "its text")
     try:
         if encoding:
             text, used = contents.decode(encoding), encoding

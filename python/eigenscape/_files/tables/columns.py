@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ..._types import Array
-from ..reading import Reading
+from ..reading import Decimal, Reading
 from .spelling import (
     is_integer,
     is_missing,
@@ -21,6 +21,7 @@ from .spelling import (
 from .table import Table
 from .titles import ROW_NUMBER, places_of
 
+_COMMA_AS_POINT = str.maketrans(",._", ".??")
 _EXACT = 2.0**53
 _LEVELS = 5
 """Fewer values such as '24h' are the names of groups."""
@@ -29,10 +30,14 @@ _TIMES = ((3e8, 4e9), (3e11, 4e12), (3e14, 4e15), (3e17, 4e18), (19000101, 21001
 
 
 class Column:
-    def __init__(self, body: Table, place: int, title: str, cells: Array, is_index: bool) -> None:
+    def __init__(
+        self, body: Table, place: int, title: str, cells: Array, is_index: bool, decimal: Decimal
+    ) -> None:
         self.body, self.place, self.title, self.is_index = body, place, title, is_index
         self.plain = cells if cells.dtype == float else None
         """The values, if every cell is a plain number, or missing and thus NaN."""
+        self.decimal = decimal
+        """That of the plain numbers."""
         self._cells = cells
         self._shared: dict[int, tuple[Array, tuple[str, ...]]] = {}
 
@@ -98,7 +103,8 @@ class Column:
 
     @property
     def is_distinct(self) -> bool:
-        return len(self.names[0]) == len(self.body)
+        sampled = self._sampled()
+        return len(set(sampled)) == len(sampled) and len(self.names[0]) == len(self.body)
 
     @property
     def has_holes(self) -> bool:
@@ -180,21 +186,29 @@ def _numbered(integers: Array) -> tuple[Array, Array]:
     return low + np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[integers - low]
 
 
-def _number_or_hole(cell: str) -> float:
+def _with_point(cell: str) -> float:
     return np.nan if is_missing(cell.strip()) else float(cell.replace("_", "?"))
+
+
+def _with_comma(cell: str) -> float:
+    return np.nan if is_missing(cell.strip()) else float(cell.translate(_COMMA_AS_POINT))
 
 
 def columns_of(body: Table, titles: Sequence[str], reading: Reading) -> list[Column]:
     """Those that look plain in the sample are read at NumPy's speed, unless a cell is not."""
     width = body.width(len("\0".join(titles).rstrip("\0").split("\0")))
-    sampled = list(zip(*body.sample, strict=True))[:width]
+    with_commas = (cell for row in body.sample for cell in row if "," in cell and is_number(cell))
+    is_comma = any(value_of(cell, "point") is None for cell in with_commas)
+    decimal = reading.decimal or ("comma" if is_comma else "point")
+    marks = _COMMA_AS_POINT if decimal == "comma" else {}
     plain = [
-        j for j, cells in enumerate(sampled) if all(is_plain(c) or is_missing(c) for c in cells)
+        j
+        for j, cells in enumerate(list(zip(*body.sample, strict=True))[:width])
+        if all(is_plain(cell.translate(marks)) or is_missing(cell) for cell in set(cells))
     ]
-    if reading.decimal == "comma" or any("," in c and is_number(c) for r in sampled for c in r):
-        plain = []
+    converters = [_with_comma] if decimal == "comma" else [None, _with_point]
     loaded: dict[int, Array] = {}
-    for converter in (None, _number_or_hole) if plain else ():
+    for converter in converters if plain else ():
         if (values := body.numbers(plain, converter)) is not None:
             loaded = {j: x for j, x in zip(plain, values.T, strict=True)}
             break
@@ -202,4 +216,6 @@ def columns_of(body: Table, titles: Sequence[str], reading: Reading) -> list[Col
         loaded |= zip(others, body.words(others).T, strict=True)
     has_index = bool(titles and ROW_NUMBER.fullmatch(titles[0])) and width > 1
     titles = [*titles, *[""] * width]
-    return [Column(body, j, titles[j], loaded[j], has_index and j == 0) for j in range(width)]
+    return [
+        Column(body, j, titles[j], loaded[j], has_index and j == 0, decimal) for j in range(width)
+    ]

@@ -24,6 +24,12 @@ _QUANTITY = re.compile(
     rf"(?:[<>≤≥~≈(]=? ?|[A-Z]{{1,2}}\$ ?|USD |EUR )?{_MONEY}?[-+−]?{_ANY}(?:[-)]|{_UNIT})?"
 )
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(
+    "(?![a-hj-zA-HJ-Z])(?:{})".format(
+        "|".join(p.pattern for p in (_PLAIN, *_REAL.values(), _COMPLEX))
+    ),
+    re.I,
+)
 _LONGEST = 400
 """Longer cells are text, which also bounds the work of matching them."""
 
@@ -37,8 +43,7 @@ def is_plain(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    patterns = (_PLAIN, *_REAL.values(), _COMPLEX)
-    return len(cell) < _LONGEST and any(pattern.fullmatch(cell) for pattern in patterns)
+    return len(cell) < _LONGEST and bool(_NUMBER.fullmatch(cell))
 
 
 def is_word(cell: str) -> bool:

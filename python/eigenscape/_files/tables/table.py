@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import methodcaller
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -19,14 +19,15 @@ from .spelling import is_missing, is_number, is_word
 
 _SMALLER = "Save it as .npy, .npz or Matrix Market, which need less."
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", None: "spaces"}
-_HAS_DATA = re.compile(r'[^\s,;|"]')
 _SAMPLED_ROWS, _SAMPLED_CELLS = 200, 100_000
 """Enough to tell a column's habits. Whole columns then confirm them."""
 _SHORT = 20
 _WORDS_THEN_DECIMAL_COMMA = re.compile(
     r"(?:[^\s,]+ +){2}[-+]?\d+(?:,\d+)?|(?:[-+]?\d+(?:,[-+\deE]+)?(?: +|$)){2,}|[^,]*"
 )
-_MARK = re.compile(r"\s*[#%]|[\s,;|]+\s#\s[^,;|\t]*$")
+_ODD_LINE = re.compile(
+    r'\n(?![\w-])(?:(?:[^\S\n]|[,;|"])*(?=\n)|([^\S\n]*[#%]|[ ,;|]+ # [^,;|\t\n]*(?=\n)))'
+)
 _REMARK = re.compile(r'\s#(?:\s[^"]*)?$')
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
 
@@ -114,6 +115,16 @@ def _marked_data(
     return sure + fitting
 
 
+def _odd_lines(text: str) -> tuple[list[int], list[int]]:
+    """The places of the empty lines, and of those that start with # or %."""
+    text, at, seen = f"\n{text}\n", 0, 0
+    places: tuple[list[int], list[int]] = [], []
+    for found in _ODD_LINE.finditer(text):
+        at, seen = at + text.count("\n", seen, found.start()), found.start()
+        places[bool(found[1])].append(at)
+    return places
+
+
 def _without_remark(line: str, separator: str | None) -> str:
     """Between other separators than spaces, ' # ' may be part of a name."""
     before = _REMARK.sub("", line)
@@ -163,13 +174,11 @@ class Table:
         """Leaves out comments, empty rows, and empty columns at the left."""
         count = text.count("\n")
         require_room(3 * len(text) + 120 * count, f"a table of {counted(count, 'line')}", _SMALLER)
-        every = text.replace("\xa0", " ").replace("\u202f", " ").split("\n")
-        is_kept = np.fromiter(map(_HAS_DATA.search, every), bool, len(every))
-        marked = []
-        if "#" in text or "%" in text:
-            marked = [at for at, line in enumerate(every) if _MARK.match(line)]
-        is_kept[marked] = False
-        others = [every[at] for at in np.flatnonzero(is_kept).tolist()]
+        text = text.replace("\xa0", " ").replace("\u202f", " ")
+        every, (empty, marked) = text.split("\n"), _odd_lines(text)
+        is_kept = np.ones(len(every), bool)
+        is_kept[empty + marked] = False
+        others = list(compress(every, is_kept.tolist()))
         others = others or [every[at] for at in marked if every[at].lstrip()[1:2].isalnum()]
         if not others:
             raise ValueError("it has no data. Check that it is the right file.")
@@ -179,7 +188,7 @@ class Table:
         kept = np.flatnonzero(is_kept)
         if len(kept) == 0:
             raise ValueError("it has only comments. If names start with #, pass --no-comments.")
-        lines = [every[at] for at in kept.tolist()] if is_kept[marked].any() else others
+        lines = list(compress(every, is_kept.tolist())) if is_kept[marked].any() else others
         if "#" in text and reading.comments is not False:
             lines = [_without_remark(line, separator) if "#" in line else line for line in lines]
 
@@ -221,19 +230,19 @@ class Table:
             raise ValueError("it has a header but no data. Check that it is the right file.")
         return replace(self, lines=self.lines[count:], line_numbers=self.line_numbers[count:])
 
+    def _count_cells(self, lines: list[str]) -> Array:
+        if self.separator is None:
+            return np.fromiter(map(len, map(str.split, lines)), int, len(lines))
+        return 1 + np.fromiter(map(str.count, lines, repeat(self.separator)), int, len(lines))
+
     def width(self, least: int) -> int:
         """The count of cells in every row, but for empty ones at the end."""
-        separator, count = self.separator, len(self)
-        if separator is None:
-            filled = written = np.fromiter(map(len, map(str.split, self.lines)), int, count)
-        else:
-            trimmed = map(methodcaller("rstrip", f"{separator} "), self.lines)
-            filled, written = (
-                1 + np.fromiter(map(methodcaller("count", separator), lines), int, count)
-                for lines in (trimmed, self.lines)
-            )
+        written = filled = self._count_cells(self.lines)
         counts = np.bincount(written)
-        width = max(least, int(min(len(counts) - 1 - counts[::-1].argmax(), filled.max())))
+        usual = len(counts) - 1 - int(counts[::-1].argmax())
+        if self.separator and (written.max() > usual or len(self.sample[0]) < usual):
+            filled = self._count_cells([line.rstrip(f"{self.separator} ") for line in self.lines])
+        width = max(least, min(usual, int(filled.max())))
         for index in np.flatnonzero((written < width) | (filled > width))[:1]:
             raise ValueError(
                 f"line {self.line_numbers[index]} has {counted(written[index], 'cell')} where the "

@@ -14,8 +14,8 @@ _CURRENCIES = "$€£¥₹"
 
 def _decimal_of(columns: Sequence[Column]) -> Decimal:
     """'1,250' and '1.250' may be either, so other cells must settle the mark."""
-    if not any("," in word for column in columns for word in column.spelled):
-        return "point"
+    if columns[0].decimal == "point" and not any("," in w for c in columns for w in c.spelled):
+        return columns[0].decimal
     shown_by: dict[Decimal, str] = {}
     doubts = []
     for column in columns:
@@ -30,7 +30,7 @@ def _decimal_of(columns: Sequence[Column]) -> Decimal:
                 elif point != comma and not either:
                     either = word
         if column.plain is not None and column.has_fractions:
-            shown_by.setdefault("point", str(column))
+            shown_by.setdefault(column.decimal, str(column))
         # Among ungrouped decimals, the other mark may be a slip of the hand.
         may_slip = sure and not any(word.count(".") + word.count(",") > 1 for word in sure)
         doubts += [(column, either, may_slip)] if either else []
