@@ -1,7 +1,8 @@
-"""Feeds mutated files to the Python readers: files.py SECONDS FOLDER [SEED].
+"""Feeds mutated files to the Python readers: files.py SECONDS FOLDER [SEED [SUFFIX...]].
 
 A reader must return a sound result, or raise a ValueError in our own words, with no warning and
 within two seconds of processor time. The first file with each other outcome is kept in the folder.
+Suffixes such as .csv or .gml choose the kinds of file.
 """
 
 import gzip
@@ -17,17 +18,23 @@ import warnings
 import zipfile
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import scipy.sparse as sp
+import seeds_cells
+import seeds_exports
+import seeds_graphs
 
 import eigenscape as es
 from eigenscape._files import archive
 from eigenscape._files.binary import map_matrix
 from eigenscape._files.converted import save_matrix
+from eigenscape._files.images.read import IMAGE_SUFFIXES
 from eigenscape._files.matrix_file import MatrixFile
 from eigenscape._files.ratings import Ratings, Vocabulary, read_ratings
-from eigenscape._files.read import read_array, read_features
+from eigenscape._files.read import read_array, read_matrix
+from eigenscape._files.reading import Purpose, Reading
 from eigenscape._files.saved import read_vectors
 
 TABLES = [
@@ -44,6 +51,15 @@ TABLES = [
     'id,kind,x,y,z\ns1,"u, v",1,NA,3\ns2,"w\nw",2,5,\ns3,u,4,1,2\nsum,,7,6,5\n',
     "0,1,2\n0,1,2\n1,2,3\n",
     "1\n2\n3\n",
+    "% bip weighted\n% 3 2 2\n1 1 2 1300000000\n1 2 3 1300000001\n2 1 1 1300000002\n",
+    "# Directed graph\n# From\tTo\n1\t2\n2\t1\n2\t3\n",
+    '!Series_title\t"x"\n!series_matrix_table_begin\nID_REF\tGSM1\na\t1\n!series_matrix_table_end\n',
+    "1 1 2\n1 2 -1\n2 2 2\n3 3 2\n3 4 1\n4 4 5\n",
+    "from,to\n#a,b\nb,#c\n#c,#a\n",
+    'name,2001,2002,2003\n,(kg),(kg),(kg)\na,"1,200.5",5%,$3\nb,2,6%,$4\nc,,7%,$1\n',
+    "Geneid\tChr\tStart\tEnd\ts1\ts2\ng\t1\t5\t9\t3\t4\nh\tX\t7\t8\t0\t1\n",
+    "a b c\nx 1 2 3\ny 4 5 6\nz 7 8 9\n",
+    "".join(f"{i // 3},{i * 7 % 11},{i % 4}\n" for i in range(30)),
 ]
 WORDS = [
     *("", " ", "\t", ",", ";", "|", '"', '""', "\n", "\r", "#", " # ", "%", "::", "{}", "\x0c"),
@@ -52,6 +68,7 @@ WORDS = [
     *("2147483648", "9223372036854775807", "9" * 30, "9" * 400, "\x1c", "\x85", "\u2028", "\ufeff"),
     *("a", "A", "id", "index", "Total", "source", "target", "weight", "row", "col", "user"),
 ]
+OTHERS = seeds_cells.SEEDS + seeds_exports.SEEDS + seeds_graphs.SEEDS
 TYPES = [
     *("?", "i1", "u1", "i4", ">i4", "u8", "i8", "f2", "f4", ">f8", "g", "c8", "G", "S3", "U3"),
     "m8[s]",
@@ -68,10 +85,9 @@ def mutated_bytes(rng, contents):
     return bytes(changed)
 
 
-def mutated_table(rng):
-    text = rng.choice(TABLES)
+def mutated_text(rng, text):
     for _ in range(rng.randint(1, 4)):
-        parts = re.split(rng.choice([r"([,;\s])", r"([,;\s])", r"(?<=\n)"]), text)
+        parts = re.split(rng.choice([r"([,;\s])", r"([,;\s])", r"(\W)", r"(?<=\n)"]), text)
         at, other = rng.randrange(len(parts)), rng.choice(parts)
         word = rng.choice(WORDS)
         if rng.random() < 0.002 and len(text) < 1000:
@@ -132,30 +148,45 @@ def mutated_archive(rng, arrays):
     return mutated_bytes(rng, file.getvalue()) if rng.random() < 0.15 else file.getvalue()
 
 
-def table_call(rng):
-    header = rng.choice([None, None, True, False])
-    columns = rng.choice([None, None, ["1", "2", "3"], ["user", "item", "rating"], ["x", "2-3"]])
-    known = rng.choice([None, Vocabulary(("1", "2"), ("a",), ("user", "item", "rating"))])
-    options = {
-        "format": rng.choice([None, None, "dense", "edges", "triplets", "samples"]),
-        "graph": rng.choice(["adjacency"] * 6 + ["normalised", "laplacian"]),
-        "largest_component": rng.random() < 0.1,
-        "header": header,
-    }
-    three = columns if columns and len(columns) == 3 else None
-    return rng.choice(
-        [(es.read, (), options)] * 3
-        + [(read_array, (None, header), {}), (read_features, (columns, None, header), {})]
-        + [(read_ratings, (three, header, None, known, rng.random() < 0.8), {})] * 2
+def mutated_file(rng, contents):
+    is_text = b"\0" not in contents and rng.random() < 0.9
+    return (
+        mutated_text(rng, contents.decode("latin-1")) if is_text else mutated_bytes(rng, contents)
     )
+
+
+def text_call(rng):
+    choices = {
+        "format": ["dense", "edges", "bipartite", "triplets", "samples", "samples"],
+        "header": [True, False],
+        "columns": [["1", "2", "3"], ["user", "item", "rating"], ["x", "2-3"], ["2-"], ["1", "2"]],
+        "symmetric": [True, False],
+        "repeats": ["sum", "mean"],
+        "comments": [True, False],
+        "decimal": ["point", "comma"],
+        "percent": ["fraction"],
+        "length": [3],
+    }
+    said = {name: rng.choice(values) for name, values in choices.items() if rng.random() < 0.15}
+    reading = Reading(**said, purpose=rng.choice(get_args(Purpose)))
+    if reading.purpose in ("ratings", "pairs"):
+        known = Vocabulary(("1", "2"), ("a",), ("user", "item", "rating"))
+        said["format"] = rng.choice([None, None, None, "dense", "triplets"])
+        return (
+            read_ratings,
+            (Reading(**said, purpose=reading.purpose), rng.choice([None, known])),
+            {},
+        )
+    graph = rng.choice(["adjacency"] * 6 + ["normalised", "laplacian"])
+    return read_matrix, (reading, graph, rng.random() < 0.1), {}
 
 
 def archive_call(rng):
     graph = rng.choice(["adjacency", "adjacency", "normalised", "laplacian"])
     return rng.choice(
         [(es.read, (), {"graph": graph, "largest_component": rng.random() < 0.2})] * 3
-        + [(map_matrix, (None, True), {}), (read_ratings, (None, None), {})]
-        + [(read_vectors, (MatrixFile(np.eye(3), "", (), ("c", "b", "a")),), {})]
+        + [(map_matrix, (None, True), {}), (read_ratings, (Reading(purpose="ratings"),), {})]
+        + [(read_vectors, (MatrixFile(np.eye(3), "", (), ("c", "b", "a")), Reading()), {})]
     )
 
 
@@ -214,19 +245,26 @@ def is_ours(error):
     return is_in_package(frame) and str(error).endswith(".")
 
 
-def main(seconds, folder, seed):
+def main(seconds, folder, seed, suffixes):
     folder.mkdir(parents=True, exist_ok=True)
     archives = sound_archives(folder)
     resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
     signal.signal(signal.SIGVTALRM, hang)
     warnings.simplefilter("error")
     rng, outcomes = random.Random(seed), Counter()
+    seeds = [(".csv", text) for text in TABLES * 3] + [(".npz", None)] * 20 + OTHERS
+    seeds = [seed for seed in seeds if not suffixes or seed[0] in suffixes]
     while time.process_time() < seconds:
-        if rng.random() < 0.75:
-            path, contents, call = folder / "current.csv", mutated_table(rng), table_call(rng)
+        suffix, contents = rng.choice(seeds)
+        path, call = folder / f"current{suffix}", text_call(rng)
+        if isinstance(contents, str):
+            contents = mutated_text(rng, contents)
+        elif contents:
+            contents = mutated_file(rng, contents)
+            call = (read_array, (Reading(),), {}) if suffix in IMAGE_SUFFIXES else call
         else:
             contents = mutated_archive(rng, rng.choice(archives))
-            path, call = folder / "current.npz", archive_call(rng)
+            call = archive_call(rng)
             archive.MAPPED_FROM = rng.choice([1, 10**8])
         path.write_bytes(contents)
         function, arguments, options = call
@@ -240,4 +278,11 @@ def main(seconds, folder, seed):
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 0))
+    sys.exit(
+        main(
+            int(sys.argv[1]),
+            Path(sys.argv[2]),
+            int(sys.argv[3]) if sys.argv[3:] else 0,
+            sys.argv[4:],
+        )
+    )

@@ -10,7 +10,7 @@ import scipy.io
 import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
-from eigenscape._files.cells import read_cells
+from eigenscape._files.cells.read import read_cells
 from eigenscape._files.reading import Reading, Unclear
 
 COUNTS = np.array([[1, 90, 0, 4], [0, 70, 2, 0], [3, 0, 1, 1]])

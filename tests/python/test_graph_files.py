@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from eigenscape._files.graph_files import read_graph_file
+from eigenscape._files.graphs.read import read_graph_file
 from eigenscape._files.reading import Reading, Unclear
 
 WRITERS = [nx.write_gml, nx.write_graphml, nx.write_gexf, nx.write_pajek]

@@ -10,7 +10,7 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
-from eigenscape._files.images import read_image
+from eigenscape._files.images.read import read_image
 
 RNG = np.random.default_rng(0)
 STACK = RNG.integers(0, 256, (5, 6, 7)).astype(np.uint8)

@@ -112,7 +112,8 @@ READ = {
     "a GEO series": (
         "pca --transpose",
         text(
-            '!Series_title\t"A, B"\n\n!Sample_title\t"1"\t"2"\t"3"\t"4"\n!series_matrix_table_begin',
+            '!Series_title\t"A, B"\n\n!Sample_title\t"1"\t"2"\t"3"\t"4"',
+            "!series_matrix_table_begin",
             '"ID_REF"\t"GSM1"\t"GSM2"\t"GSM3"\t"GSM4"',
             named(range(7892501, 7892510), X),
             "!series_matrix_table_end",
@@ -398,7 +399,7 @@ def test_every_pair_gets_a_prediction(run, top, count):
 
 def test_the_encoding_is_named_and_can_be_given(tmp_path):
     path = tmp_path / "t.csv"
-    path.write_text("source,target\nЛев,Мила\n", "cp1251")
+    path.write_text(text("source,target", [["Лев", "Мила"]]), "cp1251")
     assert "cp1252; pass --encoding" in es.read(path).notices[0]
     assert es.read(path, encoding="cp1251").row_labels == ("Лев", "Мила")
     with pytest.raises(ValueError, match="cannot be decoded"):

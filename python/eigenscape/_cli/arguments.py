@@ -109,7 +109,7 @@ def _add_input(
     takes_samples: bool = False,
 ) -> None:
     command.add_argument(
-        "file", type=Path, help="Matrix Market, .npy, .npz, .mat, CSV, TSV or an edge list"
+        "file", type=Path, help="a matrix or graph file, a table or an edge list"
     )
     add_reading(command, table, takes_graph=True, takes_samples=takes_samples)
 

@@ -4,7 +4,7 @@ import csv
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import get_args
 
-from .._files.graph import Graph
+from .._files.graphs.matrices import Graph
 from .._files.reading import Decimal, Format, Percent, Repeats
 
 

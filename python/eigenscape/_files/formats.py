@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from .abaqus import is_coordinate_form, read_abaqus
 from .binary import read_npy, read_npz
-from .cells import read_cells
+from .cells.read import read_cells
+from .exports.abaqus import is_coordinate_form, read_abaqus
+from .exports.harwell_boeing import read_harwell_boeing
 from .foreign import START_BYTES, refuse_foreign
-from .graph_files import read_graph_file
-from .harwell_boeing import read_harwell_boeing
+from .graphs.read import read_graph_file
 from .matlab import read_mat
 from .matrix_file import MatrixFile
 from .matrix_market import read_matrix_market

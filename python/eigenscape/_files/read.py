@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import get_args
 
 from .formats import read_unless_table, suffix_of
-from .graph import Graph, as_graph, keep_largest_component
-from .images import IMAGE_SUFFIXES, read_image
+from .graphs.matrices import Graph, as_graph, keep_largest_component
+from .images.read import IMAGE_SUFFIXES, read_image
 from .matrix_file import MatrixFile
 from .reading import Decimal, Format, Percent, Reading, Repeats, Unclear
 from .room import contents_of
@@ -76,7 +76,7 @@ def read(
         ValueError: The file is malformed or ambiguous.
         OSError: It cannot be opened.
     """
-    wanted = columns.split(",") if isinstance(columns, str) else columns and [*map(str, columns)]
+    wanted = columns.split(",") if isinstance(columns, str) else [*map(str, columns or ())] or None
     choices = symmetric, repeats, comments, decimal, percent, encoding, feature_type
     reading = Reading(format, key, header, wanted, *choices)
     return read_matrix(Path(path), reading, graph, largest_component)
@@ -110,8 +110,9 @@ def naming(path: str | os.PathLike[str], has_flags: bool = True) -> Iterator[Non
     try:
         yield
     except ValueError as error:
-        is_stuck = isinstance(error, Unclear) and not has_flags and "--format" not in str(error)
-        complaint = f"{error.cause}. {_WITHOUT_FLAGS}" if is_stuck else error
+        complaint = str(error)
+        if isinstance(error, Unclear) and not has_flags:
+            complaint = f"{complaint.rpartition('. Pass --')[0]}. {_WITHOUT_FLAGS}"
         raise ValueError(f"{os.fspath(path)}: {complaint}") from None
 
 

@@ -59,4 +59,3 @@ class Unclear(ValueError):
             f"{', '.join(others)}, or {last}" if " " in "".join(others) else " or ".join(choices)
         )
         super().__init__(f"{cause}. Pass {flags}.")
-        self.cause = cause

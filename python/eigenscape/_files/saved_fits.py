@@ -12,7 +12,7 @@ from .._fits.solutions import Completion, LowRank
 from .._types import Array, Sparse
 from .archive import check_version
 from .binary import decoding
-from .images import write_magnitude
+from .images.read import write_magnitude
 from .ratings import Vocabulary
 from .read import naming
 from .replacing import replacing

@@ -210,7 +210,7 @@ def columns_of(body: Table, titles: Sequence[str], reading: Reading) -> list[Col
     loaded: dict[int, Array] = {}
     for converter in converters if plain else ():
         if (values := body.numbers(plain, converter)) is not None:
-            loaded = {j: x for j, x in zip(plain, values.T, strict=True)}
+            loaded = dict(zip(plain, values.T, strict=True))
             break
     if others := [j for j in range(width) if j not in loaded]:
         loaded |= zip(others, body.words(others).T, strict=True)

@@ -56,14 +56,9 @@ def grid_roles(columns: list[Column], reading: Reading) -> tuple[list[Column], l
     titles, first, rows = [column.title for column in columns], columns[0], len(columns[0].body)
     if labels_a_square(columns) and reading.format != "samples" and not reading.columns:
         return columns[:1], columns[1:]
-    if (
-        reading.is_square
-        and len(columns) == rows
-        and first.kind == "numbers"
-        and not first.is_index
-    ):
-        if not reading.columns:
-            return [], columns
+    is_whole = len(columns) == rows and first.kind == "numbers" and not first.is_index
+    if reading.is_square and is_whole and not reading.columns:
+        return [], columns
     is_located = bool(known.places_of(known.CHROMOSOME, titles))
     labels = {column for column in columns if _is_label(column, is_located, reading)}
     if reading.columns:

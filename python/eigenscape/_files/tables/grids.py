@@ -42,8 +42,7 @@ def read_grid(layout: Layout, reading: Reading) -> MatrixFile:
     cols = tuple(column.name for column in layout.values)
     rows = next(iter(labels.values()), ())
     if (
-        is_samples
-        and labels
+        (is_samples and labels)
         or len(labels) > 1
         or any(c.kind == "numbers" and c.title for c in layout.names)
     ):

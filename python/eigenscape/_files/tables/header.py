@@ -137,7 +137,7 @@ class _Head:
             ) or self.names_columns(index)
         are_titles = self.names_columns(index) and len(set(cells)) == len(cells)
         return are_titles and (
-            all(self.numeric) and len(cells) > 1 or not all(above[1 : self.width])
+            (all(self.numeric) and len(cells) > 1) or not all(above[1 : self.width])
         )
 
     def rows_of_words(self) -> list[int]:
@@ -194,13 +194,13 @@ def find_header(
 ) -> tuple[int, int | None, list[str]]:
     """The first row of data, the row of titles, and those. A further table is `expected` to have
     the titles and the `ids` of the first."""
-    head, titled = _Head(table, reading), None
-    if reading.header is not False:
-        if (titled := head.familiar_header(expected)) is None and (named := head.rows_of_words()):
-            titled = max(named, key=lambda index: len(set(head.cells(index)) - {""}))
-            if reading.header is None:
-                head.doubt_words(titled)
-            return named[-1] + 1, titled, head.cells(titled)
+    head, may_have = _Head(table, reading), reading.header is not False
+    titled = head.familiar_header(expected) if may_have else None
+    if titled is None and may_have and (named := head.rows_of_words()):
+        titled = max(named, key=lambda index: len(set(head.cells(index)) - {""}))
+        if reading.header is None:
+            head.doubt_words(titled)
+        return named[-1] + 1, titled, head.cells(titled)
     if titled is None:
         top = next((index for index in head.indices if not head.is_title(index)), 0)
         if reading.header is None and any(head.numeric):

@@ -97,10 +97,8 @@ def is_list(columns: list[Column], reading: Reading) -> bool:
     if one.kind == other.kind == "text":
         share_names = len(one.shared_with(other)[1]) < len(one.names[0]) + len(other.names[0])
         is_annotated = reading.purpose in ("rectangular", "ratings") and one.is_distinct
-        return (
-            is_narrow
-            or not is_annotated
-            and (share_names or reading.purpose in ("square", "ratings"))
+        return is_narrow or (
+            not is_annotated and (share_names or reading.purpose in ("square", "ratings"))
         )
     if any(column.kind != "text" and column.has_holes for column in ends):
         return False
@@ -119,9 +117,9 @@ def is_list(columns: list[Column], reading: Reading) -> bool:
         return len(filled) == 3
     if is_narrow and (reading.is_square or (reading.purpose == "any" and len(columns) < 4)):
         return True
-    if len(filled) == 3 and len(one.names[0]) >= _FEW and _diagonal(one, other) == 1:
-        if _are_distinct(one, other):
-            return True
+    has_diagonal = len(filled) == 3 and len(one.names[0]) >= _FEW and _diagonal(one, other) == 1
+    if has_diagonal and _are_distinct(one, other):
+        return True
     if not columns[0].is_index and _behave_like_ids(one, other, filled[2:]):
         if reading.is_square:
             return True
@@ -141,7 +139,7 @@ def ends_of(columns: list[Column], needs_value: bool) -> list[Column]:
         a, b, c = (set(column.words[0]) for column in (one, other, third))
         is_doubtful = max(len(a & c), len(b & c)) > len(a & b)
     else:
-        is_path = other.rises and np.ptp(other.sequence) == len(one.body) - 1
+        is_path = other.rises and other.sequence[-1] == other.sequence[0] + len(one.body) - 1
         is_index = one.counts_rows and len(one.body) >= _FEW and one.body.separator and not is_path
         is_time = one.may_be_times(years_too=False) and not other.may_be_times(years_too=False)
         is_doubtful = third.integers is not None and bool(is_index or is_time)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..._types import Array, Sparse
-from ..adjacency import Edges, adjacency
+from ..graphs.adjacency import Edges, adjacency
 from ..matrix_file import MatrixFile, by, counted
 from ..reading import Reading, Unclear
 from ..room import require_room

@@ -5,7 +5,7 @@ import re
 from ..reading import Decimal
 
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "none", "?", "-", "–", "."}
-_MARKS = {"point": (".", ",'’ "), "comma": (",", ".'’ ")}
+_MARKS = {"point": (".", ",'\u2019 "), "comma": (",", ".'\u2019 ")}
 """The decimal mark, and the thousands separators that go with it."""
 _MONEY = "[$€£¥₹]"
 _DIGITS = {
@@ -19,7 +19,8 @@ _REAL = {
 }
 _ANY = rf"(?:{_DIGITS['point']}|{_DIGITS['comma']})(?:{_EXPONENT})?"
 _COMPLEX = re.compile(rf" ?\(?(?:[-+]?{_ANY} ?[-+] ?|[-+]?){_ANY}[ij]\)?|[-+]?inf(?:inity)?", re.I)
-_UNIT = r"[kmcµμn]?[gmlLs]|[kKMBh]|lbs?|°[CF]?|[*†]+| (?!Jan|Feb|Mar|Apr|Ma|Ju|Aug|Sep|Oct|Nov|Dec)\D{1,5}"
+_MONTH = "Jan|Feb|Ma|Apr|Ju|Aug|Sep|Oct|Nov|Dec"
+_UNIT = rf"[kmcµμn]?[gmlLs]|[kKMBh]|lbs?|°[CF]?|[*†]+| (?!{_MONTH})\D{{1,5}}"
 _QUANTITY = re.compile(
     rf"(?:[<>≤≥~≈(]=? ?|[A-Z]{{1,2}}\$ ?|USD |EUR )?{_MONEY}?[-+−]?{_ANY}(?:[-)]|{_UNIT})?"
 )

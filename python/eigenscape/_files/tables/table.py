@@ -233,7 +233,8 @@ class Table:
     def _count_cells(self, lines: list[str]) -> Array:
         if self.separator is None:
             return np.fromiter(map(len, map(str.split, lines)), int, len(lines))
-        return 1 + np.fromiter(map(str.count, lines, repeat(self.separator)), int, len(lines))
+        counts: Array = np.fromiter(map(str.count, lines, repeat(self.separator)), int, len(lines))
+        return counts + 1
 
     def width(self, least: int) -> int:
         """The count of cells in every row, but for empty ones at the end."""
@@ -271,6 +272,7 @@ class Table:
     def _load(self, dtype: type, size: int, columns: Sequence[int], converter: Any) -> Array:
         cells = len(self) * len(columns)
         require_room(size * cells, f"a table of {counted(cells, 'cell')}", _SMALLER)
-        return np.loadtxt(
+        cells_read: Array = np.loadtxt(
             self.lines, dtype, None, self.separator, converter, usecols=columns, ndmin=2
         )
+        return cells_read

@@ -60,7 +60,7 @@ def _spelled_values(column: Column, decimal: Decimal, reading: Reading, hint: st
             values[at] = value / 100 if reading.percent == "fraction" and "%" in word else value
         elif word.startswith("(") and word.endswith(")"):
             raise ValueError(
-                f"{column.where(word)} is in brackets. If it is negative, write it with a minus sign."
+                f"{column.where(word)} is in brackets. If it is negative, give it a minus sign."
             )
         elif not is_missing(word):
             raise ValueError(

@@ -2,9 +2,9 @@
 
 import re
 
-from .listed_graph import ListedGraph, unescaped
-from .matrix_file import counted
-from .room import require_room
+from ..matrix_file import counted
+from ..room import require_room
+from .listed import ListedGraph, unescaped
 
 _HEADING = re.compile(r"\*\s*([a-z]*)\s*(?::\s*(\d{1,9}))?\s*(.*)", re.IGNORECASE)
 _VERTEX = re.compile(r'(\S+)\s*(?:"(.*?)"(?!\S)|(\S*))')

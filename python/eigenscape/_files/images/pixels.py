@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._types import Array
-from .matrix_file import by
-from .room import require_room
+from ..._types import Array
+from ..matrix_file import by
+from ..room import require_room
 
 COLOURS = "took the brightness of its colours"
 TRANSPARENT = "left out its transparency"

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from .._types import Array
-from .binary import decoding
+from ..._types import Array
+from ..binary import decoding
 from .pixels import COLOURS, Picture, brightness, require_one_size, require_pixels
 
 SIGNATURES = (b"P2", b"P3", b"P5", b"P6")

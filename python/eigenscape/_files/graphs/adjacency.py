@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from .._types import Array, Sparse
-from .matrix_file import MatrixFile, by, counted
-from .reading import Reading, Unclear
+from ..._types import Array, Sparse
+from ..matrix_file import MatrixFile, by, counted
+from ..reading import Reading, Unclear
 
 _SAME_WEIGHT = 1e-6
 """Two listings of an edge may differ by their printed digits."""

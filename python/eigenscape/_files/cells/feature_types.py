@@ -7,8 +7,8 @@ from itertools import compress
 
 import numpy as np
 
-from .matrix_file import MatrixFile, counted, listed
-from .reading import Unclear
+from ..matrix_file import MatrixFile, counted, listed
+from ..reading import Unclear
 
 GENES = "Gene Expression"
 _MOST_CHOICES = 6

@@ -2,7 +2,7 @@
 
 import re
 
-from .listed_graph import ListedGraph, unescaped
+from .listed import ListedGraph, unescaped
 
 # An item is a closing bracket, a comment, or a key with an opening bracket, a string or a word.
 # A space must follow a string, or an odd quote would swallow the nodes up to the next one.

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from .._types import Array
-from .binary import decoding
+from ..._types import Array
+from ..binary import decoding
+from ..matrix_file import counted
+from ..room import require_room
 from .lzw import check_strip
-from .matrix_file import counted
 from .pixels import Picture, require_one_size, require_pixels
-from .room import require_room
 from .tiff_layout import layout, saved_array
 from .tiff_values import depth, values
 

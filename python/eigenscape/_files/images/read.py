@@ -9,10 +9,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .._types import Array
+from ..._types import Array
+from ..binary import decoding
+from ..matrix_file import MatrixFile, by
 from . import netpbm
-from .binary import decoding
-from .matrix_file import MatrixFile, by
 from .pixels import COLOURS, TRANSPARENT, Picture, brightness, require_one_size, require_pixels
 
 IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".pgm", ".jpg", ".jpeg")

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import scipy.sparse as sp
 
-from .._arrays import working_dtype
-from .._types import Sparse
-from .matrix_file import MatrixFile, counted
+from ..._arrays import working_dtype
+from ..._types import Sparse
+from ..matrix_file import MatrixFile, counted
 
 Graph = Literal["adjacency", "normalised", "normalized", "laplacian"]
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG
 
-from .._types import Array
+from ..._types import Array
 from .pixels import COLOURS, TRANSPARENT, Picture, brightness
 
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)

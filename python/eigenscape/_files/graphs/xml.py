@@ -2,7 +2,7 @@
 
 from xml.parsers import expat
 
-from .listed_graph import ListedGraph
+from .listed import ListedGraph
 
 _Fields = dict[str, str]
 _UNREAD = {"hyperedge": "hyperedges", "locator": "parts in other files"}

@@ -9,14 +9,14 @@ from typing import Any
 
 import scipy.sparse as sp
 
-from . import hdf5
-from .binary import decoding
+from .. import hdf5
+from ..binary import decoding
+from ..matrix_file import MatrixFile, counted, listed
+from ..matrix_market import read_matrix_market
+from ..reading import Reading, Unclear
+from ..room import contents_of, require_room
+from ..text import decoded
 from .feature_types import GENES, of_one_type, with_columns
-from .matrix_file import MatrixFile, counted, listed
-from .matrix_market import read_matrix_market
-from .reading import Reading, Unclear
-from .room import contents_of, require_room
-from .text import decoded
 
 _BYTES_FOR_A_CELL = 120
 """A short string of Python's, and a list around it."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._types import Array
+from ..._types import Array
 
 _CLEAR, _END = 256, 257
 _LONGEST_RUN = 5120

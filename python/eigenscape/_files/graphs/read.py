@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._types import Array
+from ..._types import Array
+from ..foreign import refuse_foreign
+from ..matrix_file import MatrixFile
+from ..reading import Reading
+from ..room import require_room
+from ..text import decoded
 from .adjacency import Edges, adjacency
-from .foreign import refuse_foreign
 from .gml import parse_gml
-from .listed_graph import ListedGraph, picked
-from .matrix_file import MatrixFile
+from .listed import ListedGraph, picked
 from .pajek import parse_pajek
-from .reading import Reading
-from .room import require_room
-from .text import decoded
-from .xml_graphs import parse_xml
+from .xml import parse_xml
 
 _SUFFIXES = {
     ".gml": "GML",

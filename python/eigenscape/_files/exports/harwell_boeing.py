@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from .._types import Array
-from .exports import completed, opening
-from .matrix_file import MatrixFile, by, counted
-from .reading import Reading
-from .room import require_room
-from .text import decoded
+from ..._types import Array
+from ..matrix_file import MatrixFile, by, counted
+from ..reading import Reading
+from ..room import require_room
+from ..text import decoded
+from .entries import completed, opening
 
 _SUFFIX = re.compile(r"\.([rcip][surhz][ae]|hb|rb)")
 _HEADER = re.compile(

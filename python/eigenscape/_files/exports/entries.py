@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .._types import Array, Sparse
+from ..._types import Array, Sparse
 
 _OPENING_BYTES = 4096
 """Headers take a few lines of 80 columns, perhaps after comments."""

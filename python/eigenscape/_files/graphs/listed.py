@@ -11,10 +11,10 @@ from unicodedata import normalize
 
 import numpy as np
 
-from .._types import Array
-from .matrix_file import counted, listed
-from .reading import Unclear
-from .room import require_room
+from ..._types import Array
+from ..matrix_file import counted, listed
+from ..reading import Unclear
+from ..room import require_room
 
 Attributes = Sequence[tuple[str, str]]
 

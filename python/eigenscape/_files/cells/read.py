@@ -3,10 +3,10 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..binary import decoding
+from ..matrix_file import MatrixFile, listed
+from ..reading import Reading
 from . import h5ad, tenx
-from .binary import decoding
-from .matrix_file import MatrixFile, listed
-from .reading import Reading
 
 _KINDS = {".h5ad": "an .h5ad file", ".h5": "an HDF5 file", ".hdf5": "an HDF5 file"}
 

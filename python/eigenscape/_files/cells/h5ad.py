@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Array, Sparse
-from . import hdf5
-from .binary import decoding
+from ..._types import Array, Sparse
+from .. import hdf5
+from ..binary import decoding
+from ..matrix_file import MatrixFile, listed
+from ..reading import Reading
 from .feature_types import of_one_type
-from .matrix_file import MatrixFile, listed
-from .reading import Reading
 
 Words = tuple[str, ...] | None
 Columns = dict[str, Callable[[], Words]]

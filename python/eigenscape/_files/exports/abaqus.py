@@ -7,12 +7,12 @@ from array import array
 import numpy as np
 import scipy.sparse as sp
 
-from .._types import Array
-from .exports import completed, lists_both_triangles, opening
-from .matrix_file import MatrixFile, by, counted, listed
-from .reading import Reading
-from .room import require_room
-from .text import decoded
+from ..._types import Array
+from ..matrix_file import MatrixFile, by, counted, listed
+from ..reading import Reading
+from ..room import require_room
+from ..text import decoded
+from .entries import completed, lists_both_triangles, opening
 
 _AS_PRINTED = re.compile(r" *(-?\d+,\d+, +){2}-?\d\.\d{15}[eE][+-]\d+ *")
 _KEYWORD = re.compile(r"^ *\*(MATRIX( INPUT)?|USER ELEMENT|CLOAD) *(,|$)", re.I | re.M)
