@@ -164,7 +164,20 @@ def test_transparency_is_no_page():
 
 @pytest.mark.parametrize("widening", [1, 256, 257])
 def test_a_palette_gives_its_brightness(widening):
-    assert_allclose(pixels(tiff(GREY, colormap=widening * PALETTE)), PALETTE.T[GREY] @ LUMA)
+    picture = tiff(GREY, colormap=widening * PALETTE, metadata=None)
+    assert_allclose(pixels(picture), PALETTE.T[GREY] @ LUMA)
+
+
+@pytest.mark.parametrize("table", [GREEN, 256 * PALETTE])
+def test_a_saved_array_keeps_its_values_under_any_table(table):
+    assert_array_equal(pixels(tiff(STACK, colormap=table)), STACK)
+
+
+def test_a_ramp_of_colours_from_an_unknown_writer_has_two_readings():
+    with pytest.raises(ValueError, match="only display measured values"):
+        pixels(tiff(GREY, colormap=GREEN, metadata=None))
+    greys = np.tile(GREEN[1, ::-1], (3, 1))
+    assert_array_equal(pixels(tiff(GREY, colormap=greys, metadata=None)), 255 - GREY)
 
 
 def test_imagej_shows_measured_values_through_its_tables():

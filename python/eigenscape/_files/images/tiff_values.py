@@ -74,17 +74,20 @@ def _grey(stored: Array, page: Any, tiff: Any, is_array: bool) -> Picture:
     as_stored = ["read the stored values, without the lookup table that displays them"]
     if page.photometric == PHOTOMETRIC.PALETTE:
         colours = _palette(page, stored)
-        if not is_measured:
-            return brightness(colours)[stored.astype(np.intp)], [COLOURS]
+        if is_array:
+            return stored, as_stored
         # A short palette is filled up with black.
         used = colours[: 1 + np.flatnonzero(colours.any(axis=1)).max(initial=1)]
         steps = abs(np.diff(used, axis=0)).max(axis=1)
-        if np.median(steps) > _ROUGHEST_RAMP:
+        if is_measured and np.median(steps) <= _ROUGHEST_RAMP:
+            return stored, as_stored
+        # A picture's palette jumps somewhere, unless it is grey.
+        if is_measured or (steps.max() <= _ROUGHEST_RAMP and np.ptp(used, axis=1).any()):
             raise ValueError(
                 "its colour table may be a picture's palette, or only display measured values. "
-                "Save it as RGB for the brightness, or with a grey lookup table for the values."
+                "Save it as RGB for the brightness, or without the table for the values."
             )
-        return stored, as_stored
+        return brightness(colours)[stored.astype(np.intp)], [COLOURS]
     # tifffile reports a missing tag as a negative, and marks each array of booleans as one.
     is_negative = page.photometric == PHOTOMETRIC.MINISWHITE and (
         not is_array if stored.dtype == bool else "PhotometricInterpretation" in page.tags
