@@ -214,3 +214,47 @@ def test_other_files_are_named_or_left_to_other_readers():
         read("model.hdf5")
     assert read("table.csv") is None
     check(read(Path(anndata()).rename("anndata.h5")), [0, 2, 3])
+
+
+def test_a_matrix_is_also_known_by_its_place():
+    with h5py.File(name := anndata(), "a") as file:
+        file["layers/counts"] = 3 * COUNTS
+    check(read(name, key="layers/counts"), [0, 2, 3], 3)
+    check(read(name, key="raw/X"), [3, 2, 0], 2)
+
+
+@pytest.mark.parametrize(
+    ("types", "kept"), [(TYPES, [0, 2, 3]), (("lncRNA", "protein_coding") * 2, [0, 1, 2, 3])]
+)
+def test_another_column_gives_the_types_if_it_names_genes(types, kept):
+    with h5py.File(name := anndata(types), "a") as file:
+        file.move("var/feature_types", "var/feature_type")
+    check(read(name), kept)
+
+
+def test_raw_without_types_takes_those_of_x():
+    with h5py.File(name := anndata(), "a") as file:
+        del file["raw/var/feature_types"]
+    check(read(name, key="raw"), [3, 2, 0], 2)
+
+
+def test_anndata_needs_no_tables_or_attributes():
+    with h5py.File("cells.h5ad", "w") as file:
+        file["X"] = COUNTS
+    assert_array_equal(read("cells.h5ad").matrix, COUNTS)
+    with h5py.File("cells.h5ad", "a") as file:
+        file.update({"obs/_index": fixed(CELLS), "var/index": fixed(FEATURES)})
+    check(read("cells.h5ad"), [0, 1, 2, 3])
+
+
+def test_features_without_names_go_by_their_ids():
+    with h5py.File(name := cell_ranger(), "a") as file:
+        file.move("matrix/features/name", "matrix/features/id")
+    check(read(name), [0, 2, 3])
+
+
+def test_a_zarr_store_is_named():
+    Path("cells.zarr").mkdir()
+    Path("cells.zarr/.zgroup").write_text("{}")
+    with pytest.raises(ValueError, match="Zarr"):
+        read("cells.zarr")

@@ -11,33 +11,40 @@ from .. import hdf5
 from ..binary import decoding
 from ..matrix_file import MatrixFile, listed
 from ..reading import Reading
-from .feature_types import of_one_type
+from .feature_types import GENES, of_one_type
 
 Words = tuple[str, ...] | None
 Columns = dict[str, Callable[[], Words]]
 """Each is read when it is called; a column of numbers gives None."""
 
 _RAW = "raw.X"
+_OTHER_TYPES = ("feature_type", "Type", "modality")
+"""What other tools call `feature_types`. CELLxGENE keeps the genes' biotypes under the first."""
 
 
 def read_anndata(file: Any, reading: Reading) -> MatrixFile:
     key = reading.key or "X"
     with decoding("an .h5ad file"):
         places = _matrices(file)
-    if key not in places:
+    place = places.get(key, key)
+    if place not in places.values():
         others = f"Pick one with --key: {listed(list(places), 20)}."
         raise ValueError(f"it has no matrix {key!r}. {others if places else 'Save it with X.'}")
     with decoding("an .h5ad file"):
-        matrix = _matrix(file[places[key]])
-        cells, obs = _table(file["obs"], file.get("uns"))
-        var_at = {"raw/X": "raw/var", _RAW: "raw.var"}.get(places[key], "var")
-        genes, var = _table(file[var_at], file.get("raw.cat" if var_at == "raw.var" else "uns"))
+        matrix = _matrix(file[place])
+        cells, obs = _table(file.get("obs"), file.get("uns"))
+        var_at = {"raw/X": "raw/var", _RAW: "raw.var"}.get(place, "var")
+        genes, var = _table(file.get(var_at), file.get("raw.cat" if place == _RAW else "uns"))
         annotations = {name: words for name, read in obs.items() if (words := read())}
-        types = var["feature_types"]() if "feature_types" in var else None
+        types = _types(var)
+        if types is None and var_at != "var" and genes:
+            names, var = _table(file.get("var"), file.get("uns"))
+            if known := dict(zip(names or (), _types(var) or (), strict=False)):
+                types = tuple(known.get(gene, GENES) for gene in genes)
         hdf5.require_lengths(matrix.shape[0], cells, *annotations.values())
         hdf5.require_lengths(matrix.shape[1], genes, types)
     notices = [f"kept {listed(list(annotations))} as labels"] if annotations else []
-    if places[key] == "layers/raw" and _RAW in places:
+    if place == "layers/raw" and _RAW in places:
         notices.append(f"read the layer named 'raw'; for AnnData's own raw, pass --key {_RAW}")
     found = MatrixFile(matrix, f"AnnData, matrix {key!r}", (*notices,), cells, genes, annotations)
     return of_one_type(found, types, reading.feature_type)
@@ -55,6 +62,13 @@ def _matrices(file: Any) -> dict[str, str]:
     return places
 
 
+def _types(var: Columns) -> Words:
+    if "feature_types" in var:
+        return var["feature_types"]()
+    others = (var[name]() for name in _OTHER_TYPES if name in var)
+    return next((types for types in others if types and GENES in types), None)
+
+
 def _matrix(node: Any) -> Array | Sparse:
     if not hdf5.is_group(node):
         if node.ndim != 2:
@@ -68,13 +82,16 @@ def _matrix(node: Any) -> Array | Sparse:
 
 def _table(node: Any, categories: Any) -> tuple[Words, Columns]:
     """The index, and the other columns."""
+    if node is None:
+        return None, {}
     if hdf5.is_group(node):
-        (index,) = hdf5.words(node.attrs["_index"])
+        (index,) = hdf5.words(node.attrs.get("_index", "index" if "index" in node else "_index"))
         order = node.attrs.get("column-order")
         # An empty list may be HDF5's null, and SeuratDisk gives raw's features none.
         names = [*(hdf5.words(order) if isinstance(order, np.ndarray) else ()), *node]
         names = [name for name in names if name in node and name not in (index, "__categories")]
-        return _column(node, index, True), {name: partial(_column, node, name) for name in names}
+        labels = _column(node, index, True) if index in node or "_index" in node.attrs else None
+        return labels, {name: partial(_column, node, name) for name in names}
     records = hdf5.column(node)
     index, *fields = node.dtype.names
 

@@ -110,7 +110,8 @@ def read_h5(groups: Mapping[str, Any], reading: Reading) -> MatrixFile:
             return next((hdf5.words(hdf5.column(group[at])) for at in places if at in group), None)
 
         matrix = hdf5.compressed(group, "csc", hdf5.numbers(group["shape"])).T
-        barcodes, features = names("barcodes"), names("features/name", "gene_names", "genes")
+        barcodes = names("barcodes")
+        features = names("features/name", "features/id", "gene_names", "genes")
         types, genomes = names("features/feature_type"), names("features/genome")
         hdf5.require_lengths(matrix.shape[0], barcodes)
         hdf5.require_lengths(matrix.shape[1], features, types, genomes)
