@@ -303,3 +303,15 @@ def test_matrix_market_underflow_and_overflow(read):
     assert_array_equal(read(banner + b"1e-400\n5e-324\n+1D2", "a.mtx").matrix.T, [[0, 5e-324, 100]])
     with pytest.raises(ValueError, match="too large for double precision"):
         read(banner + b"1\n2\n1e400\n", "a.mtx")
+
+
+def test_v73_needs_only_its_name_and_its_numbers(read):
+    with h5py.File(file := io.BytesIO(), "w", userblock_size=512) as arrays:
+        arrays["A"] = WIDE.T
+    contents = b"MATLAB 7.3 MAT-file".ljust(512) + file.getvalue()[512:]
+    assert_array_equal(dense(read(contents, "a.mat")), WIDE)
+
+
+def test_abaqus_numbers_of_any_length_need_no_last_line_end(read):
+    found = read(b"1,1,1,1,2.0\n2,1,1,1,-1e-05\n2,1,2,1,2.5", "a.mtx")
+    assert_array_equal(dense(found), [[2, -1e-5], [-1e-5, 2.5]])

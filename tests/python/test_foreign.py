@@ -64,6 +64,9 @@ BY_BYTES = [
     ("DIMACS", b"c note\nc\np edge 3 2\ne 1 2\ne 2 3\n"),
     ("ARFF", b"% note\n@RELATION iris\n\n@ATTRIBUTE x NUMERIC\n@DATA\n1\n"),
     ("libsvm", b"+1 1:0.7 2:1 10:-0.3\n-1 3:1\n"),
+    ("VTK", b"# vtk DataFile Version 3.0\nbar\nASCII\n"),
+    ("Gmsh", b"$MeshFormat\n2.2 0 8\n"),
+    ("VCF", b"##fileformat=VCFv4.2\n"),
     ("Git LFS", b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n"),
 ]
 
@@ -89,6 +92,8 @@ def test_a_database_is_named(tmp_path):
         ("Ansys", ".full", b"d\0\0\0"),
         ("METIS", ".graph", b"% a path\n3 2\n2\n1 3\n2\n"),
         ("METIS", ".graph", b"9000 70000\n" + b"2 3 4 5 6\n1 3\n" * 999),
+        ("LGL", ".lgl", b"# a\nb 2\n"),
+        ("CalculiX model", ".inp", b"** a bar\n*NODE\n1, 0., 0., 0.\n"),
         ("g2o", ".g2o", b"VERTEX_SE2 0 0 0 0\n"),
         ("graph6", ".g6", nx.to_graph6_bytes(nx.path_graph(4), header=False)),
     ],

@@ -60,7 +60,7 @@ def test_what_networkx_writes_comes_back(write, is_directed, is_weighted):
     )
 
 
-def test_an_adjacency_list_is_known_by_its_suffix():
+def test_an_adjacency_list_is_known_by_its_suffix_or_its_stamp():
     graph = nx.karate_club_graph()
     graph.add_node(99)
     contents = written(nx.write_adjlist, graph)
@@ -69,8 +69,17 @@ def test_an_adjacency_list_is_known_by_its_suffix():
     assert expected.shape == (35, 35)
     assert_array_equal(found.matrix.toarray(), expected)
     assert read(contents, ".adjlist", format="edges") is None
+    assert read(contents, ".txt").row_labels == found.row_labels
+    assert matrix("a b c\n", ".adjlist") == [[0, 1, 1], [1, 0, 0], [1, 0, 0]]
     with pytest.raises(ValueError, match="more than a node and its neighbours"):
-        read(written(nx.write_multiline_adjlist, graph), ".adjlist")
+        read("a,b,c\n", ".adjlist")
+    with pytest.raises(ValueError, match="a multi-line adjacency list"):
+        read(written(nx.write_multiline_adjlist, graph), ".txt")
+
+
+def test_gml_may_have_numpys_spelling_of_a_weight():
+    graph = nx.Graph([(0, 1, {"weight": np.float64(1.5)}), (1, 2, {"weight": np.float64(2e-9)})])
+    assert_array_equal(matrix(written(nx.write_gml, graph)), nx.to_numpy_array(graph))
 
 
 @pytest.mark.parametrize("name", ["football.gml", "polblogs.gml.gz"])

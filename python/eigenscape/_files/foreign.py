@@ -6,6 +6,8 @@ import re
 
 START_BYTES = 4096
 """Enough for a tar header, a zip's first names, and some rows after the comments."""
+NETWORKX_STAMP = rb"#[^\n]*\n# GMT [\w :]{24}\r?\n#[^\n]*\n"
+"""Begins its adjacency lists, but not its edge lists."""
 
 _CSV = "Save the table as CSV"
 _NPY = "Load it in Python, and save the matrix with numpy.save or scipy.sparse.save_npz"
@@ -57,6 +59,8 @@ _FORMATS: tuple[tuple[str, bytes | None, str, str], ...] = (
     ("a Nastran OP2 or OP4 file", rb"(?:[ \d-]{7}\d){4}[\w ]{8}1P,\d[ED]\d", ".op2 .op4", _MTX),
     ("a Nastran punch file", rb"\$TITLE   =|(?:\$[^\n]*\n)*DMIG {4}[\w ]{8} {7}0 {7}\d", "", _MTX),
     ("an Ansys binary file", None, ".full .emat .sub .rst", f"{_MTX}, with *EXPORT and MMF"),
+    ("a VTK or Gmsh mesh", rb"# vtk DataFile Version|\$MeshFormat\s", "", _MTX),
+    ("a VCF file", rb"##fileformat=VCF", "", "Save the genotypes as a table of numbers"),
     ("a zip archive", rb"PK\x03\x04|PK\x05\x06", "", _UNPACK),
     ("a tar archive", rb".{257}ustar(?:  )?\0", ".tar", _UNPACK),
     ("compressed with bzip2", rb"BZh\d1AY&SY", "", _UNPACK),
@@ -76,6 +80,7 @@ _FORMATS: tuple[tuple[str, bytes | None, str, str], ...] = (
      rb"\{(?:\r?\n|[^}]*(?:->|--|=))", "", _GRAPH),
     ("a DIMACS file", rb"(?:(?:c[^\n]*|\r)?\n)*p +[a-z]+ +\d+ +\d+[ \t\r]*\n\s*[acen]\s", "",
      _GRAPH),
+    ("a multi-line adjacency list", NETWORKX_STAMP + rb"(?:[^\n{]*\d\r?\n)+[^\n{]*\{", "", _GRAPH),
     ("a LEDA graph", _COMMENTS + rb"LEDA\.GRAPH\r?\n", "", _GRAPH),
     ("a GUESS graph", rb"nodedef> ?name\b", "", _GRAPH),
     ("a UCINET DL file", rb"(?i)\s*dl[\s,]+n[rc]? *= *\d", "", _GRAPH),
@@ -90,6 +95,8 @@ _TEXT_FORMATS = (
     ("XML, but not GraphML or GEXF", rb"\s*<.*(?:</|/>)", ".xml .gml .xgmml", _CSV),
     ("a DIMACS file", rb"(?:.*\n)?p\s+[a-z]+\s+\d+ +\d", ".col .clq .gr .dimacs", _GRAPH),
     ("a graph6 file", rb"[:&]?[?-{}~][?-~]*\r?(?:\n|\Z)", ".g6 .s6 .d6", _GRAPH),
+    ("an LGL graph", rb"# ", ".lgl", _GRAPH),
+    ("an Abaqus or CalculiX model", rb"(?i)(?:.*\n)?\*(?:heading|node)\b", ".inp", _MTX),
     ("a g2o pose graph", _COMMENTS + rb"(?:VERTEX|EDGE|PARAMS)_", ".g2o", _GRAPH),
     ("an ARFF file", rb"(?:\s*%[^\n]*\n)*\s*(?:%[^\n]*)?\Z", ".arff", _CSV),
     ("a libsvm file", _COMMENTS + _SPARSE_ROW, ".svm .libsvm .svmlight", _SVM),

@@ -42,9 +42,9 @@ def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile
 
     with ExitStack() as stack:
         file = stack.enter_context(path.open("rb"))
-        _refuse_namesakes(file.read(_HEADER_BYTES))
+        _refuse_namesakes(start := file.read(_HEADER_BYTES))
         with decoding("a .mat file"):
-            version = matlab.matfile_version(file)[0]
+            version = 2 if start.startswith(b"MATLAB 7.3") else matlab.matfile_version(file)[0]
         kind = "a MAT v7.3 file" if version == 2 else "a .mat file"
         with decoding(kind):
             if version == 2:
@@ -150,7 +150,9 @@ def _in_group(group: Any, prefix: str, seen: set[Any]) -> Iterator[tuple[str, _V
 
 
 def _in_node(node: Any, name: str, seen: set[Any]) -> Iterator[tuple[str, _Variable]]:
-    kind = np.asarray(node.attrs.get("MATLAB_class", "")).astype(str).item()
+    is_numeric = "MATLAB_sparse" in node.attrs if is_group(node) else node.dtype.kind in "fiu"
+    kind = node.attrs.get("MATLAB_class", "double" if is_numeric else "")
+    kind = np.asarray(kind).astype(str).item()
     if node.attrs.get("MATLAB_empty"):
         yield name, _Variable((0, 0) if kind in _NUMERIC_CLASSES else None, node)
     elif kind == "struct" and is_group(node):

@@ -87,7 +87,7 @@ def _entries(lines: list[str]) -> tuple[Array, Array, dict[str, str]]:
     """Each entry's two unknowns in turn, the values, and the keyword's parameters."""
     places, values = array("q"), array("d")
     options: dict[str, str] = {}
-    scale, last_two = 1.0, ("", "")
+    scale, last_two, has_exponents = 1.0, ("", ""), True
     for number, line in enumerate(lines, 1):
         line = line.strip()
         if not line.strip(", ") or line.startswith(("**", "# ", "% ")):
@@ -110,10 +110,11 @@ def _entries(lines: list[str]) -> tuple[Array, Array, dict[str, str]]:
         places.extend((row * _DOFS + row_dof, col * _DOFS + col_dof))
         values.append(_value(word, number, scale))
         last_two = last_two[1], word
+        has_exponents = len(values) == 1 or (has_exponents and "e" in last_two[0].lower())
     if not values:
         raise ValueError(f"it lists no entries. {_EXPORT}")
     before, last = (word.strip().lstrip("+-") for word in last_two)
-    if lines[-1] == lines[-1].rstrip() != "" and "e" in before.lower() and len(last) < len(before):
+    if lines[-1] == lines[-1].rstrip() != "" and has_exponents and len(last) < len(before):
         raise ValueError(
             "its last number is shorter than the one before, and has no line end, so it may be "
             "truncated. Fetch the file again, or end the line."

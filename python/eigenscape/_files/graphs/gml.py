@@ -12,6 +12,8 @@ _ITEM = re.compile(
     |(\S)|$)""",
     re.VERBOSE,
 )
+_NUMPY_FLOAT = "NP.FLOAT64("
+"""How networkx writes a number that came from NumPy 2."""
 
 
 def parse_gml(text: str) -> list[ListedGraph]:
@@ -47,6 +49,8 @@ def parse_gml(text: str) -> list[ListedGraph]:
                     )
             elif key and is_in_graph:
                 value = word or (unescaped(string) if "&" in string else string)
+                if word and word.startswith(_NUMPY_FLOAT):
+                    value = word.removeprefix(_NUMPY_FLOAT).removesuffix(")")
                 if len(path) == 2:
                     fields.append((key, value))
                 elif len(path) == 1 and key.lower() == "directed":

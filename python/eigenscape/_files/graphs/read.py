@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._types import Array
-from ..foreign import refuse_foreign
+from ..foreign import NETWORKX_STAMP, refuse_foreign
 from ..matrix_file import MatrixFile
 from ..reading import Reading
 from ..room import require_room
@@ -70,6 +70,8 @@ def _kind_of(contents: bytes, suffix: str, reading: Reading) -> str | None:
     for kind, opening in _OPENINGS.items():
         if re.match(opening, start.replace("\r", "\n"), re.IGNORECASE):
             return kind
+    if re.match(NETWORKX_STAMP, contents):
+        suffix = ".adjlist"
     if suffix not in _SUFFIXES or reading.format is not None:
         return None
     refuse_foreign(contents, suffix)
