@@ -7,6 +7,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pytest
+import scipy.io
 import scipy.linalg as la
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
@@ -423,3 +424,19 @@ def test_svd_takes_a_public_directed_list_as_it_is(data, run):
     expected = la.norm(sp.coo_array((np.ones(ends.shape[1]), tuple(ends))).toarray(), 2)
     found = json.loads(run(f"svd {path} --format edges -k 1 --json")[1])
     assert found["values"] == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("name", ["K.mtx", "K.npy", "K.csv"])
+def test_symmetric_mirrors_a_triangle_in_any_format(run, name):
+    scipy.io.mmwrite("K.mtx", sp.coo_array(np.triu(K)))
+    np.save("K.npy", np.tril(K))
+    np.savetxt("K.csv", np.tril(K))
+    found = json.loads(run(f"eig {name} --symmetric -k 2 --json")[1])
+    assert_allclose(found["values"], largest("eig", K))
+    np.save("X.npy", X[:4])
+    assert "nor one triangle" in run("svd X.npy --symmetric")[2]
+
+
+def test_the_matrix_is_not_taken_for_its_own_mass(run):
+    scipy.io.savemat("both.mat", {"K": K, "m": np.ones(5)})
+    assert "--mass-key" in run("eig both.mat --mass both.mat")[2]

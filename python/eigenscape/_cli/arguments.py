@@ -108,9 +108,7 @@ def _add_input(
     table: str = "edges for two or three columns",
     takes_samples: bool = False,
 ) -> None:
-    command.add_argument(
-        "file", type=Path, help="a matrix or graph file, a table or an edge list"
-    )
+    command.add_argument("file", type=Path, help="a matrix or graph file, a table or an edge list")
     add_reading(command, table, takes_graph=True, takes_samples=takes_samples)
 
 

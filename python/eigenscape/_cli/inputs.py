@@ -27,8 +27,9 @@ def read_input(arguments: Namespace, path: Path, key: str | None, purpose: Purpo
     reading = replace(reading_of(arguments, purpose=purpose), key=key)
     graph = arguments.graph, arguments.largest_component
     is_plain = reading.format in (None, "dense") and graph == ("adjacency", False)
+    is_plain = is_plain and not (reading.columns or reading.symmetric)
     read = partial(read_matrix, path, reading, *graph)
-    found: MatrixFile = arguments.spread.read(arguments, is_plain and not reading.columns, read)
+    found: MatrixFile = arguments.spread.read(arguments, is_plain, read)
     display.say_input(f"Read {path}", found, arguments.json)
     return found
 
@@ -61,10 +62,13 @@ def read_beside(
     n = matrix.matrix.shape[0]
     reading = reading_of(arguments).for_further_file(key=key, purpose="operand", length=n)
     found = read_matrix(path, reading)
+    if key is None and path.samefile(arguments.file) and path.suffix.lower() in (".mat", ".npz"):
+        raise ValueError(f"{path} is the matrix's own file. Pick the other array with --mass-key.")
     is_diagonal = found.matrix.shape in ((n, 1), (1, n))
     display.say_input(f"Read {path}", found, arguments.json)
     B, labels = found.matrix, found.row_labels
-    if found._format == "triplets" and labels:
+    is_part = sp.issparse(B) and B.shape[0] == B.shape[1] < n and matrix.row_labels
+    if labels and (found._format == "triplets" or is_part):
         return _placed(path, B, labels, matrix)
     if B.shape == (n, 2) and n > 2 and not sp.issparse(B):
         B, labels, is_diagonal = B[:, 1], _numbered(path, B[:, 0], matrix.row_labels), True

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import get_args
 
 from .formats import read_unless_table, suffix_of
-from .graphs.matrices import Graph, as_graph, keep_largest_component
+from .graphs.matrices import Graph, as_graph, keep_largest_component, mirrored
 from .images.read import IMAGE_SUFFIXES, read_image
-from .matrix_file import MatrixFile
+from .matrix_file import MatrixFile, counted
 from .reading import Decimal, Format, Percent, Reading, Repeats, Unclear
 from .room import contents_of
 from .tables.dialects import plain_table
@@ -87,10 +87,12 @@ def read_matrix(
 ) -> MatrixFile:
     if graph not in get_args(Graph):
         raise ValueError(f"graph is {graph!r}. Choose one of: {', '.join(get_args(Graph))}.")
-    if graph != "adjacency" and reading.symmetric is None:
-        reading = replace(reading, symmetric=True if reading.purpose == "rectangular" else None)
+    if graph != "adjacency" and reading.purpose == "rectangular":
+        reading = replace(reading, purpose="square")
     with naming(path, reading.has_flags):
         found = _read(path, reading)
+        if reading.symmetric:
+            found = mirrored(found)
         if largest_component:
             found = keep_largest_component(found)
         return found if graph == "adjacency" else as_graph(found, graph)
@@ -149,4 +151,5 @@ def _read(path: Path, reading: Reading, may_stack: bool = False) -> MatrixFile:
     names = found.column_labels
     used = find_columns(reading.columns, names or (), found.matrix.shape[1])
     labels = tuple(names[j] if names else f"column {j + 1}" for j in used)
-    return replace(found, matrix=found.matrix[:, used], column_labels=labels)
+    about = f"{found.description}; {counted(len(used), 'column')} chosen"
+    return replace(found, matrix=found.matrix[:, used], description=about, column_labels=labels)

@@ -53,3 +53,17 @@ def keep_largest_component(found: MatrixFile) -> MatrixFile:
     return MatrixFile(
         weights[kept][:, kept], found.description, notices, labels, labels, _format=found._format
     )
+
+
+def mirrored(found: MatrixFile) -> MatrixFile:
+    """The symmetric matrix of which the file holds one triangle, or both."""
+    A = sp.csr_array(found.matrix, dtype=working_dtype(found.matrix.dtype))
+    is_square = A.shape[0] == A.shape[1]
+    if is_square and (A != A.conj().T).nnz == 0:
+        return found
+    upper, lower = sp.triu(A, 1), sp.tril(A, -1)
+    if not is_square or (upper.count_nonzero() and lower.count_nonzero()):
+        raise ValueError("it is neither symmetric nor one triangle. Leave --symmetric out.")
+    A = sp.csr_array(A + (upper + lower).conj().T)
+    notices = (*found.notices, "mirrored its one triangle")
+    return replace(found, matrix=A if sp.issparse(found.matrix) else A.toarray(), notices=notices)

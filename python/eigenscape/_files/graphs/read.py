@@ -142,7 +142,7 @@ def _bipartite(edges: Edges, first: int) -> Edges:
 
 def _with_directions(edges: Edges, is_arc: Array, reading: Reading) -> tuple[Edges, Reading]:
     if not is_arc.any():
-        return edges, replace(reading, symmetric=reading.symmetric is not False)
+        return edges, replace(reading, symmetric=True)
     if reading.symmetric or (reading.symmetric is None and reading.purpose != "rectangular"):
         return edges._replace(is_directed=True), reading
     # Among arcs, an undirected edge goes both ways.

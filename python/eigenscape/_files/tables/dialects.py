@@ -61,6 +61,8 @@ def plain_table(text: str, suffix: str, reading: Reading) -> tuple[str, Reading]
         text = _blank(frame[0]) + text[frame.end() :].rstrip().removesuffix("```")
     if suffix in (".sti", ".mas"):
         return text, _assuming(reading, format="triplets", symmetric=True)
+    if suffix in (".mtx", ".mm"):  # Abaqus' other form.
+        return text, _assuming(reading, format="triplets", header=False)
     if konect := _KONECT.match(start):
         rows = [line.split() for line in start.split("\n") if line.strip()[:1] not in "%"]
         count = len(re.findall(r"(?m)^[ \t]*\d", text))

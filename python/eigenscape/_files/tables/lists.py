@@ -6,7 +6,7 @@ from unicodedata import normalize
 import numpy as np
 import scipy.sparse as sp
 
-from ..._types import Array, Sparse
+from ..._types import Array
 from ..graphs.adjacency import Edges, adjacency
 from ..matrix_file import MatrixFile, by, counted
 from ..reading import Reading, Unclear
@@ -55,10 +55,8 @@ def read_edges(layout: Layout, reading: Reading) -> MatrixFile:
     return replace(found, description=description, notices=notices + found.notices)
 
 
-def _is_mirrored(A: Sparse, is_triangle: bool, layout: Layout, reading: Reading) -> bool:
+def _is_mirrored(is_triangle: bool, layout: Layout, reading: Reading) -> bool:
     """Whether the entries are half of a symmetric matrix."""
-    if reading.symmetric and not is_triangle and (A != A.conj().T).nnz:
-        raise ValueError("it lists entries of both triangles, which differ. Pass --no-symmetric.")
     if not is_triangle or reading.symmetric is not None:
         return is_triangle and bool(reading.symmetric)
     if reading.purpose == "rectangular" and not layout.is_declared:
@@ -87,7 +85,7 @@ def read_triplets(layout: Layout, reading: Reading) -> MatrixFile:
             and A.nnz > np.count_nonzero(A.diagonal())
             and (upper != 0).multiply(lower.T != 0).nnz == 0
         )
-    is_mirrored = _is_mirrored(A, is_triangle, layout, reading)
+    is_mirrored = _is_mirrored(is_triangle, layout, reading)
     if is_mirrored:
         A = sp.csr_array(A + (upper + lower).conj().T)
         notices += ("mirrored its one triangle",)
