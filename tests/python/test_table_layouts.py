@@ -373,7 +373,7 @@ GRID = np.where(
 @pytest.mark.parametrize(
     "contents",
     [
-        text("q1,q2,q3,q4,q5,q6", GRID),
+        text("q1,q2,q3,q4,q5,q6", GRID[::-1]),
         text(GRID),
         text("who,a,b,c,d,e,f", named([f"p{i}" for i in range(12)], GRID)),
         text("user,item,timestamp,liking", timed(entries(TASTES)[1:], 2)),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -80,7 +81,13 @@ class Column:
             quantities = 0
         if not filled:
             return "empty"
-        return "numbers" if 2 * (len(others) - quantities) <= filled else "text"
+        measured = [w for w in self.words[0] if "." in w and is_plain(w)] if self.place else []
+        words, is_tie = len(others) - quantities, filled == 2 and len(self.spelled) == 2
+        return (
+            "numbers"
+            if (2 * words <= filled and not (is_tie and words)) or 4 * len(measured) >= filled
+            else "text"
+        )
 
     @cached_property
     def integers(self) -> Array | None:
@@ -197,7 +204,12 @@ def _with_comma(cell: str) -> float:
 def columns_of(body: Table, titles: Sequence[str], reading: Reading) -> list[Column]:
     """Those that look plain in the sample are read at NumPy's speed, unless a cell is not."""
     width = body.width(len("\0".join(titles).rstrip("\0").split("\0")))
-    with_commas = (cell for row in body.sample for cell in row if "," in cell and is_number(cell))
+    with_commas = (
+        cell
+        for row in body.sample
+        for cell in row
+        if ("," in cell or cell.count(".") > 1) and is_number(cell)
+    )
     is_comma = any(value_of(cell, "point") is None for cell in with_commas)
     decimal = reading.decimal or ("comma" if is_comma else "point")
     marks = _COMMA_AS_POINT if decimal == "comma" else {}
@@ -214,8 +226,8 @@ def columns_of(body: Table, titles: Sequence[str], reading: Reading) -> list[Col
             break
     if others := [j for j in range(width) if j not in loaded]:
         loaded |= zip(others, body.words(others).T, strict=True)
-    has_index = bool(titles and ROW_NUMBER.fullmatch(titles[0])) and width > 1
+    levels = len(list(takewhile(ROW_NUMBER.fullmatch, titles[: width - 1])))
+    if levels == 2 == width - 1:
+        levels = 0  # A stacked matrix, whose two levels are its ids.
     titles = [*titles, *[""] * width]
-    return [
-        Column(body, j, titles[j], loaded[j], has_index and j == 0, decimal) for j in range(width)
-    ]
+    return [Column(body, j, titles[j], loaded[j], j < levels, decimal) for j in range(width)]

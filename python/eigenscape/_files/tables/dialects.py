@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..reading import Reading
+from .table import split
 
 _START = 4000
 """Characters in which a file shows its dialect."""
@@ -13,6 +14,7 @@ _SNAP = re.compile(r"^# (Undirected|Directed) graph", re.MULTILINE)
 _GEO_TABLE = re.compile(r"^\"?!(\w+)_table_begin.*\n", re.MULTILINE | re.IGNORECASE)
 _ATTRIBUTES = re.compile(r"([ \t,;|])\{('.*)?\}[ \t]*$", re.MULTILINE)
 _WEIGHT = re.compile(r"(?:^|, )'weight': (?:np\.\w+\()?'?([^,')]*)")
+_TUPLE = re.compile(r"(?<![^\s,;|])\([^()\n\"]*\)(?![^\s,;|])")
 _FRAME = re.compile(r"\A\s*(?:```\w*|\"?sep=.\"?|#1\.2\s*\n\d+\s\d+)[ \t]*$", re.MULTILINE)
 
 
@@ -50,8 +52,15 @@ def _networkx_edges(text: str, reading: Reading) -> tuple[str, Reading]:
         found = _WEIGHT.search(attributes[2] or "")
         return attributes[1] + (found[1] if found else "1")
 
+    text = _TUPLE.sub(r'"\g<0>"', _ATTRIBUTES.sub(weight if is_weighted else "", text))
+    first = next((line for line in text.split("\n", 100) if line.strip()[:1] not in "#"), "")
+    if not any(len(split(first, separator)) == 2 + is_weighted for separator in (None, *",;|\t")):
+        raise ValueError(
+            f"the two names in {first[:60]!r} cannot be told apart. Write the list with a "
+            "delimiter that no name holds."
+        )
     said = {"format": "edges", "header": False, "columns": ["1-3" if is_weighted else "1-2"]}
-    return _ATTRIBUTES.sub(weight if is_weighted else "", text), _assuming(reading, None, **said)
+    return text, _assuming(reading, None, **said)
 
 
 def plain_table(text: str, suffix: str, reading: Reading) -> tuple[str, Reading]:
@@ -59,6 +68,8 @@ def plain_table(text: str, suffix: str, reading: Reading) -> tuple[str, Reading]
     start = text[:_START]
     if frame := _FRAME.match(start):  # A code fence, Excel's line, or the sizes in a GCT file.
         text = _blank(frame[0]) + text[frame.end() :].rstrip().removesuffix("```")
+    if start.count(";") == start.count(";\n") > 1:  # Rows that end as in MATLAB.
+        text = text.replace(";\n", "\n").removesuffix(";")
     if suffix in (".sti", ".mas"):
         return text, _assuming(reading, format="triplets", symmetric=True)
     if suffix in (".mtx", ".mm"):  # Abaqus' other form.

@@ -1,5 +1,6 @@
 """Whether a first row of numbers is a header, such as years, wavelengths or pandas' 0, 1, 2."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 
@@ -15,6 +16,8 @@ _ROWS, _CELLS = 10, 200
 """It is compared with so many of the next rows and of the sample, in so many cells."""
 _FAR = 3
 """Times the range of the other rows, past which it is none of them."""
+_LONG_COUNT = 6
+"""Small counts spell 0, 1, 2, … this far less than once in 10,000 rows."""
 _LONG_RUN = 8
 """So many numbers are in order by chance once in 20,000 rows."""
 
@@ -60,6 +63,14 @@ class _FirstRow:
             return True
         if has_labels and self.is_corner:
             return self.is_series or None
+        names = {re.sub(r"\d+", "0", below[0]) for below in self.table.sample}
+        is_unlike = (
+            has_labels and len(names) == 1 and not re.search(r"\d", row[0]) and self.height > 3
+        )
+        if (is_unlike and self.is_series) or (
+            self.reading.format not in ("dense", "samples") and self._gives_sizes()
+        ):
+            return None
         if self.reading.length in (self.height, self.height - 1) and (
             self.is_series or self.counts
         ):
@@ -127,22 +138,52 @@ class _FirstRow:
     def _numbers_columns(self, X: Array, bare: float, is_symmetric: bool) -> bool | None:
         """0, 1, 2 is also the likeliest first edge of a graph, and a row of distances."""
         width, reading, separator = len(self.x), self.reading, self.table.separator
-        is_grid = reading.format in ("dense", "samples")
-        if 1 < width < 4 and not is_grid and all(is_integer(c) for r in self.below for c in r[:2]):
+        are_ids = all(cell.isdecimal() for row in self.below for cell in row[:2])
+        is_square = self.height == width + 1 and np.array_equal(X, X.T)
+        if (
+            1 < width < 4
+            and reading.format not in ("dense", "samples")
+            and are_ids
+            and not is_square
+        ):
             if not any(is_integer(row[-1]) for row in self.below):
                 return separator is not None or None
-            pair = f"0{separator}1{separator}"
-            others = (f"{line}{separator}" for line in self.table.lines[self.index + 1 :])
-            goes_on = X[0, :2].min() <= 1 or tuple(X[0, :2]) == (2, 3)
-            is_edge = goes_on and not (width == 3 and len(X) > 5 and (X[:, 2] > 10).all())
-            if separator is None or (is_edge and not any(line.startswith(pair) for line in others)):
-                return False
-            return None
-        if bare < 0.1 or (width > 3 and self.x[-1] > np.nanmax(X) + 5 and not is_symmetric):
+            return separator is not None and self._heads_list(X)
+        if bare < 0.1:
             return True
         if reading.is_square and self.height in (width, width + 1):
             return self.height > width
-        return False if is_symmetric or width == 1 or (np.diff(X) == 1).all() else None
+        if is_symmetric or width == 1 or (np.diff(X) == 1).all():
+            return False
+        is_outside = len(X) >= _ROWS and (self.x[-1] > 2 * np.nanmax(X) or np.nanmin(X) > 2 * width)
+        return width >= _LONG_COUNT or is_outside or None
+
+    def _heads_list(self, X: Array) -> bool | None:
+        """An edge 0–1 has ends that recur, and stands before those of the same nodes."""
+        found = [
+            re.compile(rf"(?m)^{start}(?:\D|$)")
+            for start in (r"0\W+1", "0", r"\d+\W+0", r"(?:\d+\W+)?1")
+        ]
+        text = "\n".join(self.table.lines[self.index + 1 :])
+        again, zero_first, zero_second, one = (bool(pattern.search(text)) for pattern in found)
+        has_zero = zero_first or (zero_second and self.reading.purpose not in ("ratings", "pairs"))
+        if not (has_zero or one) and len(X) >= _ROWS:
+            return True
+        is_path = X[:2, :2].tolist() == [[1, 2], [2, 3]][: len(X)]
+        goes_on = has_zero and (X[0, :2].min() <= 1 or X[0, :2].tolist() == [2, 3])
+        is_odd_weight = len(self.x) == 3 and len(X) > 5 and (X[:, 2] > 10).all()
+        return False if (is_path or goes_on) and not (again or is_odd_weight) else None
+
+    def _gives_sizes(self) -> bool:
+        """Such as 'rows columns entries' above a list."""
+        if not (self.are_integers and len(self.x) == len(self.row) in (2, 3) and self.height > 3):
+            return False
+        ids = _values([cell for row in self.below for cell in row[:2]])
+        return bool(
+            self.x[-1] == self.height - 1
+            and ids.max() <= self.x[:-1].max()
+            and (ids % 1 == 0).all()
+        )
 
 
 def heads_numbers(table: Table, index: int, row: list[str], reading: Reading) -> bool | None:

@@ -16,40 +16,41 @@ def labels_a_square(columns: list[Column]) -> bool:
     return len(first.body) == len(titles) == len(columns) - 1 and titles == set(first.words[0])
 
 
-def _is_label(column: Column, is_located: bool, reading: Reading) -> bool:
+def _is_label(column: Column, is_located: bool, has_codes: bool, reading: Reading) -> bool:
     if column.kind != "numbers":
         # Samples may be grouped by a flag, but a matrix would lose a column.
-        is_flag = column.kind == "text" and {w.lower() for w in column.words[0]} <= {
-            "true",
-            "false",
-        }
-        return column.kind == "text" and (reading.format == "samples" or not is_flag)
+        flags = ("true", "false") if reading.format != "samples" else ()
+        return column.kind == "text" and any(w.lower() not in flags for w in column.words[0])
     if column.is_index or (is_located and column.is_titled(known.LOCUS, known.CHROMOSOME)):
         return True
     if column.is_titled(known.TIME):
         return column.is_titled(known.LABEL) or column.may_be_times(years_too=False)
+    if column.has_fractions or (has_codes and column.title == "ID" and column.place):
+        return False
     is_corner = column.place == 0 and column.is_titled(known.CORNER) and column.is_distinct
-    return (is_corner or column.is_titled(known.LABEL)) and not column.has_fractions
+    return is_corner or column.is_titled(known.LABEL)
 
 
-def _spans(columns: list[Column]) -> str:
+def _choice(flag: str, columns: list[Column]) -> str:
     """As ranges, which no title that is a number can be taken for."""
     runs = groupby(enumerate(columns), lambda pair: pair[1].place - pair[0])
-    places = ([column.place + 1 for _, column in run] for _, run in runs)
-    return ",".join(f"{run[0]}-{run[-1]}" for run in places)[:80]
+    places = [[column.place + 1 for _, column in run] for _, run in runs]
+    spans = ",".join(f"{run[0]}-{run[-1]}" for run in places)
+    return f"{flag} {spans if len(places) < 10 else 'with all that you want'}"
 
 
 def _doubtful(values: list[Column], first: Column) -> list[Column]:
     """Row numbers, times and lengths of genes that no title gives away."""
     rows, doubtful = len(first.body), []
     if values[0] is first and values[1:] and first.is_bare and first.rises:
-        is_alone = not (values[1].is_bare and values[1].rises)
-        doubtful += [first] * (is_alone and rows >= (3 if first.counts_rows else _RISING_ROWS))
-    times = [c for c in values[:50] if c.is_bare and c.may_be_times(years_too=False)]
+        is_pattern = values[1].is_bare and values[1].rises and not first.title
+        doubtful += [first] * (
+            not is_pattern and rows >= (3 if first.counts_rows else _RISING_ROWS)
+        )
+    times = [c for c in values[:50] if c.may_be_times(years_too=False) and (c.is_bare or c.rises)]
     doubtful += times if len(times) < min(3, len(values)) and rows > 3 else []
-    return doubtful + [
-        c for c in values if first.is_titled(known.GENE) and c.is_titled(known.LOCUS)
-    ]
+    lengths = (c for c in values if first.is_titled(known.GENE) and c.is_titled(known.LOCUS))
+    return [*doubtful, *lengths]
 
 
 def grid_roles(columns: list[Column], reading: Reading) -> tuple[list[Column], list[Column]]:
@@ -60,7 +61,8 @@ def grid_roles(columns: list[Column], reading: Reading) -> tuple[list[Column], l
     if reading.is_square and is_whole and not reading.columns:
         return [], columns
     is_located = bool(known.places_of(known.CHROMOSOME, titles))
-    labels = {column for column in columns if _is_label(column, is_located, reading)}
+    has_codes = 2 * sum(len(title) == 2 and title.isupper() for title in titles) > len(titles)
+    labels = {column for column in columns if _is_label(column, is_located, has_codes, reading)}
     if reading.columns:
         values = [columns[j] for j in known.find_columns(reading.columns, titles, len(columns))]
         labels = (labels | {first} if first.is_bare and first.is_distinct else labels) - set(values)
@@ -93,7 +95,7 @@ def grid_roles(columns: list[Column], reading: Reading) -> tuple[list[Column], l
         kept = [column for column in values if column not in doubtful]
         raise Unclear(
             f"{doubtful[0]} may hold data, or else ids, times or positions",
-            *[f"{flag} {_spans(kept)} to leave it out"] * bool(kept),
-            f"{flag} {_spans(values)} to use it",
+            *[f"{_choice(flag, kept)} to leave it out"] * bool(kept),
+            f"{_choice(flag, values)} to use it",
         )
     return [column for column in columns if column in labels], values

@@ -41,11 +41,7 @@ def read_grid(layout: Layout, reading: Reading) -> MatrixFile:
     labels, notices = _labels(layout), layout.notices
     cols = tuple(column.name for column in layout.values)
     rows = next(iter(labels.values()), ())
-    if (
-        (is_samples and labels)
-        or len(labels) > 1
-        or any(c.kind == "numbers" and c.title for c in layout.names)
-    ):
+    if any(is_samples or c.place or (c.title and c.kind == "numbers") for c in layout.names):
         notices += (f"kept {listed(list(labels))} as labels",)
     if _ends_in_total(matrix, rows):
         notices += (f"left out the row {rows[-1]!r}, which sums the others",)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from functools import cache
-from itertools import compress
+from itertools import compress, takewhile
 
 from ..reading import Reading, Unclear
 from . import titles as known
@@ -73,20 +73,33 @@ class _Head:
             return False
         is_apart = row[0].endswith(":") or self.is_set_apart(index)
         if len(row) >= self.width:
-            return is_word(row[0]) and (is_apart or (is_alone and words > 0))
-        return is_apart or words > 0 or not (numbers or self.recurs(index))
+            return is_word(row[0]) and (is_apart or (words > 0 and (is_alone or self.width > 3)))
+        if len(row) == self.width - 1 and self.reading.header and not is_apart:
+            return False
+        is_edge = (
+            self.table.separator
+            and len(row) == 2
+            and " " not in "".join(row)
+            and not any(self.numeric[:2])
+        )
+        return is_apart or words > 0 or not (numbers or is_edge or self.recurs(index))
 
     def heads_labels(self, index: int) -> bool:
         """R and pandas leave out the title of their row names."""
         names = [self.row(i)[0] for i in self.indices[index + 1 :]]
         if not names or len(set(names)) < len(names) or self.is_set_apart(index, index + 1):
             return False
-        if self.table.is_quoted or not self.numeric[0]:
+        if self.table.is_quoted or self.reading.header or not self.numeric[0]:
             return self.table.is_quoted or self.width > 2
         is_running = any(names == [str(i + b) for i in range(len(names))] for b in (0, 1))
         if is_running and self.width == 3:
             raise self.lacks_titles(index)
-        return self.width > 3 and (is_running or set(names) <= set(self.row(index)))
+        if self.width < 4 or is_running or set(names) <= set(self.row(index)):
+            return self.width > 3
+        are_ids = all(map(is_integer, names)) and not self.counts(self.cells(index))[0]
+        if are_ids and not self.table.separator:
+            raise self.unclear(index, "a title")
+        return are_ids
 
     def lacks_titles(self, index: int) -> ValueError:
         return ValueError(
@@ -120,6 +133,9 @@ class _Head:
         """Whether a row has words above most columns of numbers, and no number."""
         row = self.cells(index)
         numbers, words = self.counts(row)
+        words += (words > 0) * sum(
+            c.isalpha() and is_missing(c) for c in compress(row, self.numeric)
+        )
         if numbers or len(row) < self.width or 2 * words < max(1, sum(self.numeric) + bool(row[0])):
             return False
         return len(self.row(index)) >= self.width or self.heads_labels(index)
@@ -129,21 +145,27 @@ class _Head:
         row, above = self.cells(index), self.cells(index - 1)
         cells = [cell for cell in compress(row, self.numeric) if cell]
         is_nameless = row[0] == "" and not (self.numeric[0] and all(map(is_missing, cells)))
+        if row[0] == above[0] == "" and all(below[0] for below in self.table.sample):
+            return True  # pandas writes one row for each level of titles.
         if not cells or self.counts(row)[0]:
-            return False
+            # It then names its index in a row of its own.
+            return not cells and index > 1 and above[0] == "" == self.cells(index - 2)[0]
         if is_nameless or all(cell[0] + cell[-1] in ("()", "[]") for cell in cells):
             return not any(
                 compress(row, [not is_numeric for is_numeric in self.numeric])
             ) or self.names_columns(index)
-        are_titles = self.names_columns(index) and len(set(cells)) == len(cells)
-        return are_titles and (
-            (all(self.numeric) and len(cells) > 1) or not all(above[1 : self.width])
-        )
+        words = list(filter(is_word, cells))
+        are_many = len(set(words)) > (1 if all(self.numeric) else 2)
+        return self.names_columns(index) and (are_many or not all(above[1 : self.width]))
 
     def rows_of_words(self) -> list[int]:
         """The rows of a header, if words stand above the numbers."""
         named: list[int] = []
-        for index in self.indices:
+        # Words above a first column of numbers are no data, whatever stands beside them.
+        notes = list(takewhile(lambda i: self.numeric[0] and is_word(self.row(i)[0]), self.indices))
+        paired = [i for i in notes[:-1] if self.counts(self.row(i))[0]]
+        is_headed = paired and self.names_columns(notes[-1])
+        for index in self.indices[paired[-1] + 1 if is_headed else 0 :]:
             if named and not self.is_set_apart(named[-1], index):
                 if not self.continues_header(index):
                     break
@@ -197,7 +219,7 @@ def find_header(
     head, may_have = _Head(table, reading), reading.header is not False
     titled = head.familiar_header(expected) if may_have else None
     if titled is None and may_have and (named := head.rows_of_words()):
-        titled = max(named, key=lambda index: len(set(head.cells(index)) - {""}))
+        titled = max(named, key=lambda index: len(set(filter(is_word, head.cells(index)))))
         if reading.header is None:
             head.doubt_words(titled)
         return named[-1] + 1, titled, head.cells(titled)
@@ -216,8 +238,8 @@ def find_header(
     if not any(head.numeric) and table.lines[titled] in table.lines[titled + 1 :]:
         line = table.line_numbers[table.lines.index(table.lines[titled], titled + 1)]
         raise ValueError(f"line {line} repeats the header. Delete it.")
-    has_units = titled + 2 < len(table) and head.continues_header(titled + 1)
-    return titled + 1 + has_units, titled, head.cells(titled)
+    further = takewhile(head.continues_header, head.indices[titled + 1 : -1])
+    return titled + 1 + len(list(further)), titled, head.cells(titled)
 
 
 def _titles_in_comment(table: Table) -> list[str]:
@@ -225,5 +247,7 @@ def _titles_in_comment(table: Table) -> list[str]:
     remark = table.remark
     if len(remark) != len(table.numeric) or not all(map(is_word, remark)):
         return []
-    is_familiar = known.endpoints(remark) or known.places_of(known.ID, remark[:1])
+    is_familiar = known.endpoints(remark) or any(
+        known.places_of(p, remark[:1]) for p in (known.ID, known.CHROMOSOME)
+    )
     return remark if is_familiar or (table.separator and any(table.numeric)) else []

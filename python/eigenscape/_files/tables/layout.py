@@ -8,7 +8,8 @@ from ..reading import Format, Reading
 from .columns import Column, columns_of
 from .grid_roles import grid_roles, labels_a_square
 from .header import find_header
-from .list_roles import ends_of, is_list, kind_of_list, value_of_list
+from .list_format import is_list, kind_of_list
+from .list_roles import ends_of, value_of_list
 from .table import Table
 from .titles import find_columns, names_positions
 
@@ -73,6 +74,11 @@ def lay_out(
 
     if format in ("dense", "samples") and reading.purpose != "pairs":
         names, values = grid_roles(columns, reading)
+        if reading.purpose == "ratings" and not names and (lost := table.bare_rows(first)):
+            raise ValueError(
+                f"line {lost[0]} is empty, and the rows have no names: it may count as a row or "
+                "not. Name the rows in a first column, or delete the line."
+            )
     else:
         if len(chosen) not in (0, 2, 3):
             raise ValueError("a list has two ids and perhaps a value. Choose 2 or 3 --columns.")

@@ -26,7 +26,7 @@ _WORDS_THEN_DECIMAL_COMMA = re.compile(
     r"(?:[^\s,]+ +){2}[-+]?\d+(?:,\d+)?|(?:[-+]?\d+(?:,[-+\deE]+)?(?: +|$)){2,}|[^,]*"
 )
 _ODD_LINE = re.compile(
-    r'\n(?![\w-])(?:(?:[^\S\n]|[,;|"])*(?=\n)|([^\S\n]*[#%]|[ ,;|]+ # [^,;|\t\n]*(?=\n)))'
+    r'\n(?![\w-])(?:(?:[^\S\n]|[,;|"])*(?=\n)|\|[-:| ]+(?=\n)|([^\S\n]*[#%]|[ ,;|]+ # [^,;|\t\n]*(?=\n)))'
 )
 _REMARK = re.compile(r'\s#(?:\s[^"]*)?$')
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
@@ -168,6 +168,8 @@ class Table:
     remark: list[str]
     """The cells of a comment just above the table, which may be its header."""
     is_quoted: bool
+    bare: list[int]
+    """The numbers of the lines that hold only separators."""
 
     @staticmethod
     def parse(text: str, reading: Reading) -> "Table":
@@ -195,14 +197,17 @@ class Table:
         comments = [at for at in marked if not is_kept[at]]
         notices = (f"skipped {counted(len(comments), 'comment line')}",) if comments else ()
         remark = every[kept[0] - 1].lstrip(" #%") if kept[0] - 1 in comments else ""
-        about = f"separated by {_SEPARATORS[separator]}", notices, split(remark, separator)
+        titles = [cell.strip("'") for cell in split(remark, separator)]
+        about = f"separated by {_SEPARATORS[separator]}", notices, titles
+        bare = [at + 1 for at in empty if separator and separator in every[at]]
         numbers, is_quoted = kept + 1, '"' in text and any('"' in line for line in lines)
         if is_quoted:
             (lines, numbers), separator = _unquoted(lines, numbers, separator), "\t"
-        if separator and all(line.startswith(separator) for line in lines):
+        has_margin = separator and all(line.startswith(separator) for line in lines)
+        if separator and has_margin and reading.purpose != "ratings":
             margin = min(len(line) - len(line.lstrip(separator)) for line in lines)
             lines = [line[margin:] for line in lines]
-        return Table(lines, numbers, separator, *about, is_quoted)
+        return Table(lines, numbers, separator, *about, is_quoted, bare)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -224,6 +229,12 @@ class Table:
     def numeric(self) -> list[bool]:
         """Whether each column of the sample is mostly numbers."""
         return _numeric_columns(self.sample, len(self.sample[0]))
+
+    def bare_rows(self, first: int) -> list[int]:
+        """Those between this row and the last."""
+        return [
+            line for line in self.bare if self.line_numbers[first] < line < self.line_numbers[-1]
+        ]
 
     def below(self, count: int) -> "Table":
         if count >= len(self):

@@ -20,7 +20,10 @@ _TARGET = _words(
     "(?:target|tgt|dst|dest|destination|to|col|column|receiver|recipient|followee|cited|child|"
     f"loser){_TAIL}|{_NODE}(?:2|b|to)"
 )
-_PEOPLE = "user|customer|author|actor|person|member|student|reviewer|patient|employee|u(?=id)"
+_PEOPLE = (
+    "user|customer|author|actor|person|member|student|reviewer|patient|"
+    "employee|friend|follower|contact|manager|u(?=id)"
+)
 _OBJECTS = (
     "drug|doc|document|item|movie|film|product|book|paper|group|tag|song|track|artist|page|word|"
     "term|event|course|game|gene|disease|plant|pollinator|site|species|business|club|company|"
@@ -29,18 +32,20 @@ _OBJECTS = (
 THING = _words(f"(?:{_PEOPLE}|{_OBJECTS})s?{_TAIL}")
 WEIGHT = _words("(?:edge )?(?:weights?|values?)")
 AMOUNT = _words(".*(?:rating|score|stars|count|amount|strength|weight|value)s?|w|wt|val|n|freq")
-ROW_NUMBER = _words("|unnamed: 0|index|#")
+ROW_NUMBER = _words("|unnamed: 0(?:\\.\\d)?|index|#|row names?|row\\.names")
 TIME = _words(
     "year|date|datetime|(?:unix )?time(?: stamp)?|ts|t|when|.*[_.-](?:at|date|time|timestamp)"
 )
-ID = _words(r"(?:.*[\s_.-])?id|(?-i:.*[a-z]I[dD])|(?:sample|row|cell|subject|patient)id|id_ref")
+ID = _words(
+    r"(?:.*[\s_.-])?id|id(?:\.| no\.?| nr\.?| number)|(?-i:.*[a-z]I[dD])|(?:sample|row|cell|subject|patient)id|id_ref"
+)
 ABOUT_A_LINE = _words("(?:edge )?(?:key|label|type)")
 LABEL = _words(
-    f"{ROW_NUMBER.pattern}|{ID.pattern}|year|(?:.*[_.-])?date|when|datetime|time stamp|gene|no\\.?"
+    f"{ROW_NUMBER.pattern}|{ID.pattern}|year|(?:.*[_.-])?date|when|datetime|time stamp|gene|n[or]\\."
 )
 CORNER = _words(
-    f"{LABEL.pattern}|{THING.pattern}|(?:sample|subject|node|row|obs|observation|case|cell|probe|"
-    "country|region|state|city|station|participant|respondent|name|label|code|nr|idx|key)s?"
+    f"{LABEL.pattern}|(?:{_PEOPLE}|{_OBJECTS}|no|strain|sample|subject|node|row|obs|observation|case|cell|probe|"
+    "country|region|state|city|station|participant|respondent|name|label|code|nr|idx|key)"
     "(?: id| name| no\\.?| nr| number| code)?"
 )
 """What heads a first column of names."""
@@ -71,8 +76,17 @@ def names_positions(titles: Sequence[str]) -> bool:
 def sides(titles: Sequence[str]) -> list[int]:
     """The two columns of a header such as 'user,item', which names two kinds of things."""
     found = places_of(THING, titles)[:2]
-    are_people = all(re.match(_PEOPLE, titles[j], re.IGNORECASE) for j in found)
-    return found if len({stem(titles[j]) for j in found}) == 2 and not are_people else []
+    named = [titles[j] for j in found]
+    return found if len(set(map(stem, named))) == 2 and not are_people(named) else []
+
+
+def are_people(titles: Sequence[str]) -> bool:
+    return all(re.match(_PEOPLE, title, re.IGNORECASE) for title in titles)
+
+
+def are_paired(one: str, other: str) -> bool:
+    """Such as 'gene1' and 'gene2', or 'i' and 'j'."""
+    return (one != other and stem(one) == stem(other)) or (one + other).lower() in ("uv", "ij")
 
 
 def stem(title: str) -> str:

@@ -12,10 +12,33 @@ from .spelling import is_missing, is_plain, value_of
 _CURRENCIES = "$€£¥₹"
 
 
+def _doubt_points(columns: Sequence[Column]) -> None:
+    """Semicolons come with the decimal comma, where '1.250' is a whole number."""
+    body = columns[0].body
+    if "semicolons" in body.dialect:
+        rows = [body.row(0), *body.sample]
+        cells = [
+            (c, row[c.place])
+            for row in rows
+            for c in columns
+            if c.place < len(row) and "." in row[c.place]
+        ]
+        if cells and all(value_of(cell, "comma") is not None for _, cell in cells):
+            raise _ask_for_mark(*cells[0])
+
+
+def _ask_for_mark(column: Column, word: str) -> Unclear:
+    mark = "point" if "." in word else "comma"
+    cause = f"{column.where(word)} may have a decimal {mark} or a thousands separator"
+    return Unclear(cause, "--decimal point", "--decimal comma")
+
+
 def _decimal_of(columns: Sequence[Column]) -> Decimal:
     """'1,250' and '1.250' may be either, so other cells must settle the mark."""
-    if columns[0].decimal == "point" and not any("," in w for c in columns for w in c.spelled):
-        return columns[0].decimal
+    is_odd = any("," in word or word.count(".") > 1 for c in columns for word in c.spelled)
+    if columns[0].decimal == "point" and not is_odd:
+        _doubt_points(columns)
+        return "point"
     shown_by: dict[Decimal, str] = {}
     doubts = []
     for column in columns:
@@ -42,11 +65,7 @@ def _decimal_of(columns: Sequence[Column]) -> Decimal:
     decimal = next(iter(shown_by), None)
     for column, word, may_slip in doubts:
         if not decimal or (may_slip and ("," if decimal == "point" else ".") in word):
-            raise Unclear(
-                f"{column.where(word)} may have a decimal comma or a thousands separator",
-                "--decimal point",
-                "--decimal comma",
-            )
+            raise _ask_for_mark(column, word)
     return decimal or "point"
 
 
