@@ -67,6 +67,31 @@ WORDS = [[chr(96 + i) * 3 for i in pair] for pair in PAIRS]
 GENES = [f"g{i}\t{i % 3 + 1}\t{500 * i + 1}\t{600 * i + 90}\t+\t{100 * i + 90}" for i in range(9)]
 
 READ = {
+    "R's row names": ("pca", text("a\tb\tc\td", named(range(900, 0, -100), X), separator="\t"), X),
+    "pandas' numbers above counts": ("svd", text("0,1,2,3", COUNTS), COUNTS),
+    "two levels of titles": ("svd", text(",a,a,b,b", ",2001,2002,2001,2002", named(ROWS, X)), X),
+    "two levels of index": (
+        "svd",
+        text(",,a,b,c,d", named([f"{i // 3},{i}" for i in range(9)], X)),
+        X,
+    ),
+    "a stacked matrix": ("svd", text(",,0", [[f"v{i}", f"v{j}", x] for i, j, x in entries(K)]), K),
+    "counts of cases": (
+        "pca",
+        text("cases,Yes,No,d", COUNTS * [10, 1, 1, 1] + np.eye(9, 4, dtype=int)),
+        COUNTS * [10, 1, 1, 1] + np.eye(9, 4),
+    ),
+    "sodium": ("pca", text("Na,K", X[:, :2]), X[:, :2]),
+    "an instrument's settings": ("pca", text("Model,Z5", "Rate,100", "x,y", X[:, :2]), X[:, :2]),
+    "Markdown": (
+        "svd",
+        text("|a|b|c|d|", "|---|:-:|---|---|", [["", *r, ""] for r in X], separator="|"),
+        X,
+    ),
+    "rows that end in semicolons": ("eig", text(K, separator=" ").replace("\n", ";\n"), K),
+    "an edge's id": ("eig", text("id,user1,user2", named(range(101, 131), PAIRS)), A),
+    "tuples as nodes": ("eig", text(*(f"(0, {i}) (0, {j}) {{}}" for i, j in PAIRS)), A),
+    "fractions as nodes": ("eig", text("from,to", [[f"{i}.5", f"{j}.5"] for i, j in PAIRS]), A),
     "pandas' numbers": ("svd", text("0,1,2,3", X), X),
     "years under a familiar corner": (
         "svd",
@@ -194,11 +219,31 @@ ASKED = {
         "header",
         {"--header": COUNTS},
     ),
-    "pandas' numbers above counts": (
+    "pandas' numbers above small counts": (
         "svd",
-        text("0,1,2,3", COUNTS),
+        text("0,1,2", COUNTS[:, :3] % 3),
         "header",
-        {"--header": COUNTS, "--no-header": np.vstack([range(4), COUNTS])},
+        {"--header": COUNTS[:, :3] % 3, "--no-header": np.vstack([range(3), COUNTS[:, :3] % 3])},
+    ),
+    "hours": (
+        "svd",
+        text("0,6,12,24,48", np.c_[COUNTS, COUNTS[:, 0]]),
+        "header",
+        {"--header": np.c_[COUNTS, COUNTS[:, 0]]},
+    ),
+    "postcodes": ("pca", text("zip,a,b,c,d", named(["02134"] * 9, X)), "ids", {"--columns 2-5": X}),
+    "a line of sizes": ("eig", text("5,5,13", entries(K)), "header", {"--header": K}),
+    "points beside semicolons": (
+        "svd",
+        text("a;b", "1.250;980", "12.400;2.100", "7;3"),
+        "thousands",
+        {"--decimal comma": np.array([[1250, 980], [12400, 2100], [7, 3]])},
+    ),
+    "the weight first": (
+        "eig",
+        text("calls,caller,callee", [[2, *pair] for pair in WORDS]),
+        "ids",
+        {"--columns 2,3,1": 2 * A},
     ),
     "untitled row numbers": (
         "svd",
@@ -290,6 +335,16 @@ ASKED = {
 }
 
 REFUSED = {
+    "names with spaces": (
+        "eig",
+        text("Ann Lee E1 {}", "Ann Lee E2 {}", "Bo Ray E1 {}"),
+        "told apart",
+    ),
+    "several words for a limit": (
+        "svd",
+        text("a,Pb", "1,ND", "5,<LOD", "3,0.7", "2,BDL", "8,0.3"),
+        "'ND'",
+    ),
     "a first weight of NA": (
         "eig",
         text("x,y,score", "a,b,NA", "b,c,2", "c,a,3"),
@@ -363,7 +418,7 @@ def test_stiffness_and_mass_are_one_triangle_each(run, stiffness, mass):
     assert_allclose(json.loads(out)["values"], expected, rtol=1e-7)
 
 
-TASTES = np.outer(np.arange(1, 13), [1.0, 2, 3, 4, 5, 6])
+TASTES = np.outer(np.arange(12) % 5 + 2, [1.0, 2, 3, 4, 5, 6])
 SEEN = [[f"u{i}", f"f{j}", x] for (i, j), x in np.ndenumerate(TASTES) if (i + j) % 5]
 GRID = np.where(
     np.add.outer(range(12), range(6)) % 5 + (np.arange(6) < 3), TASTES.astype(int).astype(str), ""
@@ -373,18 +428,21 @@ GRID = np.where(
 @pytest.mark.parametrize(
     "contents",
     [
-        text("q1,q2,q3,q4,q5,q6", GRID[::-1]),
+        text("q1,q2,q3,q4,q5,q6", GRID),
         text(GRID),
         text("who,a,b,c,d,e,f", named([f"p{i}" for i in range(12)], GRID)),
         text("user,item,timestamp,liking", timed(entries(TASTES)[1:], 2)),
         text(timed(entries(TASTES)[1:], 2), separator="\t"),
+        text("country,year,gdp", [[i, 2000 + j, x] for i, j, x in entries(TASTES)[1:]]),
+        text("sample,dose,response", [[i, j / 10, x] for i, j, x in entries(TASTES)[1:]]),
+        text("user,age,film,rating", [[i, 20 + i % 3, j, x] for i, j, x in entries(TASTES)[1:]]),
     ],
 )
 def test_complete_finds_the_values(run, contents):
     Path("t.csv").write_text(contents)
     status, _, errors = run("complete t.csv --rank 1 -o whole.npy")
     assert status == 0, errors
-    assert_allclose(np.sort(np.load("whole.npy"), axis=0), TASTES, rtol=1e-5)
+    assert_allclose(np.sort(np.load("whole.npy"), axis=0), np.sort(TASTES, axis=0), rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -395,7 +453,7 @@ def test_every_pair_gets_a_prediction(run, top, count):
     Path("pairs.csv").write_text(text(top, "u1,f4", "u2,f3"))
     found = json.loads(run("complete seen.csv --rank 1 --predict pairs.csv --json")[1])
     assert len(found["predictions"]) == count
-    assert found["predictions"][-1]["prediction"] == pytest.approx(12, rel=1e-5)
+    assert found["predictions"][-1]["prediction"] == pytest.approx(TASTES[2, 3], rel=1e-5)
 
 
 def test_the_encoding_is_named_and_can_be_given(tmp_path):

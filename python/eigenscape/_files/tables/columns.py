@@ -81,13 +81,11 @@ class Column:
             quantities = 0
         if not filled:
             return "empty"
-        measured = [w for w in self.words[0] if "." in w and is_plain(w)] if self.place else []
-        words, is_tie = len(others) - quantities, filled == 2 and len(self.spelled) == 2
-        return (
-            "numbers"
-            if (2 * words <= filled and not (is_tie and words)) or 4 * len(measured) >= filled
-            else "text"
-        )
+        words = len(others) - quantities
+        measured = sum("." in w and is_plain(w) for w in self.words[0]) if self.place else 0
+        is_even = 2 * words == filled == len(self.spelled)  # Such as '100%' beside 'enriched'.
+        is_numeric = (2 * words <= filled and not is_even) or 4 * measured >= filled
+        return "numbers" if is_numeric else "text"
 
     @cached_property
     def integers(self) -> Array | None:
@@ -139,6 +137,14 @@ class Column:
     def is_bare(self) -> bool:
         """Whether its numbers are written as integers."""
         return all(map(is_integer, self._sampled()))
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it looks like '007', or like the wells '1E2' of a plate."""
+        cells = "\n".join(self._sampled())
+        return bool(
+            re.search(r"(?m)^0\d+$", cells) or re.fullmatch(r"(?:\d+E\d+\n)+", f"{cells}\n")
+        )
 
     @property
     def rises(self) -> bool:
@@ -204,13 +210,8 @@ def _with_comma(cell: str) -> float:
 def columns_of(body: Table, titles: Sequence[str], reading: Reading) -> list[Column]:
     """Those that look plain in the sample are read at NumPy's speed, unless a cell is not."""
     width = body.width(len("\0".join(titles).rstrip("\0").split("\0")))
-    with_commas = (
-        cell
-        for row in body.sample
-        for cell in row
-        if ("," in cell or cell.count(".") > 1) and is_number(cell)
-    )
-    is_comma = any(value_of(cell, "point") is None for cell in with_commas)
+    marked = (cell for row in body.sample for cell in row if "," in cell or cell.count(".") > 1)
+    is_comma = any(is_number(cell) and value_of(cell, "point") is None for cell in marked)
     decimal = reading.decimal or ("comma" if is_comma else "point")
     marks = _COMMA_AS_POINT if decimal == "comma" else {}
     plain = [

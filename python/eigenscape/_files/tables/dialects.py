@@ -52,7 +52,7 @@ def _networkx_edges(text: str, reading: Reading) -> tuple[str, Reading]:
         found = _WEIGHT.search(attributes[2] or "")
         return attributes[1] + (found[1] if found else "1")
 
-    text = _TUPLE.sub(r'"\g<0>"', _ATTRIBUTES.sub(weight if is_weighted else "", text))
+    text = _ATTRIBUTES.sub(weight if is_weighted else "", text)
     first = next((line for line in text.split("\n", 100) if line.strip()[:1] not in "#"), "")
     if not any(len(split(first, separator)) == 2 + is_weighted for separator in (None, *",;|\t")):
         raise ValueError(
@@ -70,6 +70,10 @@ def plain_table(text: str, suffix: str, reading: Reading) -> tuple[str, Reading]
         text = _blank(frame[0]) + text[frame.end() :].rstrip().removesuffix("```")
     if start.count(";") == start.count(";\n") > 1:  # Rows that end as in MATLAB.
         text = text.replace(";\n", "\n").removesuffix(";")
+    if re.match(r"\([^()\n]*,[^()\n]*\)\s\(", start):  # Nodes that are tuples.
+        text = _TUPLE.sub(r'"\g<0>"', text)
+    elif re.match(r"(?:[(\[][^()\[\]\n]*,[^()\[\]\n]*[)\]],?\n){2}", start):  # Rows as in Python.
+        text = re.sub(r"(?m)^[(\[]|[)\]],?$", "", text)
     if suffix in (".sti", ".mas"):
         return text, _assuming(reading, format="triplets", symmetric=True)
     if suffix in (".mtx", ".mm"):  # Abaqus' other form.

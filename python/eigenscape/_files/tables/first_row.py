@@ -16,8 +16,8 @@ _ROWS, _CELLS = 10, 200
 """It is compared with so many of the next rows and of the sample, in so many cells."""
 _FAR = 3
 """Times the range of the other rows, past which it is none of them."""
-_LONG_COUNT = 6
-"""Small counts spell 0, 1, 2, … this far less than once in 10,000 rows."""
+_NO_CHANCE = 1e-4
+"""A row of data spells 0, 1, 2, … less often than this, or the user is asked."""
 _LONG_RUN = 8
 """So many numbers are in order by chance once in 20,000 rows."""
 
@@ -63,13 +63,8 @@ class _FirstRow:
             return True
         if has_labels and self.is_corner:
             return self.is_series or None
-        names = {re.sub(r"\d+", "0", below[0]) for below in self.table.sample}
-        is_unlike = (
-            has_labels and len(names) == 1 and not re.search(r"\d", row[0]) and self.height > 3
-        )
-        if (is_unlike and self.is_series) or (
-            self.reading.format not in ("dense", "samples") and self._gives_sizes()
-        ):
+        is_list = self.reading.format not in ("dense", "samples")
+        if (self.is_series and self._names_no_row()) or (is_list and self._gives_sizes()):
             return None
         if self.reading.length in (self.height, self.height - 1) and (
             self.is_series or self.counts
@@ -126,8 +121,17 @@ class _FirstRow:
         )
         are_years = self.are_integers and abs(x - 2000).max() < 200 < np.median(abs(seen - 2000))
         is_run = in_order and len(x) >= _LONG_RUN and not is_array and not _in_order(X).any()
+        is_outside = (x < seen.min()) | (x > seen.max())
+        # Doses and hours rise in growing steps.
+        is_run |= (
+            len(x) > 4
+            and x[1] > x[0]
+            and bool((np.diff(x, 2) >= 0).all())
+            and not (is_array or _in_order(X).any())
+        )
         is_doubtful = (
             (in_order and (is_bare or is_far or are_years or is_pointed))
+            or (in_order and len(x) > 2 and len(X) >= _ROWS and is_outside.mean() > 0.5)
             or (is_bare and len(x) > 3)
             or (is_far and are_codes)
             or ((is_even or is_run) and not is_symmetric)
@@ -140,12 +144,8 @@ class _FirstRow:
         width, reading, separator = len(self.x), self.reading, self.table.separator
         are_ids = all(cell.isdecimal() for row in self.below for cell in row[:2])
         is_square = self.height == width + 1 and np.array_equal(X, X.T)
-        if (
-            1 < width < 4
-            and reading.format not in ("dense", "samples")
-            and are_ids
-            and not is_square
-        ):
+        is_grid = reading.format in ("dense", "samples") or is_square or not are_ids
+        if 1 < width < 4 and not is_grid:
             if not any(is_integer(row[-1]) for row in self.below):
                 return separator is not None or None
             return separator is not None and self._heads_list(X)
@@ -153,37 +153,43 @@ class _FirstRow:
             return True
         if reading.is_square and self.height in (width, width + 1):
             return self.height > width
-        if is_symmetric or width == 1 or (np.diff(X) == 1).all():
+        is_pattern = (np.diff(X) == 1).all() or (width > 2 and (X[0, 1:] == self.x[:-1]).all())
+        if is_symmetric or width == 1 or is_pattern:
             return False
-        is_outside = len(X) >= _ROWS and (self.x[-1] > 2 * np.nanmax(X) or np.nanmin(X) > 2 * width)
-        return width >= _LONG_COUNT or is_outside or None
+        seen = X[~np.isnan(X)]
+        shares = [((seen == x).sum() + 1) / (len(seen) + np.ptp(seen) + 1) for x in self.x]
+        return bool(np.prod(shares) < _NO_CHANCE) or None
 
     def _heads_list(self, X: Array) -> bool | None:
         """An edge 0–1 has ends that recur, and stands before those of the same nodes."""
-        found = [
-            re.compile(rf"(?m)^{start}(?:\D|$)")
-            for start in (r"0\W+1", "0", r"\d+\W+0", r"(?:\d+\W+)?1")
-        ]
         text = "\n".join(self.table.lines[self.index + 1 :])
-        again, zero_first, zero_second, one = (bool(pattern.search(text)) for pattern in found)
-        has_zero = zero_first or (zero_second and self.reading.purpose not in ("ratings", "pairs"))
-        if not (has_zero or one) and len(X) >= _ROWS:
+        again, zero_first, zero_second, one = (
+            bool(re.search(rf"(?m)^{start}(?:\D|$)", text))
+            for start in (r"0[^\w\n]+1", "0", r"\d+[^\w\n]+0", r"(?:\d+[^\w\n]+)?1")
+        )
+        is_graph = self.reading.purpose not in ("ratings", "pairs")
+        has_zero = zero_first or (zero_second and is_graph)
+        # Without weights, an edge that is listed again changes nothing.
+        if (not (has_zero or one) and len(X) >= _ROWS) or (again and is_graph and len(self.x) == 2):
             return True
         is_path = X[:2, :2].tolist() == [[1, 2], [2, 3]][: len(X)]
         goes_on = has_zero and (X[0, :2].min() <= 1 or X[0, :2].tolist() == [2, 3])
         is_odd_weight = len(self.x) == 3 and len(X) > 5 and (X[:, 2] > 10).all()
         return False if (is_path or goes_on) and not (again or is_odd_weight) else None
 
+    def _names_no_row(self) -> bool:
+        """Whether its first cell is a plain word above names such as s1 and s2."""
+        shapes = {re.sub(r"\d+", "0", below[0]) for below in self.table.sample}
+        are_numbered = not self.table.numeric[0] and len(shapes) == 1 and self.height > 3
+        return are_numbered and not re.search(r"\d", self.row[0])
+
     def _gives_sizes(self) -> bool:
         """Such as 'rows columns entries' above a list."""
         if not (self.are_integers and len(self.x) == len(self.row) in (2, 3) and self.height > 3):
             return False
         ids = _values([cell for row in self.below for cell in row[:2]])
-        return bool(
-            self.x[-1] == self.height - 1
-            and ids.max() <= self.x[:-1].max()
-            and (ids % 1 == 0).all()
-        )
+        fit = ids.max() <= self.x[:-1].max() and (ids % 1 == 0).all()
+        return bool(fit and self.x[-1] == self.height - 1)
 
 
 def heads_numbers(table: Table, index: int, row: list[str], reading: Reading) -> bool | None:

@@ -2,6 +2,8 @@
 
 from itertools import groupby
 
+import numpy as np
+
 from ..reading import Reading, Unclear
 from . import titles as known
 from .columns import Column
@@ -40,13 +42,17 @@ def _choice(flag: str, columns: list[Column]) -> str:
 
 
 def _doubtful(values: list[Column], first: Column) -> list[Column]:
-    """Row numbers, times and lengths of genes that no title gives away."""
+    """Row numbers, codes, times and positions that no title gives away."""
     rows, doubtful = len(first.body), []
-    if values[0] is first and values[1:] and first.is_bare and first.rises:
+    if values[0] is first and values[1:] and first.is_bare and first.is_distinct:
         is_pattern = values[1].is_bare and values[1].rises and not first.title
-        doubtful += [first] * (
-            not is_pattern and rows >= (3 if first.counts_rows else _RISING_ROWS)
-        )
+        is_numbering = first.rises or (first.integers is not None and np.ptp(first.integers) < rows)
+        least = 3 if first.counts_rows else _RISING_ROWS
+        doubtful += [first] if is_numbering and not is_pattern and rows >= least else []
+    if not first.title and all(row[0].startswith("chr") for row in first.body.sample):
+        doubtful += [column for column in values[:2] if column.is_bare]
+    codes = [column for column in values[:50] if column.is_code]
+    doubtful += codes if len(codes) < min(3, len(values)) else []
     times = [c for c in values[:50] if c.may_be_times(years_too=False) and (c.is_bare or c.rises)]
     doubtful += times if len(times) < min(3, len(values)) and rows > 3 else []
     lengths = (c for c in values if first.is_titled(known.GENE) and c.is_titled(known.LOCUS))

@@ -133,9 +133,8 @@ class _Head:
         """Whether a row has words above most columns of numbers, and no number."""
         row = self.cells(index)
         numbers, words = self.counts(row)
-        words += (words > 0) * sum(
-            c.isalpha() and is_missing(c) for c in compress(row, self.numeric)
-        )
+        if words:  # Beside other titles, 'Na' is sodium.
+            words += sum(c.isalpha() and is_missing(c) for c in compress(row, self.numeric))
         if numbers or len(row) < self.width or 2 * words < max(1, sum(self.numeric) + bool(row[0])):
             return False
         return len(self.row(index)) >= self.width or self.heads_labels(index)
@@ -247,7 +246,6 @@ def _titles_in_comment(table: Table) -> list[str]:
     remark = table.remark
     if len(remark) != len(table.numeric) or not all(map(is_word, remark)):
         return []
-    is_familiar = known.endpoints(remark) or any(
-        known.places_of(p, remark[:1]) for p in (known.ID, known.CHROMOSOME)
-    )
+    is_keyed = any(known.places_of(first, remark[:1]) for first in (known.ID, known.CHROMOSOME))
+    is_familiar = is_keyed or known.endpoints(remark)
     return remark if is_familiar or (table.separator and any(table.numeric)) else []

@@ -8,6 +8,7 @@ from .columns import Column
 
 _MOSTLY_NEW = 0.7
 """The share of lines whose pair of ids is new, below which another column must tell them apart."""
+_LONG_RUN, _SECONDS_A_DAY = 8, 86_400
 _ONE_SET = 0.3
 """The share of their names that the two ends of a graph's edges have in common, at least."""
 
@@ -72,7 +73,8 @@ def _ends_of_entries(columns: list[Column], rest: list[Column]) -> list[Column]:
     ]
     spare = [c for c in rest[2:] if not (c.has_fractions or c.may_be_times())]
     has_value = len(spare) < len(rest[2:]) or any(c.is_titled(known.AMOUNT) for c in filled)
-    if len(fitting) == 1 or (not fitting and len(spare) + has_value < 2):
+    is_one_id = count_pairs(*rest[:2]) == len(rest[0].names[0]) < len(rest[0].body)
+    if len(fitting) == 1 or not (fitting or is_one_id or len(spare) + has_value > 1):
         return (fitting or [rest[:2]])[0]
     raise _ask_for_ends(filled, "--format dense for a grid")
 
@@ -91,7 +93,7 @@ def ends_of(columns: list[Column], needs_value: bool) -> list[Column]:
             not third.title
             or max(share_names(one, third), share_names(other, third)) > share_names(one, other)
         )
-    elif other.kind == third.kind == "text":
+    elif other.kind == "text" and (third.kind == "text" or len(other.names[0]) == 1):
         is_doubtful = True
     else:
         is_path = other.rises and other.sequence[-1] == other.sequence[0] + len(one.body) - 1
@@ -99,19 +101,22 @@ def ends_of(columns: list[Column], needs_value: bool) -> list[Column]:
         is_time = one.may_be_times(years_too=False) and not other.may_be_times(years_too=False)
         # Nodes come from one set. Small weights may lie among them, but not so an id or a time.
         is_outside = one.kind == "text" or one.sequence.min() > other.sequence.max() or one.title
+        usual = max(_ONE_SET, 2 * share_names(one, other))
         is_doubtful = third.integers is not None and bool(
-            is_index
-            or is_time
-            or (
-                is_outside
-                and share_names(other, third) > max(_ONE_SET, 2 * share_names(one, other))
-            )
+            is_index or is_time or (is_outside and share_names(other, third) > usual)
         )
     if is_doubtful and known.are_paired(other.title, third.title):
         return [other, third]
     if is_doubtful:
         raise _ask_for_ends(rest)
     return [one, other]
+
+
+def _may_be_clock(column: Column) -> bool:
+    """Times may also count from the first line."""
+    x = column.sequence
+    runs = len(x) > _LONG_RUN and (x[1:] >= x[:-1]).all() and x[-1] > _SECONDS_A_DAY + x[0]
+    return column.may_be_times() or bool(runs and column.is_bare)
 
 
 def value_of_list(columns: list[Column], ends: list[Column], is_needed: bool) -> list[Column]:
@@ -121,7 +126,7 @@ def value_of_list(columns: list[Column], ends: list[Column], is_needed: bool) ->
     numeric = numeric or [c for c in others if is_needed and c.place > ends[1].place][:1]
     titles = [column.title for column in columns]
     likely = [columns[j] for j in known.likely_weights(titles, [c.place for c in numeric])]
-    sure = [c for c in likely if c.is_titled(known.AMOUNT) or not c.may_be_times()]
+    sure = [c for c in likely if c.is_titled(known.AMOUNT) or not _may_be_clock(c)]
     if len(sure) == 1:
         return sure
     # A column headed 'time' may also hold durations.
@@ -131,6 +136,6 @@ def value_of_list(columns: list[Column], ends: list[Column], is_needed: bool) ->
         return []
     flag = f"--columns {ends[0].place + 1},{ends[1].place + 1}"
     choices = [f"{flag},{column.place + 1} for {column}" for column in doubtful[:3]]
-    choices += ["--format dense for a grid"] * bool(sure) if is_needed else [f"{flag} for none"]
+    choices += [f"{flag} for none"] * (not is_needed) + ["--format dense for a grid"] * bool(sure)
     cause = "several columns may hold the values" if sure else f"{doubtful[0]} may hold times"
     raise Unclear(cause if sure else f"{cause} or ids, rather than values", *choices)

@@ -26,7 +26,8 @@ _WORDS_THEN_DECIMAL_COMMA = re.compile(
     r"(?:[^\s,]+ +){2}[-+]?\d+(?:,\d+)?|(?:[-+]?\d+(?:,[-+\deE]+)?(?: +|$)){2,}|[^,]*"
 )
 _ODD_LINE = re.compile(
-    r'\n(?![\w-])(?:(?:[^\S\n]|[,;|"])*(?=\n)|\|[-:| ]+(?=\n)|([^\S\n]*[#%]|[ ,;|]+ # [^,;|\t\n]*(?=\n)))'
+    r'\n(?![\w-])(?:(?:[^\S\n]|[,;|"])*(?=\n)|\|[-:| ]+(?=\n)'
+    r"|([^\S\n]*[#%]|[ ,;|]+ # [^,;|\t\n]*(?=\n)))"
 )
 _REMARK = re.compile(r'\s#(?:\s[^"]*)?$')
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
@@ -38,8 +39,12 @@ def _quoted(lines: Sequence[str], separator: str | None, strict: bool = False) -
 
 
 def split(line: str, separator: str | None) -> list[str]:
-    is_quoted = '"' in line and len(line) < csv.field_size_limit()
-    cells = next(_quoted([line], separator)) if is_quoted else line.split(separator)
+    """A line whose quotes do not suit the separator stays whole."""
+    tight = line.replace(f'" {separator}', f'"{separator}').rstrip(" ")
+    try:
+        cells = next(_quoted([tight], separator, True)) if '"' in line else line.split(separator)
+    except csv.Error:
+        cells = line.split(separator) if separator == "\t" else [line]
     return [cell.strip() for cell in cells]
 
 

@@ -34,17 +34,21 @@ WEIGHT = _words("(?:edge )?(?:weights?|values?)")
 AMOUNT = _words(".*(?:rating|score|stars|count|amount|strength|weight|value)s?|w|wt|val|n|freq")
 ROW_NUMBER = _words("|unnamed: 0(?:\\.\\d)?|index|#|row names?|row\\.names")
 TIME = _words(
-    "year|date|datetime|(?:unix )?time(?: stamp)?|ts|t|when|.*[_.-](?:at|date|time|timestamp)"
+    "year|date|datetime|(?:unix )?time(?: stamp)?|ts|t|when|season|month|week|day|hour|"
+    ".*[_.-](?:at|date|time|timestamp)"
 )
 ID = _words(
-    r"(?:.*[\s_.-])?id|id(?:\.| no\.?| nr\.?| number)|(?-i:.*[a-z]I[dD])|(?:sample|row|cell|subject|patient)id|id_ref"
+    r"(?:.*[\s_.-])?id|id(?:\.| no\.?| nr\.?| number| ref)|(?-i:.*[a-z]I[dD])|"
+    "(?:sample|row|cell|subject|patient|gene|entrez)id|entrez"
 )
 ABOUT_A_LINE = _words("(?:edge )?(?:key|label|type)")
 LABEL = _words(
-    f"{ROW_NUMBER.pattern}|{ID.pattern}|year|(?:.*[_.-])?date|when|datetime|time stamp|gene|n[or]\\."
+    f"{ROW_NUMBER.pattern}|{ID.pattern}|year|"
+    "(?:.*[_.-])?date|when|datetime|time stamp|gene|n[or]\\."
 )
 CORNER = _words(
-    f"{LABEL.pattern}|(?:{_PEOPLE}|{_OBJECTS}|no|strain|sample|subject|node|row|obs|observation|case|cell|probe|"
+    f"{LABEL.pattern}|(?:{_PEOPLE}|{_OBJECTS}|no|strain|"
+    "sample|subject|node|row|obs|observation|case|cell|probe|"
     "country|region|state|city|station|participant|respondent|name|label|code|nr|idx|key)"
     "(?: id| name| no\\.?| nr| number| code)?"
 )

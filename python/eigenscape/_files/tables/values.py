@@ -17,12 +17,8 @@ def _doubt_points(columns: Sequence[Column]) -> None:
     body = columns[0].body
     if "semicolons" in body.dialect:
         rows = [body.row(0), *body.sample]
-        cells = [
-            (c, row[c.place])
-            for row in rows
-            for c in columns
-            if c.place < len(row) and "." in row[c.place]
-        ]
+        cells = [(c, row[c.place]) for row in rows for c in columns if c.place < len(row)]
+        cells = [(column, cell) for column, cell in cells if "." in cell]
         if cells and all(value_of(cell, "comma") is not None for _, cell in cells):
             raise _ask_for_mark(*cells[0])
 
