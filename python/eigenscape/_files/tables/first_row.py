@@ -16,8 +16,6 @@ _ROWS, _CELLS = 10, 200
 """It is compared with so many of the next rows and of the sample, in so many cells."""
 _FAR = 3
 """Times the range of the other rows, past which it is none of them."""
-_NO_CHANCE = 1e-4
-"""A row of data spells 0, 1, 2, … less often than this, or the user is asked."""
 _LONG_RUN = 8
 """So many numbers are in order by chance once in 20,000 rows."""
 
@@ -156,9 +154,8 @@ class _FirstRow:
         is_pattern = (np.diff(X) == 1).all() or (width > 2 and (X[0, 1:] == self.x[:-1]).all())
         if is_symmetric or width == 1 or is_pattern:
             return False
-        seen = X[~np.isnan(X)]
-        shares = [((seen == x).sum() + 1) / (len(seen) + np.ptp(seen) + 1) for x in self.x]
-        return bool(np.prod(shares) < _NO_CHANCE) or None
+        is_outside = (self.x < np.nanmin(X)) | (self.x > np.nanmax(X))
+        return bool(width >= _LONG_RUN or (len(X) > 4 and is_outside.mean() > 0.5)) or None
 
     def _heads_list(self, X: Array) -> bool | None:
         """An edge 0–1 has ends that recur, and stands before those of the same nodes."""

@@ -2,8 +2,6 @@
 
 from itertools import groupby
 
-import numpy as np
-
 from ..reading import Reading, Unclear
 from . import titles as known
 from .columns import Column
@@ -27,7 +25,9 @@ def _is_label(column: Column, is_located: bool, has_codes: bool, reading: Readin
         return True
     if column.is_titled(known.TIME):
         return column.is_titled(known.LABEL) or column.may_be_times(years_too=False)
-    if column.has_fractions or (has_codes and column.title == "ID" and column.place):
+    if column.title.lower() == "id":
+        return not (has_codes and column.place)
+    if column.has_fractions:
         return False
     is_corner = column.place == 0 and column.is_titled(known.CORNER) and column.is_distinct
     return is_corner or column.is_titled(known.LABEL)
@@ -46,7 +46,7 @@ def _doubtful(values: list[Column], first: Column) -> list[Column]:
     rows, doubtful = len(first.body), []
     if values[0] is first and values[1:] and first.is_bare and first.is_distinct:
         is_pattern = values[1].is_bare and values[1].rises and not first.title
-        is_numbering = first.rises or (first.integers is not None and np.ptp(first.integers) < rows)
+        is_numbering = first.rises or first.sequence.max() < first.sequence.min() + rows
         least = 3 if first.counts_rows else _RISING_ROWS
         doubtful += [first] if is_numbering and not is_pattern and rows >= least else []
     if not first.title and all(row[0].startswith("chr") for row in first.body.sample):
