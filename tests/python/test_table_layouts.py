@@ -160,7 +160,25 @@ READ = {
     ),
     "hashtags": ("eig", text("source,target", HASHTAGS), A),
     "hashtags between spaces": ("eig", text(HASHTAGS, separator=" "), A),
-    "unfamiliar titles above numbered names": ("eig", text("Boss,Clerk", HASHTAGS), A),
+    "paired titles": ("eig", text("protein1,protein2", WORDS), A),
+    "a title above decimal commas": (
+        "svd",
+        text("Title", named(ROWS[:3], X[:3]), separator="\t").replace(".", ","),
+        X[:3],
+    ),
+    "a path of three edges": (
+        "eig",
+        text("0 1", "1 2", "2 3"),
+        nx.to_numpy_array(nx.path_graph(4)),
+    ),
+    "bars inside names": ("eig", text(*(f"sp|P{i}|X sp|P{j}|X" for i, j in PAIRS)), A),
+    "booleans": ("svd", text(",a,b,c,d", named(range(9), X > 20)), 1.0 * (X > 20)),
+    "an empty first label": ("svd", text(",a,b,c,d", named(["", *ROWS[1:]], X)), X),
+    "sides in a comment": (
+        "svd",
+        text("# user item", [r[:2] for r in entries(B)], separator=" "),
+        1.0 * (B > 0),
+    ),
     "both directions": ("eig", text("from,to,weight", entries(W)), W),
     "one odd last weight": (
         "eig",
@@ -211,6 +229,21 @@ READ = {
 }
 
 ASKED = {
+    "a slip in a name": (
+        "eig",
+        text("from,to", "a,bob", "bob,c", "c,Bob"),
+        "one name or two",
+        {
+            "--lookalikes same": nx.to_numpy_array(nx.path_graph(3)),
+            "--lookalikes apart": nx.to_numpy_array(nx.path_graph(4)),
+        },
+    ),
+    "times with a gap": (
+        "eig",
+        text("from,to,seen", timed(PAIRS, 2)[:-1], [[*PAIRS[-1], 0]]),
+        "times",
+        {"--columns 1,2": A},
+    ),
     "wavelengths": ("pca", text("nm,450,550,650,800", named(ROWS, X)), "header", {"--header": X}),
     "bare years": ("svd", text("2001,2002,2003,2004", COUNTS), "header", {"--header": COUNTS}),
     "numbered samples": (
@@ -335,6 +368,11 @@ ASKED = {
 }
 
 REFUSED = {
+    "a first row below limits": (
+        "svd",
+        text(",a,b,c,d", "x,<1,<2,<5,ND", named(ROWS, X)),
+        "line 2",
+    ),
     "names with spaces": (
         "eig",
         text("Ann Lee E1 {}", "Ann Lee E2 {}", "Bo Ray E1 {}"),
@@ -446,7 +484,8 @@ def test_complete_finds_the_values(run, contents):
 
 
 @pytest.mark.parametrize(
-    ("top", "count"), [("u99,f99", 3), ("who,film", 2), ("User,Movie", 2), ("u99,f1", 3)]
+    ("top", "count"),
+    [("u99,f99", 3), ("who,film", 2), ("User,Movie", 2), ("u99,f1", 3), ("who_id,film_id", 2)],
 )
 def test_every_pair_gets_a_prediction(run, top, count):
     Path("seen.csv").write_text(text("who,film,stars", SEEN))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from typing import get_args
 
 from .._files.graphs.matrices import Graph
-from .._files.reading import Decimal, Format, Percent, Repeats
+from .._files.reading import Decimal, Format, Lookalikes, Percent, Repeats
 
 
 def column_names(text: str) -> list[str]:
@@ -64,6 +64,7 @@ def add_reading(
     for flag, choices, meaning in (
         ("--decimal", Decimal, "the decimal mark"),
         ("--percent", Percent, "whether 50%% is the fraction 0.5, or 50 points"),
+        ("--lookalikes", Lookalikes, "whether names such as Ann and ANN are one"),
     ):
         group.add_argument(flag, choices=get_args(choices), type=str.lower, help=meaning)
     group.add_argument("--encoding", help="of text that is neither UTF-8 nor Windows-1252")

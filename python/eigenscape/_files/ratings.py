@@ -14,7 +14,7 @@ from .read import layout_of, matrix_of, naming
 from .reading import Reading
 from .room import require_room
 from .tables.layout import Layout
-from .tables.lists import checked_names, own_names
+from .tables.lists import named
 from .tables.spelling import whole_number
 from .tables.values import values_in
 
@@ -106,8 +106,8 @@ def _entries_of(found: MatrixFile, has_names: bool = False) -> Ratings:
 def _listed(layout: Layout, reading: Reading) -> Ratings:
     if reading.purpose == "ratings" and not layout.values:
         raise ValueError("it has no values. Each line needs a row's id, a column's id and a value.")
-    (rows, row_ids), (cols, column_ids) = map(own_names, layout.names)
-    notices = layout.notices + checked_names(layout, row_ids, column_ids)
+    (rows, row_ids, notices), (cols, column_ids, more) = (named(reading, c) for c in layout.names)
+    rows, cols, notices = rows[:, 0], cols[:, 0], layout.notices + notices + more
     values = values_in(layout.values, reading)[:, 0] if layout.values else np.empty(0)
     count = f"{counted(len(rows), 'value')} in {layout.values[0]}" if layout.values else None
     description = (

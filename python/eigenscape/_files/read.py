@@ -1,6 +1,7 @@
 """`read`, and the way from a text table to its matrix."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,7 +12,7 @@ from .formats import read_unless_table, suffix_of
 from .graphs.matrices import Graph, as_graph, keep_largest_component, mirrored
 from .images.read import IMAGE_SUFFIXES, read_image
 from .matrix_file import MatrixFile, counted
-from .reading import Decimal, Format, Percent, Reading, Repeats, Unclear
+from .reading import Decimal, Format, Lookalikes, Percent, Reading, Repeats, Unclear
 from .room import contents_of
 from .tables.dialects import plain_table
 from .tables.grids import read_grid
@@ -50,6 +51,7 @@ def read(
     percent: Percent | None = None,
     encoding: str | None = None,
     feature_type: str | None = None,
+    lookalikes: Lookalikes | None = None,
 ) -> MatrixFile:
     """Reads a matrix, a graph, a text table or single-cell data.
 
@@ -71,13 +73,14 @@ def read(
         percent: Whether 50% is the fraction 0.5, or 50 points.
         encoding: Of a text file that is neither UTF-8 nor Windows-1252.
         feature_type: Which features of single-cell data, or "all". By default, the genes.
+        lookalikes: Whether names in a list that differ only in case, width or a full stop are one.
 
     Raises:
         ValueError: The file is malformed or ambiguous.
         OSError: It cannot be opened.
     """
     wanted = columns.split(",") if isinstance(columns, str) else [*map(str, columns or ())] or None
-    choices = symmetric, repeats, comments, decimal, percent, encoding, feature_type
+    choices = symmetric, repeats, comments, decimal, percent, encoding, feature_type, lookalikes
     reading = Reading(format, key, header, wanted, *choices)
     return read_matrix(Path(path), reading, graph, largest_component)
 
@@ -113,7 +116,8 @@ def naming(path: str | os.PathLike[str], has_flags: bool = True) -> Iterator[Non
         yield
     except ValueError as error:
         complaint = str(error)
-        if isinstance(error, Unclear) and not has_flags:
+        is_spelling = re.search("--(decimal|percent|lookalikes)", complaint)
+        if isinstance(error, Unclear) and not (has_flags or is_spelling):
             complaint = f"{complaint.rpartition('. Pass --')[0]}. {_WITHOUT_FLAGS}"
         raise ValueError(f"{os.fspath(path)}: {complaint}") from None
 

@@ -7,10 +7,13 @@ from typing import Any, Literal, get_args, get_type_hints
 Format = Literal["dense", "edges", "bipartite", "triplets", "samples"]
 Decimal = Literal["point", "comma"]
 Percent = Literal["fraction", "points"]
+Lookalikes = Literal["same", "apart"]
 Repeats = Literal["sum", "mean"]
 
 Purpose = Literal["any", "square", "landscape", "operand", "rectangular", "ratings", "pairs"]
 """That of `read`; of eig; of landscape; of a mass matrix; of svd; of complete; of --predict."""
+
+_SPELLING = ("decimal", "percent", "encoding", "lookalikes")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Reading:
     percent: Percent | None = None
     encoding: str | None = None
     feature_type: str | None = None
+    lookalikes: Lookalikes | None = None
     purpose: Purpose = "any"
     length: int | None = None
     """How many rows another file says that this one has."""
@@ -40,11 +44,11 @@ class Reading:
 
     def for_further_file(self, **said: Any) -> "Reading":
         """Only the flags about spelling apply to all files."""
-        spelling = {name: getattr(self, name) for name in ("decimal", "percent", "encoding")}
+        spelling = {name: getattr(self, name) for name in _SPELLING}
         return Reading(**{"has_flags": False, **spelling, **said})
 
     def __post_init__(self) -> None:
-        for name in ("format", "repeats", "decimal", "percent"):
+        for name in ("format", "repeats", "decimal", "percent", "lookalikes"):
             choices = get_args(get_args(get_type_hints(Reading)[name])[0])
             if (value := getattr(self, name)) not in (None, *choices):
                 raise ValueError(f"{name} is {value!r}. Choose one of: {', '.join(choices)}.")

@@ -26,8 +26,16 @@ _COMMA_AS_POINT = str.maketrans(",._", ".??")
 _EXACT = 2.0**53
 _LEVELS = 5
 """Fewer values such as '24h' are the names of groups."""
-_TIMES = ((3e8, 4e9), (3e11, 4e12), (3e14, 4e15), (3e17, 4e18), (19000101, 21001231), (1900, 2100))
-"""Unix times from 1980 on, in seconds down to nanoseconds; then dates, and years."""
+_TIMES = (
+    (3e8, 4e9),
+    (3e11, 4e12),
+    (3e14, 4e15),
+    (3e17, 4e18),
+    (1.9e13, 2.11e13),
+    (19000101, 21001231),
+    (1900, 2100),
+)
+"""Unix times from 1980 on, in seconds to nanoseconds; times and dates as digits; and years."""
 
 
 class Column:
@@ -162,9 +170,11 @@ class Column:
         )
 
     def may_be_times(self, years_too: bool = True) -> bool:
-        low, high = self.sequence.min(), self.sequence.max()
+        x = self.sequence[:: 1 + len(self.body) // 1000]
         spans = _TIMES if years_too and self.is_bare else _TIMES[:-2]
-        return any(first <= low and high <= last for first, last in spans)
+        shares = (((first <= x) & (x <= last)).mean() for first, last in spans)
+        # Unknown times are often 0 or −1, while other numbers would lie on both sides.
+        return any(share > 0.6 and share + (x <= 0).mean() > 0.95 for share in shares)
 
     def shared_with(self, other: "Column") -> tuple[Array, tuple[str, ...]]:
         """Each line's two places among the sorted names of both columns, and those."""

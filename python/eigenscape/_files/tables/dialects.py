@@ -53,10 +53,10 @@ def _networkx_edges(text: str, reading: Reading) -> tuple[str, Reading]:
         return attributes[1] + (found[1] if found else "1")
 
     text = _ATTRIBUTES.sub(weight if is_weighted else "", text)
-    first = next((line for line in text.split("\n", 100) if line.strip()[:1] not in "#"), "")
-    if not any(len(split(first, separator)) == 2 + is_weighted for separator in (None, *",;|\t")):
+    last = text.rstrip().rpartition("\n")[2]
+    if not any(len(split(last, separator)) == 2 + is_weighted for separator in (None, *",;|\t")):
         raise ValueError(
-            f"the two names in {first[:60]!r} cannot be told apart. Write the list with a "
+            f"the two names in {last[:60]!r} cannot be told apart. Write the list with a "
             "delimiter that no name holds."
         )
     said = {"format": "edges", "header": False, "columns": ["1-3" if is_weighted else "1-2"]}
@@ -74,6 +74,10 @@ def plain_table(text: str, suffix: str, reading: Reading) -> tuple[str, Reading]
         text = _TUPLE.sub(r'"\g<0>"', text)
     elif re.match(r"(?:[(\[][^()\[\]\n]*,[^()\[\]\n]*[)\]],?\n){2}", start):  # Rows as in Python.
         text = re.sub(r"(?m)^[(\[]|[)\]],?$", "", text)
+    if re.match(
+        r".*\n(?:[^,\n]*,(?=True,|False,))?(?:True|False)(?:,True|,False)+\n", start
+    ):  # pandas' booleans.
+        text = re.sub(r"\bFalse\b", "0", re.sub(r"\bTrue\b", "1", text))
     if suffix in (".sti", ".mas"):
         return text, _assuming(reading, format="triplets", symmetric=True)
     if suffix in (".mtx", ".mm"):  # Abaqus' other form.

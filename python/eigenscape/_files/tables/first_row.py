@@ -43,7 +43,7 @@ class _FirstRow:
         self.cells = [cell for cell in compress(row, numeric) if is_number(cell)][:_CELLS]
         self.words = [cell for cell in compress(row, numeric) if is_word(cell)]
         self.x = _values(self.cells)
-        self.are_integers = all(map(is_integer, self.cells))
+        self.are_integers = all(is_integer(c) and not re.match(r"0\d", c) for c in self.cells)
         self.counts = len(self.x) > 0 and self.are_integers and bool((np.diff(self.x) == 1).all())
         self.is_series = len(self.x) > 2 and bool(_in_order(self.x))
         self.is_corner = bool(row[0] and places_of(CORNER, row[:1]))
@@ -56,7 +56,8 @@ class _FirstRow:
         if not self.below or (row[0] and not self.cells and not self.words):
             return False
         if row[0] == "" or self.words:
-            return True if has_labels and row[0] == "" else self._heads_labels() or None
+            are_titles = self.words or self.are_integers or _in_order(self.x)
+            return bool(has_labels and row[0] == "" and are_titles) or self._heads_labels() or None
         if not all(self.table.numeric) and row == [str(j) for j in range(len(row))]:
             return True
         if has_labels and self.is_corner:
@@ -74,11 +75,11 @@ class _FirstRow:
         """With a word or a gap where the column below has numbers."""
         labels = [below[0] for below in self.table.sample]
         is_sorted = self.is_series and bool(_in_order(_values(labels))) and len(labels) > 2
-        is_index = all(map(is_integer, labels)) and bool((np.diff(_values(labels)) > 0).all())
+        is_index = all(map(is_integer, labels)) and (self.is_series or _in_order(_values(labels)))
         are_labels = len(set(labels)) == len(labels) and (
             is_sorted or is_index or set(labels) <= set(self.row)
         )
-        return (
+        return bool(
             self.is_corner
             or (self.counts and (len(self.x) > 2 or self.x[0] == 0))
             or len(self.words) >= max(2, len(self.x))
@@ -125,7 +126,7 @@ class _FirstRow:
             len(x) > 4
             and x[1] > x[0]
             and bool((np.diff(x, 2) >= 0).all())
-            and not (is_array or _in_order(X).any())
+            and not (is_array or _in_order(X).mean() > 0.25)
         )
         is_doubtful = (
             (in_order and (is_bare or is_far or are_years or is_pointed))
@@ -141,7 +142,9 @@ class _FirstRow:
         """0, 1, 2 is also the likeliest first edge of a graph, and a row of distances."""
         width, reading, separator = len(self.x), self.reading, self.table.separator
         are_ids = all(cell.isdecimal() for row in self.below for cell in row[:2])
-        is_square = self.height == width + 1 and np.array_equal(X, X.T)
+        is_square = (
+            width == 3 and not reading.format and self.height == 4 and np.array_equal(X, X.T)
+        )
         is_grid = reading.format in ("dense", "samples") or is_square or not are_ids
         if 1 < width < 4 and not is_grid:
             if not any(is_integer(row[-1]) for row in self.below):

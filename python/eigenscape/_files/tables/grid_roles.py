@@ -99,9 +99,13 @@ def grid_roles(columns: list[Column], reading: Reading) -> tuple[list[Column], l
             else "--columns"
         )
         kept = [column for column in values if column not in doubtful]
+        others = ["--format edges for a graph"] * (len(values) < 4 and reading.purpose != "ratings")
+        if reading.purpose == "ratings" and len(kept) == 3:
+            others = [f"{_choice('--columns', kept)} for two ids and a value"]
         raise Unclear(
             f"{doubtful[0]} may hold data, or else ids, times or positions",
             *[f"{_choice(flag, kept)} to leave it out"] * bool(kept),
             f"{_choice(flag, values)} to use it",
+            *others * (not reading.format),
         )
     return [column for column in columns if column in labels], values

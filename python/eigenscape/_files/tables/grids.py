@@ -13,12 +13,14 @@ from .values import values_in
 
 def _ends_in_total(matrix: Array, names: tuple[str, ...]) -> bool:
     """Printed entries are rounded, so their sums hold only roughly."""
-    if len(names) < 3 or not re.search(r"\b(totals?|sum|all)\b", names[-1], re.IGNORECASE):
+    if len(names) < 3 or not re.search(r"\b(totals?|sum|all)\b(?!\W*\d)", names[-1], re.IGNORECASE):
         return False
     matrix = np.nan_to_num(matrix)  # A total passes over missing cells.
     parts = matrix[:-1]
     with np.errstate(over="ignore", invalid="ignore"):
-        return bool((abs(parts.sum(axis=0) - matrix[-1]) <= 0.01 * abs(parts).sum(axis=0)).all())
+        return bool(
+            (abs(parts.sum(axis=0) - matrix[-1]) <= 0.02 * np.linalg.norm(parts, axis=0)).all()
+        )
 
 
 def _labels(layout: Layout) -> dict[str, tuple[str, ...]]:

@@ -13,6 +13,8 @@ from .table import Table
 
 _HEAD = 100
 """Titles and headers are looked for in this many rows."""
+_VALUE = re.compile(r"[<>(~$]*[-+.]?\d|#[A-Z]")
+"""How a cell starts that is meant as a number, or is a spreadsheet's error."""
 _FEW = 5
 """Fewer rows show no habit."""
 
@@ -50,10 +52,10 @@ class _Head:
     def recurs(self, index: int) -> bool:
         """Whether one of a row's first two names is among those below it."""
         row, table = self.row(index), self.table
-        places = [j for j, is_numeric in enumerate(self.numeric) if not is_numeric][:2]
+        places = [j for j, is_numeric in enumerate(self.numeric) if not is_numeric][:2] or [0, 1]
         return any(
             other != row and any(other[j] == name for j in places if j < len(other))
-            for name in {row[j] for j in places if j < len(row)} - {""}
+            for name in {row[j] for j in places if j < len(row) and is_word(row[j])}
             for other in (
                 table.row(i) for i, line in enumerate(table.lines) if name in line and i > index
             )
@@ -109,11 +111,13 @@ class _Head:
 
     def familiar_header(self, expected: Sequence[str]) -> int | None:
         """The row of 'source,target' or of the titles that are expected, if no data precede it."""
-        wanted = {title.casefold() for title in expected if is_word(title)}
+        wanted = {known.subject(title) for title in expected if is_word(title)}
         for index in self.indices:
             row = self.cells(index)
-            is_wanted = len(wanted) > 1 and wanted <= {cell.casefold() for cell in row}
-            if is_wanted or (known.endpoints(row) and all(map(is_word, filter(None, row)))):
+            is_wanted = len(wanted) > 1 and wanted <= set(map(known.subject, row))
+            is_stacked = row[-1] == "0" and known.sides(row[:-1])  # pandas' unnamed values.
+            is_familiar = known.endpoints(row) and all(map(is_word, filter(None, row)))
+            if is_wanted or is_familiar or is_stacked:
                 if len(self.row(index)) < self.width and not self.heads_labels(index):
                     raise self.lacks_titles(index)
                 # 'node1,node2' may also be an edge.
@@ -140,21 +144,21 @@ class _Head:
         return len(self.row(index)) >= self.width or self.heads_labels(index)
 
     def continues_header(self, index: int) -> bool:
-        """Units, or another level of titles. A row that has a name is data, however odd."""
+        """Units, or another level of titles. A row that has values is data, however odd."""
         row, above = self.cells(index), self.cells(index - 1)
         cells = [cell for cell in compress(row, self.numeric) if cell]
+        if not cells:  # Under several levels, pandas names its index in a row of its own.
+            return index > 1 and above[0] == "" == self.cells(index - 2)[0]
+        if any(map(_VALUE.match, cells)):
+            titles, below = list(compress(above, self.numeric)), self.table.sample[-1]
+            is_unlike = not any(map(is_integer, list(compress(below, self.numeric))[1:]))
+            is_level = len(set(titles)) < len(titles) and (row[0] == above[0] == "" or is_unlike)
+            return is_level and all(map(is_integer, cells[self.numeric[0] :]))
         is_nameless = row[0] == "" and not (self.numeric[0] and all(map(is_missing, cells)))
-        if row[0] == above[0] == "" and all(below[0] for below in self.table.sample):
-            return True  # pandas writes one row for each level of titles.
-        if not cells or self.counts(row)[0]:
-            # It then names its index in a row of its own.
-            return not cells and index > 1 and above[0] == "" == self.cells(index - 2)[0]
         if is_nameless or all(cell[0] + cell[-1] in ("()", "[]") for cell in cells):
-            return not any(
-                compress(row, [not is_numeric for is_numeric in self.numeric])
-            ) or self.names_columns(index)
-        words = list(filter(is_word, cells))
-        are_many = len(set(words)) > (1 if all(self.numeric) else 2)
+            names = compress(row, [not is_numeric for is_numeric in self.numeric])
+            return not any(names) or self.names_columns(index)
+        are_many = len(set(filter(is_word, cells))) > (1 if all(self.numeric) else 2)
         return self.names_columns(index) and (are_many or not all(above[1 : self.width]))
 
     def rows_of_words(self) -> list[int]:
@@ -177,9 +181,14 @@ class _Head:
 
     def doubt_words(self, index: int) -> None:
         row = self.cells(index)
-        is_alike = row[0] and len(set(compress(row, self.numeric))) == 1 < sum(self.numeric)
-        if is_alike or (self.width < 5 and self.counts(row)[1] == 1 and self.recurs(index)):
-            raise self.unclear(index, "a row whose value is not a number")
+        cells = list(compress(row, self.numeric))
+        is_alike = row[0] and len(set(cells)) == 1 < len(cells)
+        are_odd = row[0] and all(
+            _VALUE.match(c) and (len(cells) == 1 or not c[0].isdigit()) for c in cells
+        )
+        is_narrow = self.width < 4 or (self.width == 4 and self.counts(row)[1] == 1)
+        if is_alike or are_odd or (is_narrow and self.recurs(index)):
+            raise self.unclear(index, "a row with words in place of numbers")
 
     def heads_names(self, index: int, ids: Collection[str]) -> bool:
         """Where no column holds numbers, a header's words are absent from the body."""
@@ -193,7 +202,7 @@ class _Head:
         is_familiar = known.endpoints(row) or known.sides(row) or "".join(row[:2]) in ("uv", "ij")
         if is_alike and not (is_familiar and len(row[0]) == 1):
             return False
-        is_paired = len(set(map(known.stem, row[:2]))) == 1 or all("0" in shape for shape in shapes)
+        is_paired = len(set(map(known.stem, row[:2]))) == 1
         if is_alike or not (is_familiar or (is_paired and len(self.table) > _FEW)):
             raise self.unclear(index, "the first pair of names")
         return True
@@ -203,7 +212,7 @@ class _Head:
         if len(self.row(index)) < self.width:
             return len(row) == self.width and self.heads_labels(index)
         is_header = heads_numbers(self.table, index, row, self.reading)
-        if is_header is None:
+        if is_header is None or (is_header and self.width < 4 and self.recurs(index)):
             odd = [cell for cell in compress(row, self.numeric) if not is_number(cell)]
             entry = "an edge" if self.width < 4 and all(map(is_integer, row[:2])) else "data"
             raise self.unclear(index, f"a row with the odd cell {odd[0][:30]!r}" if odd else entry)
@@ -246,6 +255,6 @@ def _titles_in_comment(table: Table) -> list[str]:
     remark = table.remark
     if len(remark) != len(table.numeric) or not all(map(is_word, remark)):
         return []
-    is_keyed = any(known.places_of(first, remark[:1]) for first in (known.ID, known.CHROMOSOME))
-    is_familiar = is_keyed or known.endpoints(remark)
+    is_keyed = any(known.places_of(first, remark[:1]) for first in (known.CORNER, known.CHROMOSOME))
+    is_familiar = is_keyed or known.endpoints(remark) or known.sides(remark)
     return remark if is_familiar or (table.separator and any(table.numeric)) else []

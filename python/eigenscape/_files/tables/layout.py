@@ -11,7 +11,7 @@ from .header import find_header
 from .list_format import is_list, kind_of_list
 from .list_roles import ends_of, value_of_list
 from .table import Table
-from .titles import find_columns, names_positions
+from .titles import find_columns, names_positions, subject
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,10 @@ def _chosen(
     columns: list[Column], reading: Reading, expected: Sequence[str], is_further: bool
 ) -> list[Column]:
     """Those of a list that have the first table's titles, or that the user names."""
-    by_title = {column.title.casefold(): column for column in columns}
-    found = [by_title.get(title.casefold()) for title in expected]
-    if found and None not in found[:2]:
+    by_title = {subject(column.title): column for column in columns}
+    by_title |= {column.title.casefold(): column for column in columns}
+    found = [by_title.get(title.casefold()) or by_title.get(subject(title)) for title in expected]
+    if found and None not in found[:2] and found[0] is not found[1]:
         return [column for column in found if column]
     wanted = reading.columns or ()
     # Numbers are places even where the titles are numbers too.

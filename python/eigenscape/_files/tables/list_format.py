@@ -9,6 +9,7 @@ from .list_roles import count_pairs, possible_ends, share_names, without_index
 
 _SURPRISE = 5
 """A table of counts lacks this many expected coincidences less than once in a hundred."""
+_AS_SIDES = "--format bipartite for two sets"
 _FEW = 4
 """Fewer rows or ids show no pattern."""
 
@@ -52,9 +53,10 @@ def _is_small_list(columns: list[Column], reading: Reading) -> bool:
     square = np.array([[row[column.place] for column in columns] for row in rows])
     is_symmetric = bool((square == square.T).all())
     are_ids = all(map(str.isdecimal, square[:, :2].flat))
+    is_matrix = is_symmetric and (not are_ids or (reading.is_square and len(columns) == 3))
     if reading.purpose == "operand":
         return not is_symmetric and len(columns) == 3
-    if reading.purpose in ("rectangular", "landscape") or (is_symmetric and not are_ids):
+    if reading.purpose in ("rectangular", "landscape") or is_matrix:
         return False
     if not is_symmetric and (reading.is_square or (are_ids and columns[-1].has_fractions)):
         return True
@@ -144,12 +146,12 @@ def kind_of_list(
     others += ["--format dense for its columns"] * (are_numbers and not reading.is_square)
     if has_values and (diagonal >= 0.5 or (diagonal and are_numbers and not is_graph)):
         cause = "some lines pair an id with itself, so it may be a matrix with a diagonal"
-        raise Unclear(cause, "--format triplets for that matrix", *others)
+        raise Unclear(cause, "--format triplets for that matrix", *others, _AS_SIDES)
     are_unlike = known.stem(one.title) != known.stem(other.title) and len(one.title) > 2
     are_ids = one.is_titled(known.ID) and other.is_titled(known.ID) and not known.are_people(titles)
     are_unlike = are_unlike and are_numbers and bool(diagonal or are_ids)
     are_apart = are_unlike or _count_two_sets(one, other)
     if known.sides(titles) or (are_apart and overlap and not is_graph):
         cause = f"{one} and {other} may name two different sets, such as users and items"
-        raise Unclear(cause, "--format bipartite for two sets", *others)
+        raise Unclear(cause, _AS_SIDES, *others)
     return "edges"

@@ -113,10 +113,11 @@ def ends_of(columns: list[Column], needs_value: bool) -> list[Column]:
 
 
 def _may_be_clock(column: Column) -> bool:
-    """Times may also count from the first line."""
+    """Times may also count from the first line, as ids do."""
     x = column.sequence
     runs = len(x) > _LONG_RUN and (x[1:] >= x[:-1]).all() and x[-1] > _SECONDS_A_DAY + x[0]
-    return column.may_be_times() or bool(runs and column.is_bare)
+    is_id = len(x) > _LONG_RUN and column.counts_rows
+    return is_id or column.may_be_times() or bool(runs and column.is_bare)
 
 
 def value_of_list(columns: list[Column], ends: list[Column], is_needed: bool) -> list[Column]:

@@ -15,44 +15,62 @@ from .columns import Column
 from .layout import Layout
 from .values import values_in
 
+_RARE = 0.01
+"""Where more of the names look alike, case is meant to matter."""
 
-def checked_names(layout: Layout, *sides: tuple[str, ...]) -> tuple[str, ...]:
-    """Refuses an empty name. Names that differ only in case, width or a full stop get a notice."""
-    if all(column.integers is not None for column in layout.names):
-        return ()
-    for column in layout.names:
+
+def _folded(name: str) -> str:
+    return normalize("NFKC", name).casefold().rstrip(".")
+
+
+def named(reading: Reading, *columns: Column) -> tuple[Array, tuple[str, ...], tuple[str, ...]]:
+    """Each line's places among the sorted names of one column or two, those names, and notices.
+
+    Names may differ only in case, width or a full stop. One that is used once may be a slip.
+    """
+    pairs, names = columns[0].shared_with(columns[-1])
+    pairs = pairs[:, : len(columns)]
+    if all(column.integers is not None for column in columns):
+        return pairs, names, ()
+    for column in columns:
         if "" in column.words[0]:
             raise ValueError(f"{column.where('')} is no name. Fill it in, or delete the line.")
-    for names in sides:
-        seen: dict[str, str] = {}
-        for name in names:
-            twin = seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
-            if twin != name:
-                return (f"{twin[:30]!r} and {name[:30]!r} are two nodes; spell them alike if not",)
-    return ()
-
-
-def own_names(column: Column) -> tuple[Array, tuple[str, ...]]:
-    """Each line's place among the sorted names of one column, and those."""
-    pairs, names = column.shared_with(column)
-    return pairs[:, 0], names
+    uses, commonest = np.bincount(pairs.ravel()), dict[str, int]()
+    usual = np.arange(len(names))
+    for at in np.argsort(-uses, kind="stable").tolist():
+        usual[at] = commonest.setdefault(_folded(names[at]), at)
+    twins = np.flatnonzero(usual != np.arange(len(names)))
+    if len(twins) == 0 or reading.lookalikes == "apart":
+        return pairs, names, ()
+    if reading.lookalikes == "same":
+        kept, places = np.unique(usual, return_inverse=True)
+        notice = f"merged {counted(len(twins), 'name')} with others that look alike"
+        return places[pairs], tuple(names[at] for at in kept), (notice,)
+    slips = twins[(uses[twins] == 1) & (uses[usual[twins]] > 1)]
+    at = (slips if len(slips) else twins)[0]
+    both = f"{names[usual[at]][:30]!r} and {names[at][:30]!r}"
+    if len(slips) and len(twins) <= max(2, _RARE * len(names)):
+        raise Unclear(f"{both} may be one name or two", "--lookalikes same", "--lookalikes apart")
+    return pairs, names, (f"{both} are two nodes; pass --lookalikes same if not",)
 
 
 def read_edges(layout: Layout, reading: Reading) -> MatrixFile:
     weights = values_in(layout.values, reading)[:, 0] if layout.values else None
     one, other = layout.names
     if layout.format == "bipartite":
-        (rows, names), (cols, others) = own_names(one), own_names(other)
+        (rows, names, notices), (cols, others, more) = named(reading, one), named(reading, other)
         sides = (one.title, other.title) if one.title != other.title else ("row", "column")
-        edges = Edges(np.column_stack([rows, cols]), weights, names, None, others, sides)
+        edges, notices = (
+            Edges(np.hstack([rows, cols]), weights, names, None, others, sides),
+            notices + more,
+        )
     else:
-        pairs, names = one.shared_with(other)
+        pairs, names, notices = named(reading, one, other)
         edges = Edges(pairs, weights, names)
-    notices = layout.notices + checked_names(layout, edges.names, edges.other_side or ())
     found = adjacency(edges, reading, "edge list")
     weighting = f"weights in {layout.values[0]}" if layout.values else "unweighted"
     description = f"{found.description}, {weighting}"
-    return replace(found, description=description, notices=notices + found.notices)
+    return replace(found, description=description, notices=layout.notices + notices + found.notices)
 
 
 def _is_mirrored(is_triangle: bool, layout: Layout, reading: Reading) -> bool:
@@ -69,8 +87,8 @@ def read_triplets(layout: Layout, reading: Reading) -> MatrixFile:
     if not layout.values:
         raise ValueError("triplets need three columns: row, column and value.")
     values = values_in(layout.values, reading)[:, 0]
-    pairs, names = layout.names[0].shared_with(layout.names[1])
-    notices = layout.notices + checked_names(layout, names)
+    pairs, names, notices = named(reading, *layout.names)
+    notices = layout.notices + notices
     A = sp.csr_array((values, tuple(pairs.T)), shape=(len(names),) * 2)
     if repeats := len(pairs) - A.nnz:
         notices += (f"{counted(repeats, 'repeated position')} added up",)

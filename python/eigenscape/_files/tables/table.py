@@ -29,6 +29,8 @@ _ODD_LINE = re.compile(
     r'\n(?![\w-])(?:(?:[^\S\n]|[,;|"])*(?=\n)|\|[-:| ]+(?=\n)'
     r"|([^\S\n]*[#%]|[ ,;|]+ # [^,;|\t\n]*(?=\n)))"
 )
+_BARRED_NAMES = re.compile(r"(?:\d+[,\t])?(\w+)\|\S*[^\s|][ ,\t]\1\|")
+"""Such as two proteins 'sp|P1|A' and 'sp|P2|B'."""
 _REMARK = re.compile(r'\s#(?:\s[^"]*)?$')
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
 
@@ -61,24 +63,29 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
 
 
 def _separator_of(lines: Sequence[str], reading: Reading) -> str | None:
-    """The one that gives the most lines the same count of cells, and then the most numbers."""
+    """The one that gives most lines the same count of cells, and then the most numbers."""
     sample = lines if len(lines) <= _SHORT else _spread(lines)
     has_decimal_commas = all(
         _WORDS_THEN_DECIMAL_COMMA.fullmatch(line[:300].strip()) for line in sample
     ) or (reading.decimal == "comma" and not any('"' in line for line in sample))
+    ruled_out = {"," * has_decimal_commas, "|" * bool(_BARRED_NAMES.match(sample[-1][:300]))}
+    is_mixed = any(is_number(w) for line in sample if "\t" not in line for w in line.split()[:1])
 
-    def merit(separator: str | None) -> tuple[int, int]:
+    def merit(separator: str | None) -> tuple[int, ...]:
         rows = [split(line if separator else _REMARK.sub("", line), separator) for line in sample]
         if separator:  # Some lines may end in empty cells.
             width = _usual_width(rows)[0]
             rows = [row if any(row[width:]) else row[:width] for row in rows]
         width, agreeing = _usual_width([row for row in rows if len(row) > 1] or [[]])
-        if width == 0 or (separator == "," and has_decimal_commas):
+        if width == 0 or separator in ruled_out:
             return 0, separator is None
         # Spaces are also found in names and titles, so the others get the benefit of doubt.
-        is_usual = separator in (",", ";", "|") and 2 * agreeing >= len(sample)
-        numbers = sum(len(cell) for cell in rows[-1][:50] if is_number(cell))
-        return len(sample) if is_usual else agreeing, numbers * (separator is not None)
+        is_usual = (
+            separator and 2 * agreeing >= len(sample) and not (is_mixed and separator == "\t")
+        )
+        splits_top = separator and any(separator in line for line in lines[:1])
+        numbers = sum(len(cell) for cell in rows[-1][:50] if is_number(cell) and separator)
+        return len(sample) if is_usual else agreeing, separator == "\t", numbers, bool(splits_top)
 
     return max(_SEPARATORS, key=merit)
 

@@ -34,12 +34,13 @@ WEIGHT = _words("(?:edge )?(?:weights?|values?)")
 AMOUNT = _words(".*(?:rating|score|stars|count|amount|strength|weight|value)s?|w|wt|val|n|freq")
 ROW_NUMBER = _words("|unnamed: 0(?:\\.\\d)?|index|#|row names?|row\\.names")
 TIME = _words(
-    "year|date|datetime|(?:unix )?time(?: stamp)?|ts|t|when|season|month|week|day|hour|"
+    "year|date|datetime|(?:unix )?time(?: stamp)?|ts|t|when|created|"
+    "updated|modified|season|month|week|day|hour|"
     ".*[_.-](?:at|date|time|timestamp)"
 )
 ID = _words(
     r"(?:.*[\s_.-])?id|id(?:\.| no\.?| nr\.?| number| ref)|(?-i:.*[a-z]I[dD])|"
-    "(?:sample|row|cell|subject|patient|gene|entrez)id|entrez"
+    "(?:sample|row|cell|subject|patient|gene|entrez|object|e)id|entrez|id_.*|.*\\s#|sr?\\.? no\\.?"
 )
 ABOUT_A_LINE = _words("(?:edge )?(?:key|label|type)")
 LABEL = _words(
@@ -47,15 +48,19 @@ LABEL = _words(
     "(?:.*[_.-])?date|when|datetime|time stamp|gene|n[or]\\."
 )
 CORNER = _words(
-    f"{LABEL.pattern}|(?:{_PEOPLE}|{_OBJECTS}|no|strain|"
+    f"{LABEL.pattern}|(?:{_PEOPLE}|{_OBJECTS}|no|strain|run|trial|record|step|"
+    "frame|epoch|iteration|"
     "sample|subject|node|row|obs|observation|case|cell|probe|"
     "country|region|state|city|station|participant|respondent|name|label|code|nr|idx|key)"
     "(?: id| name| no\\.?| nr| number| code)?"
 )
 """What heads a first column of names."""
-CHROMOSOME = _words("#?(?:gene )?(?:chr|chrom|chromosome|seqnames?)(?: name)?")
+CHROMOSOME = _words(
+    "#?(?:gene )?(?:chr|chrom|chromosome(?:/scaffold)?|scaffold|contig|seqnames?)(?: name)?"
+)
 LOCUS = _words(
-    "(?:gene |tx |chrom |exon |transcript |effective |eff )?(?:start|end|stop|length|width|strand)"
+    "(?:gene |tx |chrom |exon |transcript |effective |eff )?"
+    "(?:start|begin|end|stop|tss|tes|from|to|length|width|strand)"
     "(?: pos| position| \\(bp\\))?|pos|position|bp|cm"
 )
 GENE = _words("(?:gene|transcript|target|ensembl|feature)s?(?: gene)?(?: id| name| symbol)?|symbol")
@@ -69,7 +74,7 @@ def endpoints(titles: Sequence[str]) -> list[int]:
     """The two columns of a header such as 'source,target', or none."""
     ends = places_of(_SOURCE, titles)[:1] + places_of(_TARGET, titles)[:1]
     lists_nodes = sum(bool(re.match(r"(?i)(node|vertex|id).?\w$", title)) for title in titles) > 2
-    return ends if len(ends) == 2 and not lists_nodes else []
+    return ends if len(ends) == 2 and not (lists_nodes or places_of(CHROMOSOME, titles)) else []
 
 
 def names_positions(titles: Sequence[str]) -> bool:
@@ -91,6 +96,11 @@ def are_people(titles: Sequence[str]) -> bool:
 def are_paired(one: str, other: str) -> bool:
     """Such as 'gene1' and 'gene2', or 'i' and 'j'."""
     return (one != other and stem(one) == stem(other)) or (one + other).lower() in ("uv", "ij")
+
+
+def subject(title: str) -> str:
+    """'user' for 'User' and 'user_id'."""
+    return re.sub(r"(?<=.)[ _.-]?id$", "", title.casefold())
 
 
 def stem(title: str) -> str:
