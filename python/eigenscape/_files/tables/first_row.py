@@ -60,6 +60,8 @@ class _FirstRow:
             return bool(has_labels and row[0] == "" and are_titles) or self._heads_labels() or None
         if not all(self.table.numeric) and row == [str(j) for j in range(len(row))]:
             return True
+        if self.reading.purpose == "pairs" and not self.counts:
+            return False
         if has_labels and self.is_corner:
             return self.is_series or None
         is_list = self.reading.format not in ("dense", "samples")
@@ -79,8 +81,10 @@ class _FirstRow:
         are_labels = len(set(labels)) == len(labels) and (
             is_sorted or is_index or set(labels) <= set(self.row)
         )
+        is_unlike = self.are_integers and not any(is_integer(c) for r in self.below for c in r[1:])
         return bool(
             self.is_corner
+            or (self.row[0] == "" and is_unlike and len(self.x) > 1)
             or (self.counts and (len(self.x) > 2 or self.x[0] == 0))
             or len(self.words) >= max(2, len(self.x))
             or (self.row[0] == "" and are_labels and len(set(self.row)) == len(self.row))
@@ -130,7 +134,7 @@ class _FirstRow:
         )
         is_doubtful = (
             (in_order and (is_bare or is_far or are_years or is_pointed))
-            or (in_order and len(x) > 2 and len(X) >= _ROWS and is_outside.mean() > 0.5)
+            or (in_order and len(x) > 2 and len(seen) >= 2 * _ROWS and is_outside.mean() > 0.5)
             or (is_bare and len(x) > 3)
             or (is_far and are_codes)
             or ((is_even or is_run) and not is_symmetric)

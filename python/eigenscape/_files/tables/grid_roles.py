@@ -91,7 +91,7 @@ def grid_roles(columns: list[Column], reading: Reading) -> tuple[list[Column], l
         and rows > 2
     ):
         return values[:1], values[1:]
-    is_square = len(values) == rows and reading.purpose == "any" and reading.format != "samples"
+    is_square = len(values) == rows and first.body.row(0)[1:2] == first.body.row(1 % rows)[:1]
     if not is_square and (doubtful := _doubtful(values, first)):
         flag = (
             "--format dense --columns"

@@ -183,9 +183,9 @@ class _Head:
         row = self.cells(index)
         cells = list(compress(row, self.numeric))
         is_alike = row[0] and len(set(cells)) == 1 < len(cells)
-        are_odd = row[0] and all(
-            _VALUE.match(c) and (len(cells) == 1 or not c[0].isdigit()) for c in cells
-        )
+        are_odd = row[0] and all(map(_VALUE.match, cells))
+        # Several titles such as '24h' are usual.
+        are_odd = are_odd and (len(cells) == 1 or not all(map(str.isalnum, "".join(cells).split())))
         is_narrow = self.width < 4 or (self.width == 4 and self.counts(row)[1] == 1)
         if is_alike or are_odd or (is_narrow and self.recurs(index)):
             raise self.unclear(index, "a row with words in place of numbers")

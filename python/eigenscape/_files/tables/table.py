@@ -22,9 +22,6 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", None
 _SAMPLED_ROWS, _SAMPLED_CELLS = 200, 100_000
 """Enough to tell a column's habits. Whole columns then confirm them."""
 _SHORT = 20
-_WORDS_THEN_DECIMAL_COMMA = re.compile(
-    r"(?:[^\s,]+ +){2}[-+]?\d+(?:,\d+)?|(?:[-+]?\d+(?:,[-+\deE]+)?(?: +|$)){2,}|[^,]*"
-)
 _ODD_LINE = re.compile(
     r'\n(?![\w-])(?:(?:[^\S\n]|[,;|"])*(?=\n)|\|[-:| ]+(?=\n)'
     r"|([^\S\n]*[#%]|[ ,;|]+ # [^,;|\t\n]*(?=\n)))"
@@ -62,12 +59,20 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
     return max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1])
 
 
+def _has_commas_in_numbers(lines: Sequence[str]) -> bool:
+    """Whether every comma lies inside a number, between spaces that may part the cells."""
+    words = (word for line in lines for word in line.split(maxsplit=20)[:20] if "," in word)
+    last = lines[-1].split(maxsplit=2)
+    is_spaced = len(last) > 2 or (len(last) == 2 and is_number(last[0]))
+    return is_spaced and all(is_number(word) and word[-1] != "," for word in words)
+
+
 def _separator_of(lines: Sequence[str], reading: Reading) -> str | None:
     """The one that gives most lines the same count of cells, and then the most numbers."""
     sample = lines if len(lines) <= _SHORT else _spread(lines)
-    has_decimal_commas = all(
-        _WORDS_THEN_DECIMAL_COMMA.fullmatch(line[:300].strip()) for line in sample
-    ) or (reading.decimal == "comma" and not any('"' in line for line in sample))
+    has_decimal_commas = _has_commas_in_numbers(sample) or (
+        reading.decimal == "comma" and not any('"' in line for line in sample)
+    )
     ruled_out = {"," * has_decimal_commas, "|" * bool(_BARRED_NAMES.match(sample[-1][:300]))}
     is_mixed = any(is_number(w) for line in sample if "\t" not in line for w in line.split()[:1])
 
@@ -104,11 +109,17 @@ def _marked_data(
     width = _usual_width(rows)[0]
     numeric, top = _numeric_columns(rows, width), lines.index(others[0])
     sure, fitting = [], []
+    inner = (line for line in lines if "#" in line.lstrip()[1:])
+    has_hashtags = any(re.match(r"#\w", c) for line in inner for c in split(line, separator)[1:2])
     for at in marked:
         row = split(lines[at], separator)
         if len(row) < width or any(row[width:]):
             continue
-        if _SPREADSHEET_ERROR.fullmatch(row[0]) or (separator and row[0] == "#" and width > 1):
+        if (
+            _SPREADSHEET_ERROR.fullmatch(row[0])
+            or (separator and row[0] == "#" and width > 1)
+            or (has_hashtags and re.match(r"#\w", row[0]))
+        ):
             sure.append(at)
         elif (len(others) == 1 or not numeric[0]) and row[0].strip("#%"):
             is_prose = at < top and row[0][1] in " #%" and not any(numeric)
@@ -116,8 +127,7 @@ def _marked_data(
                 fitting.append(at)
     if not fitting:
         return sure
-    names = {cell[:1] for line in lines for cell in split(line, separator)[1:2]}
-    if not (reading.comments is False or "#" in names or len(fitting) > len(others)):
+    if not (reading.comments is False or len(fitting) > len(others)):
         raise Unclear(
             f"line {fitting[0] + 1} starts with {lines[fitting[0]].strip()[:30]!r}, which may be "
             "a comment or a name",
