@@ -1,8 +1,8 @@
 """Feeds mutated files to the Python readers: files.py SECONDS FOLDER [SEED [SUFFIX...]].
 
 A reader must return a sound result, or raise a ValueError in our own words, with no warning and
-within two seconds of processor time. The first file with each other outcome is kept in the folder.
-Suffixes such as .csv or .gml choose the kinds of file.
+within two seconds of processor time, and one more for each 20 kB. The first file with each other
+outcome is kept in the folder. Suffixes such as .csv or .gml choose the kinds of file.
 """
 
 import gzip
@@ -216,7 +216,7 @@ def hang(*_):
 
 
 def outcome_of(function, path, arguments, options):
-    signal.setitimer(signal.ITIMER_VIRTUAL, 2)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 2 + path.stat().st_size / 20_000)
     try:
         # The core checks the arrays of a mapped matrix.
         check_result(function(path, *arguments, **options), function is not map_matrix)

@@ -537,3 +537,9 @@ def test_symmetric_mirrors_a_triangle_in_any_format(run, name):
 def test_the_matrix_is_not_taken_for_its_own_mass(run):
     scipy.io.savemat("both.mat", {"K": K, "m": np.ones(5)})
     assert "--mass-key" in run("eig both.mat --mass both.mat")[2]
+
+
+@pytest.mark.parametrize("write", [nx.write_adjlist, nx.write_edgelist, nx.write_weighted_edgelist])
+def test_networkx_writes_a_lattice_with_tuples_as_nodes(run, write):
+    write(nx.grid_2d_graph(3, 4), "t.txt")
+    assert values_of(run, "eig")[0] == pytest.approx(2 * np.cos(np.pi / 4) + 2 * np.cos(np.pi / 5))

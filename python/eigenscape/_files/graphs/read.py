@@ -18,6 +18,7 @@ from .listed import ListedGraph, picked
 from .pajek import parse_pajek
 from .xml import parse_xml
 
+_TUPLES = re.compile(r"(?:\([^()]*\) ?)+")
 _SUFFIXES = {
     ".gml": "GML",
     ".graphml": "GraphML",
@@ -83,7 +84,9 @@ def _parse_neighbours(text: str) -> ListedGraph:
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith("#"):
             continue
-        if mark := re.search(r'[{,;:"#]', line):
+        if _TUPLES.fullmatch(line):
+            line = line.replace(") (", ")\t(") + "\t"
+        elif mark := re.search(r'[{,;:"#]', line):
             raise ValueError(
                 f"line {number} has {mark[0]!r}, so it may be more than a node and its neighbours "
                 "with spaces between. Save the graph as GraphML, or pass --format edges."
