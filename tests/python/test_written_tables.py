@@ -19,23 +19,8 @@ from eigenscape._files.read import read_matrix
 from eigenscape._files.reading import Reading
 
 DRAWS = int(os.environ.get("EIGENSCAPE_DRAWS", "300"))
-WORDS = [
-    "ash",
-    "birch",
-    "cedar",
-    "elm",
-    "fir",
-    "gum",
-    "hazel",
-    "ivy",
-    "juniper",
-    "kauri",
-    "larch",
-    "maple",
-    "oak",
-    "pine",
-    "quince",
-]
+WORDS = ["ash", "birch", "cedar", "elm", "fir", "gum", "hazel", "ivy", "juniper", "kauri", "larch"]
+WORDS += ["maple", "oak", "pine", "quince"]
 AWKWARD = ["Zoë", "Ann Lee", "Bo, Jr", 'the "one"', "Room # 5", "a;b", "x|y", "5th", "Иван", "it's"]
 PANDAS_OPTIONS = {
     "index": [False],
