@@ -232,7 +232,7 @@ def test_matrix_market_cut_inside_its_last_number_gets_a_notice(read):
 
 def test_names_that_look_alike_are_merged_or_reported(read):
     assert read("Zo\u00eb,a\nZoe\u0308,b\n").row_labels == ("Zo\u00eb", "a", "b")
-    assert "'ANA' and 'Ana' are two nodes" in read("Ana,b\nANA,b\n").notices[0]
+    assert "'ANA' and 'Ana' are two names" in read("Ana,b\nANA,b\n").notices[0]
 
 
 def test_totals_are_left_out_only_if_they_are_sums(read):

@@ -51,7 +51,7 @@ def named(reading: Reading, *columns: Column) -> tuple[Array, tuple[str, ...], t
     both = f"{names[usual[at]][:30]!r} and {names[at][:30]!r}"
     if len(slips) and len(twins) <= max(2, _RARE * len(names)):
         raise Unclear(f"{both} may be one name or two", "--lookalikes same", "--lookalikes apart")
-    return pairs, names, (f"{both} are two nodes; pass --lookalikes same if not",)
+    return pairs, names, (f"{both} are two names; pass --lookalikes same if not",)
 
 
 def read_edges(layout: Layout, reading: Reading) -> MatrixFile:
