@@ -31,7 +31,8 @@ target_compile_options(kernels PRIVATE -ffp-contract=fast -fno-tree-vectorize -W
 if(CHECK STREQUAL fuzz)
   glob(sources src/backend/cpu/cpu.cpp src/backend/cpu/single_sums.cpp
     src/backend/cpu/sparse_matrix.cpp src/backend/host_memory.cpp src/io/matrix_market_parser.cpp
-    src/backend/control_group.cpp src/backend/cpu/forks.cpp tests/fuzz/*.cpp)
+    src/backend/control_group.cpp src/backend/cpu/forks.cpp src/backend/cpu/precise_matrix.cpp
+    tests/fuzz/*.cpp)
   add_executable(check ${sources})
   target_compile_options(check PRIVATE -O1 -fsanitize=fuzzer)
   target_link_libraries(check PRIVATE kernels -fsanitize=fuzzer)
