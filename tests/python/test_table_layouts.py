@@ -403,6 +403,7 @@ REFUSED = {
     "two decimal marks": ("svd", text("a;b", "1,5;2.5", "2;3", "4;1"), "Write all numbers alike"),
     "joined files": ("eig", text("from,to", WORDS, "from,to", WORDS), "line 32 repeats the header"),
     "an open quote": ("eig", text("a,b", 'b,"c', "c,d", 'd,"e', "e,a"), "line 2 opens a quote"),
+    "a bar before a remark": ("eig", text("| # b # 1", "d # a # 1", "c # c # 1"), "line 1 starts"),
     "cut KONECT": ("eig", text("% sym unweighted\n% 31 12 12", PAIRS, separator=" "), "truncated"),
     "cut GEO": (
         "pca",
@@ -505,6 +506,11 @@ def test_the_encoding_is_named_and_can_be_given(tmp_path):
     for name in ("µ", "−", "✅", "×", "²", "Ø"):
         path.write_text(f"{name},a\na,b\n", "utf-8")
         assert (es.read(path).row_labels[-1], es.read(path).notices) == (name, ())
+
+
+def test_a_remark_after_an_empty_cell_is_a_comment(tmp_path):
+    (path := tmp_path / "t.txt").write_text(text("a b", "b c", '"" # d', "c a"))
+    assert_array_equal(es.read(path).matrix.toarray(), 1 - np.eye(3))
 
 
 def test_keywords_answer_as_flags_do(tmp_path):

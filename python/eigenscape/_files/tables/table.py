@@ -24,11 +24,11 @@ _SAMPLED_ROWS, _SAMPLED_CELLS = 200, 100_000
 _SHORT = 20
 _ODD_LINE = re.compile(
     r'\n(?![\w-])(?:(?:[^\S\n]|[,;|"])*(?=\n)|\|[-:| ]+(?=\n)'
-    r"|([^\S\n]*[#%]|[ ,;|]+ # [^,;|\t\n]*(?=\n)))"
+    r'|([^\S\n]*[#%]|(?:[ ,;|]|"")+ # [^,;|\t\n]*(?=\n)))'
 )
 _BARRED_NAMES = re.compile(r"(?:\d+[,\t])?(\w+)\|\S*[^\s|][ ,\t]\1\|")
 """Such as two proteins 'sp|P1|A' and 'sp|P2|B'."""
-_REMARK = re.compile(r'\s#(?:\s[^"]*)?$')
+_REMARK = re.compile(r"\s#(?:\s|$)")
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
 
 
@@ -45,6 +45,13 @@ def split(line: str, separator: str | None) -> list[str]:
     except csv.Error:
         cells = line.split(separator) if separator == "\t" else [line]
     return [cell.strip() for cell in cells]
+
+
+def _before_remark(line: str) -> str:
+    """A remark follows the last quote, and something more than empty quotes."""
+    found = _REMARK.search(line, line.rfind('"') + 1)
+    before = line[: found.start()] if found else line
+    return before if before.replace('"', "").strip() else line
 
 
 def _spread(lines: Sequence[str]) -> Sequence[str]:
@@ -77,7 +84,7 @@ def _separator_of(lines: Sequence[str], reading: Reading) -> str | None:
     is_mixed = any(is_number(w) for line in sample if "\t" not in line for w in line.split()[:1])
 
     def merit(separator: str | None) -> tuple[int, ...]:
-        rows = [split(line if separator else _REMARK.sub("", line), separator) for line in sample]
+        rows = [split(line if separator else _before_remark(line), separator) for line in sample]
         if separator:  # Some lines may end in empty cells.
             width = _usual_width(rows)[0]
             rows = [row if any(row[width:]) else row[:width] for row in rows]
@@ -122,7 +129,7 @@ def _marked_data(
         ):
             sure.append(at)
         elif (len(others) == 1 or not numeric[0]) and row[0].strip("#%"):
-            is_prose = at < top and row[0][1] in " #%" and not any(numeric)
+            is_prose = at < top and row[0][1:2] in " #%" and not any(numeric)
             if not is_prose and not any(map(is_word, np.array(row[:width])[numeric])):
                 fitting.append(at)
     if not fitting:
@@ -149,7 +156,7 @@ def _odd_lines(text: str) -> tuple[list[int], list[int]]:
 
 def _without_remark(line: str, separator: str | None) -> str:
     """Between other separators than spaces, ' # ' may be part of a name."""
-    before = _REMARK.sub("", line)
+    before = _before_remark(line)
     if separator is None or before == line:
         return before
     cells = split(before, separator)
