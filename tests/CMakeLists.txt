@@ -5,8 +5,8 @@ include(GoogleTest)
 add_library(eigenscape_shared_tests OBJECT
   backend/backend_test.cpp
   backend/stored_matrix_test.cpp
-  decompose/eigenpairs_test.cpp
-  decompose/problems_test.cpp
+  api/eigenpairs_test.cpp
+  api/problems_test.cpp
   landscape/landscape_test.cpp
   models/analyses_test.cpp
   models/fit_test.cpp
@@ -21,12 +21,12 @@ if(NOT EIGENSCAPE_PYTHON)
   find_package(ZLIB REQUIRED)
   add_executable(eigenscape_tests
     backend/cheaper_forms_test.cpp
-    backend/control_group_test.cpp
+    core/control_group_test.cpp
     backend/eigensolver_test.cpp
-    backend/factor_test.cpp
+    factor/factor_test.cpp
     backend/small_product_test.cpp
     backend/space_test.cpp
-    backend/team_test.cpp
+    comm/team_test.cpp
     certificate/evidence_test.cpp
     io/matrix_market_test.cpp
     models/simulate_test.cpp

@@ -2,7 +2,7 @@
 
 #include <nanobind/stl/string_view.h>
 
-#include "backend/host_memory.hpp"
+#include "core/host_memory.hpp"
 #include "eigenscape/runtime.hpp"
 #include "io/matrix_market_parser.hpp"
 

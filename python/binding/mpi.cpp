@@ -4,7 +4,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "backend/team.hpp"
+#include "comm/team.hpp"
 #include "module.hpp"
 
 namespace eigenscape::binding {

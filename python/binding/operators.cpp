@@ -1,6 +1,6 @@
 #include <nanobind/stl/optional.h>
 
-#include "backend/cpu/cpu_backend.hpp"
+#include "backend/host.hpp"
 #include "models/surrogates.hpp"
 #include "module.hpp"
 #include "operators/masked_transform.hpp"

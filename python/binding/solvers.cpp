@@ -1,4 +1,4 @@
-#include "decompose/task.hpp"
+#include "eigenscape/scipy.hpp"
 #include "options.hpp"
 #include "results.hpp"
 
@@ -17,15 +17,13 @@ nb::dict solve_eigenproblem(const AnyOperator& A, Index k, const nb::dict& given
 nb::dict solve_for_scipy(const AnyOperator& A, Index k, const nb::dict& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
-        auto task = eigenpair_options<T, detail::Task<T>>(given);
-        task.k = k;
+        auto task = eigenpair_options<T, scipy::EigshOptions<T>>(given);
         task.gain = nb::cast<double>(given["gain"]);
         task.offset = nb::cast<double>(given["offset"]);
         task.may_iterate = nb::cast<bool>(given["may_iterate"]);
         task.mass_inverse = operand<T>(given["mass_inverse"]);
         task.excluded = columns<T>(given["excluded"]);
-        task.is_drop_in = true;
-        return as_fields(without_gil([&] { return detail::carry_out(typed, task); }));
+        return as_fields(without_gil([&] { return scipy::eigsh(typed, k, task); }));
       },
       A.typed);
 }
@@ -33,12 +31,13 @@ nb::dict solve_for_scipy(const AnyOperator& A, Index k, const nb::dict& given) {
 nb::dict solve_singular(const AnyOperator& A, Index k, const nb::dict& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
-        detail::SvdTask<T> task{solving_options<T, SvdOptions<T>>(given), k,
-                                nb::cast<bool>(given["starts_on_left"]),
-                                nb::cast<bool>(given["is_drop_in"])};
+        scipy::SvdsOptions<T> task{solving_options<T, SvdOptions<T>>(given),
+                                   nb::cast<bool>(given["starts_on_left"])};
+        const bool is_drop_in = nb::cast<bool>(given["is_drop_in"]);
         task.left_output = output_of<T>(given["left"]);
         task.right_output = output_of<T>(given["right"]);
-        return as_fields(without_gil([&] { return detail::carry_out(typed, task); }));
+        return as_fields(without_gil(
+            [&] { return is_drop_in ? scipy::svds(typed, k, task) : svd<T>(typed, k, task); }));
       },
       A.typed);
 }

@@ -6,8 +6,8 @@
 #include <tuple>
 #include <vector>
 
-#include "backend/random.hpp"
-#include "backend/small.hpp"
+#include "backend/eigensystem.hpp"
+#include "core/random.hpp"
 #include "eigenscape/sparse.hpp"
 
 namespace eigenscape::detail {
@@ -47,7 +47,7 @@ struct Place {
 };
 
 /// What plans need to know of a back end's speed. Costs are in scalars streamed there.
-struct Pace {
+struct CostModel {
   double over_host = 1;                      ///< How many times as fast it streams.
   double round_trip = 0;                     ///< The cost of waiting for a small result.
   double eigensystem_per_column = infinity;  ///< The cost of its own dense eigensolver.
@@ -74,7 +74,7 @@ class Backend {
   [[nodiscard]] virtual std::shared_ptr<const Backend<Real<T>>> for_reals() const = 0;
 
   [[nodiscard]] virtual Place place() const { return {}; }
-  [[nodiscard]] virtual Pace pace() const { return {}; }
+  [[nodiscard]] virtual CostModel cost_model() const { return {}; }
 
   /// The rows or the columns of A must be contiguous.
   [[nodiscard]] virtual StoredPointer<T> store(MatrixRef<T> A) const = 0;

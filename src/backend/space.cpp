@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "backend/cpu/eigensolver.hpp"
-#include "backend/team.hpp"
+#include "comm/team.hpp"
 
 namespace eigenscape::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "backend/stored_matrix.hpp"
-#include "backend/text.hpp"
+#include "core/text.hpp"
 
 namespace eigenscape::detail {
 

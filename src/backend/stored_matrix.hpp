@@ -3,7 +3,6 @@
 #include <variant>
 
 #include "backend/backend.hpp"
-#include "backend/factor/elimination.hpp"
 
 namespace eigenscape::detail {
 

@@ -1,6 +1,6 @@
 #include "certificate/bounds.hpp"
 
-#include "backend/text.hpp"
+#include "core/text.hpp"
 
 namespace eigenscape {
 

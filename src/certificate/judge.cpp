@@ -39,15 +39,15 @@ class Examination {
     const Index converged = pairs_.converged(problem_.k, problem_.accuracy);
     std::optional<Probes<T>> probes(std::in_place, B_, pairs_.vectors.columns(0, hidden), width(),
                                     draw);
-    Monitor& monitor = problem_.monitor;
+    Budget& budget = problem_.budget;
     const auto may_step = [&] {
-      return monitor.passes() < last_pass && monitor.affords(width() * problem_.filter.degree);
+      return budget.passes() < last_pass && budget.affords(width() * problem_.filter.degree);
     };
 
     Index next_test = 1;
     for (Index steps = 1; steps == 1 ? may_step() : true; ++steps) {
       probes->step();
-      monitor.note_step(converged, excess, true);
+      budget.note_step(converged, excess, true);
       const bool is_last = !may_step();
       if (steps < next_test && !is_last) {
         continue;
@@ -150,7 +150,7 @@ class Examination {
 
   /// The Lanczos vectors were not kept, so the run is repeated to sum the Ritz vectors.
   Tall<T> escapes(const Evidence& evidence, RandomColumns draw, Index steps) {
-    if (!problem_.monitor.affords((steps - 1) * width() * problem_.filter.degree)) {
+    if (!problem_.budget.affords((steps - 1) * width() * problem_.filter.degree)) {
       return {};
     }
     Matrix<double> weights(width(), steps);
@@ -205,7 +205,7 @@ Judgement<T> Judge<T>::examine(const RitzPairs<T>& pairs, Question question, Ind
   if (problem_.k == problem_.space().size) {
     return judge_against(problem_, pairs, -infinity);
   }
-  const Index last_pass = problem_.monitor.passes() + passes;
+  const Index last_pass = problem_.budget.passes() + passes;
   double seen = -infinity;
   for (bool may_round = question != Question::anything_missed;; may_round = false) {
     Examination<T> examination(problem_, pairs, question, seen, may_round);

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "backend/text.hpp"
+#include "core/text.hpp"
 
 namespace eigenscape::detail {
 

@@ -4,9 +4,9 @@
 #include <memory>
 #include <system_error>
 
-#include "backend/host_memory.hpp"
-#include "backend/scalars.hpp"
-#include "backend/text.hpp"
+#include "core/host_memory.hpp"
+#include "core/scalars.hpp"
+#include "core/text.hpp"
 #include "io/matrix_market_parser.hpp"
 
 namespace eigenscape {

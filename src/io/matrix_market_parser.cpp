@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "backend/host_memory.hpp"
-#include "backend/scalars.hpp"
+#include "core/host_memory.hpp"
+#include "core/scalars.hpp"
 #include "io/lines.hpp"
 
 namespace eigenscape::detail {

@@ -1,8 +1,8 @@
 // The public face of the geometry.
 #include "geometry/brockett.hpp"
 
-#include "backend/cpu/cpu_backend.hpp"
-#include "backend/text.hpp"
+#include "backend/host.hpp"
+#include "core/text.hpp"
 #include "landscape/input.hpp"
 #include "landscape/session.hpp"
 

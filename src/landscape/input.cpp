@@ -1,7 +1,7 @@
 #include "landscape/input.hpp"
 
-#include "backend/text.hpp"
-#include "decompose/input.hpp"
+#include "api/input.hpp"
+#include "core/text.hpp"
 #include "geometry/brockett.hpp"
 
 namespace eigenscape::detail {

@@ -1,10 +1,10 @@
 #include "landscape/session.hpp"
 
-#include "backend/text.hpp"
+#include "api/input.hpp"
+#include "api/result.hpp"
+#include "api/solve.hpp"
 #include "certificate/bounds.hpp"
-#include "decompose/input.hpp"
-#include "decompose/result.hpp"
-#include "decompose/solve.hpp"
+#include "core/text.hpp"
 #include "operators/hosted_map.hpp"
 #include "solvers/extent.hpp"
 
@@ -35,7 +35,7 @@ std::string_view cause_of(Status status) {
 }  // namespace
 
 Session::Session(const landscape::Options& options)
-    : options_(options), monitor_({.callback = options.callback, .poll = options.poll}) {}
+    : options_(options), budget_({.callback = options.callback, .poll = options.poll}) {}
 
 template <Scalar T>
 Subject<T> Session::admit(const Operator<T>& M, std::string_view role) {
@@ -49,8 +49,8 @@ Subject<T> Session::admit(const Operator<T>& M, std::string_view role) {
     if (M.rows() < 2) {
       refuse("the matrix is 1 x 1, so its cost is constant. Pass a larger one.");
     }
-    const Measured<T> checked = check_hermitian(hosted(M.undivided_map()), request, monitor_);
-    return {std::make_shared<WorkingMap<T>>(checked.map, checked.scale, monitor_),
+    const Measured<T> checked = check_hermitian(hosted(M.undivided_map()), request, budget_);
+    return {std::make_shared<WorkingMap<T>>(checked.map, checked.scale, budget_),
             1 / checked.scale,
             {options_.tol.value_or(1e-10), epsilon<T>, checked.norm, checked.noise}};
   } catch (const InvalidArgument& error) {
@@ -58,34 +58,34 @@ Subject<T> Session::admit(const Operator<T>& M, std::string_view role) {
   }
 }
 
-Monitor Session::start_solve(Index size, const Task& task) {
+Budget Session::start_solve(Index size, const Task& task) {
   const Index left = options_.max_products ? (*options_.max_products - products()) / task.products
                                            : default_budget(size, task.k);
-  Monitor::Limits limits{.max_products = is_sound() ? std::min(task.budget, left) : 0};
+  Budget::Limits limits{.max_products = is_sound() ? std::min(task.budget, left) : 0};
   if (options_.time_limit) {
-    limits.time_limit = *options_.time_limit - monitor_.report().seconds;
+    limits.time_limit = *options_.time_limit - budget_.report().seconds;
   }
   limits.callback = [this](const Progress& step) {
-    monitor_.note_step(step.converged, step.excess, step.certifying);
-    return monitor_.has_ended();
+    budget_.note_step(step.converged, step.excess, step.certifying);
+    return budget_.has_ended();
   };
-  return Monitor(limits);
+  return Budget(limits);
 }
 
 template <Scalar T>
 Spectrum<T> Session::run(const MapPointer<T>& A, Accuracy& accuracy, const Task& task,
                          ConstBlock<T> start) {
   const Space<T>& space = A->domain();
-  Monitor monitor = start_solve(space.size, task);
+  Budget budget = start_solve(space.size, task);
   // The draws must be independent of the start, which those of an earlier solve have shaped.
   const std::uint64_t seed = options_.seed + solves_++;
-  Problem<T> problem{.A = {A, task.which == Which::smallest ? -1.0 : 1.0, monitor},
-                     .monitor = monitor,
+  Problem<T> problem{.A = {A, task.which == Which::smallest ? -1.0 : 1.0, budget},
+                     .budget = budget,
                      .k = task.k,
                      .both_ends = task.which == Which::magnitude,
                      .accuracy = accuracy,
                      .random = {seed, Stream::solver}};
-  if (task.resolution > 0 && space.size > always_direct && monitor.affords(survey_steps)) {
+  if (task.resolution > 0 && space.size > always_direct && budget.affords(survey_steps)) {
     survey_spectrum(problem);
     const Extent extent = problem.extent.value_or(Extent{0, 0});
     const double enough = std::min(task.resolution * (extent.highest - extent.lowest), task.needed);
@@ -97,7 +97,7 @@ Spectrum<T> Session::run(const MapPointer<T>& A, Accuracy& accuracy, const Task&
   const Certificate<T> certificate =
       write_certificate(findings_of(problem, outcome.pairs, outcome.judgement));
   if (is_sound() && !certificate.ok()) {
-    status_ = monitor.has_ended() ? monitor.status() : Status::stagnated;
+    status_ = budget.has_ended() ? budget.status() : Status::stagnated;
   }
   method_ = method_.empty() ? outcome.method : method_;
 
@@ -161,7 +161,7 @@ Spectrum<T> Session::extreme(const MapPointer<T>& A, const Extreme& wanted) {
 }
 
 Report Session::report() const {
-  Report report = monitor_.report();
+  Report report = budget_.report();
   report.status = status_;
   report.method = method_;
   report.message = text(cause_of(status_), " (", report.products, " products)");

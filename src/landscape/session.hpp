@@ -48,7 +48,7 @@ class Session {
 
   /// Whether every solve was converged and certified.
   [[nodiscard]] bool is_sound() const { return status_ == Status::converged; }
-  [[nodiscard]] Index products() const { return monitor_.products(); }
+  [[nodiscard]] Index products() const { return budget_.products(); }
   [[nodiscard]] Report report() const;
 
  private:
@@ -62,8 +62,8 @@ class Session {
     double needed = infinity;
   };
 
-  /// A monitor for one solve, with what is left of the budgets.
-  Monitor start_solve(Index size, const Task& task);
+  /// A budget for one solve, with what is left of the budgets.
+  Budget start_solve(Index size, const Task& task);
 
   /// Raises the estimate of the norm in `accuracy`.
   template <Scalar T>
@@ -74,7 +74,7 @@ class Session {
   bool forgive() { return std::exchange(status_, Status::converged) == Status::converged; }
 
   landscape::Options options_;
-  Monitor monitor_;
+  Budget budget_;
   Status status_ = Status::converged;
   std::string method_;
   std::uint64_t solves_ = 0;

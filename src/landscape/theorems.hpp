@@ -1,7 +1,7 @@
 // The constants and closed forms of the paper. The gap d is d_min.
 #pragma once
 
-#include "backend/text.hpp"
+#include "core/text.hpp"
 #include "eigenscape/landscape.hpp"
 #include "landscape/spectrum.hpp"
 

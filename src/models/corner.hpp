@@ -2,16 +2,16 @@
 // degrees with each product, on short vectors, which makes that route about three times as fast.
 #pragma once
 
+#include "core/budget.hpp"
 #include "eigenscape/eigenpairs.hpp"
 #include "eigenscape/svd.hpp"
 #include "models/sampled_surrogate.hpp"
-#include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
 
-/// Counts a product with the block and one with its adjoint as one product in `monitor`.
+/// Counts a product with the block and one with its adjoint as one product in `budget`.
 template <Scalar T>
-Eigenpairs<T> pairs_from_corner(const Corner<T>& corner, Index k, SvdOptions<T> options,
-                                Monitor& monitor);
+Eigenpairs<T> pairs_from_corner(const Corner<T>& corner, Index k, const SvdOptions<T>& options,
+                                Budget& budget, Index enough);
 
 }  // namespace eigenscape::detail

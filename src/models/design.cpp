@@ -1,7 +1,7 @@
 #include "models/design.hpp"
 
-#include "backend/text.hpp"
-#include "decompose/input.hpp"
+#include "api/input.hpp"
+#include "core/text.hpp"
 #include "models/surrogates.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/composed_map.hpp"
@@ -43,8 +43,8 @@ MapPointer<T> stored_copy(const Space<T>& space, const Small<T>& A) {
 }  // namespace
 
 template <Scalar T>
-Coordinates<T> scaled_coordinates(const MapPointer<T>& A, std::uint64_t seed, Monitor& monitor) {
-  const Measured<T> measured = measure(A, seed, monitor);
+Coordinates<T> scaled_coordinates(const MapPointer<T>& A, std::uint64_t seed, Budget& budget) {
+  const Measured<T> measured = measure(A, seed, budget);
   if (measured.norm == 0) {
     refuse("A is zero, so it measures nothing. Check the matrix.");
   }
@@ -54,21 +54,21 @@ Coordinates<T> scaled_coordinates(const MapPointer<T>& A, std::uint64_t seed, Mo
                         factor};
   // Only the cost of a user's function is unknown.
   if (!std::isfinite(A->hints().cost)) {
-    monitor.count_pass(2);
+    budget.count_pass(2);
     check_adjoint(*scaled.Q, seed);
   }
   return scaled;
 }
 
 template <Scalar T>
-Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Monitor& monitor) {
+Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Budget& budget) {
   const Space<T>& space = scaled.Q->domain();
   const Index n = space.size;
   const Tall<T> probes = space.allocate(2);
   const Tall<T> images = space.allocate(2);
   RandomColumns random{seed, Stream::input_check};
   space.fill_random(probes, random);
-  monitor.count_pass(2);
+  budget.count_pass(2);
   scaled.Q->apply_gram(probes, images, {});
   const Matrix<T> X = space.download(probes);
   const Matrix<T> Y = space.download(images);
@@ -107,9 +107,9 @@ Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Monitor& moni
 }
 
 template <Scalar T>
-std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled, Monitor& monitor) {
+std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled, Budget& budget) {
   const WorkingMap<T> gram(std::make_shared<GramMap<T>>(scaled.Q, std::span<const Real<T>>{}), 1,
-                           monitor);
+                           budget);
   const Small<T> G = hermitian_part(form_matrix<T>(gram));
   const std::optional<Small<T>> R = cholesky(G);
   for (Index j = 0; R && j < G.rows(); ++j) {
@@ -124,10 +124,10 @@ std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled,
                  stored_copy(gram.domain(), *R));
 }
 
-#define INSTANTIATE(T)                                                                          \
-  template Coordinates<T> scaled_coordinates<T>(const MapPointer<T>&, std::uint64_t, Monitor&); \
-  template Survey<T> survey(const Coordinates<T>&, std::uint64_t, Monitor&);                    \
-  template std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>&, Monitor&);
+#define INSTANTIATE(T)                                                                         \
+  template Coordinates<T> scaled_coordinates<T>(const MapPointer<T>&, std::uint64_t, Budget&); \
+  template Survey<T> survey(const Coordinates<T>&, std::uint64_t, Budget&);                    \
+  template std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>&, Budget&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -1,8 +1,8 @@
 // The measuring matrix A, in coordinates that are free of its scale.
 #pragma once
 
+#include "core/budget.hpp"
 #include "operators/linear_map.hpp"
-#include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
 
@@ -19,7 +19,7 @@ struct Coordinates {
 /// W is a multiple of the identity.
 /// @throws InvalidArgument if A is zero or not finite, or its adjoint product is wrong.
 template <Scalar T>
-Coordinates<T> scaled_coordinates(const MapPointer<T>& A, std::uint64_t seed, Monitor& monitor);
+Coordinates<T> scaled_coordinates(const MapPointer<T>& A, std::uint64_t seed, Budget& budget);
 
 /// What two products show of AᴴA.
 template <Scalar T>
@@ -31,11 +31,11 @@ struct Survey {
 };
 
 template <Scalar T>
-Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Monitor& monitor);
+Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Budget& budget);
 
 /// Orthonormal coordinates from the Cholesky factor of AᴴA, in n products. Nothing if that is
 /// singular.
 template <Scalar T>
-std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled, Monitor& monitor);
+std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled, Budget& budget);
 
 }  // namespace eigenscape::detail

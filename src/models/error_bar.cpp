@@ -1,8 +1,8 @@
 #include "models/error_bar.hpp"
 
-#include "backend/text.hpp"
-#include "decompose/input.hpp"
-#include "decompose/track.hpp"
+#include "api/input.hpp"
+#include "core/text.hpp"
+#include "driver/track.hpp"
 #include "geometry/stiefel.hpp"
 
 namespace eigenscape::detail {
@@ -19,13 +19,13 @@ class Splits {
  public:
   /// Completes X to `count` pairs, and one more to measure the gap after them.
   Splits(SampledSurrogate<T>& surrogate, MatrixRef<T> X, Index count, double noise_share,
-         std::uint64_t seed, Monitor& monitor)
+         std::uint64_t seed, Budget& budget)
       : surrogate_(surrogate),
         space_(surrogate.whole()->domain()),
         side_(noise_share),
         seed_(seed),
-        monitor_(monitor),
-        scale_(measure(surrogate.whole(), seed, monitor).scale),
+        budget_(budget),
+        scale_(measure(surrogate.whole(), seed, budget).scale),
         couplings_(count + 1) {
     Tall<T> start = space_.upload(X);
     if (X.cols == 0) {
@@ -110,18 +110,18 @@ class Splits {
   }
 
   Tall<T> times(const MapPointer<T>& Y, ConstBlock<T> X) {
-    return WorkingMap<T>(Y, scale_, monitor_).apply_to(X);
+    return WorkingMap<T>(Y, scale_, budget_).apply_to(X);
   }
 
   RitzPairs<T> solve(const MapPointer<T>& Y, ConstBlock<T> start, Index k, double residual) {
-    return track<T>(Y, {start, k, scale_, residual, seed_}, monitor_);
+    return track<T>(Y, {start, k, scale_, residual, seed_}, budget_);
   }
 
   SampledSurrogate<T>& surrogate_;
   Space<T> space_;
   double side_;
   std::uint64_t seed_;
-  Monitor& monitor_;
+  Budget& budget_;
   double scale_;
   double noise_ = 0;  ///< ‖Ex‖.
   RitzPairs<T> whole_;
@@ -129,7 +129,7 @@ class Splits {
 };
 
 ErrorBar completed(ErrorBar bar, std::string_view subject, std::string_view after_refusal,
-                   const Report& before, const Monitor& monitor) {
+                   const Report& before, const Budget& budget) {
   bar.recoverable = bar.bound < refusal;
   bar.gap_resolved = bar.gap_resolved && bar.recoverable;
   bar.bound = bar.recoverable ? bar.bound : 1;
@@ -139,8 +139,8 @@ ErrorBar completed(ErrorBar bar, std::string_view subject, std::string_view afte
                  bar.gap_resolved ? ""
                                   : "; gap not resolved, so the last vector may be the wrong one")
           : text("not recoverable from this much data", after_refusal);
-  bar.products = monitor.products() - before.products;
-  bar.seconds = monitor.report().seconds - before.seconds;
+  bar.products = budget.products() - before.products;
+  bar.seconds = budget.report().seconds - before.seconds;
   return bar;
 }
 
@@ -154,38 +154,38 @@ Tall<T> lifted(const SampledSurrogate<T>& surrogate, const Tall<T>& X) {
 
 template <Scalar T>
 std::optional<ErrorBar> error_bar(SampledSurrogate<T>& surrogate, MatrixRef<T> X,
-                                  double noise_share, std::uint64_t seed, Monitor& monitor) {
-  const Report before = monitor.report();
+                                  double noise_share, std::uint64_t seed, Budget& budget) {
+  const Report before = budget.report();
   const Index rank = X.cols;
   ErrorBar bar{.bound = 0, .gap_resolved = true, .message = {}};
   if (rank < X.rows) {
-    Splits<T> halves(surrogate, X, rank, noise_share, seed, monitor);
+    Splits<T> halves(surrogate, X, rank, noise_share, seed, budget);
     // Only the largest angle counts, so the first refusal settles it.
-    for (Index split = 0; split < splits && bar.bound < refusal && monitor.affords(rank); ++split) {
+    for (Index split = 0; split < splits && bar.bound < refusal && budget.affords(rank); ++split) {
       const double angle = split == 0 ? halves.expected_angle(rank) / 4 : bar.bound;
       bar.bound = std::max(bar.bound, halves.bar(halves.solve_halves(split, rank, angle), rank));
     }
     bar.gap_resolved = halves.is_resolved(rank);
   }
-  if (monitor.has_ended()) {
+  if (budget.has_ended()) {
     return std::nullopt;
   }
-  return completed(bar, "the warm start", " by the warm start alone", before, monitor);
+  return completed(bar, "the warm start", " by the warm start alone", before, budget);
 }
 
 template <Scalar T>
 std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixRef<T> X, Index most,
-                                         Index dimension, std::uint64_t seed, Monitor& monitor) {
-  const Report before = monitor.report();
+                                         Index dimension, std::uint64_t seed, Budget& budget) {
+  const Report before = budget.report();
   const Index k = X.cols;
-  Significance found{supported_rank(surrogate, most, seed, monitor, dimension),
+  Significance found{supported_rank(surrogate, most, seed, budget, dimension),
                      std::vector<double>(k),
                      {},
                      {.bound = 0, .message = {}}};
-  Splits<T> halves(surrogate, X, k, 1, seed, monitor);
+  Splits<T> halves(surrogate, X, k, 1, seed, budget);
   // A refusal is final, so each split needs only the vectors up to the last that is still open.
   Index open = k;
-  for (Index split = 0; split < splits && open > 0 && monitor.affords(open); ++split) {
+  for (Index split = 0; split < splits && open > 0 && budget.affords(open); ++split) {
     const auto pair = halves.solve_halves(split, open, 0.1, 1);
     if (open == k && k < X.rows) {
       found.span.bound = std::max(found.span.bound, halves.bar(pair, k));
@@ -197,7 +197,7 @@ std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixR
       --open;
     }
   }
-  if (monitor.has_ended()) {
+  if (budget.has_ended()) {
     return std::nullopt;
   }
   for (Index j = 0; j < k; ++j) {
@@ -210,17 +210,17 @@ std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixR
       std::ranges::find(found.gaps_resolved, false) - found.gaps_resolved.begin();
   found.count = std::max(found.count, std::min(distinct, most));
   found.span.gap_resolved = halves.is_resolved(k);
-  found.span = completed(found.span, "the span", "", before, monitor);
+  found.span = completed(found.span, "the span", "", before, budget);
   return found;
 }
 
 template <Scalar T>
-Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t seed,
-                     Monitor& monitor, Index dimension) {
+Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t seed, Budget& budget,
+                     Index dimension) {
   const Index n = surrogate.whole()->domain().size;
   most = std::min(most, n - 1);
   for (Index tried = std::min<Index>(24, most); tried > 0; tried = std::min(2 * tried, most)) {
-    Splits<T> halves(surrogate, {nullptr, n, 0}, tried, 1, seed, monitor);
+    Splits<T> halves(surrogate, {nullptr, n, 0}, tried, 1, seed, budget);
     std::vector<double> bars(tried + 1);
     for (Index r = 1; r <= tried; ++r) {
       bars[r] =
@@ -234,14 +234,14 @@ Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t s
       }
     };
     drop_refused();
-    for (Index split = 0; split < splits && rank > 0 && monitor.affords(rank); ++split) {
+    for (Index split = 0; split < splits && rank > 0 && budget.affords(rank); ++split) {
       const auto pair = halves.solve_halves(split, rank, bars[rank]);
       for (Index r = 1; r <= rank; ++r) {
         bars[r] = std::max(bars[r], halves.bar(pair, r));
       }
       drop_refused();
     }
-    if (2 * rank <= tried || tried == most || monitor.has_ended()) {
+    if (2 * rank <= tried || tried == most || budget.has_ended()) {
       return rank;
     }
   }
@@ -251,10 +251,10 @@ Index supported_rank(SampledSurrogate<T>& surrogate, Index most, std::uint64_t s
 #define INSTANTIATE(T)                                                                         \
   template Tall<T> lifted(const SampledSurrogate<T>&, const Tall<T>&);                         \
   template std::optional<ErrorBar> error_bar(SampledSurrogate<T>&, MatrixRef<T>, double,       \
-                                             std::uint64_t, Monitor&);                         \
+                                             std::uint64_t, Budget&);                          \
   template std::optional<Significance> significance(SampledSurrogate<T>&, MatrixRef<T>, Index, \
-                                                    Index, std::uint64_t, Monitor&);           \
-  template Index supported_rank(SampledSurrogate<T>&, Index, std::uint64_t, Monitor&, Index);
+                                                    Index, std::uint64_t, Budget&);            \
+  template Index supported_rank(SampledSurrogate<T>&, Index, std::uint64_t, Budget&, Index);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "backend/cpu/cpu_backend.hpp"
-#include "backend/text.hpp"
-#include "decompose/input.hpp"
+#include "api/input.hpp"
+#include "backend/host.hpp"
+#include "core/text.hpp"
 #include "eigenscape/simulation.hpp"
 
 namespace eigenscape::detail {

@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "backend/cpu/cpu_backend.hpp"
+#include "backend/host.hpp"
 #include "eigenscape/eigenpairs.hpp"
 #include "eigenscape/runtime.hpp"
 #include "geometry/stiefel.hpp"

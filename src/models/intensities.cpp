@@ -1,6 +1,6 @@
 // Quadratic sensing, and phase retrieval as its case of rank one.
-#include "backend/text.hpp"
-#include "decompose/input.hpp"
+#include "api/input.hpp"
+#include "core/text.hpp"
 #include "eigenscape/sensing.hpp"
 #include "models/design.hpp"
 #include "models/low_rank.hpp"
@@ -117,7 +117,7 @@ class IntensityFit {
   IntensityFit(const MapPointer<T>& A, std::span<const R> y, const FitOptions& options,
                const IntensityOptions<T>& model)
       : pipeline_(options),
-        monitor_(pipeline_.monitor()),
+        budget_(pipeline_.budget()),
         A_(A),
         model_(model),
         m_(static_cast<double>(A->range().size)),
@@ -188,16 +188,16 @@ class IntensityFit {
   /// Sets the coordinates of the refinement, and returns the surrogate in those that suit it.
   IntensitySurrogate<T> choose_coordinates(bool is_rank_one) {
     const FitOptions& options = pipeline_.options();
-    const Coordinates<T> scaled = scaled_coordinates(A_, options.seed, monitor_);
-    const Survey<T> seen = survey(scaled, options.seed, monitor_);
+    const Coordinates<T> scaled = scaled_coordinates(A_, options.seed, budget_);
+    const Survey<T> seen = survey(scaled, options.seed, budget_);
     working_ = seen.diagonal.value_or(scaled);
     const bool wants_vamp =
         is_rank_one && (m_ < scarce_data * unknowns(1) || n_ <= cheap_projection);
     const bool is_cheap = n_ <= cheap_projection && A_->entries() != nullptr;
     if (!seen.diagonal && n_ <= largest_projection && m_ > static_cast<double>(n_) &&
-        n_ < monitor_.max_products() / 2 &&
+        n_ < budget_.max_products() / 2 &&
         (seen.is_skewed || (options.refine && (wants_vamp || is_cheap)))) {
-      working_ = factored_coordinates(scaled, monitor_).value_or(scaled);
+      working_ = factored_coordinates(scaled, budget_).value_or(scaled);
       if (!working_.is_orthonormal) {
         is_determined_ = false;
         pipeline_.notice("the columns of A are dependent, so part of the signal is never measured");
@@ -227,7 +227,7 @@ class IntensityFit {
     space.backend->scale_columns(Z.view(), scales);
     Matrix<T> gradient(Z.rows(), Z.cols());
     const double value = loss(AmplitudeLoss{}, data_.amplitudes)(Z, gradient.view());
-    monitor_.count_pass(Z.cols());
+    budget_.count_pass(Z.cols());
     // Along the ray the loss is at² − 2ct + 1, and the gradient gives its slope at t = 1.
     const std::vector<double> slopes = space.column_inner(Z, gradient);
     const double slope = std::reduce(slopes.begin(), slopes.end());
@@ -248,12 +248,12 @@ class IntensityFit {
   }
 
   Refinement minimise(Matrix<T>& Z, const Loss<T>& function, double flat) {
-    return lbfgs<T>(Z, function, Z.cols(), {pipeline_.tol(), flat, m_ / 2}, monitor_);
+    return lbfgs<T>(Z, function, Z.cols(), {pipeline_.tol(), flat, m_ / 2}, budget_);
   }
 
   Refinement descend(Matrix<T>& Z) {
     const Index first = uses_vamp_
-                            ? vamp<T>(*working_.Q, data_.amplitudes, Z, pipeline_.tol(), monitor_)
+                            ? vamp<T>(*working_.Q, data_.amplitudes, Z, pipeline_.tol(), budget_)
                             : minimise(Z, loss(SmoothedLoss{}, data_.amplitudes), 1e-4).iterations;
     Refinement found = minimise(Z, loss(AmplitudeLoss{}, data_.amplitudes), flat_loss);
     found.iterations += first;
@@ -289,7 +289,7 @@ class IntensityFit {
   }
 
   Pipeline<T> pipeline_;
-  Monitor& monitor_;
+  Budget& budget_;
   MapPointer<T> A_;
   const IntensityOptions<T>& model_;
   double m_;

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
-#include "backend/cpu/cpu_backend.hpp"
-#include "backend/jacobi.hpp"
-#include "decompose/input.hpp"
-#include "decompose/result.hpp"
+#include "api/input.hpp"
+#include "api/result.hpp"
+#include "backend/host.hpp"
+#include "core/jacobi.hpp"
 
 namespace eigenscape::detail {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/scalars.hpp"
+#include "core/scalars.hpp"
 #include "eigenscape/fit.hpp"
 
 namespace eigenscape::detail {

@@ -1,5 +1,5 @@
-#include "backend/cpu/cpu_backend.hpp"
-#include "backend/text.hpp"
+#include "backend/host.hpp"
+#include "core/text.hpp"
 #include "eigenscape/sensing.hpp"
 #include "models/design.hpp"
 #include "models/low_rank.hpp"
@@ -23,14 +23,14 @@ MatrixRef<T> unfolded(const T* entries, Stacking shape) {
 template <class T>
 class SensingSurrogate final : public SampledSurrogate<T> {
  public:
-  SensingSurrogate(MapPointer<T> Q, const Tall<T>& u, Stacking shape, double gain, Monitor& monitor)
+  SensingSurrogate(MapPointer<T> Q, const Tall<T>& u, Stacking shape, double gain, Budget& budget)
       : Q_(std::move(Q)),
         u_(u),
         shape_(shape),
         gain_(gain),
-        monitor_(monitor),
+        budget_(budget),
         sums_(Q_->domain().allocate(2)) {
-    monitor.count_pass(1);
+    budget.count_pass(1);
     Q_->apply_adjoint(u, sums_.columns(0, 1));
   }
 
@@ -59,7 +59,7 @@ class SensingSurrogate final : public SampledSurrogate<T> {
     }
     first_ = first;
     replicas_ = Q_->domain().allocate(signed_u.cols);
-    monitor_.count_pass(signed_u.cols);
+    budget_.count_pass(signed_u.cols);
     Q_->apply_adjoint(signed_u, replicas_);
   }
 
@@ -72,7 +72,7 @@ class SensingSurrogate final : public SampledSurrogate<T> {
   Tall<T> u_;
   Stacking shape_;
   double gain_;
-  Monitor& monitor_;
+  Budget& budget_;
   Tall<T> sums_;  ///< Of the whole, and of the latest half.
   Tall<T> replicas_;
   Index first_ = 0;
@@ -134,7 +134,7 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
                                   const SensingOptions& model) {
   using namespace detail;
   Pipeline<T> pipeline(options);
-  Monitor& monitor = pipeline.monitor();
+  Budget& budget = pipeline.budget();
   const Stacking shape = shape_of(A.cols(), model);
   const double largest = check_measurements(y, A.rows());
   const auto m = static_cast<double>(A.rows());
@@ -147,8 +147,7 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   const Index most =
       check_rank(rank, std::min(shape.rows, shape.cols), numbers, unknowns, options.refine);
 
-  const Coordinates<T> scaled =
-      scaled_coordinates(hosted(A.undivided_map()), options.seed, monitor);
+  const Coordinates<T> scaled = scaled_coordinates(hosted(A.undivided_map()), options.seed, budget);
   const Space<T>& range = scaled.Q->range();
   const Tall<T> u = range.upload({y.data(), A.rows(), 1});
   range.backend->scale_columns(u, std::vector<Wide<T>>{1 / largest});
@@ -158,7 +157,7 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   // The paper takes the entries of A to have variance one. It is 1/(m · scale²).
   const double gain =
       options.surrogate == Surrogate::plain ? unit / scaled.scale / scaled.scale / m : unit;
-  SensingSurrogate<T> surrogate(scaled.Q, u, shape, gain, monitor);
+  SensingSurrogate<T> surrogate(scaled.Q, u, shape, gain, budget);
   const Eigenpairs<T>& pairs = pipeline.warm_start(surrogate, rank, most);
 
   Matrix<T> X = pairs.vectors;
@@ -173,7 +172,7 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   Refinement found;
   if (options.refine) {
     const auto descend = [&](Matrix<T>& point) {
-      return lbfgs<T>(point, loss, 1, {pipeline.tol(), flat_loss, 0.1}, monitor);
+      return lbfgs<T>(point, loss, 1, {pipeline.tol(), flat_loss, 0.1}, budget);
     };
     found = descend_and_confirm<T>(X, shape, numbers / unknowns(X.cols()), descend, options.seed);
     test_against_chance<T, T>(found, X, {u.data, y.size()}, numbers - unknowns(X.cols()), descend,

@@ -1,9 +1,9 @@
 #include "models/pipeline.hpp"
 
-#include "backend/cpu/cpu_backend.hpp"
-#include "backend/text.hpp"
-#include "decompose/result.hpp"
-#include "models/budget.hpp"
+#include "api/result.hpp"
+#include "api/within.hpp"
+#include "backend/host.hpp"
+#include "core/text.hpp"
 #include "models/corner.hpp"
 #include "models/error_bar.hpp"
 
@@ -57,8 +57,7 @@ std::string outcome_in_words(const Refinement& found, bool is_exact, Status limi
 }  // namespace
 
 template <Scalar T>
-Pipeline<T>::Pipeline(const FitOptions& options)
-    : options_(options), monitor_(monitor_of(options)) {}
+Pipeline<T>::Pipeline(const FitOptions& options) : options_(options), budget_(budget_of(options)) {}
 
 template <Scalar T>
 double Pipeline<T>::tol() const {
@@ -74,20 +73,23 @@ Eigenpairs<T> Pipeline<T>::solve(SampledSurrogate<T>& surrogate, Index rank) {
     if (!options_.certify) {
       options.tol = rough_tol;
     }
-    return within(std::move(options), options_, monitor_, enough);
+    options.seed = options_.seed;
+    return options;
   };
   if (const std::optional<Corner<T>> corner = surrogate.corner()) {
-    return pairs_from_corner(*corner, rank, filled(SvdOptions<T>{}), monitor_);
+    return pairs_from_corner(*corner, rank, filled(SvdOptions<T>{}), budget_, enough);
   }
-  return eigenpairs(Operator<T>(std::make_shared<WorkingMap<T>>(surrogate.whole(), 1, monitor_)),
-                    rank, filled(EigenpairOptions<T>{}));
+  Budget run(budget_, {.max_products = share_of(budget_, enough), .counts_products = false});
+  return eigenpairs_within(
+      run, Operator<T>(std::make_shared<WorkingMap<T>>(surrogate.whole(), 1, budget_)), rank,
+      filled(EigenpairOptions<T>{}));
 }
 
 template <Scalar T>
 Eigenpairs<T>& Pipeline<T>::warm_start(SampledSurrogate<T>& surrogate, std::optional<Index> rank,
                                        Index most) {
   if (!rank) {
-    supported_ = supported_rank(surrogate, most, options_.seed, monitor_);
+    supported_ = supported_rank(surrogate, most, options_.seed, budget_);
   }
   const MapPointer<T> Y = surrogate.whole();
   Eigenpairs<T>& pairs = spectral_.emplace(
@@ -106,7 +108,7 @@ FitReport Pipeline<T>::verdict(const Refinement& refinement) const {
                    false,
                    refinement.iterations,
                    notices_};
-  if (supported_ && !monitor_.has_ended()) {
+  if (supported_ && !budget_.has_ended()) {
     report.notices.push_back(
         *supported_ > 0
             ? text("rank ", *supported_, " stands out from the noise",
@@ -120,9 +122,9 @@ FitReport Pipeline<T>::verdict(const Refinement& refinement) const {
   }
   if (!options_.refine) {
     report.method = "spectral";
-    report.status = fault.empty()          ? Status::converged
-                    : monitor_.has_ended() ? monitor_.status()
-                                           : Status::stagnated;
+    report.status = fault.empty()         ? Status::converged
+                    : budget_.has_ended() ? budget_.status()
+                                          : Status::stagnated;
     report.message = text(fault.empty() ? "the warm start is not refined" : fault,
                           "; its misfit is ", digits(refinement.misfit, 3));
     return report;
@@ -137,9 +139,9 @@ FitReport Pipeline<T>::verdict(const Refinement& refinement) const {
   }
   const bool is_exact = refinement.misfit <= exact_misfit<T> && ending != Ending::interrupted;
   report.recovered = is_exact && refinement.is_determined;
-  report.message = outcome_in_words(refinement, is_exact, monitor_.status());
+  report.message = outcome_in_words(refinement, is_exact, budget_.status());
   if (ending == Ending::interrupted) {
-    report.status = monitor_.status();
+    report.status = budget_.status();
   } else if (!is_exact && ending != Ending::target && ending != Ending::stationary) {
     report.status = Status::stagnated;
   }
@@ -150,13 +152,13 @@ template <Scalar T>
 std::optional<ErrorBar> Pipeline<T>::close(SampledSurrogate<T>& surrogate, double noise_share,
                                            FitReport& report) {
   std::optional<ErrorBar> bar;
-  if (options_.error_bar && monitor_.affords(1)) {
-    bar = error_bar<T>(surrogate, unlifted_, noise_share, options_.seed, monitor_);
+  if (options_.error_bar && budget_.affords(1)) {
+    bar = error_bar<T>(surrogate, unlifted_, noise_share, options_.seed, budget_);
   }
   if (options_.error_bar && !bar) {
     report.notices.emplace_back(no_error_bar);
   }
-  count_whole_job(report, monitor_);
+  count_whole_job(report, budget_);
   return bar;
 }
 

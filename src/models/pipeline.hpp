@@ -1,10 +1,10 @@
 // surrogate ─▶ certified solve ─▶ the model's refinement ─▶ error bar ─▶ report
 #pragma once
 
+#include "core/budget.hpp"
 #include "eigenscape/fit.hpp"
 #include "models/sampled_surrogate.hpp"
 #include "refine/refinement.hpp"
-#include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
 
@@ -17,7 +17,7 @@ class Pipeline {
   explicit Pipeline(const FitOptions& options);
 
   [[nodiscard]] const FitOptions& options() const { return options_; }
-  [[nodiscard]] Monitor& monitor() { return monitor_; }
+  [[nodiscard]] Budget& budget() { return budget_; }
   [[nodiscard]] double tol() const;
   void notice(std::string words) { notices_.push_back(std::move(words)); }
 
@@ -40,7 +40,7 @@ class Pipeline {
                                 FitReport& report);
 
   const FitOptions& options_;
-  Monitor monitor_;
+  Budget budget_;
   std::optional<Eigenpairs<T>> spectral_;
   Matrix<T> unlifted_;
   std::optional<Index> supported_;  ///< The rank that the data chose.

@@ -1,4 +1,4 @@
-#include "backend/cpu/cpu_backend.hpp"
+#include "backend/host.hpp"
 #include "models/factor.hpp"
 
 namespace eigenscape::landscape {

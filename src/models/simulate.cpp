@@ -1,5 +1,5 @@
-#include "backend/cpu/cpu_backend.hpp"
-#include "backend/host_memory.hpp"
+#include "backend/host.hpp"
+#include "core/host_memory.hpp"
 #include "models/factor.hpp"
 #include "models/surrogates.hpp"
 

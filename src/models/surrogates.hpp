@@ -1,7 +1,7 @@
 // The paper's surrogates, as operators that view the data.
 #pragma once
 
-#include "backend/cpu/row_copy.hpp"
+#include "backend/host.hpp"
 #include "eigenscape/operator.hpp"
 #include "operators/adjoint_map.hpp"
 #include "operators/function_map.hpp"

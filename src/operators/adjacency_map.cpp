@@ -1,6 +1,6 @@
 #include "operators/adjacency_map.hpp"
 
-#include "backend/cpu/cpu_backend.hpp"
+#include "backend/host.hpp"
 
 namespace eigenscape::detail {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/text.hpp"
+#include "core/text.hpp"
 #include "eigenscape/operator.hpp"
 #include "operators/linear_map.hpp"
 

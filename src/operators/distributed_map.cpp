@@ -1,8 +1,7 @@
 #include "operators/distributed_map.hpp"
 
-#include "backend/cpu/row_copy.hpp"
-#include "backend/cpu/scratch.hpp"
-#include "backend/halo.hpp"
+#include "backend/host.hpp"
+#include "comm/halo.hpp"
 #include "operators/function_map.hpp"
 #include "operators/matrix_map.hpp"
 

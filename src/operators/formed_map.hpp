@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/host_memory.hpp"
+#include "core/host_memory.hpp"
 #include "operators/function_map.hpp"
 #include "operators/matrix_map.hpp"
 

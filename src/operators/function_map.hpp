@@ -1,7 +1,7 @@
 // Square maps that are made of other maps and of factors.
 #pragma once
 
-#include "backend/factor/factors.hpp"
+#include "factor/factors.hpp"
 #include "operators/linear_map.hpp"
 
 namespace eigenscape::detail {
@@ -32,7 +32,7 @@ template <Scalar T>
 MapPointer<T> factor_map(const Space<T>& space, std::shared_ptr<const Factors<Wide<T>>> factors,
                          Action action) {
   const double cost =
-      factors->cost() * space.backend->pace().over_host / (action == Action::solve ? 1 : 2);
+      factors->cost() * space.backend->cost_model().over_host / (action == Action::solve ? 1 : 2);
   return function_map<T>(space, {.cost = cost}, [=](ConstBlock<T> X, Block<T> Y) {
     apply_factors<T>(space, *factors, action, X, Y);
   });

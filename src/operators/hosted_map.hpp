@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cpu/cpu_backend.hpp"
+#include "backend/host.hpp"
 #include "operators/linear_map.hpp"
 
 namespace eigenscape::detail {

@@ -1,6 +1,6 @@
 #include "operators/linear_map.hpp"
 
-#include "backend/cpu/row_filter.hpp"
+#include "backend/host.hpp"
 
 namespace eigenscape::detail {
 

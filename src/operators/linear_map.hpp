@@ -80,8 +80,8 @@ MapPointer<T> as_hermitian(const MapPointer<T>& A) {
 /// The time of a pass and of `more` scalars, in scalars that the host could stream meanwhile.
 template <Scalar T>
 double cost_on_host(const LinearMap<T>& A, double more = 0) {
-  const Pace pace = A.backend().pace();
-  return (A.hints().cost + more + pace.round_trip) / pace.over_host;
+  const CostModel costs = A.backend().cost_model();
+  return (A.hints().cost + more + costs.round_trip) / costs.over_host;
 }
 
 }  // namespace eigenscape::detail

@@ -2,10 +2,8 @@
 
 #include <exception>
 
-#include "backend/cpu/cpu_backend.hpp"
-#include "backend/cpu/row_filter.hpp"
-#include "backend/cpu/scratch.hpp"
-#include "backend/text.hpp"
+#include "backend/host.hpp"
+#include "core/text.hpp"
 
 namespace eigenscape::detail {
 namespace {

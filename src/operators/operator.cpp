@@ -1,9 +1,9 @@
 // The public face of the maps.
 #include "eigenscape/operator.hpp"
 
-#include "backend/cpu/cpu_backend.hpp"
+#include "backend/host.hpp"
 #include "backend/sparse_arrays.hpp"
-#include "backend/team.hpp"
+#include "comm/team.hpp"
 #include "eigenscape/runtime.hpp"
 #include "operators/callback_map.hpp"
 #include "operators/distributed_map.hpp"

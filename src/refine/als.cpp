@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "backend/host_memory.hpp"
+#include "core/host_memory.hpp"
 
 namespace eigenscape::detail {
 namespace {

@@ -3,9 +3,9 @@
 #include <numeric>
 #include <utility>
 
-#include "backend/cpu/cpu.hpp"
-#include "backend/jacobi.hpp"
-#include "backend/small.hpp"
+#include "backend/host.hpp"
+#include "core/jacobi.hpp"
+#include "core/small.hpp"
 
 namespace eigenscape::detail {
 namespace {

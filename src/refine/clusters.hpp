@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "backend/random.hpp"
+#include "core/random.hpp"
 #include "eigenscape/matrix.hpp"
 
 namespace eigenscape::detail {

@@ -1,6 +1,6 @@
 #include "refine/confirm.hpp"
 
-#include "backend/cpu/cpu_backend.hpp"
+#include "backend/host.hpp"
 
 namespace eigenscape::detail {
 

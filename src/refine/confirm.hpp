@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-#include "backend/random.hpp"
+#include "core/random.hpp"
 #include "eigenscape/matrix.hpp"
 #include "refine/refinement.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "backend/cpu/cpu_backend.hpp"
+#include "backend/host.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -14,11 +14,11 @@ class Lbfgs {
  public:
   using Function = std::function<double(const R*, R*)>;
 
-  Lbfgs(Index n, const Function& loss, Index width, const LbfgsLimits& limits, Monitor& monitor)
+  Lbfgs(Index n, const Function& loss, Index width, const LbfgsLimits& limits, Budget& budget)
       : loss_(loss),
         width_(width),
         limits_(limits),
-        monitor_(monitor),
+        budget_(budget),
         space_(cpu_space<R>(n)),
         capacity_(n < 100'000 ? 12 : 4),
         history_(space_.allocate(1 + 2 * capacity_)),
@@ -43,7 +43,7 @@ class Lbfgs {
     while (true) {
       const double value = values_.back();
       const double excess = std::sqrt(value) / std::max(limits_.misfit, epsilon<R>);
-      monitor_.note_step(0, excess, false);
+      budget_.note_step(0, excess, false);
       if (excess <= 1) {
         return Ending::target;
       }
@@ -57,15 +57,15 @@ class Lbfgs {
       if (step()) {
         continue;
       }
-      if (monitor_.has_ended() || pairs_.empty()) {
-        return monitor_.has_ended() ? Ending::interrupted : Ending::stationary;
+      if (budget_.has_ended() || pairs_.empty()) {
+        return budget_.has_ended() ? Ending::interrupted : Ending::stationary;
       }
       pairs_.clear();
     }
   }
 
   double evaluate(const R* x, R* gradient) {
-    monitor_.count_pass(width_);
+    budget_.count_pass(width_);
     return loss_(x, gradient);
   }
 
@@ -100,7 +100,7 @@ class Lbfgs {
     space_.backend->assign_product(work_.columns(2, 1), history_.columns(0, used_), d);
     const R* along = &work_(0, 2);
     double t = 1;
-    for (int trial = 0; trial < 12 && slope < 0 && monitor_.affords(width_); ++trial) {
+    for (int trial = 0; trial < 12 && slope < 0 && budget_.affords(width_); ++trial) {
       for_entries(
           [&, length = static_cast<R>(t)](Index i) { next_[i] = x_[i] + length * along[i]; });
       const double value = evaluate(next_, &work_(0, 3));
@@ -169,7 +169,7 @@ class Lbfgs {
   const Function& loss_;
   Index width_;
   const LbfgsLimits& limits_;
-  Monitor& monitor_;
+  Budget& budget_;
   Space<R> space_;
   Index capacity_;
   Tall<R> history_;
@@ -187,13 +187,13 @@ class Lbfgs {
 
 template <std::floating_point R>
 Refinement lbfgs_on_reals(std::span<R> x, const std::function<double(const R*, R*)>& loss,
-                          Index width, const LbfgsLimits& limits, Monitor& monitor) {
-  return Lbfgs<R>(std::ssize(x), loss, width, limits, monitor).run(x);
+                          Index width, const LbfgsLimits& limits, Budget& budget) {
+  return Lbfgs<R>(std::ssize(x), loss, width, limits, budget).run(x);
 }
 
 #define INSTANTIATE(R)                                                                         \
   template Refinement lbfgs_on_reals(std::span<R>, const std::function<double(const R*, R*)>&, \
-                                     Index, const LbfgsLimits&, Monitor&);
+                                     Index, const LbfgsLimits&, Budget&);
 INSTANTIATE(float)
 INSTANTIATE(double)
 

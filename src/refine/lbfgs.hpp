@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "backend/space.hpp"
+#include "core/budget.hpp"
 #include "refine/refinement.hpp"
-#include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
 
@@ -24,11 +24,11 @@ struct LbfgsLimits {
 /// Minimises over contiguous reals, in place. Each evaluation counts as `width` products.
 template <std::floating_point R>
 Refinement lbfgs_on_reals(std::span<R> x, const std::function<double(const R*, R*)>& loss,
-                          Index width, const LbfgsLimits& limits, Monitor& monitor);
+                          Index width, const LbfgsLimits& limits, Budget& budget);
 
 template <Scalar T>
 Refinement lbfgs(Matrix<T>& X, const Loss<T>& loss, Index width, const LbfgsLimits& limits,
-                 Monitor& monitor) {
+                 Budget& budget) {
   using R = Real<T>;
   const std::size_t size = X.rows() * X.cols() * (is_complex<T> ? 2 : 1);
   return lbfgs_on_reals<R>(
@@ -37,7 +37,7 @@ Refinement lbfgs(Matrix<T>& X, const Loss<T>& loss, Index width, const LbfgsLimi
         return loss({reinterpret_cast<const T*>(x), X.rows(), X.cols()},
                     {reinterpret_cast<T*>(gradient), X.rows(), X.cols()});
       },
-      width, limits, monitor);
+      width, limits, budget);
 }
 
 }  // namespace eigenscape::detail

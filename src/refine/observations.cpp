@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "backend/host_memory.hpp"
-#include "backend/text.hpp"
+#include "core/host_memory.hpp"
+#include "core/text.hpp"
 #include "operators/linear_map.hpp"
 
 namespace eigenscape::detail {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "backend/cpu/cpu.hpp"
-#include "backend/random.hpp"
+#include "backend/host.hpp"
+#include "core/random.hpp"
 #include "eigenscape/operator.hpp"
 
 namespace eigenscape::detail {

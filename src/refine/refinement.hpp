@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "backend/scalars.hpp"
+#include "core/scalars.hpp"
 
 namespace eigenscape::detail {
 
@@ -23,7 +23,7 @@ enum class Ending {
   useless,     ///< It is stationary, but predicts nothing.
   asymmetric,  ///< It fits only while its two sides differ.
   chance,      ///< It is stationary, but shuffled data are fitted as well.
-  interrupted  ///< The monitor knows why.
+  interrupted  ///< The budget knows why.
 };
 
 struct Refinement {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "backend/cpu/row_copy.hpp"
+#include "backend/host.hpp"
 #include "refine/confirm.hpp"
 
 namespace eigenscape::detail {
@@ -48,12 +48,12 @@ Baseline Baseline::of(const Observations& seen) {
   return found;
 }
 
-RidgePath::RidgePath(Als& als, double top, const Baseline* baseline, double tol, Monitor& monitor)
+RidgePath::RidgePath(Als& als, double top, const Baseline* baseline, double tol, Budget& budget)
     : als_(als),
       seen_(als.seen()),
       baseline_(baseline),
       tol_(std::max(tol, 1e-14)),
-      monitor_(monitor),
+      budget_(budget),
       top_(top),
       ridge_(0.3 * top),
       fade_(gentle_fade) {
@@ -83,17 +83,17 @@ bool RidgePath::is_in_the_noise() const {
 }
 
 bool RidgePath::sweep(double fade, double lowest, double relaxation) {
-  if (!monitor_.affords(als_.rank())) {
+  if (!budget_.affords(als_.rank())) {
     return false;
   }
-  monitor_.count_pass(als_.rank());
+  budget_.count_pass(als_.rank());
   previous_misfit_ = misfit();
   for (const Side side : {column_side, row_side}) {
     ridge_ = std::max(fade * ridge_, lowest);
     errors_ = als_.fit(side, ridges(), relaxation);
   }
   ++sweeps_;
-  monitor_.note_step(0, misfit() / tol_, false);
+  budget_.note_step(0, misfit() / tol_, false);
   return true;
 }
 
@@ -102,10 +102,10 @@ bool RidgePath::fading_sweep(double lowest) {
   if (!sweep(fade_, lowest)) {
     return false;
   }
-  const double pace = std::log(misfit() / previous_misfit_) / (2 * std::log(fade_));
+  const double rate = std::log(misfit() / previous_misfit_) / (2 * std::log(fade_));
   if (sweeps_ > 1) {
-    fade_ = std::clamp(std::pow(fade_, pace > 0.95  ? 1.7
-                                       : pace > 0.8 ? 1
+    fade_ = std::clamp(std::pow(fade_, rate > 0.95  ? 1.7
+                                       : rate > 0.8 ? 1
                                                     : 0.5),
                        steepest_fade, gentle_fade);
   }

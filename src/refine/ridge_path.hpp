@@ -1,9 +1,9 @@
 // The schedules on which alternating least squares changes its ridge.
 #pragma once
 
+#include "core/budget.hpp"
 #include "refine/als.hpp"
 #include "refine/refinement.hpp"
-#include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
 
@@ -21,7 +21,7 @@ class RidgePath {
  public:
   /// `top` is the largest singular value of the entries that the factors have to fit. A ridge of
   /// that size would erase them. The baseline is null if there are no offsets.
-  RidgePath(Als& als, double top, const Baseline* baseline, double tol, Monitor& monitor);
+  RidgePath(Als& als, double top, const Baseline* baseline, double tol, Budget& budget);
 
   /// Fades the ridge away. If the data are noisy it ends early, unless it `persists`.
   Refinement fade_away(bool persists);
@@ -52,7 +52,7 @@ class RidgePath {
   const Observations& seen_;
   const Baseline* baseline_;
   double tol_;
-  Monitor& monitor_;
+  Budget& budget_;
   double top_;
   double squares_;  ///< Of the entries.
   double ridge_;

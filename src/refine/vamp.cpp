@@ -1,6 +1,6 @@
 #include "refine/vamp.hpp"
 
-#include "backend/cpu/row_filter.hpp"
+#include "backend/host.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -43,7 +43,7 @@ double bessel_ratio(double x) {
 
 template <Scalar T>
 Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, double misfit,
-           Monitor& monitor) {
+           Budget& budget) {
   using R = Real<T>;
   constexpr Index most_iterations = 300;
   constexpr double kept = 0.3;
@@ -56,7 +56,7 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
   T* q = &work(0, 2);
   const auto sum = [&](auto term) { return sum_over_entries(work.columns(0, 1), term); };
 
-  monitor.count_pass(1);
+  budget.count_pass(1);
   Q.apply(x.view(), work.columns(0, 1));
   const double start = sum([&](Index i) { return std::norm(p[i]); });
   Q.backend().scale_columns(work.columns(0, 1),
@@ -65,7 +65,7 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
   double best = infinity;
   Index iteration = 0;
   for (double change = infinity;
-       iteration < most_iterations && best > misfit && change >= 1e-3 * best && monitor.affords(1);
+       iteration < most_iterations && best > misfit && change >= 1e-3 * best && budget.affords(1);
        ++iteration) {
     const double spread = sum([&](Index i) {
       const double size = std::sqrt(std::norm(p[i]));
@@ -78,7 +78,7 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
       w[i] = (w[i] - nu * p[i]) / (1 - nu);
       return 0.0;
     });
-    monitor.count_pass(1);
+    budget.count_pass(1);
     Q.apply_adjoint(work.columns(1, 1), z);
     Q.apply(z, work.columns(2, 1));
 
@@ -98,14 +98,14 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
       best = now;
       Q.backend().copy(x.view(), z);
     }
-    monitor.note_step(0, best / misfit, false);
+    budget.note_step(0, best / misfit, false);
   }
   return iteration;
 }
 
 #define INSTANTIATE(T)                                                                      \
   template Index vamp<T>(const LinearMap<T>&, std::span<const Real<T>>, Matrix<T>&, double, \
-                         Monitor&);
+                         Budget&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/budget.hpp"
 #include "operators/linear_map.hpp"
 #include "refine/refinement.hpp"
-#include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
 
@@ -10,7 +10,7 @@ namespace eigenscape::detail {
 /// b has a mean square of one. The column x becomes the best iterate. Returns the iterations.
 template <Scalar T>
 Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, double misfit,
-           Monitor& monitor);
+           Budget& budget);
 
 /// I₁(x)/I₀(x) for x ≥ 0, to within 3e-4.
 double bessel_ratio(double x);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/scalars.hpp"
+#include "core/scalars.hpp"
 
 namespace eigenscape::detail {
 

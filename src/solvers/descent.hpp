@@ -41,15 +41,15 @@ class Descent {
     if (excess_ < excess_at_progress_ / 2 || here.cost < cost_at_progress_ - cost_noise()) {
       excess_at_progress_ = std::min(excess_, excess_at_progress_);
       cost_at_progress_ = std::min(here.cost, cost_at_progress_);
-      passes_at_progress_ = problem_.monitor.passes();
+      passes_at_progress_ = problem_.budget.passes();
     }
   }
 
   /// Whether a pass, the one that ends its step, and the closing measurement fit in the budget.
-  [[nodiscard]] bool affords_pass() const { return problem_.monitor.affords(3 * problem_.k); }
+  [[nodiscard]] bool affords_pass() const { return problem_.budget.affords(3 * problem_.k); }
 
   [[nodiscard]] bool goes_on() const {
-    const bool has_stalled = problem_.monitor.passes() > 2 * passes_at_progress_ + 200;
+    const bool has_stalled = problem_.budget.passes() > 2 * passes_at_progress_ + 200;
     return excess_ > margin_ && !has_stalled && affords_pass();
   }
 
@@ -104,7 +104,7 @@ class Descent {
       excess_ = std::max(excess_, excess);
       converged += excess <= 1 ? 1 : 0;
     }
-    problem_.monitor.note_step(converged, excess_, false);
+    problem_.budget.note_step(converged, excess_, false);
   }
 
   Problem<T>& problem_;

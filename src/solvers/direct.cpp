@@ -1,7 +1,7 @@
 #include "solvers/direct.hpp"
 
-#include "backend/host_memory.hpp"
-#include "backend/text.hpp"
+#include "core/host_memory.hpp"
+#include "core/text.hpp"
 
 namespace eigenscape::detail {
 

@@ -1,6 +1,6 @@
 #include "solvers/golub_kahan.hpp"
 
-#include "backend/jacobi.hpp"
+#include "core/jacobi.hpp"
 #include "solvers/orthonormalise.hpp"
 
 namespace eigenscape::detail {
@@ -87,10 +87,10 @@ bool golub_kahan_fits(Index short_side, Index k) { return 2 * capacity_for(k) <=
 
 template <Scalar T>
 RightVectors<T> golub_kahan(const LinearMap<T>& A, Index k, double tol, RandomColumns random,
-                            Monitor& monitor) {
+                            Budget& budget) {
   Bidiagonalisation<T> basis(A, capacity_for(k), random);
-  for (Index next_test = k + basis.width(); monitor.affords(basis.width() + 2 * k);) {
-    monitor.count_pass(basis.width());
+  for (Index next_test = k + basis.width(); budget.affords(basis.width() + 2 * k);) {
+    budget.count_pass(basis.width());
     basis.expand();
     if (basis.size() < next_test && !basis.is_full()) {
       continue;
@@ -104,7 +104,7 @@ RightVectors<T> golub_kahan(const LinearMap<T>& A, Index k, double tol, RandomCo
       excess = std::max(excess, basis.residual(ritz, i) / allowed);
       converged += basis.residual(ritz, i) <= allowed ? 1 : 0;
     }
-    monitor.note_step(converged, excess, false);
+    budget.note_step(converged, excess, false);
     if (excess <= 0.5) {
       basis.shrink(ritz, k);
       return {{ritz.values.begin(), ritz.values.begin() + k}, A.domain().copy_of(basis.right())};
@@ -118,7 +118,7 @@ RightVectors<T> golub_kahan(const LinearMap<T>& A, Index k, double tol, RandomCo
 }
 
 #define INSTANTIATE(T) \
-  template RightVectors<T> golub_kahan(const LinearMap<T>&, Index, double, RandomColumns, Monitor&);
+  template RightVectors<T> golub_kahan(const LinearMap<T>&, Index, double, RandomColumns, Budget&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -18,6 +18,6 @@ bool golub_kahan_fits(Index short_side, Index k);
 /// All residuals reach what `tol` allows the last one. Empty if the run must end first.
 template <Scalar T>
 RightVectors<T> golub_kahan(const LinearMap<T>& A, Index k, double tol, RandomColumns random,
-                            Monitor& monitor);
+                            Budget& budget);
 
 }  // namespace eigenscape::detail

@@ -88,7 +88,7 @@ class BlockLanczos {
         locked_ + std::max<Index>(1, problem_.k - locked_) + round_.spares;
     Forecast forecast;
     Index next_test = std::max<Index>(2, (problem_.k - locked_) / plan_.width + 1);
-    for (Index step = 1; problem_.monitor.affords(step_products + closing_products); ++step) {
+    for (Index step = 1; problem_.budget.affords(step_products + closing_products); ++step) {
       krylov_.expand(is_rounded_ ? *problem_.rounded->copy : B, is_rounded_ ? 0 : tolerated_);
       if (step >= next_test || krylov_.is_full()) {
         latest_ = assess();
@@ -100,7 +100,7 @@ class BlockLanczos {
       } else {
         latest_.reset();
       }
-      problem_.monitor.note_step(converged_, excess_, false);
+      problem_.budget.note_step(converged_, excess_, false);
       if (!latest_) {
         continue;
       }
@@ -180,7 +180,7 @@ class BlockLanczos {
   }
 
   [[nodiscard]] double test_cost() const {
-    const double cost = problem_.backend().pace().eigensystem(krylov_.size());
+    const double cost = problem_.backend().cost_model().eigensystem(krylov_.size());
     const auto extra_passes = static_cast<double>(problem_.filter.degree - 1);
     return cost / (plan_.step_cost * (1 + extra_passes / (1 + plan_.overhead)));
   }
@@ -253,7 +253,7 @@ class BlockLanczos {
     const Chebyshev proposed = design_filter(goal, plan_.overhead);
     const Index refilling = 2 * (problem_.k + plan_.width) * proposed.degree;
     if (!repays_restart(problem_.filter, proposed, goal, plan_, remaining_steps) ||
-        refilling > problem_.monitor.max_products() - problem_.monitor.products()) {
+        refilling > problem_.budget.max_products() - problem_.budget.products()) {
       return false;
     }
     krylov_.drop_images();

@@ -59,7 +59,7 @@ Index default_width(Index k, const Hints& hints) {
 }
 
 LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints,
-                         const Pace& pace) {
+                         const CostModel& costs) {
   const auto rows = static_cast<double>(n);
   const bool operator_dominates = std::isfinite(hints.cost) && hints.cost > 500 * rows;
   // The pairs so far, the filter and the kernels take the rest of the 6k + 48 vectors promised.
@@ -67,11 +67,11 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
   const Index usual = operator_dominates ? std::max<Index>(128, 4 * k + 32)
                                          : std::min<Index>(4 * k + 24, affordable);
   const Index wanted = hints.is_streamed ? std::max(usual, k + 10 * width) : usual;
-  const double waits = round_trips_per_step * pace.round_trip;
+  const double waits = round_trips_per_step * costs.round_trip;
   // On a small matrix the basis's own eigenproblem, which is cubic in its size, costs the most.
   const auto size = static_cast<double>(wanted);
   const bool is_small = !hints.is_streamed &&
-                        hints.cost + rows * size + waits < 6.4 * pace.eigensystem(wanted) / size;
+                        hints.cost + rows * size + waits < 6.4 * costs.eigensystem(wanted) / size;
   const Index capacity =
       std::min(is_small ? std::min(wanted, 2 * k + 24) : wanted, n - locked - width);
   if (capacity < k + 3 * width) {

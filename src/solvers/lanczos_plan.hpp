@@ -17,12 +17,12 @@ struct LanczosPlan {
 
 Index default_width(Index k, const Hints& hints);
 LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints,
-                         const Pace& pace);
+                         const CostModel& costs);
 
 template <Scalar T>
 LanczosPlan plan_lanczos(const Problem<T>& problem, Index locked, Index width) {
   return plan_lanczos(problem.space().size, problem.k, locked, width, problem.A.hints(),
-                      problem.backend().pace());
+                      problem.backend().cost_model());
 }
 
 /// Follows the worst residual from one convergence test to the next.

@@ -46,7 +46,7 @@ class Lobpcg {
     start();
     double best = infinity;
     double best_sum = -infinity;
-    for (Index step = 1, best_step = 0; problem_.monitor.affords(2 * width_); ++step) {
+    for (Index step = 1, best_step = 0; problem_.budget.affords(2 * width_); ++step) {
       const double excess = measure();
       const double sum = std::reduce(values_.begin(), values_.begin() + problem_.k);
       // While the values head for zero, the test tightens faster than the residuals fall.
@@ -104,7 +104,7 @@ class Lobpcg {
       worst = j < problem_.k ? std::max(worst, excess) : worst;
       converged += j < problem_.k && excess <= 1 ? 1 : 0;
     }
-    problem_.monitor.note_step(converged, worst, false);
+    problem_.budget.note_step(converged, worst, false);
     return worst;
   }
 

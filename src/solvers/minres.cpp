@@ -53,7 +53,7 @@ std::vector<double> each(const Items& items, Get get) {
 
 /// Returns whether every column converged.
 template <class T>
-bool minres(const LinearMap<T>& A, ConstBlock<T> B, Block<T> X, double tol, Monitor& monitor) {
+bool minres(const LinearMap<T>& A, ConstBlock<T> B, Block<T> X, double tol, Budget& budget) {
   using Update = Rotations::Update;
   const Space<T>& space = A.domain();
   const Backend<T>& backend = A.backend();
@@ -82,7 +82,7 @@ bool minres(const LinearMap<T>& A, ConstBlock<T> B, Block<T> X, double tol, Moni
   }
 
   for (Index step = 1; step <= 20 * space.size + 1000; ++step) {
-    monitor.count_inner_pass(V.cols);
+    budget.count_inner_pass(V.cols);
     A.apply(V, Z);
     backend.add_scaled(Z, older_V, each(couplings, std::negate{}), ones);
     const std::vector<double> diagonals = space.column_inner(V, Z);
@@ -115,18 +115,17 @@ bool minres(const LinearMap<T>& A, ConstBlock<T> B, Block<T> X, double tol, Moni
 }  // namespace
 
 template <Scalar T>
-MapPointer<T> iterative_inverse(const MapPointer<T>& A, double tol, Monitor& monitor) {
+MapPointer<T> iterative_inverse(const MapPointer<T>& A, double tol, Budget& budget) {
   // Blocks double the solves that Lanczos needs, which here outweighs what they save.
-  return function_map<T>(A->domain(), {.width = 1},
-                         [A, tol, &monitor](ConstBlock<T> X, Block<T> Y) {
-                           if (!minres<T>(*A, X, Y, tol, monitor)) {
-                             monitor.give_up();
-                           }
-                         });
+  return function_map<T>(A->domain(), {.width = 1}, [A, tol, &budget](ConstBlock<T> X, Block<T> Y) {
+    if (!minres<T>(*A, X, Y, tol, budget)) {
+      budget.give_up();
+    }
+  });
 }
 
 #define INSTANTIATE(T) \
-  template MapPointer<T> iterative_inverse<T>(const MapPointer<T>&, double, Monitor&);
+  template MapPointer<T> iterative_inverse<T>(const MapPointer<T>&, double, Budget&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/budget.hpp"
 #include "operators/linear_map.hpp"
-#include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
 
@@ -9,6 +9,6 @@ namespace eigenscape::detail {
 /// solve runs until its residual is `tol` of the right-hand side, or as small as rounding allows.
 /// One that cannot get there makes the run give up. A limit throws an `Interruption`.
 template <Scalar T>
-MapPointer<T> iterative_inverse(const MapPointer<T>& A, double tol, Monitor& monitor);
+MapPointer<T> iterative_inverse(const MapPointer<T>& A, double tol, Budget& budget);
 
 }  // namespace eigenscape::detail

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/budget.hpp"
 #include "operators/chebyshev.hpp"
 #include "solvers/accuracy.hpp"
-#include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
 
@@ -15,16 +15,13 @@ namespace eigenscape::detail {
 template <Scalar T>
 class WorkingMap final : public LinearMap<T> {
  public:
-  WorkingMap(MapPointer<T> A, double factor, Monitor& monitor)
-      : LinearMap<T>(A->domain(), A->range()),
-        A_(std::move(A)),
-        factor_(factor),
-        monitor_(monitor) {}
+  WorkingMap(MapPointer<T> A, double factor, Budget& budget)
+      : LinearMap<T>(A->domain(), A->range()), A_(std::move(A)), factor_(factor), budget_(budget) {}
 
   void apply(ConstBlock<T> X, Block<T> Y) const override { apply_fused(X, Y, {}); }
 
   void apply_fused(ConstBlock<T> X, Block<T> Y, Fusion fusion) const override {
-    monitor_.count_pass(X.cols);
+    budget_.count_pass(X.cols);
     A_->apply_fused(X, Y, {factor_ * fusion.alpha, fusion.beta, fusion.gamma});
   }
 
@@ -32,7 +29,7 @@ class WorkingMap final : public LinearMap<T> {
 
   [[nodiscard]] Rounded<MapPointer<T>> rounded(Purpose purpose) const override {
     return A_->rounded(purpose).wrapped(std::abs(factor_), [&](const auto& copy) -> MapPointer<T> {
-      return std::make_shared<WorkingMap>(copy, factor_, monitor_);
+      return std::make_shared<WorkingMap>(copy, factor_, budget_);
     });
   }
 
@@ -41,7 +38,7 @@ class WorkingMap final : public LinearMap<T> {
  private:
   MapPointer<T> A_;
   double factor_;
-  Monitor& monitor_;
+  Budget& budget_;
 };
 
 /// An interval that is believed, but not proved, to hold the spectrum.
@@ -53,7 +50,7 @@ struct Extent {
 template <Scalar T>
 struct Problem {
   WorkingMap<T> A;
-  Monitor& monitor;
+  Budget& budget;
   Index k;
   bool both_ends;  ///< Values are ranked by magnitude.
   Accuracy accuracy;

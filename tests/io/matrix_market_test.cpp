@@ -1,7 +1,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "backend/host_memory.hpp"
+#include "core/host_memory.hpp"
 #include "io/matrix_market_parser.hpp"
 #include "support/reference.hpp"
 

@@ -7,8 +7,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
-    *("backend", "io", "operators", "geometry", "solvers"),
-    *("certificate", "decompose", "landscape", "refine", "models"),
+    *("core", "comm", "backend", "factor", "io", "operators", "geometry", "solvers"),
+    *("certificate", "transforms", "driver", "batch", "api", "refine", "estimate", "models"),
+    "landscape",
 ]
 
 
@@ -23,7 +24,7 @@ def test_a_folder_uses_only_those_above_it():
         assert used <= set(LAYERS[: LAYERS.index(layer) + 1]), path
 
 
-@pytest.mark.parametrize("layer", ["geometry", "solvers", "certificate", "decompose"])
+@pytest.mark.parametrize("layer", ["geometry", "solvers", "certificate", "driver", "api"])
 def test_algorithms_name_no_hardware(layer):
     for path in (ROOT / "src" / layer).iterdir():
         assert not re.search(r"backend/cpu|\bomp\b|Eigen/|MPI_|#if|getenv", path.read_text()), path

@@ -22,8 +22,8 @@ TEST(LbfgsTest, FollowsRosenbrocksValleyToItsEnd) {
     gradient[1] = 200 * off;
     return 100 * off * off + (1 - at[0]) * (1 - at[0]);
   };
-  detail::Monitor monitor({.max_products = 200});
-  const auto found = detail::lbfgs_on_reals<double>(x, loss, 1, {1e-9, 0, 1e-3}, monitor);
+  detail::Budget budget({.max_products = 200});
+  const auto found = detail::lbfgs_on_reals<double>(x, loss, 1, {1e-9, 0, 1e-3}, budget);
   EXPECT_EQ(found.ending, detail::Ending::target);
   EXPECT_NEAR(x[0], 1, 1e-8);
   EXPECT_NEAR(x[1], 1, 1e-8);

@@ -7,7 +7,7 @@
 #include <deque>
 #include <thread>
 
-#include "backend/team.hpp"
+#include "comm/team.hpp"
 
 namespace eigenscape::test {
 

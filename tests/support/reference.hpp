@@ -7,7 +7,7 @@
 #include <random>
 #include <string>
 
-#include "backend/small.hpp"
+#include "core/small.hpp"
 #include "eigenscape/eigenscape.hpp"
 
 namespace eigenscape::test {

@@ -1,6 +1,6 @@
 #include "backend/cpu/covariance.hpp"
 
-#include "backend/host_memory.hpp"
+#include "core/host_memory.hpp"
 
 namespace eigenscape::detail {
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "backend/cpu/kernel_table.hpp"
+#include "core/range.hpp"
+#include "core/threads.hpp"
 
 namespace eigenscape::detail {
 
@@ -13,13 +15,6 @@ const std::vector<const KernelTable*>& supported_kernels();
 
 /// Whether the user allows copies of a matrix that only serve speed.
 bool allows_copies();
-
-struct Range {
-  Index first = 0;
-  Index last = 0;
-
-  [[nodiscard]] Index size() const { return last - first; }
-};
 
 /// Which kernels run, on how many threads.
 struct Cpu {
@@ -55,14 +50,6 @@ struct Cpu {
   [[nodiscard]] int parts_for(Index work) const;
 };
 
-/// Equal for processes of one machine that share their cores, or a quota that is tighter.
-std::size_t identity_of_cores();
-
-/// Divides this thread's OpenMP threads among the processes, unless the user has set their number.
-/// Returns OpenMP's setting before.
-int share_cores(int processes);
-void set_thread_count(int threads);
-
 /// Runs task(0) … task(parts − 1) in parallel. The task must not throw.
 void run_parts(int parts, const std::function<void(int)>& task);
 
@@ -78,13 +65,6 @@ void run_pieces(int parts, int each, const std::function<void(int)>& task);
 inline Range share(Index n, int part, int parts) {
   const auto cut = [&](int at) { return at == parts ? n : n * at / parts / 16 * 16; };
   return {cut(part), cut(part + 1)};
-}
-
-template <class Visit>
-void for_each_chunk(Range range, Index size, Visit visit) {
-  for (Index first = range.first; first < range.last; first += size) {
-    visit(Range{first, std::min(first + size, range.last)});
-  }
 }
 
 /// Calls visit(rows) in parallel, for chunks that cover [0, n) and stay in cache.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/cpu/cpu.hpp"
-#include "backend/small.hpp"
+#include "core/small.hpp"
 
 namespace eigenscape::detail {
 

@@ -4,7 +4,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/cpu.hpp"
-#include "backend/host_memory.hpp"
+#include "core/host_memory.hpp"
 
 namespace eigenscape::detail {
 

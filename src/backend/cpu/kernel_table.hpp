@@ -2,8 +2,8 @@
 // Nothing here may have code: the linker would merge copies built for different processors.
 #pragma once
 
-#include "backend/long_sum.hpp"
-#include "backend/scalars.hpp"
+#include "core/long_sum.hpp"
+#include "core/scalars.hpp"
 
 namespace eigenscape::detail {
 

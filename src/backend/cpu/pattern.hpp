@@ -10,18 +10,18 @@
 namespace eigenscape::detail {
 
 /// factor · SPS + diag(diagonal) + shift · I, where P is a stored matrix and S = diag(scaling).
-struct Dressing {
+struct PatternForm {
   double factor = 1;
   double shift = 0;
   std::vector<double> scaling = {};   ///< Empty for ones.
   std::vector<double> diagonal = {};  ///< Empty for zeros.
 };
 
-/// The dressing with the given S that turns ones into the values of these lines, to rounding.
+/// The form with the given S that turns ones into the values of these lines, to rounding.
 template <class T, class I, class Scaling>
-std::optional<Dressing> fit_dressing(const SparseRef<T, I>& A, Index lines, Scaling scaling,
-                                     const Cpu& cpu) {
-  Dressing found{.factor = 0, .diagonal = std::vector<double>(lines)};
+std::optional<PatternForm> fit_pattern_form(const SparseRef<T, I>& A, Index lines, Scaling scaling,
+                                            const Cpu& cpu) {
+  PatternForm found{.factor = 0, .diagonal = std::vector<double>(lines)};
   for (Index i = 0; i < lines && found.factor == 0; ++i) {
     for (Index p = A.offsets[i]; p < A.offsets[i + 1] && found.factor == 0; ++p) {
       found.factor = A.indices[p] == i ? 0 : A.values[p] / (scaling(i) * scaling(A.indices[p]));
@@ -47,11 +47,12 @@ std::optional<Dressing> fit_dressing(const SparseRef<T, I>& A, Index lines, Scal
 /// Knows a square matrix with any diagonal and equal values off it, as a graph's adjacency, its
 /// Laplacian and a stencil have, and the same normalised by the degrees.
 template <class T, class I>
-std::optional<Dressing> find_dressing(const SparseRef<T, I>& A, const Cpu& cpu) {
+std::optional<PatternForm> find_pattern_form(const SparseRef<T, I>& A, const Cpu& cpu) {
   const Index n = A.rows;
   const Index sample = std::min<Index>(n, 64);
   const auto ones = [](Index) { return 1.0; };
-  auto found = fit_dressing(A, sample, ones, cpu) ? fit_dressing(A, n, ones, cpu) : std::nullopt;
+  auto found =
+      fit_pattern_form(A, sample, ones, cpu) ? fit_pattern_form(A, n, ones, cpu) : std::nullopt;
   // Scaling a block costs as much as a few values in each line.
   const bool may_scale = A.offsets[n] - A.offsets[0] > 8 * n;
   for (Index on_diagonal = 0; on_diagonal < 2 && may_scale && !found; ++on_diagonal) {
@@ -59,12 +60,12 @@ std::optional<Dressing> find_dressing(const SparseRef<T, I>& A, const Cpu& cpu) 
       const Index degree = A.offsets[i + 1] - A.offsets[i] - on_diagonal;
       return 1 / std::sqrt(static_cast<double>(std::max<Index>(degree, 1)));
     };
-    if (fit_dressing(A, sample, by_degree, cpu)) {
+    if (fit_pattern_form(A, sample, by_degree, cpu)) {
       std::vector<double> scaling(n);
       for (Index i = 0; i < n; ++i) {
         scaling[i] = by_degree(i);
       }
-      found = fit_dressing(
+      found = fit_pattern_form(
           A, n, [&](Index i) { return scaling[i]; }, cpu);
       if (found) {
         found->scaling = std::move(scaling);

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "backend/host_memory.hpp"
+#include "core/host_memory.hpp"
 
 namespace eigenscape::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <utility>
 
-#include "backend/host_memory.hpp"
+#include "core/host_memory.hpp"
 #include "eigenscape/scalar.hpp"
 
 namespace eigenscape::detail {

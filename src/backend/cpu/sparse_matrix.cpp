@@ -52,14 +52,14 @@ bool has_stray_index(const SparseRef<T, I>& A, const Cpu& cpu) {
 template <Scalar T, SparseIndex I>
 class CompressedMatrix final : public StoredMatrix<T> {
  public:
-  /// With a dressing it serves Hermitian products alone, and A may lack values, which are then
+  /// With a form it serves Hermitian products alone, and A may lack values, which are then
   /// ones.
-  CompressedMatrix(SparseRef<T, I> A, Cpu cpu, Dressing dressing = {})
+  CompressedMatrix(SparseRef<T, I> A, Cpu cpu, PatternForm form = {})
       : A_(A),
         by_rows_(A.order == Order::row_major),
         lines_(by_rows_ ? A.rows : A.cols),
         cpu_(cpu),
-        dressing_(std::move(dressing)) {}
+        form_(std::move(form)) {}
 
   void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
     in_packed_groups(X, Y, [&](SparseJob<T, I> job, ConstBlock<T> x, Block<T> y) {
@@ -96,24 +96,24 @@ class CompressedMatrix final : public StoredMatrix<T> {
 
   [[nodiscard]] StoredPointer<T> hermitian_form() const override {
     if constexpr (!is_complex<T>) {
-      if (auto dressing = find_dressing(A_, cpu_)) {
+      if (auto form = find_pattern_form(A_, cpu_)) {
         SparseRef<T, I> pattern = A_;
         pattern.values = {};
-        return std::make_shared<CompressedMatrix>(pattern, cpu_, *std::move(dressing));
+        return std::make_shared<CompressedMatrix>(pattern, cpu_, *std::move(form));
       }
     }
     return nullptr;
   }
 
   [[nodiscard]] StoredPointer<T> precise() const override {
-    const bool is_dressed = !dressing_.scaling.empty() || std::ssize(A_.values) < A_.offsets.back();
+    const bool is_dressed = !form_.scaling.empty() || std::ssize(A_.values) < A_.offsets.back();
     return is_dressed ? nullptr : precise_matrix(*this, cpu_);
   }
 
   [[nodiscard]] Hints hints() const override {
     return {.width = cpu_.streams ? widest : 4,
             .order = Order::row_major,
-            .cost = static_cast<double>(work_before(lines_) + 12 * std::ssize(dressing_.scaling)),
+            .cost = static_cast<double>(work_before(lines_) + 12 * std::ssize(form_.scaling)),
             .is_streamed = cpu_.streams};
   }
 
@@ -150,7 +150,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
     for_each_chunk({0, X.cols}, is_wide ? widest : 4, [&](Range cols) {
       const ConstBlock<T> x = X.columns(cols.first, cols.size());
       const Index width = packed_width(x.cols);
-      const bool serves = is_packed(x) && dressing_.scaling.empty();
+      const bool serves = is_packed(x) && form_.scaling.empty();
       const auto packed = input_.borrow<T>(serves ? 0 : x.rows * width);
       if (!serves) {
         for_rows(cpu_, x.rows, 2 * width, [&](Range rows) {
@@ -159,8 +159,8 @@ class CompressedMatrix final : public StoredMatrix<T> {
             std::fill_n(to.data, to.rows * width, T{});
           }
           copy_rows<T>(to, row_range(x, rows));
-          for (Index i = 0; i < to.rows && !dressing_.scaling.empty(); ++i) {
-            const auto factor = static_cast<Real<T>>(dressing_.scaling[rows.first + i]);
+          for (Index i = 0; i < to.rows && !form_.scaling.empty(); ++i) {
+            const auto factor = static_cast<Real<T>>(form_.scaling[rows.first + i]);
             std::for_each_n(&to(i, 0), width, [&](T& entry) { entry *= factor; });
           }
         });
@@ -176,12 +176,12 @@ class CompressedMatrix final : public StoredMatrix<T> {
 
   void gather(const SparseJob<T, I>& whole, Block<T> Y, Fusion fusion) const {
     const int parts = cpu_.parts_for(work_before(lines_));
-    const GatherTerms terms{fusion.alpha * dressing_.factor,
-                            fusion.beta + fusion.alpha * dressing_.shift,
+    const GatherTerms terms{fusion.alpha * form_.factor,
+                            fusion.beta + fusion.alpha * form_.shift,
                             fusion.gamma,
                             fusion.alpha,
-                            data_or_null(dressing_.diagonal),
-                            data_or_null(dressing_.scaling)};
+                            data_or_null(form_.diagonal),
+                            data_or_null(form_.scaling)};
     // No model foretells what irregular lines cost, so threads help each other out.
     const int pieces_each = parts > 1 ? 8 : 1;
     run_pieces(parts, pieces_each, [&](int piece) {
@@ -247,7 +247,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
   bool by_rows_;
   Index lines_;
   Cpu cpu_;
-  Dressing dressing_;
+  PatternForm form_;
   LazyCarryPlan plan_;
   Scratch input_;
   Scratch output_;
@@ -273,7 +273,7 @@ std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, I> A, Cpu cpu) {
 
 StoredPointer<double> scaled_matrix(SparseRef<double> A, std::vector<double> scaling) {
   return std::make_shared<CompressedMatrix<double, std::int32_t>>(
-      A, Cpu{}, Dressing{.scaling = std::move(scaling)});
+      A, Cpu{}, PatternForm{.scaling = std::move(scaling)});
 }
 
 #define INSTANTIATE(T)                                                                         \

@@ -30,7 +30,7 @@ class CudaBackend final : public Backend<T> {
   [[nodiscard]] Place place() const override { return {gpu_->number(), gpu_->stream()}; }
 
   /// Those of an H100, which streams 370,000 doubles in a microsecond.
-  [[nodiscard]] Pace pace() const override {
+  [[nodiscard]] CostModel cost_model() const override {
     constexpr double microsecond = 3e6 / sizeof(T);
     return {.over_host = 100,
             .round_trip = 30 * microsecond,

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "backend/text.hpp"
+#include "core/text.hpp"
 
 namespace eigenscape::detail::gpu {
 namespace {

@@ -1,7 +1,7 @@
 // S diag(weights) SᴴX for one or two vectors, reading S once. A column of S is too long for one
 // processor to hold beside X and the sums, so a cluster of them shares it.
 #include "backend/cuda/launch.cuh"
-#include "backend/long_sum.hpp"
+#include "core/long_sum.hpp"
 
 #ifdef __CUDACC__
 #include <cuda_pipeline_primitives.h>

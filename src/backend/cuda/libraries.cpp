@@ -7,8 +7,8 @@
 #include <map>
 #include <mutex>
 
-#include "backend/long_sum.hpp"
-#include "backend/text.hpp"
+#include "core/long_sum.hpp"
+#include "core/text.hpp"
 
 namespace eigenscape::detail::gpu {
 namespace {

@@ -2,7 +2,7 @@
 #include <functional>
 
 #include "backend/cuda/launch.cuh"
-#include "backend/long_sum.hpp"
+#include "core/long_sum.hpp"
 
 namespace eigenscape::detail::gpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "backend/cuda/launch.cuh"
-#include "backend/long_sum.hpp"
+#include "core/long_sum.hpp"
 
 namespace eigenscape::detail::gpu {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "backend/host_memory.hpp"
-#include "backend/text.hpp"
-#include "models/budget.hpp"
+#include "api/within.hpp"
+#include "core/host_memory.hpp"
+#include "core/text.hpp"
 #include "models/communities/count.hpp"
 #include "models/communities/partition.hpp"
 #include "models/error_bar.hpp"
@@ -35,11 +35,11 @@ bool falls_apart(const Trial& trial, Index nodes, Index k) {
 
 /// Regularisation cures vectors that sit on splinters, and harms uneven groups. So the strength
 /// rises only while that symptom lasts, and the labels' merit decides among those that were tried.
-Trial best_trial(const Network& graph, Index k, const CommunityOptions& options, Monitor& monitor) {
+Trial best_trial(const Network& graph, Index k, const CommunityOptions& options, Budget& budget) {
   const Index vectors = std::max(k, options.dimensions.value_or(k));
   const auto attempt = [&](double regularisation) {
     const NormalisedAdjacency A(graph, regularisation);
-    Eigenpairs<double> pairs = A.leading(vectors, options, monitor, trial_budget(vectors));
+    Eigenpairs<double> pairs = A.leading(vectors, options, budget, trial_budget(vectors));
     Partition found = partition(graph, A, pairs.vectors, k, options);
     const double least = std::ranges::min(A.edge_shares(pairs.vectors));
     return Trial{regularisation, std::move(pairs), std::move(found),
@@ -51,7 +51,7 @@ Trial best_trial(const Network& graph, Index k, const CommunityOptions& options,
   }
   bool has_splinter = best.has_splinter;
   if (NormalisedAdjacency(graph, light_strength).is_worth_dropping(best.pairs.values) &&
-      monitor.affords(vectors)) {
+      budget.affords(vectors)) {
     Trial plain = attempt(0);
     if (falls_apart(plain, graph.size(), k)) {
       return plain;
@@ -61,7 +61,7 @@ Trial best_trial(const Network& graph, Index k, const CommunityOptions& options,
     }
   }
   for (const double regularisation : stronger) {
-    if (!has_splinter || !monitor.affords(vectors)) {
+    if (!has_splinter || !budget.affords(vectors)) {
       break;
     }
     Trial other = attempt(regularisation);
@@ -110,7 +110,7 @@ Communities communities(const Operator<double>& graph, std::optional<Index> k,
   if (options.starts < 1) {
     refuse("starts is ", options.starts, ". Choose at least 1.");
   }
-  Monitor monitor = monitor_of(options);
+  Budget budget = budget_of(options);
   const Network edges(graph);
   check_count(edges, k.value_or(1));
   check_dimensions(edges, k.value_or(1), options);
@@ -120,7 +120,7 @@ Communities communities(const Operator<double>& graph, std::optional<Index> k,
   Communities result;
   result.notices = edges.notices;
   if (!k) {
-    const SuggestedCount found = suggest_count(edges, options, monitor);
+    const SuggestedCount found = suggest_count(edges, options, budget);
     k = found.k;
     result.notices.push_back(
         text("the spectrum suggests k = ", found.k,
@@ -128,20 +128,20 @@ Communities communities(const Operator<double>& graph, std::optional<Index> k,
     check_dimensions(edges, found.k, options);
   }
   const Index count = *k;
-  Trial best = best_trial(edges, count, options, monitor);
+  Trial best = best_trial(edges, count, options, budget);
 
   NormalisedAdjacency A(edges, best.regularisation);
   const std::vector<double> before = best.pairs.values;
   const bool had_converged = best.pairs.ok();
-  Eigenpairs<double> pairs = A.finished(std::move(best.pairs), options, monitor);
+  Eigenpairs<double> pairs = A.finished(std::move(best.pairs), options, budget);
   const auto is_same = [](double a, double b) { return std::abs(a - b) <= 1e-9; };
   if (!had_converged || !std::ranges::equal(before, pairs.values, is_same)) {
     best.found = partition(edges, A, pairs.vectors, count, options);
   }
-  if (options.error_bar && monitor.affords(1)) {
+  if (options.error_bar && budget.affords(1)) {
     const Index most = std::min(std::max<Index>(48, 2 * pairs.vectors.cols()), edges.size() / 3);
     result.significance =
-        significance<double>(A, pairs.vectors, most, edges.size(), options.seed, monitor);
+        significance<double>(A, pairs.vectors, most, edges.size(), options.seed, budget);
   }
   note_unlabelled(edges, best.found, count, result.notices);
   if (options.error_bar && !result.significance) {
@@ -159,7 +159,7 @@ Communities communities(const Operator<double>& graph, std::optional<Index> k,
   result.modularity = best.found.quality.modularity;
   result.certificate = std::move(pairs.certificate);
   result.report = std::move(pairs.report);
-  count_whole_job(result.report, monitor);
+  count_whole_job(result.report, budget);
   return result;
 }
 

@@ -58,7 +58,7 @@ SuggestedCount read_spectrum(const Network& graph, const NormalisedAdjacency& A,
 
 }  // namespace
 
-SuggestedCount suggest_count(const Network& graph, CommunityOptions options, Monitor& monitor) {
+SuggestedCount suggest_count(const Network& graph, CommunityOptions options, Budget& budget) {
   const Index most = std::min(most_suggested, graph.size() / 2);
   if (most < 2) {
     return {};
@@ -66,7 +66,7 @@ SuggestedCount suggest_count(const Network& graph, CommunityOptions options, Mon
   const auto solve = [&](const NormalisedAdjacency& A, Index largest) {
     // Without regularisation, the values of clean groups crowd at 1.
     options.tol = A.regularisation() > 0 ? 1e-2 : 1e-3;
-    return A.leading(largest + 1, options, monitor, trial_budget(largest));
+    return A.leading(largest + 1, options, budget, trial_budget(largest));
   };
   const NormalisedAdjacency first(graph, options.regularisation.value_or(light_strength));
   Eigenpairs<double> pairs = solve(first, most);
@@ -75,7 +75,7 @@ SuggestedCount suggest_count(const Network& graph, CommunityOptions options, Mon
     return best;
   }
   const auto consider = [&](double regularisation, Index largest) {
-    if (monitor.affords(largest + 1)) {
+    if (budget.affords(largest + 1)) {
       const NormalisedAdjacency A(graph, regularisation);
       const SuggestedCount other = read_spectrum(graph, A, solve(A, largest));
       best = other.width > best.width ? other : best;

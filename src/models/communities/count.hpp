@@ -13,6 +13,6 @@ struct SuggestedCount {
 };
 
 /// How many communities the spectrum shows, at whichever strength shows them best.
-SuggestedCount suggest_count(const Network& graph, CommunityOptions options, Monitor& monitor);
+SuggestedCount suggest_count(const Network& graph, CommunityOptions options, Budget& budget);
 
 }  // namespace eigenscape::detail

@@ -1,9 +1,9 @@
 #include "models/communities/embedding.hpp"
 
-#include "backend/cpu/cpu_backend.hpp"
-#include "backend/text.hpp"
-#include "decompose/result.hpp"
-#include "models/budget.hpp"
+#include "api/result.hpp"
+#include "api/within.hpp"
+#include "backend/host.hpp"
+#include "core/text.hpp"
 #include "operators/adjacency_map.hpp"
 #include "solvers/deflation.hpp"
 
@@ -23,12 +23,10 @@ double suited_tol(const std::vector<double>& values, const CommunityOptions& opt
 
 Eigenpairs<double> solve_counted(const MapPointer<double>& A, Index k,
                                  EigenpairOptions<double> solve, const CommunityOptions& job,
-                                 Monitor& monitor, Index enough) {
-  solve.poll = job.poll;
-  Eigenpairs<double> pairs =
-      eigenpairs(Operator<double>(A), k, within(std::move(solve), job, monitor, enough));
-  monitor.count_run(pairs.report);
-  return pairs;
+                                 Budget& budget, Index enough) {
+  solve.seed = job.seed;
+  Budget run(budget, {.max_products = share_of(budget, enough)});
+  return eigenpairs_within(run, Operator<double>(A), k, solve);
 }
 
 }  // namespace
@@ -67,7 +65,7 @@ Index NormalisedAdjacency::count_known(Index k) const {
 }
 
 Eigenpairs<double> NormalisedAdjacency::leading(Index k, const CommunityOptions& options,
-                                                Monitor& monitor, Index enough) const {
+                                                Budget& budget, Index enough) const {
   const Index known = count_known(k);
   Matrix<double> V(graph_.size(), k);
   for (Index c = 0; c < known; ++c) {
@@ -96,7 +94,7 @@ Eigenpairs<double> NormalisedAdjacency::leading(Index k, const CommunityOptions&
         {.tol = tol,
          .start = pairs.vectors.cols() > 0 ? pairs.vectors.view() : MatrixRef<double>{},
          .certify = false},
-        options, monitor, enough);
+        options, budget, enough);
     set_submatrix(V, 0, known, pairs.vectors);
     pairs.values.insert(pairs.values.begin(), known, 1.0);
     if (!pairs.ok() || tol <= slack_in_tol * suited_tol(pairs.values, options)) {
@@ -109,7 +107,7 @@ Eigenpairs<double> NormalisedAdjacency::leading(Index k, const CommunityOptions&
 
 Eigenpairs<double> NormalisedAdjacency::finished(Eigenpairs<double> pairs,
                                                  const CommunityOptions& options,
-                                                 Monitor& monitor) const {
+                                                 Budget& budget) const {
   const Index k = pairs.vectors.cols();
   if (count_known(k) == k || (pairs.ok() && !options.certify)) {
     return pairs;
@@ -117,7 +115,7 @@ Eigenpairs<double> NormalisedAdjacency::finished(Eigenpairs<double> pairs,
   const double tol = options.tol.value_or(slack_in_tol * suited_tol(pairs.values, options));
   const Index enough = options.max_products.value_or(default_budget(graph_.size(), k));
   return solve_counted(whole(), k, {.tol = tol, .start = pairs.vectors, .certify = options.certify},
-                       options, monitor, enough);
+                       options, budget, enough);
 }
 
 bool NormalisedAdjacency::is_worth_dropping(const std::vector<double>& values) const {
@@ -192,12 +190,12 @@ void check_count(const Network& graph, Index k) {
 
 Eigenpairs<double> laplacian_eigenmap(const Operator<double>& weights, Index k,
                                       const CommunityOptions& options) {
-  Monitor monitor = monitor_of(options);
+  Budget budget = budget_of(options);
   const Network graph(weights);
   check_count(graph, k);
   const NormalisedAdjacency A(graph, 0);
   Eigenpairs<double> pairs =
-      A.finished(A.leading(k, options, monitor, default_budget(graph.size(), k)), options, monitor);
+      A.finished(A.leading(k, options, budget, default_budget(graph.size(), k)), options, budget);
   pairs.vectors =
       scaled(1 / std::sqrt(graph.unit), on_all_nodes(graph, A.walk_coordinates(pairs.vectors)));
   make_largest_entries_positive<double>(cpu_space<double>(graph.all_nodes), pairs.vectors.view());

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/budget.hpp"
 #include "eigenscape/communities.hpp"
 #include "models/communities/graph.hpp"
 #include "models/sampled_surrogate.hpp"
-#include "solvers/monitor.hpp"
 
 namespace eigenscape::detail {
 
@@ -25,12 +25,11 @@ class NormalisedAdjacency final : public SampledSurrogate<double> {
   [[nodiscard]] double regularisation() const { return regularisation_; }
 
   /// The k leading pairs, uncertified. Without regularisation, each component gives one exactly.
-  [[nodiscard]] Eigenpairs<double> leading(Index k, const CommunityOptions& options,
-                                           Monitor& monitor, Index enough) const;
+  [[nodiscard]] Eigenpairs<double> leading(Index k, const CommunityOptions& options, Budget& budget,
+                                           Index enough) const;
   /// Those pairs, converged and, if the options say so, certified.
   [[nodiscard]] Eigenpairs<double> finished(Eigenpairs<double> pairs,
-                                            const CommunityOptions& options,
-                                            Monitor& monitor) const;
+                                            const CommunityOptions& options, Budget& budget) const;
   /// Whether no regularisation is worth a solve too, given the wanted values at this strength.
   [[nodiscard]] bool is_worth_dropping(const std::vector<double>& values) const;
   /// The share of the graph's edges that each vector is spread over: its participation ratio.

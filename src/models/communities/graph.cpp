@@ -4,7 +4,7 @@
 #include <span>
 
 #include "backend/entries.hpp"
-#include "backend/text.hpp"
+#include "core/text.hpp"
 #include "operators/linear_map.hpp"
 
 namespace eigenscape::detail {

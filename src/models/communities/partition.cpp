@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "backend/small.hpp"
+#include "core/small.hpp"
 #include "refine/clusters.hpp"
 
 namespace eigenscape::detail {

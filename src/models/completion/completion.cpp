@@ -1,7 +1,7 @@
 #include "eigenscape/completion.hpp"
 
-#include "backend/cpu/row_copy.hpp"
-#include "backend/text.hpp"
+#include "backend/host.hpp"
+#include "core/text.hpp"
 #include "models/completion/prediction.hpp"
 #include "models/completion/surrogate.hpp"
 #include "models/low_rank.hpp"
@@ -96,7 +96,7 @@ class CompletionFit {
     }
     found.is_determined = path.is_rigid(pipeline_.options().seed);
     found.iterations = path.outcome(found.ending, 0).iterations;
-    if (pipeline_.monitor().has_ended()) {
+    if (pipeline_.budget().has_ended()) {
       found.ending = Ending::interrupted;
     } else if (!found.is_determined) {
       pipeline_.notice("other matrices of this rank fit as well; the rank may be too high");
@@ -128,7 +128,7 @@ class CompletionFit {
         als_->offsets(side)(i, 0) = baseline_->offsets[side][i];
       }
     }
-    return {*als_, top * seen_.share_seen(), baseline(), pipeline_.tol(), pipeline_.monitor()};
+    return {*als_, top * seen_.share_seen(), baseline(), pipeline_.tol(), pipeline_.budget()};
   }
 
   Fit<double, Completion> regularise() {

@@ -3,9 +3,9 @@
 
 #include <numeric>
 
-#include "backend/cpu/cpu_backend.hpp"
-#include "backend/host_memory.hpp"
-#include "backend/text.hpp"
+#include "backend/host.hpp"
+#include "core/host_memory.hpp"
+#include "core/text.hpp"
 #include "eigenscape/completion.hpp"
 
 namespace eigenscape {

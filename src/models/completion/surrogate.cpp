@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "decompose/result.hpp"
+#include "api/result.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/composed_map.hpp"
 

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "backend/scalars.hpp"
+#include "core/scalars.hpp"
 
 namespace eigenscape::detail {
 

@@ -3,9 +3,9 @@
 #include <array>
 
 #include "backend/entries.hpp"
-#include "backend/host_memory.hpp"
-#include "backend/long_sum.hpp"
-#include "backend/team.hpp"
+#include "comm/team.hpp"
+#include "core/host_memory.hpp"
+#include "core/long_sum.hpp"
 #include "operators/function_map.hpp"
 #include "operators/matrix_map.hpp"
 

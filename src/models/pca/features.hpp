@@ -1,7 +1,7 @@
 // A table of samples, made ready to be centred without losing digits.
 #pragma once
 
-#include "backend/cpu/covariance.hpp"
+#include "backend/host.hpp"
 #include "eigenscape/pca.hpp"
 #include "operators/linear_map.hpp"
 

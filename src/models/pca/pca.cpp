@@ -2,9 +2,8 @@
 
 #include <numeric>
 
-#include "backend/team.hpp"
-#include "decompose/task.hpp"
-#include "models/budget.hpp"
+#include "api/within.hpp"
+#include "comm/team.hpp"
 #include "models/error_bar.hpp"
 #include "models/pca/features.hpp"
 #include "operators/affine_map.hpp"
@@ -147,7 +146,7 @@ template <class T>
 Pca<T> principal_components(const Operator<T>& X, Index k, const PcaOptions& options) {
   check_samples(X, k, options);
   const Space<T>& samples = X.map()->range();
-  Monitor monitor = monitor_of(options, samples.team);
+  Budget budget = budget_of(options, samples.team);
   Features<T> features =
       prepare_features(samples.team ? X.map()->own_rows() : X.map(), samples, options);
   const auto freedom = static_cast<double>(X.rows() - 1);
@@ -164,25 +163,20 @@ Pca<T> principal_components(const Operator<T>& X, Index k, const PcaOptions& opt
   }
 
   Covariance<T> covariance(features, samples, deviation * std::sqrt(freedom), k, options.error_bar);
-  SvdTask<T> task{
-      within(SvdOptions<T>{.tol = options.tol, .certify = options.certify, .poll = options.poll},
-             options, monitor,
-             options.max_products.value_or(default_budget(std::min(X.rows(), X.cols()), k))),
-      k};
+  const Index enough =
+      options.max_products.value_or(default_budget(std::min(X.rows(), X.cols()), k));
+  Budget solve(budget, {.max_products = share_of(budget, enough)});
   const Matrix<T> start = start_of<T>(options);
-  task.start = start;
-  task.scale = covariance.scale();
-  if (covariance.is_formed()) {
-    task.gram = Operator<T>(covariance.whole());
-  }
-  Svd<T> triplets = carry_out(Operator<T>(covariance.standardised()), task);
-  monitor.count_run(triplets.report);
-  if (options.error_bar && monitor.affords(1)) {
+  Svd<T> triplets = svd_within<T>(
+      solve, Operator<T>(covariance.standardised()), k,
+      {.tol = options.tol, .start = start, .certify = options.certify, .seed = options.seed},
+      {covariance.scale(), covariance.is_formed() ? covariance.whole() : nullptr});
+  if (options.error_bar && budget.affords(1)) {
     const Index varying = X.cols() - std::ranges::count(features.deviations, 0.0);
     const Index most =
         std::min({std::max<Index>(48, 2 * k), X.rows() / 3, std::max<Index>(varying - 1, 0)});
     result.significance =
-        significance<T>(covariance, triplets.right, most, varying, options.seed, monitor);
+        significance<T>(covariance, triplets.right, most, varying, options.seed, budget);
     // Halves agree on a direction without variance, but it is no component.
     for (Index j = 0; result.significance && j < k; ++j) {
       if (!triplets.resolved[j]) {
@@ -219,7 +213,7 @@ Pca<T> principal_components(const Operator<T>& X, Index k, const PcaOptions& opt
   result.mean = std::move(features.means);
   result.certificate = std::move(triplets.certificate);
   result.report = std::move(triplets.report);
-  count_whole_job(result.report, monitor);
+  count_whole_job(result.report, budget);
   return result;
 }
 

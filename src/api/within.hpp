@@ -1,0 +1,62 @@
+// The solvers as steps of a larger job, under a budget that is nested in the job's.
+#pragma once
+
+#include "api/input.hpp"
+#include "comm/team.hpp"
+#include "core/budget.hpp"
+#include "eigenscape/eigenpairs.hpp"
+#include "eigenscape/svd.hpp"
+
+namespace eigenscape::detail {
+
+/// Enough products for any problem that converges at all at a useful rate.
+inline Index default_budget(Index n, Index k) { return 100'000 + 20 * n + 200 * k; }
+
+/// The budget of a job that makes several solves. Only the user limits it.
+/// @throws InvalidArgument if an option is out of range.
+template <class Options>
+Budget budget_of(const Options& options, const TeamPointer& team = {}) {
+  check_request(Request(EigenpairOptions<double>{
+      .tol = options.tol, .max_products = options.max_products, .time_limit = options.time_limit}));
+  return Budget({.max_products = options.max_products.value_or(std::numeric_limits<Index>::max()),
+                 .time_limit = options.time_limit,
+                 .callback = options.callback,
+                 .poll = options.poll,
+                 .vote = vote_of(team)});
+}
+
+/// What the job can give one solve that needs no more than `enough`.
+inline Index share_of(const Budget& job, Index enough) {
+  return std::clamp<Index>(job.left(), 1, enough);
+}
+
+/// Replaces the counts of one solve by those of the whole job.
+inline void count_whole_job(Report& report, const Budget& job) {
+  Report counts = job.report();
+  report.products = counts.products;
+  report.passes = counts.passes;
+  report.seconds = counts.seconds;
+  report.history = std::move(counts.history);
+}
+
+/// What a caller knows of a matrix that it has made itself.
+template <Scalar T>
+struct KnownOfMatrix {
+  /// A power of two that brings the norm near one. Giving it vouches for A, which is not checked.
+  std::optional<double> scale = {};
+  /// (scale · A)ᴴ(scale · A), formed. It serves if it leaves the last value enough digits.
+  MapPointer<T> gram = {};
+};
+
+// The budget replaces the options' limits, callback and poll. An operator that is spread over
+// processes needs these to be called `jointly`.
+
+template <Scalar T>
+Eigenpairs<T> eigenpairs_within(Budget& budget, const Operator<T>& A, Index k,
+                                const EigenpairOptions<T>& options);
+
+template <Scalar T>
+Svd<T> svd_within(Budget& budget, const Operator<T>& A, Index k, const SvdOptions<T>& options,
+                  const KnownOfMatrix<T>& known = {});
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,131 @@
+// What several processes do together, and how they fail together.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/text.hpp"
+#include "eigenscape/communicator.hpp"
+#include "eigenscape/scalar.hpp"
+
+namespace eigenscape::detail {
+
+struct Parcel {
+  int peer;
+  std::span<std::byte> bytes;
+};
+
+struct Failure {
+  bool is_bad_input = false;
+  std::string message;
+};
+
+/// What this process has sent.
+struct Traffic {
+  Index messages = 0;
+  Index bytes = 0;
+};
+
+/// Every process must make the same calls, but for `exchange`, between `enter` and `leave`.
+///
+/// All of them are built on messages between pairs. A process that fails sends each other one an
+/// empty message, which turns up in place of whatever that one awaits next. MPI's own collectives
+/// could not be left like that, and do not promise every process the same bits.
+class Team {
+ public:
+  /// Process p has the items from border(p) to border(p + 1).
+  using Borders = std::function<Index(int)>;
+
+  explicit Team(std::unique_ptr<Transport> transport);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] Traffic traffic() const { return traffic_; }
+
+  /// Both sides must know each parcel's length.
+  void exchange(const std::vector<Parcel>& outgoing, const std::vector<Parcel>& incoming);
+  /// Fills in the other processes' items, of `item_bytes` each.
+  void gather(void* items, Index item_bytes, const Borders& border);
+  /// Sums this process's items, of `width` reals each, over all processes. The others are spoilt.
+  template <std::floating_point R>
+  void sum_own(R* items, Index width, const Borders& border);
+  /// Replaces the values by their sums over all processes.
+  void sum(std::span<double> values);
+  [[nodiscard]] bool any(bool holds);
+  void barrier() { static_cast<void>(any(false)); }
+  /// From process 0.
+  void broadcast(std::span<std::byte> bytes);
+
+  /// Each process's items, in order. All have equally many.
+  template <class Item>
+  [[nodiscard]] std::vector<Item> from_each(const std::vector<Item>& mine) {
+    std::vector<Item> all(mine.size() * size_);
+    std::copy(mine.begin(), mine.end(), all.begin() + std::ssize(mine) * rank_);
+    gather(all.data(), std::ssize(mine) * Index{sizeof(Item)}, [](int p) { return p; });
+    return all;
+  }
+
+  /// Refuses the first line that differs from process 0's. Each is "name: value".
+  void require_same(const std::string& lines);
+
+  /// Runs a user's function that sends messages of its own.
+  void lend(const std::function<void()>& function);
+
+  /// These nest. The outermost `leave` waits for all processes, and returns another's failure if
+  /// that is why this one must stop.
+  void enter();
+  [[nodiscard]] std::optional<Failure> leave(const std::optional<Failure>& own);
+  /// Runs the work between those two, and throws on every process if it does on one.
+  void run(const std::function<void()>& work);
+
+ private:
+  [[nodiscard]] std::vector<Parcel> parcels(int peer, std::byte* items, Index item_bytes,
+                                            const Borders& border, int first, int count) const;
+  [[nodiscard]] std::optional<Failure> settle(const std::optional<Failure>& own);
+
+  std::unique_ptr<Transport> transport_;
+  int rank_;
+  int size_;
+  int sharing_cores_ = 1;
+  int usual_threads_ = 1;
+  int depth_ = 0;
+  std::vector<int> failed_peers_;
+  bool is_lent_ = false;
+  double longest_loan_ = 0;  ///< Seconds.
+  Traffic traffic_;
+  std::vector<std::byte> received_;
+};
+
+using TeamPointer = std::shared_ptr<Team>;
+
+/// The work's result. The team may be null.
+template <class Work>
+auto jointly(const TeamPointer& team, Work work) {
+  std::optional<decltype(work())> result;
+  const std::function<void()> keep = [&] { result.emplace(work()); };
+  team ? team->run(keep) : keep();
+  return *std::move(result);
+}
+
+/// Tells whether something holds on any process. Empty without a team.
+inline std::function<bool(bool)> vote_of(const TeamPointer& team) {
+  if (!team) {
+    return {};
+  }
+  return [team](bool holds) { return team->any(holds); };
+}
+
+/// A line for `require_same`.
+template <class Value>
+std::string setting(std::string_view name, const Value& value) {
+  if constexpr (requires { value.has_value(); }) {
+    return value ? setting(name, *value) : setting(name, "none");
+  } else if constexpr (std::floating_point<Value>) {
+    return setting(name, digits(value, 15));
+  } else {
+    return text(name, ": ", std::boolalpha, value, '\n');
+  }
+}
+
+}  // namespace eigenscape::detail
