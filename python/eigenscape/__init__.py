@@ -1,74 +1,45 @@
 """Leading eigenpairs and singular triplets, with a certificate that none is missed."""
 
+import typing as _typing
 from importlib import import_module as _import_module
 from importlib.metadata import version as _version
 from types import ModuleType as _ModuleType
 
-from . import landscape, plot
-from ._analyses.calls import communities, pca
-from ._analyses.results import Communities, Pca, Significance
-from ._core import instruction_set, thread_count
-from ._files.matrix_file import MatrixFile
-from ._files.read import read
-from ._fits.calls import matrix_completion, matrix_sensing, phase_retrieval, quadratic_sensing
-from ._fits.optics import coded_diffraction, through_focus
-from ._fits.results import ErrorBar, Fit, FitReport
-from ._fits.solutions import Completion, LowRank
-from ._operators import weighted_gram
+from . import landscape as landscape, plot as plot
+from ._core import instruction_set as instruction_set, thread_count as thread_count
+from ._estimate.analysis import Significance as Significance
+from ._estimate.error_bar import ErrorBar as ErrorBar
+from ._estimate.fit import Fit as Fit, FitReport as FitReport
+from ._estimate.low_rank import LowRank as LowRank
+from ._files.matrix_file import MatrixFile as MatrixFile
+from ._files.read import read as read
+from ._models.communities import *
+from ._models.matrix_completion import *
+from ._models.matrix_sensing import *
+from ._models.pca import *
+from ._models.phase_retrieval import *
+from ._models.quadratic_sensing import *
+from ._operators import weighted_gram as weighted_gram
+from ._optics import coded_diffraction as coded_diffraction, through_focus as through_focus
 from ._results import (
-    Certificate,
-    ConvergenceWarning,
-    Eigenpairs,
-    Path,
-    Progress,
-    Report,
-    RoundingWarning,
-    Svd,
+    Certificate as Certificate,
+    ConvergenceWarning as ConvergenceWarning,
+    Eigenpairs as Eigenpairs,
+    Path as Path,
+    Progress as Progress,
+    Report as Report,
+    RoundingWarning as RoundingWarning,
+    Svd as Svd,
 )
-from ._scipy.eigsh import eigsh
-from ._scipy.svds import svds
-from ._solve import certify, eigenpairs, svd
+from ._scipy.eigsh import eigsh as eigsh
+from ._scipy.svds import svds as svds
+from ._solve import certify as certify, eigenpairs as eigenpairs, svd as svd
 
 __version__ = _version("eigenscape")
 
-__all__ = [
-    "Certificate",
-    "Communities",
-    "Completion",
-    "ConvergenceWarning",
-    "Eigenpairs",
-    "ErrorBar",
-    "Fit",
-    "FitReport",
-    "LowRank",
-    "MatrixFile",
-    "Path",
-    "Pca",
-    "Progress",
-    "Report",
-    "RoundingWarning",
-    "Significance",
-    "Svd",
-    "certify",
-    "coded_diffraction",
-    "communities",
-    "eigenpairs",
-    "eigsh",
-    "instruction_set",
-    "landscape",
-    "matrix_completion",
-    "matrix_sensing",
-    "pca",
-    "phase_retrieval",
-    "plot",
-    "quadratic_sensing",
-    "read",
-    "svd",
-    "svds",
-    "thread_count",
-    "through_focus",
-    "weighted_gram",
-]
+# Type checkers cannot evaluate this list. They take the public names from the imports' forms.
+if not _typing.TYPE_CHECKING:
+    __all__ = sorted(name for name in dir() if not name.startswith("_"))
 
 
 def __getattr__(name: str) -> _ModuleType:

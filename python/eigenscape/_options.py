@@ -8,6 +8,8 @@ import numpy as np
 
 from ._results import Progress
 
+Callback = Callable[[Progress], bool | None]
+
 
 def choice(value: str, choices: Any, name: str) -> int:
     if value not in get_args(choices):
@@ -32,6 +34,12 @@ def real(value: Any, name: str) -> float:
     return float(value)
 
 
+def switch(value: Any, name: str) -> bool | None:
+    if value is not None and not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} is {value!r}. Pass True, False or None.")
+    return None if value is None else bool(value)
+
+
 def checked_seed(seed: Any) -> int:
     return integer(seed, "seed", 0, 2**64 - 1)
 
@@ -41,7 +49,7 @@ def run_options(
     seed: int,
     max_products: int | None,
     time_limit: float | None,
-    callback: Callable[[Progress], bool | None] | None,
+    callback: Callback | None,
 ) -> dict[str, Any]:
     if callback is not None and not callable(callback):
         raise ValueError(f"callback is {callback!r}. Pass a function of one argument.")
@@ -54,7 +62,7 @@ def run_options(
     }
 
 
-def _asks_to_stop(callback: Callable[[Progress], bool | None], step: tuple[Any, ...]) -> bool:
+def _asks_to_stop(callback: Callback, step: tuple[Any, ...]) -> bool:
     # Only a boolean counts: `lambda p: log.write(...)` returns a number, and means no stop.
     answer = callback(Progress(*step))
     return isinstance(answer, bool | np.bool_) and bool(answer)

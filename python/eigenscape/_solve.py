@@ -1,6 +1,5 @@
 """`eigenpairs`, `svd` and `certify`."""
 
-from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -10,9 +9,9 @@ from . import _core
 from ._batch import is_stack, solve_batch
 from ._files.matrix_file import MatrixFile
 from ._operators import Wrapped, wrap, wrap_together
-from ._options import choice, integer, real, run_options
+from ._options import Callback, choice, integer, real, run_options
 from ._places import HOST, Place, placed
-from ._results import Certificate, Eigenpairs, Path, Progress, Svd, as_report, warn_unless_ok
+from ._results import Certificate, Eigenpairs, Path, Svd, as_report, warn_unless_ok
 from ._types import Array, MatrixLike
 
 # In the order of the C++ enumerations.
@@ -38,7 +37,7 @@ def eigenpairs(
     preconditioner: MatrixLike = None,
     max_products: int | None = None,
     time_limit: float | None = None,
-    callback: Callable[[Progress], bool | None] | None = None,
+    callback: Callback | None = None,
     failure_probability: float = 1e-6,
     device: str | None = None,
     comm: Any = None,
@@ -114,7 +113,7 @@ def svd(
     seed: int = 0,
     max_products: int | None = None,
     time_limit: float | None = None,
-    callback: Callable[[Progress], bool | None] | None = None,
+    callback: Callback | None = None,
     failure_probability: float = 1e-6,
     device: str | None = None,
     comm: Any = None,
@@ -174,7 +173,7 @@ def certify(
     inverse: MatrixLike = None,
     max_products: int | None = None,
     time_limit: float | None = None,
-    callback: Callable[[Progress], bool | None] | None = None,
+    callback: Callback | None = None,
     failure_probability: float = 1e-6,
     device: str | None = None,
     comm: Any = None,

@@ -155,6 +155,6 @@ def test_a_fit_is_saved_though_its_use_fails(run, monkeypatch):
 def test_a_dense_output_that_cannot_fit_is_refused_before_the_fit(run, monkeypatch):
     n = 10**6
     sp.save_npz("wide.npz", sp.coo_array(([1.0, 2.0], ([0, 0], [0, 1])), (n, n)))
-    monkeypatch.delattr("eigenscape._cli.complete._fit")
+    monkeypatch.delattr("eigenscape._cli.commands.complete._fit")
     status, _, errors = run("complete wide.npz -o all.npy")
     assert (status, "Write an .npz" in errors) == (2, True)

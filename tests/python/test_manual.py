@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from manual_inputs import INPUTS
 
-from eigenscape._cli import figures
+from eigenscape._cli.commands import figures
 from eigenscape._cli.main import main
 
 ROOT = Path(__file__).parents[2]

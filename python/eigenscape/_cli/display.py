@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
@@ -97,6 +98,10 @@ def about_input(found: MatrixFile) -> dict[str, Any]:
 
 def dumps(document: dict[str, Any]) -> str:
     return json.dumps(plain(document), indent=2, allow_nan=False)
+
+
+def show(arguments: Namespace, lines: list[str], about: dict[str, Any]) -> None:
+    print(dumps(about) if arguments.json else "\n".join(map(printable, lines)))
 
 
 def as_json(result: Eigenpairs | Svd | Certificate, found: MatrixFile, more: dict[str, Any]) -> str:

@@ -1,28 +1,71 @@
-"""What `phase`, `sense` and `complete` share: reading arrays, options and the verdict."""
+"""What the commands that fit measurements share: flags, reading arrays, and the verdict."""
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
 from .._arrays import as_array
+from .._estimate import intensities
+from .._estimate.fit import Fit, Surrogate
+from .._estimate.intensities import Noise
+from .._estimate.low_rank import LowRank
 from .._files.matrix_file import by
 from .._files.read import read_array
-from .._files.saved_fits import read_fit
-from .._fits.results import Fit
-from .._fits.solutions import LowRank
 from .._types import Array
-from . import display, outputs
+from . import display, flags, outputs
 from .inputs import reading_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def rank(text: str) -> int | str:
+    if text.lower() != "auto" and not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is neither a whole number nor 'auto'")
+    return int(text) if text.isdecimal() else "auto"
+
+
+def add_stages(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--surrogate",
+        choices=get_args(Surrogate),
+        type=str.lower,
+        default="improved",
+        help="the matrix behind the warm start; plain is the paper's",
+    )
+    for flag, meaning in (
+        ("--error-bar", "estimate how far the warm start lies from the truth"),
+        ("--refine", "go on from the warm start"),
+    ):
+        command.add_argument(flag, action=BooleanOptionalAction, default=True, help=meaning)
+    flags.add_certify(command, "prove that the warm start misses no eigenvector")
+    flags.add_reading(command)
+
+
+def add_measurements(command: ArgumentParser) -> None:
+    command.add_argument("--y-key", metavar="KEY", help="as --key, for the measurements")
+    command.add_argument(
+        "--noise",
+        choices=get_args(Noise),
+        type=str.lower,
+        default="unknown",
+        help="on the intensities",
+    )
+    command.add_argument(
+        "--start", type=Path, metavar="FILE", help="a guess or a saved fit, for the warm start"
+    )
+    add_stages(command)
+
+
+def add_limits(command: ArgumentParser) -> None:
+    flags.add_limits(command, "1e-8; 1e-5 in single precision", "misfit that is small enough")
 
 
 def read_design(arguments: Namespace, path: Path, key: str | None) -> Any:
@@ -38,10 +81,8 @@ def read_dense(arguments: Namespace, path: Path, key: str | None) -> Array:
 def read_start(arguments: Namespace) -> Array | None:
     if arguments.start is None:
         return None
-    saved = read_fit(arguments.start, "phase_retrieval", "quadratic_sensing")
-    if saved is None or not {"solution", "left"} & set(saved):
-        return read_dense(arguments, arguments.start, None)
-    return saved["solution" if "solution" in saved else "left"]
+    solution = intensities.read_start(arguments.start)
+    return read_dense(arguments, arguments.start, None) if solution is None else solution
 
 
 def check_count(path: Path, y: Array, count: int) -> None:
@@ -78,10 +119,6 @@ def document(fit: Fit[Any]) -> dict[str, Any]:
     if isinstance(fit.solution, LowRank):
         about |= {"shape": fit.solution.shape, "rank": fit.solution.rank}
     return about
-
-
-def show(arguments: Namespace, lines: list[str], about: dict[str, Any]) -> None:
-    print(display.dumps(about) if arguments.json else "\n".join(map(display.printable, lines)))
 
 
 def _draw_misfit(axes: Axes, fit: Fit[Any]) -> None:

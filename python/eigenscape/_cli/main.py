@@ -10,7 +10,7 @@ from typing import Any
 from .._places import placed
 from .._ranks import FailedElsewhere
 from .._results import ConvergenceWarning, RoundingWarning
-from . import analyses, commands, complete, convert, demo, figures, landscape, phase, sense
+from . import commands
 from .arguments import parser
 from .display import printable
 from .spread import spread_over, world
@@ -21,21 +21,6 @@ NOT_CERTIFIED = 3
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
-_COMMANDS = {
-    "eig": commands.eig,
-    "svd": commands.svd,
-    "certify": commands.certify,
-    "convert": convert.run,
-    "landscape": landscape.run,
-    "figures": figures.run,
-    "phase": phase.run,
-    "sense": sense.run,
-    "complete": complete.run,
-    "pca": analyses.run_pca,
-    "communities": analyses.run_communities,
-    "demo": demo.run,
-}
-
 
 def _run(arguments: Namespace, comm: Any) -> bool:
     """Turns the faults that a user can mend into complaints, which reach every rank."""
@@ -44,7 +29,7 @@ def _run(arguments: Namespace, comm: Any) -> bool:
         with warnings.catch_warnings(), placed(None, getattr(arguments, "device", None), comm):
             warnings.simplefilter("ignore", ConvergenceWarning)  # The output says it.
             warnings.simplefilter("ignore", RoundingWarning)
-            is_fine = _COMMANDS[arguments.command](arguments)
+            is_fine = commands.named(arguments.command).run(arguments)
         sys.stdout.flush()
         return is_fine
     except BrokenPipeError:

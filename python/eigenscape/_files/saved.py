@@ -13,16 +13,19 @@ import numpy as np
 from .._arrays import as_array
 from .._results import Certificate, Eigenpairs, Svd
 from .._types import Array
-from ..landscape import Classification, Comparison
 from .archive import FORMAT_VERSION, check_version, open_archive
 from .binary import decoding
+from .images.read import write_magnitude
 from .matrix_file import MatrixFile
+from .ratings import Vocabulary
 from .read import naming, read_matrix
 from .reading import Reading
 from .replacing import replacing
 from .tables.spelling import is_number
 
 RESULT_SUFFIXES = (".npz", ".csv")
+ARRAY_SUFFIXES = (".npz", ".npy", ".csv")
+PICTURE_SUFFIXES = (".png", ".tif", ".tiff")
 
 
 def certificate_fields(certificate: Certificate) -> dict[str, Any]:
@@ -82,21 +85,6 @@ def flattened(value: Any, name: str = "") -> dict[str, Any]:
     return {key: item for part in parts for key, item in part.items()}
 
 
-def save_landscape(
-    path: Path,
-    result: Classification | Comparison,
-    point: Array | None,
-    labels: tuple[str, ...] | None,
-) -> None:
-    fields = {**vars(result), "report": None, "status": result.report.status, "labels": labels}
-    if isinstance(result, Classification):
-        indices = np.array([-1 if index is None else index for index in result.indices])
-        fields |= {"vectors": point, "indices": indices}
-    else:
-        fields["vectors"] = result.empirical_minimum
-    save_archive(path, flattened({**fields, "which": "largest"}))
-
-
 def as_text(label: str) -> str:
     """A spreadsheet would run a label that starts like a formula."""
     is_formula = label.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number(label)
@@ -115,6 +103,20 @@ def save_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]])
 def labelled(labels: tuple[str, ...] | None, vectors: Array, *lead: str) -> Iterator[list[Any]]:
     for label, row in zip(labels or map(str, range(len(vectors))), vectors, strict=True):
         yield [*lead, as_text(label), *row.tolist()]
+
+
+def save_array(path: Path, array: Array, names: Vocabulary | None = None) -> None:
+    suffix = path.suffix.lower()
+    if suffix == ".csv":
+        table = array.reshape(len(array), -1)
+        titles = names.column_ids if names else [f"column {j + 1}" for j in range(table.shape[1])]
+        save_table(path, ["", *map(as_text, titles)], labelled(names and names.row_ids, table))
+        return
+    with replacing(path) as file:
+        if suffix == ".npy":
+            np.save(file, array)
+        else:
+            write_magnitude(file, suffix, array)
 
 
 def _save_vector_table(path: Path, result: Eigenpairs | Svd) -> None:

@@ -1,15 +1,14 @@
 """`classify`, `critical_point` and `compare`."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 
 from .. import _core
 from .._operators import widened, wrap
-from .._options import integer, run_options
-from .._results import ConvergenceWarning, Progress, as_report
+from .._options import Callback, integer, run_options
+from .._results import ConvergenceWarning, as_report
 from .._types import MatrixLike
 from ._input import shaped_like, weight_list, with_matrix
 from ._results import Classification, Comparison, CriticalPoint, Deviation, Inequality, Match
@@ -25,7 +24,7 @@ def classify(
     seed: int = 0,
     max_products: int | None = None,
     time_limit: float | None = None,
-    callback: Callable[[Progress], bool | None] | None = None,
+    callback: Callback | None = None,
 ) -> Classification:
     """Which case of Theorems III.1 and III.3 holds at X, for the weights (r, …, 1).
 
@@ -62,7 +61,7 @@ def critical_point(
     seed: int = 0,
     max_products: int | None = None,
     time_limit: float | None = None,
-    callback: Callable[[Progress], bool | None] | None = None,
+    callback: Callback | None = None,
 ) -> CriticalPoint:
     """The point whose columns are these eigenvectors, with its Hessian's spectrum in closed form.
 
@@ -88,7 +87,7 @@ def compare(
     seed: int = 0,
     max_products: int | None = None,
     time_limit: float | None = None,
-    callback: Callable[[Progress], bool | None] | None = None,
+    callback: Callback | None = None,
 ) -> Comparison:
     """The landscape of the population matrix M against that of its surrogate Y, for r columns.
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._analyses.calls import pca
-from .._analyses.results import Communities, Pca
 from .._gpu_arrays import on_host
+from .._models.communities import Communities
+from .._models.pca import Pca, pca
 from .._results import Certificate, Eigenpairs, Svd
 from .._types import MatrixLike
 from . import _scatter, _sphere

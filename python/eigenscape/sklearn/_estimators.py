@@ -12,8 +12,9 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import validate_data
 
 from .. import _core
-from .._analyses.calls import Assignment, communities, pca, wrap_weights
-from .._analyses.labelled import as_graph, is_networkx
+from .._labelled import as_graph, is_networkx
+from .._models.communities import Assignment, communities, wrap_weights
+from .._models.pca import pca
 from .._options import run_options
 from .._places import HOST
 from .._results import RoundingWarning, warn_if_lost, warn_unless_ok

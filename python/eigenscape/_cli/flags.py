@@ -2,6 +2,7 @@
 
 import csv
 from argparse import ArgumentParser, BooleanOptionalAction
+from pathlib import Path
 from typing import get_args
 
 from .._files.graphs.matrices import Graph
@@ -10,6 +11,15 @@ from .._files.reading import Decimal, Format, Lookalikes, Percent, Repeats
 
 def column_names(text: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))] or [""]
+
+
+def add_input(
+    command: ArgumentParser,
+    table: str = "edges for two or three columns",
+    takes_samples: bool = False,
+) -> None:
+    command.add_argument("file", type=Path, help="a matrix or graph file, a table or an edge list")
+    add_reading(command, table, takes_graph=True, takes_samples=takes_samples)
 
 
 def add_reading(
@@ -68,6 +78,26 @@ def add_reading(
     ):
         group.add_argument(flag, choices=get_args(choices), type=str.lower, help=meaning)
     group.add_argument("--encoding", help="of text that is neither UTF-8 nor Windows-1252")
+
+
+def add_limits(
+    command: ArgumentParser, tol: str, meaning: str = "residual allowed, relative to each value"
+) -> None:
+    command.add_argument("--tol", type=float, help=f"{meaning} (default: {tol})")
+    command.add_argument("--seed", type=int, default=0)
+    command.add_argument(
+        "--max-products", type=int, metavar="N", help="budget of matrix-vector products"
+    )
+    command.add_argument("--time-limit", type=float, metavar="SECONDS")
+
+
+def add_output(command: ArgumentParser, saved: str) -> None:
+    group = command.add_argument_group("output")
+    group.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    group.add_argument("-o", "--output", type=Path, metavar="FILE", help=f"save {saved}")
+    group.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the result as .png, .svg or .pdf"
+    )
 
 
 def add_certify(command: ArgumentParser, meaning: str = "prove that nothing is missed") -> None:

@@ -1,16 +1,20 @@
-"""What `pca` and `communities` return."""
+"""What the analyses of a data matrix share: the verdicts on their vectors, and their file."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._fits.results import ErrorBar
+from .._files.saved import (
+    certificate_fields,
+    flattened,
+    save_archive,
+)
 from .._results import Certificate, Report, as_report, is_ok
 from .._types import Array
-
-Names = tuple[Hashable, ...]
+from .error_bar import ErrorBar
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,43 +45,6 @@ class Analysis:
         return is_ok(self.report, self.certificate)
 
 
-@dataclass(frozen=True, eq=False)
-class Pca(Analysis):
-    """scores = ((X − mean) / scale) @ components, with the most variance first."""
-
-    scores: Array = field(repr=False)
-    components: Array = field(repr=False)
-    """Orthonormal columns. Each one's largest entry is positive."""
-    singular_values: Array
-    explained_variance: Array
-    explained_variance_ratio: Array
-    total_variance: float
-    mean: Array = field(repr=False)
-    scale: Array = field(repr=False)
-    samples: Names | None = field(repr=False)
-    """The name of each row of `scores`, if the data have names."""
-    features: Names | None = field(repr=False)
-    annotations: dict[Hashable, Names] = field(repr=False)
-    """The columns of text, for the rows of `scores`."""
-
-
-@dataclass(frozen=True, eq=False)
-class Communities(Analysis):
-    """A community for each node."""
-
-    labels: Array = field(repr=False)
-    """From 0, largest first. −1 marks isolated nodes, and components too weak for a community."""
-    sizes: Array
-    embedding: Array = field(repr=False)
-    """The point that was clustered for each node; zero for label −1."""
-    values: Array
-    """The eigenvalues behind it."""
-    regularisation: float
-    modularity: float
-    nodes: Names | None = field(repr=False)
-    """The name of each node, if the graph has names."""
-
-
 def with_verdicts(fields: dict[str, Any], notices: tuple[str, ...]) -> dict[str, Any]:
     """The core's fields, with those of an `Analysis` as objects."""
     found, certificate = fields["significance"], fields["certificate"]
@@ -90,3 +57,14 @@ def with_verdicts(fields: dict[str, Any], notices: tuple[str, ...]) -> dict[str,
         "report": as_report(fields["report"]),
         "notices": notices + fields["notices"],
     }
+
+
+def words(names: Iterable[Any] | None) -> tuple[str, ...] | None:
+    return None if names is None else tuple(map(str, names))
+
+
+def save_analysis(path: Path, model: str, result: Analysis, **changed: Any) -> None:
+    fields = certificate_fields(result.certificate) if result.certificate else {}
+    fields |= {**vars(result), "certificate": None, "report": None, **changed}
+    fields |= {"model": model, "status": result.report.status}
+    save_archive(path, flattened(fields | {"notices": np.array(result.notices, str)}))

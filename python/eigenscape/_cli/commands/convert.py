@@ -1,15 +1,27 @@
 """`convert`: writes a matrix so that it can be used without being read."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from pathlib import Path
 
 import scipy.sparse as sp
 
-from .._analyses.labelled import as_samples
-from .._files import converted
-from .._files.matrix_file import MatrixFile, by
-from . import display, outputs
-from .inputs import read_input, transposed
+from ..._files import converted
+from ..._files.matrix_file import MatrixFile, by
+from ..._labelled import as_samples
+from .. import display, flags, outputs
+from ..inputs import read_input, transposed
+
+SUMMARY = "write a matrix so that ranks read only their rows, or it is streamed"
+
+
+def add_flags(command: ArgumentParser) -> None:
+    flags.add_input(command, takes_samples=True)
+    command.add_argument("--transpose", action="store_true", help="swap the rows and the columns")
+    command.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", required=True, help=".npz, or .npy if dense"
+    )
+    command.add_argument("--json", action="store_true", help="print JSON instead of a line")
 
 
 def _complete(found: MatrixFile) -> MatrixFile:

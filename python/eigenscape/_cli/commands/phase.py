@@ -1,21 +1,74 @@
 """`phase`: a signal, a picture or a microscope's pupil from intensities."""
 
 import math
-from argparse import Namespace
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._files import saved_fits
-from .._files.matrix_file import by
-from .._fits.calls import phase_retrieval
-from .._fits.optics import coded_diffraction, through_focus
-from .._types import Array
-from . import display, fitting, outputs
+from ..._files import saved
+from ..._files.matrix_file import by
+from ..._models import phase_retrieval as model
+from ..._optics import coded_diffraction, through_focus
+from ..._types import Array
+from .. import display, fitting, flags, outputs
+
+SUMMARY = "recover a signal or a picture from intensities"
 
 _OPTICS = ("wavelength", "pixel", "aperture", "step")
+
+
+def add_flags(command: ArgumentParser) -> None:
+    command.add_argument("design", type=Path, nargs="?", help="the matrix A, or a stack of masks")
+    command.add_argument("intensities", type=Path, help="an array, a table or an image")
+    command.add_argument("--shape", type=_shape, metavar="H,W", help="of the picture behind A")
+    command.add_argument(
+        "--centred",
+        "--centered",
+        action="store_true",
+        default=None,
+        help="the diffraction patterns have the zero frequency in their middle",
+    )
+    command.add_argument(
+        "--background", type=_background, metavar="X", help="subtract this number, or the 'median'"
+    )
+    group = command.add_argument_group("a microscope's stack, with no design; lengths in one unit")
+    for name, meaning in (
+        ("wavelength", "in vacuum"),
+        ("pixel", "a pixel's size in the sample"),
+        ("aperture", "the numerical aperture"),
+        ("index", "the medium's refractive index (default: 1)"),
+        ("step", "from one plane to the next"),
+        ("focus", "the plane in focus, counted from 1 (default: the brightest pixel's)"),
+    ):
+        group.add_argument(f"--{name}", type=float, metavar="X", help=meaning)
+    group.add_argument("--crop", type=int, metavar="N", help="keep N x N about the brightest pixel")
+    fitting.add_measurements(command)
+    flags.add_device(command)
+    fitting.add_limits(command)
+    flags.add_output(
+        command, "the fit as .npz, the signal as .npy or .csv, or its magnitude as .png or .tif"
+    )
+
+
+def _shape(text: str) -> tuple[int, ...]:
+    if not (sides := re.fullmatch(r"(\d+) *[,xX×] *(\d+)", text)):
+        raise ArgumentTypeError(f"{text!r} is not a height and a width, such as 48,64")
+    return tuple(map(int, sides.groups()))
+
+
+def _background(text: str) -> float | str:
+    if text.lower() == "median":
+        return "median"
+    try:
+        if math.isfinite(level := float(text)):
+            return level
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"{text!r} is neither a number nor 'median'")
 
 
 class Experiment(NamedTuple):
@@ -27,39 +80,35 @@ class Experiment(NamedTuple):
 
 def run(arguments: Namespace) -> bool:
     inputs = [arguments.design, arguments.intensities, arguments.start]
-    suffixes = saved_fits.ARRAY_SUFFIXES + saved_fits.PICTURE_SUFFIXES
+    suffixes = saved.ARRAY_SUFFIXES + saved.PICTURE_SUFFIXES
     outputs.check(arguments, suffixes, list(filter(None, inputs)))
     A, y, arrange = _designed(arguments) if arguments.design else _microscope(arguments)
     places = arrange(np.ones(A.shape[1], bool))
     output = arguments.output
-    if output and output.suffix.lower() in saved_fits.PICTURE_SUFFIXES and places.ndim != 2:
+    if output and output.suffix.lower() in saved.PICTURE_SUFFIXES and places.ndim != 2:
         raise ValueError(f"cannot write {output}: the signal is no picture. Pass --shape H,W.")
     start = fitting.read_start(arguments)
     if start is not None and start.shape == places.shape:
         start = start[places]
     with fitting.options(arguments) as options:
-        fit = phase_retrieval(
+        fit = model.phase_retrieval(
             A, y, noise=arguments.noise, start=start, device=arguments.device, **options
         )
     signal = arrange(fit.solution)
-
-    def save(path: Path) -> None:
-        if path.suffix.lower() == ".npz":
-            saved_fits.save_fit(path, "phase_retrieval", fit, solution=signal)
-        else:
-            saved_fits.save_array(path, signal)
 
     def draw(path: Path) -> None:
         warm = {"warm start": arrange(fit.spectral.vectors[:, 0])} if fit.spectral else {}
         draw_signals(path, warm | {"result": signal})
 
     try:
-        outputs.write(arguments, fit.ok, output=save, plot=draw)
+        outputs.write(
+            arguments, fit.ok, output=lambda path: model.save(path, fit, signal), plot=draw
+        )
     finally:
         kind = "complex" if np.iscomplexobj(signal) else "real"
         found = f"Phase retrieval: {A.shape[1]:,} {kind} unknowns from {y.size:,} intensities."
         about = {**fitting.document(fit), "shape": signal.shape}
-        fitting.show(arguments, [found, *fitting.verdict(fit)], about)
+        display.show(arguments, [found, *fitting.verdict(fit)], about)
     return fit.ok
 
 

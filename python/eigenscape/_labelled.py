@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from .. import _core
-from .._files.matrix_file import MatrixFile, counted, listed
-from .._files.tables.titles import ROW_NUMBER, endpoints, likely_weights
-from .._types import MatrixLike
-from .results import Names
+from . import _core
+from ._files.matrix_file import MatrixFile, counted, listed
+from ._files.tables.titles import ROW_NUMBER, endpoints, likely_weights
+from ._types import MatrixLike, Names
 
 
 class Labelled(NamedTuple):

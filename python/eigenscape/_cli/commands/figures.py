@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 
-from .. import _core, plot
-from .._files.saved import save_table
-from .._options import checked_seed
-from .._types import Array
-from ..landscape._models import Model, as_simulation
-from ..plot import _sphere
-from . import display, outputs
+from ... import _core, plot
+from ..._files.saved import save_table
+from ..._options import checked_seed
+from ..._types import Array
+from ...landscape._models import Model, as_simulation
+from ...plot import _sphere
+from .. import display, outputs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+SUMMARY = "recompute the three figures of Li, Tang and Wakin"
 
 MODELS: tuple[Model, ...] = get_args(Model)
 SAMPLE_TRIALS = (20, 20, 20, 20)
 GAP_TRIALS = (200, 300, 20, 80)
 """Near a tie one distance varies by over half its mean, so the paper's 20 trials are too few."""
+
+
+def add_flags(command: ArgumentParser) -> None:
+    command.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", required=True, help="folder for PNG and CSV"
+    )
+    command.add_argument("--seed", type=int, default=0)
+    command.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
 
 class Trend(NamedTuple):

@@ -1,19 +1,33 @@
 """`demo`: an eigenproblem and a picture, each with a known answer."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from .._files import saved
-from .._files.matrix_file import MatrixFile
-from .._fits.calls import phase_retrieval
-from .._fits.optics import coded_diffraction
-from .._solve import eigenpairs
-from .._types import Array
-from . import commands, display, fitting, outputs
+from ..._files import saved
+from ..._files.matrix_file import MatrixFile
+from ..._models.phase_retrieval import phase_retrieval
+from ..._optics import coded_diffraction
+from ..._solve import eigenpairs
+from ..._types import Array
+from .. import display, fitting, flags, outputs, solving
 from .phase import draw_signals
+
+SUMMARY = "solve a problem whose eigenvalues repeat, and recover a picture"
+
+
+def add_flags(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--picture",
+        type=Path,
+        default="eigenscape-demo.png",
+        metavar="FILE",
+        help="where to draw truth, warm start and result (default: %(default)s)",
+    )
+    flags.add_output(command, "everything as .npz, or the vectors as .csv")
 
 
 def run(arguments: Namespace) -> bool:
@@ -29,7 +43,7 @@ def run(arguments: Namespace) -> bool:
     with display.progress_bar(k) as callback:
         result = eigenpairs(found, k, callback=callback)
     lines, picture = _recover_picture(arguments)
-    commands.deliver(result, found, saved.Aim("largest"), arguments, picture=picture)
+    solving.deliver(result, found, saved.Aim("largest"), arguments, picture=picture)
     if not arguments.json:
         modes = 2 - 2 * np.cos(np.pi * np.arange(1, side + 1) / (side + 1))
         exact = np.sort(sum(np.ix_(modes, modes, modes)), axis=None)[::-1][:k]

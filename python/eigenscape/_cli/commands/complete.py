@@ -1,7 +1,7 @@
 """`complete`: fits a table of ratings, and answers under the table's own ids."""
 
 import math
-from argparse import Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,16 +9,50 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._files import saved, saved_fits
-from .._files.matrix_file import by, counted
-from .._files.ratings import Ratings, Vocabulary, read_ratings
-from .._files.room import require_room
-from .._files.saved_fits import Predictor
-from .._fits.calls import matrix_completion
-from .._fits.results import Fit
-from .._fits.solutions import Completion, rows_with_repeats
-from . import display, fitting, outputs
-from .inputs import reading_of
+from ..._estimate.fit import Fit
+from ..._files import saved
+from ..._files.matrix_file import by, counted
+from ..._files.ratings import Ratings, Vocabulary, read_ratings
+from ..._files.room import require_room
+from ..._models import matrix_completion as model
+from ..._models.matrix_completion import Completion, Predictor
+from .. import display, fitting, flags, outputs
+from ..inputs import reading_of
+
+SUMMARY = "fill in a matrix or a table of ratings from some of its entries"
+
+
+def add_flags(command: ArgumentParser) -> None:
+    command.add_argument("file", type=Path, help="a table of ratings, a matrix or a saved fit")
+    command.add_argument(
+        "--columns",
+        type=flags.column_names,
+        metavar="ROW,COLUMN,VALUE",
+        help="titles, or numbers from 1 (default: as the table shows)",
+    )
+    command.add_argument(
+        "--format",
+        choices=("triplets", "dense"),
+        type=str.lower,
+        help="whether a table has one value on each line, or is a grid with holes",
+    )
+    command.add_argument("--rank", type=fitting.rank, help="a number (default: auto)")
+    command.add_argument("--ridge", type=float, help="0 for an exact fit (default: from the data)")
+    command.add_argument(
+        "--symmetric", action=BooleanOptionalAction, help="whether a,b and b,a are one entry"
+    )
+    command.add_argument(
+        "--offsets", action=BooleanOptionalAction, default=True, help="for rows and columns"
+    )
+    wanted = command.add_mutually_exclusive_group()
+    wanted.add_argument("--predict", type=Path, metavar="PAIRS", help="a table of two ids a line")
+    wanted.add_argument("--top", type=int, metavar="N", help="each row's best unrated columns")
+    command.add_argument("--test", type=Path, metavar="FILE", help="score the fit on these ratings")
+    fitting.add_stages(command)
+    fitting.add_limits(command)
+    flags.add_output(
+        command, "the fit as .npz, the matrix as .npy, or the predictions (else the matrix) as .csv"
+    )
 
 
 class Answers(NamedTuple):
@@ -35,8 +69,8 @@ class Answers(NamedTuple):
 
 def run(arguments: Namespace) -> bool:
     inputs = [arguments.file, arguments.predict, arguments.test]
-    outputs.check(arguments, saved_fits.ARRAY_SUFFIXES, list(filter(None, inputs)))
-    fit, known = None, saved_fits.read_predictor(arguments.file)
+    outputs.check(arguments, saved.ARRAY_SUFFIXES, list(filter(None, inputs)))
+    fit, known = None, model.read_predictor(arguments.file)
     if known:
         _check_flags_for_saved(arguments)
         names = known.names
@@ -90,7 +124,7 @@ def run(arguments: Namespace) -> bool:
             about[answers.name] = [dict(zip(keys, line, strict=True)) for line in answers.lines()]
         elif answers:
             lines = [*_as_table(answers, known.names), *lines]
-        fitting.show(arguments, lines, about)
+        display.show(arguments, lines, about)
     return is_ok
 
 
@@ -136,10 +170,10 @@ def _check_room_for_output(arguments: Namespace, ratings: Ratings) -> None:
 
 
 def _fit(arguments: Namespace, ratings: Ratings) -> tuple[Fit[Completion], Predictor]:
-    seen = rows_with_repeats(ratings.rows, ratings.cols, ratings.values, ratings.shape)
+    seen = model.rows_with_repeats(ratings.rows, ratings.cols, ratings.values, ratings.shape)
     may_be_symmetric = ratings.names.row_ids == ratings.names.column_ids
     with fitting.options(arguments) as options:
-        fit = matrix_completion(
+        fit = model.matrix_completion(
             seen,
             "auto" if arguments.rank is None else arguments.rank,
             symmetric=arguments.symmetric if may_be_symmetric else False,
@@ -219,7 +253,7 @@ def _save(
         saved.save_table(path, map(saved.as_text, _titles(known.names)), lines)
         return None
     if suffix == ".npz" and fit:
-        saved_fits.save_completion(path, fit, known.names, known.seen)
+        model.save(path, fit, known.names, known.seen)
     else:
-        saved_fits.save_array(path, known.solution.toarray(), known.names)
+        saved.save_array(path, known.solution.toarray(), known.names)
     return answers

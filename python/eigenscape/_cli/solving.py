@@ -1,75 +1,73 @@
-"""`eig`, `svd` and `certify`. Each returns whether its answer is a good one."""
+"""What `eig`, `svd` and `certify` share: flags, operands, and the delivery of a result."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from .. import _solve, plot
+from .. import plot
 from .._files import saved
 from .._files.matrix_file import MatrixFile
 from .._results import Certificate, Eigenpairs, Svd
-from . import display, outputs
-from .inputs import read_beside, read_columns, read_input, read_square
+from .._solve import Which
+from . import display, flags, outputs
+from .inputs import read_beside, read_columns
 from .spread import OPERANDS
 
 
-def eig(arguments: Namespace) -> bool:
-    outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file, *_operand_files(arguments)])
-    aim = _aim(arguments)
-    found = read_square(arguments, arguments.file, arguments.key)
-    own = _own_rows(arguments, found)
-    pencil = _pencil(arguments, aim, found)
-    k, starting = _k_and_start(arguments, found, by_rows=True)
-    with display.progress_bar(k) as callback:
-        result = _solve.eigenpairs(
-            own, k, method=arguments.method, callback=callback, **pencil, **starting
-        )
-    certificate = result.certificate and _collected(arguments, result.certificate)
-    vectors = arguments.spread.collect(result.vectors, arguments)
-    return deliver(replace(result, vectors=vectors, certificate=certificate), found, aim, arguments)
+def add_starting(command: ArgumentParser) -> None:
+    command.add_argument("-k", type=int, help="how many values (default: 6, or all if fewer)")
+    command.add_argument(
+        "--start", type=Path, metavar="FILE", help="a saved result, or guesses as columns"
+    )
+    flags.add_certify(command)
 
 
-def svd(arguments: Namespace) -> bool:
-    outputs.check(arguments, saved.RESULT_SUFFIXES, [arguments.file])
-    found = read_input(arguments, arguments.file, arguments.key, "rectangular")
-    own = _own_rows(arguments, found)
-    k, starting = _k_and_start(arguments, found, by_rows=False)
-    with display.progress_bar(k) as callback:
-        result = _solve.svd(own, k, arguments.which, callback=callback, **starting)
-    result = replace(result, left=arguments.spread.collect(result.left, arguments))
-    return deliver(result, found, saved.Aim(arguments.which), arguments)
+def add_pencil(command: ArgumentParser, default: str) -> None:
+    wanted = command.add_mutually_exclusive_group()
+    wanted.add_argument(
+        "--which",
+        choices=get_args(Which),
+        type=str.lower,
+        help=f"the wanted end of the spectrum (default: {default})",
+    )
+    wanted.add_argument("--near", type=float, metavar="X", help="the values nearest to X")
+    command.add_argument(
+        "--mass", type=Path, metavar="FILE", help="B of Ax = λBx; one column is its diagonal"
+    )
+    command.add_argument("--mass-key", metavar="KEY", help="as --key, for that file")
+    command.add_argument(
+        "--inverse", type=Path, metavar="FILE", help="of A - XB, to spare the factorisation"
+    )
 
 
-def certify(arguments: Namespace) -> bool:
-    inputs = [arguments.file, arguments.vectors, *_operand_files(arguments)]
-    outputs.check(arguments, (".npz",), inputs)
-    found = read_square(arguments, arguments.file, arguments.key)
-    own = _own_rows(arguments, found)
-    vectors = read_columns(arguments, arguments.vectors, found)
-    aim = _aim(arguments, vectors.aim)
-    pencil = _pencil(arguments, aim, found)
-    with display.progress_bar(None) as callback:
-        certificate = _solve.certify(
-            own, vectors.columns, callback=callback, **pencil, **_limits(arguments)
-        )
-    return deliver(_collected(arguments, certificate), found, aim, arguments)
+def add_solving(command: ArgumentParser) -> None:
+    flags.add_limits(command, "1e-8; 1e-4 in single precision")
+    command.add_argument(
+        "--failure-probability",
+        type=float,
+        default=1e-6,
+        metavar="P",
+        help="of the certificate (default: 1e-6)",
+    )
+    flags.add_device(command)
+    flags.add_mpi(command)
 
 
-def _own_rows(arguments: Namespace, found: MatrixFile) -> MatrixFile:
+def own_rows(arguments: Namespace, found: MatrixFile) -> MatrixFile:
     """It keeps the labels of all rows, for the collected result."""
     return replace(found, matrix=arguments.spread.own_rows(found.matrix))
 
 
-def _collected(arguments: Namespace, certificate: Certificate) -> Certificate:
+def collected(arguments: Namespace, certificate: Certificate) -> Certificate:
     return replace(certificate, escape=arguments.spread.collect(certificate.escape, arguments))
 
 
-def _operand_files(arguments: Namespace) -> list[Path]:
+def operand_files(arguments: Namespace) -> list[Path]:
     return [path for name in OPERANDS if (path := getattr(arguments, name, None))]
 
 
-def _aim(arguments: Namespace, earlier: saved.Aim | None = None) -> saved.Aim:
+def aim_of(arguments: Namespace, earlier: saved.Aim | None = None) -> saved.Aim:
     has_mass = arguments.mass is not None
     if arguments.mass_key is not None and not has_mass:
         raise ValueError("--mass-key needs --mass FILE. It may be the matrix's own file.")
@@ -82,7 +80,7 @@ def _aim(arguments: Namespace, earlier: saved.Aim | None = None) -> saved.Aim:
     return saved.Aim(arguments.which or "largest", None, has_mass)
 
 
-def _pencil(arguments: Namespace, aim: saved.Aim, found: MatrixFile) -> dict[str, Any]:
+def read_pencil(arguments: Namespace, aim: saved.Aim, found: MatrixFile) -> dict[str, Any]:
     operands = {
         name: arguments.spread.own_rows(
             read_beside(arguments, path, arguments.mass_key if name == "mass" else None, found)
@@ -93,17 +91,17 @@ def _pencil(arguments: Namespace, aim: saved.Aim, found: MatrixFile) -> dict[str
     return operands | ({"which": aim.which} if aim.near is None else {"near": aim.near})
 
 
-def _limits(arguments: Namespace) -> dict[str, Any]:
+def limits(arguments: Namespace) -> dict[str, Any]:
     names = ("tol", "seed", "max_products", "time_limit", "failure_probability", "device")
     return {name: getattr(arguments, name) for name in names} | {"comm": arguments.spread.comm}
 
 
-def _k_and_start(
+def k_and_start(
     arguments: Namespace, found: MatrixFile, by_rows: bool
 ) -> tuple[int, dict[str, Any]]:
     k = min(6, *found.matrix.shape) if arguments.k is None else arguments.k
     start = arguments.start and read_columns(arguments, arguments.start, found, by_rows).columns
-    return k, {"start": start, "certify": arguments.certify, **_limits(arguments)}
+    return k, {"start": start, "certify": arguments.certify, **limits(arguments)}
 
 
 def deliver(

@@ -1,41 +1,25 @@
-"""The matrices that the models find."""
+"""Matrix completion: a low-rank matrix from some of its entries."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from .. import _core
 from .._arrays import cast, refuse_gpu
+from .._estimate.fit import Fit, Rank, Surrogate, as_fit, checked_rank, read_fit, save_fit, stages
+from .._estimate.low_rank import LowRank
+from .._files.binary import decoding
 from .._files.matrix_file import MatrixFile
+from .._files.ratings import Vocabulary
+from .._files.read import naming
 from .._operators import wrap
-from .._options import integer
+from .._options import Callback, integer, real, run_options, switch
 from .._types import Array, MatrixLike, Sparse
 
-
-@dataclass(frozen=True, eq=False)
-class LowRank:
-    """The matrix left @ right.conj().T, which `numpy.asarray` forms."""
-
-    left: Array = field(repr=False)
-    right: Array = field(repr=False)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.left), len(self.right)
-
-    @property
-    def rank(self) -> int:
-        return int(self.left.shape[1])
-
-    def toarray(self) -> Array:
-        size = float(self.left.itemsize) * self.shape[0] * self.shape[1]
-        _core.require_memory(size, "the whole matrix", "Use its factors.")
-        return self.left @ self.right.conj().T
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(self.toarray(), dtype)
+__all__ = ["Completion", "matrix_completion"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +68,46 @@ class Completion(LowRank):
         return _core.top(vars(self), integer(count, "count"), seen).reshape(len(self.left), -1)
 
 
+def matrix_completion(
+    observed: MatrixLike,
+    rank: Rank,
+    *,
+    symmetric: bool | None = None,
+    offsets: bool = True,
+    ridge: float | None = None,
+    surrogate: Surrogate = "improved",
+    error_bar: bool = False,
+    refine: bool = True,
+    certify: bool = True,
+    tol: float | None = None,
+    seed: int = 0,
+    max_products: int | None = None,
+    time_limit: float | None = None,
+    callback: Callback | None = None,
+) -> Fit[Completion]:
+    """A low-rank matrix from some of its entries: exact if they allow that, else regularised.
+
+    Args:
+        observed: A sparse matrix, whose stored zeros count, or an array with NaN or a mask for
+            each hole. Repeated entries are averaged.
+        rank: A number, or "auto" for the largest that the data support.
+        symmetric: Whether (i, j) and (j, i) are one entry. Default: if the entries say so.
+        offsets: Whether a regularised fit has a mean, and an offset for each row and column.
+        ridge: The penalty on the factors' squared norms, in the entries' units. 0 asks for an
+            exact fit. Default: an exact fit if there is one, or else chosen by validation.
+
+    The other arguments are those of `phase_retrieval`.
+    """
+    options = run_options(tol, seed, max_products, time_limit, callback)
+    options |= stages(surrogate, error_bar, refine, certify) | checked_rank(rank)
+    options |= {
+        "symmetric": switch(symmetric, "symmetric"),
+        "offsets": bool(offsets),
+        "ridge": None if ridge is None else real(ridge, "ridge"),
+    }
+    return as_fit(_core.fit_entries(wrap_observed(observed), options), lambda M: Completion(**M))
+
+
 def _indices(given: Any, role: str) -> Array:
     indices = np.asarray(given)
     if indices.dtype.kind not in "iu" and indices.size > 0:
@@ -117,3 +141,42 @@ def rows_with_repeats(rows: Array, cols: Array, values: Array, shape: tuple[int,
     order = np.argsort(rows, kind="stable")
     offsets = np.concatenate(([0], np.bincount(rows, minlength=shape[0]).cumsum()))
     return sp.csr_array((values[order], cols[order], offsets), shape)
+
+
+class Predictor(NamedTuple):
+    """A completion, with all that predictions under the user's ids need."""
+
+    solution: Completion
+    names: Vocabulary
+    seen: Sparse
+    status: str
+    message: str
+
+
+def save(path: Path, fit: Fit[Completion], names: Vocabulary, seen: Sparse) -> None:
+    ids = {name: np.array(value, str) for name, value in names._asdict().items()}
+    places = {"seen_offsets": seen.indptr, "seen_columns": seen.indices}
+    save_fit(path, "matrix_completion", fit, **vars(fit.solution), **ids, **places)
+
+
+def read_predictor(path: Path) -> Predictor | None:
+    saved = read_fit(path, "matrix_completion")
+    if saved is None:
+        return None
+    with naming(path), decoding("a saved completion"):
+        parts: dict[str, Any] = {"offset_ridge": None, "validation_error": None}
+        parts |= {name: value if value.ndim else value.item() for name, value in saved.items()}
+        solution = Completion(**{field.name: parts[field.name] for field in fields(Completion)})
+        rows, cols, titles = (tuple(map(str, saved[name])) for name in Vocabulary._fields)
+        places = saved["seen_columns"], saved["seen_offsets"]
+        seen = sp.csr_array((np.ones(len(places[0])), *places), shape=(len(rows), len(cols)))
+        seen.check_format()
+        if seen.shape != solution.shape:
+            raise ValueError("its ids and factors disagree")
+        return Predictor(
+            solution,
+            Vocabulary(rows, cols, titles),
+            seen,
+            str(parts["status"]),
+            str(parts["message"]),
+        )

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import scipy.fft
 
-from .. import _core
-from .._arrays import as_array, cast, working_dtype
-from .._operators import CoreOperator, Wrapped
-from .._options import integer, real
-from .._types import Array
+from . import _core
+from ._arrays import as_array, cast, working_dtype
+from ._operators import CoreOperator, Wrapped
+from ._options import integer, real
+from ._types import Array
 
 
 def _transform(shape: tuple[int, ...], is_inverse: bool, plane: Array, is_adjoint: bool) -> None:

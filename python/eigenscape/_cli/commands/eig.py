@@ -1,0 +1,46 @@
+"""`eig`: the extreme eigenpairs of a matrix or a graph."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from ... import _solve
+from ..._files import saved
+from ..._solve import Method
+from .. import display, flags, outputs, solving
+from ..inputs import read_square
+
+SUMMARY = "find and certify the extreme eigenpairs of a matrix or graph"
+
+
+def add_flags(command: ArgumentParser) -> None:
+    flags.add_input(command)
+    solving.add_starting(command)
+    command.add_argument("--method", choices=get_args(Method), type=str.lower, default="auto")
+    solving.add_pencil(command, "largest")
+    command.add_argument(
+        "--preconditioner", type=Path, metavar="FILE", help="a rough inverse; selects LOBPCG"
+    )
+    solving.add_solving(command)
+    flags.add_output(command, "everything as .npz, or the vectors as .csv")
+
+
+def run(arguments: Namespace) -> bool:
+    outputs.check(
+        arguments, saved.RESULT_SUFFIXES, [arguments.file, *solving.operand_files(arguments)]
+    )
+    aim = solving.aim_of(arguments)
+    found = read_square(arguments, arguments.file, arguments.key)
+    own = solving.own_rows(arguments, found)
+    pencil = solving.read_pencil(arguments, aim, found)
+    k, starting = solving.k_and_start(arguments, found, by_rows=True)
+    with display.progress_bar(k) as callback:
+        result = _solve.eigenpairs(
+            own, k, method=arguments.method, callback=callback, **pencil, **starting
+        )
+    certificate = result.certificate and solving.collected(arguments, result.certificate)
+    vectors = arguments.spread.collect(result.vectors, arguments)
+    return solving.deliver(
+        replace(result, vectors=vectors, certificate=certificate), found, aim, arguments
+    )

@@ -1,0 +1,131 @@
+"""What the measurement models share: their stages, their result and its file."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Literal, Protocol, TypeVar
+
+import numpy as np
+
+from .._arrays import cast
+from .._files.archive import check_version
+from .._files.binary import decoding
+from .._files.matrix_file import MatrixFile
+from .._files.read import naming
+from .._files.saved import save_archive
+from .._options import choice, integer
+from .._places import HOST, Place
+from .._results import ConvergenceWarning, Eigenpairs, Report, with_history
+from .._solve import as_eigenpairs
+from .._types import Array
+from .error_bar import ErrorBar
+
+# In the order of the C++ enumeration.
+Surrogate = Literal["improved", "plain"]
+Rank = int | Literal["auto"]
+Solution = TypeVar("Solution", covariant=True)
+
+
+class Predicts(Protocol):
+    def predict(self, rows: Any, cols: Any) -> Array: ...
+
+
+@dataclass(frozen=True)
+class FitReport(Report):
+    """How the refinement ended; "stagnated" is a stall. Counts cover the whole fit."""
+
+    misfit: float
+    """The solution's residual, relative to the data."""
+    recovered: bool
+    """Whether it fits exactly, and the data are enough to determine it."""
+    iterations: int
+    notices: tuple[str, ...]
+    """What was clamped, merged or left undetermined."""
+
+    def __str__(self) -> str:
+        return "; ".join((super().__str__(), *self.notices))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Generic[Solution]):
+    """An estimate from measurements."""
+
+    spectral: Eigenpairs | None = field(repr=False)
+    """The warm start. None if a `start` took its place."""
+    solution: Solution = field(repr=False)
+    report: FitReport
+    error_bar: ErrorBar | None
+
+    @property
+    def ok(self) -> bool:
+        """Whether the refinement has converged: exactly, or to the misfit of noisy data."""
+        return self.report.status == "converged"
+
+    def predict(self: "Fit[Predicts]", rows: Any, cols: Any) -> Array:
+        """The same as `solution.predict`, for a completion."""
+        return self.solution.predict(rows, cols)
+
+
+def stages(surrogate: Surrogate, error_bar: bool, refine: bool, certify: bool) -> dict[str, Any]:
+    return {
+        "surrogate": choice(surrogate, Surrogate, "surrogate"),
+        "error_bar": bool(error_bar),
+        "refine": bool(refine),
+        "certify": bool(certify),
+    }
+
+
+def checked_rank(rank: Rank) -> dict[str, Any]:
+    if isinstance(rank, str) and rank != "auto":
+        raise ValueError(f'rank is {rank!r}. Pass a whole number, or "auto".')
+    return {"rank": None if isinstance(rank, str) else integer(rank, "rank")}
+
+
+def measurements(y: Any, dtype: np.dtype[Any]) -> Array:
+    return cast(y.matrix if isinstance(y, MatrixFile) else y, dtype, "y").ravel()
+
+
+def as_fit(
+    fields: dict[str, Any], solution: Callable[[Any], Solution], place: Place = HOST
+) -> Fit[Solution]:
+    """Warns the caller of the caller."""
+    if spectral := fields["spectral"]:
+        spectral["vectors"] = place.give(spectral["vectors"])
+    fit = Fit(
+        spectral and as_eigenpairs(spectral, {"which": "largest"}, None, place),
+        solution(fields["solution"]),
+        FitReport(**with_history(fields["report"])),
+        fields["error_bar"] and ErrorBar(*fields["error_bar"]),
+    )
+    if not fit.ok:
+        warnings.warn(str(fit.report), ConvergenceWarning, stacklevel=3)
+    return fit
+
+
+def save_fit(path: Path, model: str, fit: Fit[Any], **solution: Any) -> None:
+    """`solution` holds the arrays that the model keeps of it."""
+    report, bar = fit.report, fit.error_bar
+    found = {"model": model, **solution}
+    found |= {name: getattr(report, name) for name in ("status", "message", "misfit", "recovered")}
+    if fit.spectral:
+        found |= {"spectral.values": fit.spectral.values, "spectral.vectors": fit.spectral.vectors}
+    if bar:
+        names = ("bound", "recoverable", "gap_resolved")
+        found |= {f"error_bar.{name}": getattr(bar, name) for name in names}
+    save_archive(path, found)
+
+
+def read_fit(path: Path, *models: str) -> dict[str, Array] | None:
+    """The arrays of a saved fit, or None for any other file."""
+    if path.suffix.lower() != ".npz":
+        return None
+    with naming(path):
+        with decoding("an .npz file"), path.open("rb") as file, np.load(file) as archive:
+            if "format_version" not in archive or "model" not in archive:
+                return None
+            saved, version = dict(archive), int(archive["format_version"])
+        check_version(version)
+        if str(saved["model"]) not in models:
+            raise ValueError(f"it is a fit of {saved['model']}. Pass one of {models[0]}.")
+    return saved

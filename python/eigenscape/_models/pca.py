@@ -1,0 +1,137 @@
+"""Principal component analysis."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._arrays import as_columns
+from .._estimate.analysis import Analysis, save_analysis, with_verdicts, words
+from .._files.saved import as_text, labelled, save_table
+from .._gpu_arrays import on_host
+from .._labelled import as_samples
+from .._operators import wrap
+from .._options import Callback, integer, run_options
+from .._places import placed
+from .._ranks import fingerprint
+from .._results import warn_if_lost, warn_unless_ok
+from .._types import Array, MatrixLike, Names
+
+__all__ = ["Pca", "pca"]
+
+
+@dataclass(frozen=True, eq=False)
+class Pca(Analysis):
+    """scores = ((X − mean) / scale) @ components, with the most variance first."""
+
+    scores: Array = field(repr=False)
+    components: Array = field(repr=False)
+    """Orthonormal columns. Each one's largest entry is positive."""
+    singular_values: Array
+    explained_variance: Array
+    explained_variance_ratio: Array
+    total_variance: float
+    mean: Array = field(repr=False)
+    scale: Array = field(repr=False)
+    samples: Names | None = field(repr=False)
+    """The name of each row of `scores`, if the data have names."""
+    features: Names | None = field(repr=False)
+    annotations: dict[Hashable, Names] = field(repr=False)
+    """The columns of text, for the rows of `scores`."""
+
+
+def pca(
+    X: MatrixLike,
+    k: int,
+    *,
+    scale: bool = False,
+    log_normalise: bool = False,
+    error_bar: bool = False,
+    certify: bool = True,
+    tol: float | None = None,
+    start: Any = None,
+    seed: int = 0,
+    max_products: int | None = None,
+    time_limit: float | None = None,
+    callback: Callback | None = None,
+    device: str | None = None,
+    comm: Any = None,
+) -> Pca:
+    """The k principal components of the rows of X. A sparse matrix is never made dense.
+
+    Args:
+        X: An array, a sparse matrix, a pandas frame, or what `read` returns. Of the last two, text
+            columns are kept as labels and incomplete rows are left out, each with a notice.
+        k: From 1 to the shorter side of X.
+        scale: Divide each feature by its standard deviation.
+        log_normalise: First scale each sample to a sum of 10,000, and take ln(1 + x).
+        error_bar: Also say how many components stand above the noise, and how well each is known.
+        start: Guesses of components, as columns.
+        comm: An mpi4py communicator. Each rank passes its own samples, and gets their scores.
+
+    The other arguments are those of `svd`.
+
+    Warns:
+        ConvergenceWarning: The components are the best so far, but not converged or not certified.
+        RoundingWarning: A component is only the rounding of the data.
+
+    Raises:
+        ValueError: X is not real and finite, has fewer than two rows, or an option is out of range.
+    """
+    with placed(X, device, comm) as place:
+        options = run_options(tol, seed, max_products, time_limit, callback)
+        options |= {"error_bar": bool(error_bar), "certify": bool(certify)}
+        options |= {"scale": bool(scale), "log_normalise": bool(log_normalise)}
+        options["start"] = (
+            None if start is None else as_columns(on_host(start), np.dtype(float), "start")
+        )
+        data = as_samples(X)
+        if place.ranks:
+            place.ranks.require_same({"the features' names": fingerprint(data.columns)})
+        core, dtype, _ = wrap(data.matrix, place)
+        if dtype.kind == "c":
+            raise ValueError("X is complex. Pass real features, or call svd.")
+        fields = with_verdicts(_core.pca(core, integer(k, "k"), options), data.notices)
+        for name in ("scores", "components", "mean", "scale"):
+            fields[name] = place.give(fields[name].astype(dtype, copy=False))
+    lost = fields.pop("lost")
+    result = Pca(
+        **fields, samples=data.rows, features=data.columns, annotations=dict(data.annotations)
+    )
+    warn_unless_ok(result)
+    warn_if_lost(lost)
+    return result
+
+
+def save(path: Path, result: Pca) -> None:
+    samples = words(result.samples)
+    text = [words(cells) or () for cells in result.annotations.values()]
+    if path.suffix.lower() == ".npz":
+        save_analysis(
+            path,
+            "pca",
+            result,
+            samples=samples,
+            features=words(result.features),
+            annotations=np.array(text, str).T if text else None,
+            annotation_names=words(result.annotations) or None,
+        )
+        return
+    rows = (
+        [name, *(as_text(cells[i]) for cells in text), *scores]
+        for i, (name, *scores) in enumerate(labelled(samples, result.scores))
+    )
+    titles = [as_text(str(name)) for name in result.annotations]
+    save_table(path, ["", *titles, *_numbered("PC", result.scores)], rows)
+
+
+def save_components(path: Path, result: Pca) -> None:
+    header = ["", *_numbered("PC", result.components)]
+    save_table(path, header, labelled(words(result.features), result.components))
+
+
+def _numbered(prefix: str, X: Array) -> list[str]:
+    return [f"{prefix}{j + 1}" for j in range(X.shape[1])]
