@@ -11,7 +11,7 @@ from functools import partial
 import cupy as cp
 import torch
 
-from ..report import markdown
+from ..harness.tables import markdown
 from .solvers import PEERS, SOLVERS, Ladder, Run
 from .workloads import WORKLOADS, Workload
 
@@ -82,4 +82,5 @@ def main() -> None:
     print(markdown(["", *SOLVERS, "fastest peer / eigenscape"], rows))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -113,7 +113,7 @@ def slow_decay(n: int = 30_000, k: int = 16) -> Workload:
 
 
 def communities(groups: int, n: int = 2_000_000, edges: int = 40_100_000) -> Workload:
-    """The model of the CPU's W2, with 80 million entries."""
+    """The model of the CPU's graph, with 80 million entries."""
     rng = cp.random.default_rng(3)
     group_of = cp.sort(_drawn(rng, cp.arange(1, groups + 1) ** -0.5, n))
     marks = cp.append(cp.zeros(1), cp.minimum(rng.random(n) ** (-1 / 1.5), 300).cumsum())
@@ -151,10 +151,10 @@ def sensing(m: int = 200_000, n: int = 10_000) -> Workload:
 
 
 WORKLOADS: dict[str, Callable[[], Workload]] = {
-    "G1-spiked": spiked,
-    "G1-slow": slow_decay,
-    "G2-50": partial(communities, 50),
-    "G2-16": partial(communities, 16),
-    "G3": documents,
-    "G4": sensing,
+    "spikes": spiked,
+    "decay": slow_decay,
+    "graph50": partial(communities, 50),
+    "graph16": partial(communities, 16),
+    "documents": documents,
+    "gram": sensing,
 }

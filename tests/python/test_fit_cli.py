@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bench.optics import MICROSCOPE, amplitude_misfit, distance, microscope
+from bench.applications.optics import MICROSCOPE, amplitude_misfit, distance, microscope
 from PIL import Image
 
 TASTES = {f"user {i}": 1 + i / 4 for i in range(12)}

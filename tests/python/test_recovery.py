@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from bench import completion, optics, recovery
+from bench.applications import completion, optics, recovery
 
 import eigenscape as es
 

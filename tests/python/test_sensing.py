@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import scipy.optimize
 import scipy.sparse as sp
-from bench import measurements as draw
-from bench.optics import distance
+from bench.applications.optics import distance
+from bench.problems import measurements as draw
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse.linalg import LinearOperator, aslinearoperator

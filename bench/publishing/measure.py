@@ -1,0 +1,70 @@
+"""The published run. It saves after each problem, and resumes where it stopped."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+from ..applications import analyses, completion, optics
+from ..comparison import drop_in, landscape
+from ..comparison.compare import Plan, compare, outcome
+from ..harness.folders import ROOT, data_folder
+from ..harness.outcome import Outcome
+from ..problems import workloads
+from ..problems.public import PUBLIC
+from .pages import DESCRIPTIONS, write_pages
+from .provenance import empty_results, resumed
+from .results import Results
+
+Problems = dict[str, Callable[[], Outcome]]
+
+
+def _problems(plan: Plan) -> dict[str, Problems]:
+    """Calls that take seconds, and vary little, get one round."""
+    data = data_folder()
+    if data is None:
+        raise SystemExit(
+            "Published results need the real data: name its folder in EIGENSCAPE_DATA."
+        )
+
+    def beside_peers(name: str) -> Outcome:
+        return outcome(compare(name, plan))
+
+    return {
+        "large": {name: partial(beside_peers, name) for name in workloads.WORKLOADS},
+        "public": {name: partial(beside_peers, str(data / path)) for name, path in PUBLIC.items()},
+        "drop-in": {
+            name: partial(drop_in.outcome, name, plan.threads, 1)
+            for name in DESCRIPTIONS["drop-in"]
+        },
+        "applications": {
+            "MovieLens": partial(completion.movielens_outcome, data, plan.rounds),
+            "trust regions": partial(landscape.trust_regions, plan.rounds),
+            "dense PCA": partial(analyses.pca_outcome, workloads.dense_samples, plan.rounds),
+            "microscope": partial(optics.microscope_outcome, data, 1),
+            "diffraction": partial(optics.diffraction_outcome, plan.threads, 1),
+            "communities": partial(analyses.communities_outcome, plan.rounds),
+            "sparse PCA": partial(analyses.pca_outcome, workloads.cells, 1),
+        },
+    }
+
+
+def publish(sections: Iterable[str], plan: Plan) -> None:
+    problems, results = _problems(plan), empty_results(ROOT, plan.threads)
+    if not plan.retune:
+        results = resumed(ROOT, Results.load(ROOT), results)
+    for section in sections:
+        for name, measure in problems[section].items():
+            if name in results.sections.get(section, {}):
+                continue
+            began = time.perf_counter()
+            with threadpool_limits(plan.threads):
+                found = measure()
+            results.sections.setdefault(section, {})[name] = found
+            results.save(ROOT)
+            write_pages(ROOT, results)
+            spent, ratio = time.perf_counter() - began, found.ratio(certify=True)
+            print(f"{section}, {name}: ratio {ratio:.2f}, after {spent:.0f} s", file=sys.stderr)
+    write_pages(ROOT, results)

@@ -1,0 +1,190 @@
+"""Writes the stored results into the README, the page on performance and its chart.
+
+As a program, it measures nothing: python -m bench.publishing.pages
+"""
+
+import hashlib
+import math
+import re
+import statistics
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..harness.chart import chart
+from ..harness.folders import ROOT
+from ..harness.outcome import Outcome
+from ..harness.tables import markdown, milliseconds
+from .results import Results
+
+PAGES = ("README.md", "docs/performance.md")
+CHART = "docs/speed.png"
+MARKED = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
+
+HEADLINE = {"large": "large problems", "public": "public matrices"}
+TITLES = HEADLINE | {"drop-in": "`eigsh` and `svds`", "applications": "applications"}
+DESCRIPTIONS = {
+    "large": {
+        "spikes": "ten on dense Wigner noise, n = 5,000",
+        "decay": "dense, eigenvalues i^−0.1, n = 5,000",
+        "graph": "a normalised block model, 200,000 nodes, 3.1 million edges, k = 16",
+        "mesh": "a 60³ Laplacian, with triple eigenvalues",
+        "ratings": "SVD of 70,000×10,000, 5.5 million entries, k = 20",
+        "gram1": "AᵀDA, dense A of 16,000×2,000, k = 1",
+        "gram4": "the same, k = 4",
+        "batch": "2,000 spiked matrices, n = 100, k = 2",
+    },
+    "drop-in": {
+        "spikes": "",
+        "graph": "",
+        "ratings": "",
+        "shift-invert": "a membrane, 84,000 nodes",
+        "spikes callback": "a Python `matvec`",
+    },
+    "applications": {
+        "MovieLens": "100,000 ratings, rank 20",
+        "trust regions": "decay, n = 2,000, k = 5",
+        "dense PCA": "100,000×1,000, k = 50",
+        "microscope": "a measured focal stack",
+        "diffraction": "512² pixels, 6 masks",
+        "communities": "of the graph",
+        "sparse PCA": "200,000×20,000 counts, k = 50",
+    },
+}
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, 105, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _is_measured(ratio: float) -> bool:
+    return 0 < ratio < math.inf
+
+
+def _ratio(outcome: Outcome, certify: bool) -> str:
+    ratio = outcome.ratio(certify)
+    return f"{ratio:.2f}" if _is_measured(ratio) else "–"
+
+
+def _time(seconds: float | None) -> str:
+    return milliseconds(seconds) if seconds else "fails"
+
+
+def _label(section: str, name: str) -> str:
+    description = DESCRIPTIONS.get(section, {}).get(name)
+    return f"**{name}**: {description}" if description else name
+
+
+def _machine(results: Results) -> str:
+    return f"{results.cores} cores of {results.processor}, at commit `{results.commit}`"
+
+
+def _setup(results: Results) -> str:
+    versions = ", ".join(f"{name} {number}" for name, number in results.versions.items())
+    return _wrapped(f"Measured on {_machine(results)}, beside {versions}.")
+
+
+def _beside_peers(section: str, outcomes: dict[str, Outcome]) -> str:
+    header = ["problem", "default", "uncertified", "fastest peer", "ratios"]
+    rows = [
+        [
+            _label(section, name),
+            _time(found.default),
+            _time(found.uncertified),
+            f"{found.peer} {_time(found.peer_seconds)}".strip(),
+            f"{_ratio(found, True)}, {_ratio(found, False)}",
+            *([found.quality] if section == "applications" else []),
+        ]
+        for name, found in outcomes.items()
+    ]
+    table = markdown(header + ["ours, peer's"] * (section == "applications"), rows)
+    wrong = "; ".join(
+        f"{' and '.join(found.wrong_peers)} on {name}"
+        for name, found in outcomes.items()
+        if found.wrong_peers
+    )
+    note = _wrapped(f"A wrong set of values at every setting tried: {wrong}.")
+    return f"{table}\n\n{note}" if wrong else table
+
+
+def _beside_scipy(section: str, outcomes: dict[str, Outcome]) -> str:
+    rows = (
+        [_label(section, name), _time(o.default), _time(o.peer_seconds), _ratio(o, True), o.quality]
+        for name, o in outcomes.items()
+    )
+    return markdown(["problem", "eigenscape", "SciPy", "ratio", "error"], rows)
+
+
+def _score(outcomes: Iterable[Outcome], certify: bool) -> str:
+    """Ratios count as they are printed, so 1.00 is neither a win nor a loss."""
+    ratios = [outcome.ratio(certify) for outcome in outcomes]
+    measured = list(filter(_is_measured, ratios))
+    mean = f"{statistics.geometric_mean(measured):.2f}" if measured else "–"
+    wins, losses = sum(round(r, 2) > 1 for r in ratios), sum(round(r, 2) < 1 for r in ratios)
+    return f"{mean}: wins {wins}, loses {losses}"
+
+
+def _panels(results: Results) -> dict[str, dict[str, Outcome]]:
+    return {title: results.sections[s] for s, title in HEADLINE.items() if s in results.sections}
+
+
+def _summary(results: Results) -> str:
+    rows = (
+        [f"{len(found)} {title}", _score(found.values(), True), _score(found.values(), False)]
+        for title, found in _panels(results).items()
+    )
+    caption = (
+        "The fastest tuned peer's time over eigenscape's, in geometric mean; below 1, the peers "
+        f"are faster. Measured on {_machine(results)}."
+    )
+    table = markdown(["problems", "default, certified", "`certify=False`"], rows)
+    return f"{_wrapped(caption)}\n\n{table}"
+
+
+def _losses(results: Results) -> str:
+    lines = []
+    for section, outcomes in results.sections.items():
+        names = [
+            name + "†" * (bool(found.uncertified) and round(found.ratio(False), 2) >= 1)
+            for name, found in outcomes.items()
+            if round(found.ratio(True), 2) < 1
+        ]
+        line = (
+            f"- {TITLES[section]}, {len(names)} of {len(outcomes)}: {', '.join(names) or 'none'}."
+        )
+        lines.append(_wrapped(line, "  "))
+    return "\n".join(lines)
+
+
+def _block(name: str, results: Results) -> str:
+    if name not in TITLES:
+        return {"setup": _setup, "summary": _summary, "losses": _losses}[name](results)
+    if name not in results.sections:
+        return "Not measured at this commit."
+    return (_beside_scipy if name == "drop-in" else _beside_peers)(name, results.sections[name])
+
+
+def filled(page: str, results: Results) -> str:
+    """The page's text, with what lies between each pair of markers written afresh."""
+    return MARKED.sub(lambda m: f"{m[1]}{_block(m[2], results)}\n\n{m[3]}", page)
+
+
+def chart_digest(results: Results) -> str:
+    """Kept in the picture, whose pixels depend on Matplotlib's version."""
+    bars = [
+        (title, name, _ratio(found, True), _ratio(found, False))
+        for title, outcomes in _panels(results).items()
+        for name, found in outcomes.items()
+    ]
+    return hashlib.sha256(repr(bars).encode()).hexdigest()
+
+
+def write_pages(root: Path, results: Results) -> None:
+    for page in PAGES:
+        (root / page).write_text(filled((root / page).read_text("utf-8"), results), "utf-8")
+    panels = _panels(results) or {"not measured at this commit": {}}
+    chart(panels).savefig(root / CHART, dpi=100, metadata={"Comment": chart_digest(results)})
+
+
+if __name__ == "__main__":
+    write_pages(ROOT, Results.load(ROOT))

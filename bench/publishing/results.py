@@ -1,0 +1,36 @@
+"""The stored results: one machine, one commit."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from ..harness.outcome import Outcome
+
+SECTIONS = ("large", "public", "drop-in", "applications")
+"""In the order of measuring."""
+
+STORED = Path("docs/performance.json")
+
+
+@dataclass
+class Results:
+    processor: str
+    cores: int
+    commit: str
+    versions: dict[str, str]
+    sections: dict[str, dict[str, Outcome]] = field(default_factory=dict)
+
+    def save(self, root: Path) -> None:
+        """An interruption leaves the earlier file whole."""
+        draft = (root / STORED).with_suffix(".draft")
+        draft.write_text(json.dumps(asdict(self), indent=1, ensure_ascii=False) + "\n", "utf-8")
+        draft.replace(root / STORED)
+
+    @staticmethod
+    def load(root: Path) -> "Results":
+        stored = json.loads((root / STORED).read_text("utf-8"))
+        stored["sections"] = {
+            section: {name: Outcome(**outcome) for name, outcome in outcomes.items()}
+            for section, outcomes in stored["sections"].items()
+        }
+        return Results(**stored)

@@ -1,0 +1,39 @@
+"""SLEPc's Krylov–Schur method, with one MPI process for each core."""
+
+import numpy as np
+from mpi4py import MPI
+from petsc4py import PETSc
+from slepc4py import SLEPc
+
+from ..problems.case import Case
+from .interface import Answer, Run, Setting
+
+
+def prepare(case: Case, setting: Setting) -> Run:
+    """Distributing the matrix is left out of the time, in SLEPc's favour."""
+    world = MPI.COMM_WORLD
+    n = case.size
+    rows = case.matrix[n * world.rank // world.size : n * (world.rank + 1) // world.size]
+    A = PETSc.Mat().createAIJ(((rows.shape[0], n),) * 2, csr=(rows.indptr, rows.indices, rows.data))
+    A.assemble()
+    world.Barrier()
+
+    def run() -> Answer:
+        solver = SLEPc.EPS().create()
+        solver.setOperators(A)
+        solver.setProblemType(SLEPc.EPS.ProblemType.HEP)
+        solver.setWhichEigenpairs(SLEPc.EPS.Which.LARGEST_REAL)
+        solver.setDimensions(case.k, setting["basis"])
+        solver.setTolerances(setting["tol"], 10_000)
+        solver.solve()
+        found = min(case.k, solver.getConverged())
+        vector = A.createVecRight()
+        values, vectors = np.empty(found), np.empty((found, n))
+        counts = world.allgather(rows.shape[0])
+        for i in range(found):
+            values[i] = solver.getEigenpair(i, vector).real
+            world.Allgatherv(vector.array_r, (vectors[i], counts))
+        solver.destroy()
+        return Answer(values, vectors.T, 0)
+
+    return run
