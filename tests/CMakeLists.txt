@@ -1,12 +1,12 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# These run on whichever back end the program's main function chooses.
-add_library(eigenscape_shared_tests OBJECT
-  backend/backend_test.cpp
-  backend/stored_matrix_test.cpp
+# These run on whichever back end the program's main function chooses, the GPU's too.
+set(shared_tests
   api/eigenpairs_test.cpp
   api/problems_test.cpp
+  backend/backend_test.cpp
+  backend/stored_matrix_test.cpp
   landscape/landscape_test.cpp
   models/analyses_test.cpp
   models/fit_test.cpp
@@ -14,25 +14,20 @@ add_library(eigenscape_shared_tests OBJECT
   solvers/krylov_test.cpp
   solvers/orthonormalise_test.cpp
   solvers/riemannian_test.cpp)
-target_include_directories(eigenscape_shared_tests PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(eigenscape_shared_tests PUBLIC eigenscape GTest::gtest)
+# Every other test is for the host alone.
+file(GLOB_RECURSE host_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(FILTER host_tests EXCLUDE REGEX "^gpu/")
+list(REMOVE_ITEM host_tests ${shared_tests})
+
+add_library(eigenscape_shared_tests OBJECT ${shared_tests})
+eigenscape_compile_by_folder(eigenscape_shared_tests)
+target_include_directories(eigenscape_shared_tests PUBLIC . ../src)
+target_link_libraries(eigenscape_shared_tests PUBLIC eigenscape::eigenscape GTest::gtest)
 
 if(NOT EIGENSCAPE_PYTHON)
   find_package(ZLIB REQUIRED)
-  add_executable(eigenscape_tests
-    backend/cheaper_forms_test.cpp
-    core/control_group_test.cpp
-    backend/eigensolver_test.cpp
-    factor/factor_test.cpp
-    backend/small_product_test.cpp
-    backend/space_test.cpp
-    comm/team_test.cpp
-    certificate/evidence_test.cpp
-    io/matrix_market_test.cpp
-    models/simulate_test.cpp
-    operators/distributed_test.cpp
-    refine/refine_test.cpp
-    support/host_main.cpp)
+  add_executable(eigenscape_tests ${host_tests} support/host_main.cpp)
+  eigenscape_compile_by_folder(eigenscape_tests)
   target_link_libraries(eigenscape_tests PRIVATE eigenscape_shared_tests ZLIB::ZLIB)
   gtest_discover_tests(eigenscape_tests DISCOVERY_MODE PRE_TEST)
   add_test(NAME OnASealedBackend
