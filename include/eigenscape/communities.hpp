@@ -60,4 +60,10 @@ template <class M>
   return communities(as_operator(graph), k, options);
 }
 
+/// The k smoothest eigenvectors of the random walk on the graph, the constant one included, with
+/// zeros for isolated nodes (Belkin and Niyogi 2003). The options of the clustering are ignored.
+/// @throws InvalidArgument as `communities` does.
+[[nodiscard]] Eigenpairs<double> laplacian_eigenmap(const Operator<double>& graph, Index k,
+                                                    const CommunityOptions& options = {});
+
 }  // namespace eigenscape

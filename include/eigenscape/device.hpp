@@ -3,6 +3,8 @@
 #include <memory>
 #include <utility>
 
+#include "eigenscape/matrix.hpp"
+
 namespace eigenscape {
 
 namespace detail {
@@ -16,6 +18,15 @@ class Device {
   Device() = default;
   explicit Device(std::shared_ptr<const detail::Backends> backends)
       : backends_(std::move(backends)) {}
+
+  [[nodiscard]] bool is_cpu() const { return backends_ == nullptr; }
+
+  /// For a callback that works on arrays of its own: these copy a `Product`'s x out, and its y in.
+  /// The array has the same shape and contiguous rows or columns, on the host or on this device.
+  template <Scalar T>
+  void download(View<T> array, std::type_identity_t<MatrixRef<T>> x) const;
+  template <Scalar T>
+  void upload(View<T> y, std::type_identity_t<MatrixRef<T>> array) const;
 
   /// Internal. Null for the CPU.
   [[nodiscard]] const detail::Backends* backends() const { return backends_.get(); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
 #include "eigenscape/error.hpp"
 #include "eigenscape/sparse.hpp"
@@ -22,5 +23,11 @@ template <Scalar T = double>
 [[nodiscard]] SparseMatrix<T> read_matrix_market(const std::filesystem::path& path);
 
 [[nodiscard]] MatrixMarketHeader read_matrix_market_header(const std::filesystem::path& path);
+
+/// The same two for a file's text, already unpacked. The second needs it only up to the size line.
+template <Scalar T = double>
+[[nodiscard]] SparseMatrix<T> parse_matrix_market(std::string_view contents);
+
+[[nodiscard]] MatrixMarketHeader parse_matrix_market_header(std::string_view contents);
 
 }  // namespace eigenscape

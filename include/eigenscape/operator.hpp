@@ -82,6 +82,10 @@ class Operator {
   std::shared_ptr<const detail::LinearMap<T>> map_;
 };
 
+/// Aᴴ, never formed. A callback needs `apply_adjoint`.
+template <Scalar T>
+[[nodiscard]] Operator<T> adjoint(const Operator<T>& A);
+
 /// Aᴴ diag(weights) A, never formed. Empty weights are all ones. The weights are viewed.
 template <Scalar T>
 [[nodiscard]] Operator<T> weighted_gram(const Operator<T>& A,

@@ -52,4 +52,10 @@ template <class M>
   return pca(as_operator(X), k, options);
 }
 
+/// The rank for which probabilistic PCA has the most evidence, by Laplace's approximation (Minka
+/// 2000); at least 1. It takes the variances in descending order, and the data's machine epsilon.
+/// @throws InvalidArgument unless there are at least min(samples − 1, features) of them, and one.
+[[nodiscard]] Index likeliest_rank(std::vector<double> variances, Index samples, Index features,
+                                   double epsilon);
+
 }  // namespace eigenscape

@@ -12,6 +12,11 @@ namespace eigenscape {
 /// it.
 [[nodiscard]] int thread_count();
 
+/// Refuses a job that cannot fit, before the system kills the process for it. The limits are the
+/// machine's, the control group's and the process's own.
+/// @throws InvalidArgument "`job` needs … GB of memory, but … `remedy`".
+void require_memory(double bytes, std::string_view job, std::string_view remedy);
+
 /// LAPACK's divide-and-conquer eigensolvers, with 32-bit integers.
 struct Lapack {
   void (*dsyevd)(char* job, char* triangle, int* n, double* a, int* lda, double* values,

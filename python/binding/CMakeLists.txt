@@ -4,7 +4,6 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
   analyses.cpp batch.cpp fits.cpp landscape.cpp models.cpp module.cpp mpi.cpp operators.cpp
   solvers.cpp)
-target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(_core PRIVATE eigenscape)
 # nanobind's own source does not pass our warnings.
 target_compile_options(nanobind-static PRIVATE -w)

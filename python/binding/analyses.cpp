@@ -1,7 +1,6 @@
 // `pca` and `communities`.
+#include "eigenscape/communities.hpp"
 #include "eigenscape/pca.hpp"
-#include "models/communities/embedding.hpp"
-#include "models/pca/evidence.hpp"
 #include "options.hpp"
 #include "results.hpp"
 
@@ -76,13 +75,13 @@ void bind_analyses(nb::module_& module) {
     const bool is_single = std::holds_alternative<Operator<float>>(X.typed);
     return is_single ? find_components<float>(X, k, given) : find_components<double>(X, k, given);
   });
-  module.def("likeliest_rank", detail::likeliest_rank, nb::call_guard<nb::gil_scoped_release>());
+  module.def("likeliest_rank", likeliest_rank, nb::call_guard<nb::gil_scoped_release>());
   module.def("communities", find_communities, nb::arg("graph"), nb::arg("k").none(),
              nb::arg("options"));
   module.def("eigenmap", [](const AnyOperator& graph, Index k, const nb::dict& given) {
     const auto options = analysis_options<CommunityOptions>(given);
     const auto& weights = std::get<Operator<double>>(graph.typed);
-    return as_fields(without_gil([&] { return detail::laplacian_eigenmap(weights, k, options); }));
+    return as_fields(without_gil([&] { return laplacian_eigenmap(weights, k, options); }));
   });
 }
 

@@ -1,4 +1,4 @@
-#include "models/figures.hpp"
+#include "eigenscape/figures.hpp"
 #include "runs.hpp"
 
 namespace eigenscape::binding {
@@ -51,14 +51,14 @@ double sample_size(int model, const AnyMatrix& factor, std::optional<double> del
   });
 }
 
-nb::tuple to_python(detail::Trend trend) {
+nb::tuple to_python(landscape::Trend trend) {
   return nb::make_tuple(to_numpy(std::move(trend.means)),
                         to_numpy(std::move(trend.standard_errors)), trend.slope);
 }
 
 template <auto experiment>
 nb::tuple sweep(int model, std::uint64_t seed, Index trials) {
-  detail::Sweep found = without_gil([&] {
+  landscape::Sweep found = without_gil([&] {
     return experiment(static_cast<Model>(model), {seed, trials, signal_poll()});
   });
   return nb::make_tuple(to_numpy(std::move(found.settings)), to_python(found.distance),
@@ -73,14 +73,14 @@ void bind_models(nb::module_& module) {
   module.def("sample_size", sample_size, nb::arg("model"), nb::arg("factor"),
              nb::arg("delta").none());
   module.def("sphere_example", [](int model, std::uint64_t seed) {
-    return to_python(detail::sphere_example(static_cast<Model>(model), seed));
+    return to_python(landscape::sphere_example(static_cast<Model>(model), seed));
   });
   module.def("sphere_costs", [](const AnyMatrix& M, const AnyMatrix& points) {
     return to_numpy(
-        detail::sphere_costs(Operator<double>(view_of<double>(M)), view_of<double>(points)));
+        landscape::sphere_costs(Operator<double>(view_of<double>(M)), view_of<double>(points)));
   });
-  module.def("sweep_samples", sweep<detail::sweep_samples>);
-  module.def("sweep_gap", sweep<detail::sweep_gap>);
+  module.def("sweep_samples", sweep<landscape::sweep_samples>);
+  module.def("sweep_gap", sweep<landscape::sweep_gap>);
 }
 
 }  // namespace eigenscape::binding

@@ -2,23 +2,22 @@
 
 #include <nanobind/stl/string_view.h>
 
-#include "core/host_memory.hpp"
+#include "eigenscape/matrix_market.hpp"
 #include "eigenscape/runtime.hpp"
-#include "io/matrix_market_parser.hpp"
 
 namespace eigenscape::binding {
 namespace {
 
 template <class T>
 nb::tuple parse_as(std::string_view contents, bool is_dense) {
-  auto A = without_gil([&] { return detail::parse_matrix_market<T>(contents); });
+  auto A = without_gil([&] { return eigenscape::parse_matrix_market<T>(contents); });
   return nb::make_tuple(to_numpy(std::move(A.values)), to_numpy(std::move(A.indices)),
                         to_numpy(std::move(A.offsets)), nb::make_tuple(A.rows, A.cols), is_dense);
 }
 
 nb::tuple parse_matrix_market(const nb::bytes& bytes) {
   const std::string_view contents(bytes.c_str(), bytes.size());
-  const MatrixMarketHeader header = detail::parse_matrix_market_header(contents);
+  const MatrixMarketHeader header = parse_matrix_market_header(contents);
   return header.is_complex ? parse_as<std::complex<double>>(contents, header.is_dense)
                            : parse_as<double>(contents, header.is_dense);
 }
@@ -45,7 +44,7 @@ NB_MODULE(_core, module) {
   binding::bind_fits(module);
   module.def("parse_matrix_market", binding::parse_matrix_market);
   module.def("use_lapack", binding::use_lapack_capsules);
-  module.def("require_memory", detail::require_memory);
+  module.def("require_memory", require_memory);
   module.def("instruction_set", instruction_set);
   module.def("thread_count", thread_count);
 }

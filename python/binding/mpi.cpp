@@ -4,14 +4,14 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "comm/team.hpp"
+#include "eigenscape/communicator.hpp"
 #include "module.hpp"
 
 namespace eigenscape::binding {
 namespace {
 
 /// It runs no Python code of its own, in which Ctrl-C could cut an exchange in two.
-class Mpi4pyTransport final : public detail::Transport {
+class Mpi4pyTransport final : public Transport {
  public:
   Mpi4pyTransport(nb::object comm, nb::object status)
       : comm_(std::move(comm)),
@@ -82,46 +82,42 @@ class Mpi4pyTransport final : public detail::Transport {
 using Outcome = std::optional<std::pair<bool, std::string>>;
 
 Outcome leave(const Communicator& comm, const Outcome& own) {
-  const auto other = comm.team()->leave(
-      own ? std::optional(detail::Failure{own->first, own->second}) : std::nullopt);
+  const auto other =
+      comm.leave(own ? std::optional(Failure{own->first, own->second}) : std::nullopt);
   return other ? Outcome({other->is_bad_input, other->message}) : std::nullopt;
 }
 
 void send_bytes(const Communicator& comm, int peer, const nb::bytes& contents) {
-  std::size_t length = contents.size();
-  auto* data = static_cast<std::byte*>(const_cast<void*>(contents.data()));
-  comm.team()->exchange({{peer, std::as_writable_bytes(std::span(&length, 1))}}, {});
-  comm.team()->exchange({{peer, {data, length}}}, {});
+  const std::size_t length = contents.size();
+  comm.send(peer, std::as_bytes(std::span(&length, 1)));
+  comm.send(peer, {static_cast<const std::byte*>(contents.data()), length});
 }
 
 nb::bytearray receive_bytes(const Communicator& comm, int peer) {
   std::size_t length = 0;
-  comm.team()->exchange({}, {{peer, std::as_writable_bytes(std::span(&length, 1))}});
+  comm.receive(peer, std::as_writable_bytes(std::span(&length, 1)));
   nb::bytearray contents;
   contents.resize(length);
-  comm.team()->exchange({}, {{peer, {static_cast<std::byte*>(contents.data()), length}}});
+  comm.receive(peer, {static_cast<std::byte*>(contents.data()), length});
   return contents;
 }
 
 }  // namespace
 
-/// Python makes a communicator only of several processes, so it has a team.
 void bind_mpi(nb::module_& module) {
   nb::class_<Communicator>(module, "Communicator")
       .def("__init__",
            [](Communicator* made, const nb::object& comm, const nb::object& status) {
              new (made) Communicator(std::make_unique<Mpi4pyTransport>(comm, status));
            })
-      .def("enter", [](const Communicator& comm) { comm.team()->enter(); })
+      .def("enter", &Communicator::enter)
       .def("leave", leave, nb::arg("own").none())
-      .def("require_same", [](const Communicator& comm,
-                              const std::string& lines) { comm.team()->require_same(lines); })
-      .def("from_each", [](const Communicator& comm,
-                           Index own) { return comm.team()->from_each(std::vector{own}); })
+      .def("require_same", &Communicator::require_same)
+      .def("from_each", &Communicator::from_each)
       .def("send", send_bytes)
       .def("receive", receive_bytes)
       .def("traffic", [](const Communicator& comm) {
-        return std::pair(comm.team()->traffic().messages, comm.team()->traffic().bytes);
+        return std::pair(comm.traffic().messages, comm.traffic().bytes);
       });
 }
 

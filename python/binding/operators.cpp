@@ -1,9 +1,7 @@
 #include <nanobind/stl/optional.h>
 
-#include "backend/host.hpp"
-#include "models/surrogates.hpp"
+#include "eigenscape/optics.hpp"
 #include "module.hpp"
-#include "operators/masked_transform.hpp"
 
 namespace eigenscape::binding {
 namespace {
@@ -56,12 +54,12 @@ std::function<void(const Product<T>&)> calling(nb::handle function) {
 template <class T>
 std::function<void(const Product<T>&)> calling(nb::handle function, nb::handle empty,
                                                const Device& device) {
-  return [function, empty, backend = detail::backend_of<T>(device)](const Product<T>& product) {
+  return [function, empty, device](const Product<T>& product) {
     const nb::gil_scoped_acquire acquired;
     const nb::object x = empty(product.x.rows, product.x.cols);
-    backend->download(output_of<T>(x), product.x);
+    device.download(output_of<T>(x), product.x);
     const auto y = nb::cast<AnyMatrix>(function(x));
-    backend->upload(product.y, view_of<T>(y));
+    device.upload(product.y, view_of<T>(y));
   };
 }
 
@@ -71,8 +69,7 @@ AnyOperator callback(Index rows, Index cols, const AnyVector& like, const nb::ca
   const auto place = nb::isinstance<Device>(device) ? nb::cast<Device>(device) : Device{};
   return with_scalar(like.dtype(), [&]<class T>(T) {
     const auto call = [&](nb::handle function) {
-      return place.backends() == nullptr ? calling<T>(function)
-                                         : calling<T>(function, empty, place);
+      return place.is_cpu() ? calling<T>(function) : calling<T>(function, empty, place);
     };
     // NumPy's BLAS has a thread pool, and most callbacks use it.
     const Callback<T> wrapped{rows,         cols, call(apply), call(apply_adjoint),
@@ -98,7 +95,7 @@ AnyOperator gram(const AnyOperator& A, const std::optional<AnyVector>& weights) 
 
 AnyOperator adjoint(const AnyOperator& A) {
   AnyOperator result = A;
-  std::visit([&](const auto& typed) { result.typed = detail::adjoint_of(typed); }, A.typed);
+  std::visit([&](const auto& typed) { result.typed = eigenscape::adjoint(typed); }, A.typed);
   return result;
 }
 
@@ -111,11 +108,19 @@ AnyOperator masked_transform(const AnyMatrix& masks, Index plane_size, const Any
       const nb::ndarray<nb::numpy, T> view(plane, {static_cast<std::size_t>(plane_size)});
       function(nb::cast(view, nb::rv_policy::reference), is_adjoint);
     };
-    const Operator<T> A(detail::masked_transform_map<T>(
-        {view_of<T>(masks), plane_size, span_of<Index>(places), call}));
+    const Operator<T> A = eigenscape::masked_transform<T>(
+        {view_of<T>(masks), plane_size, span_of<Index>(places), call});
     return AnyOperator{{}, A, {masks}, {places}, transform};
   };
   return masks.itemsize() == 8 ? wrap(std::complex<float>{}) : wrap(std::complex<double>{});
+}
+
+nb::tuple pupil(Index rows, Index cols, double wavelength, double pixel, double aperture,
+                double index, const AnyVector& defocus) {
+  Pupil found =
+      eigenscape::pupil({rows, cols, wavelength, pixel, aperture, index}, span_of<double>(defocus));
+  return nb::make_tuple(to_numpy(std::move(found.pixels)), to_numpy(std::move(found.places)),
+                        to_numpy(std::move(found.propagators)));
 }
 
 nb::object multiply(const AnyOperator& A, const AnyMatrix& X) {
@@ -137,6 +142,7 @@ void bind_operators(nb::module_& module) {
   module.def("callback", callback);
   module.def("adjoint", adjoint);
   module.def("masked_transform", masked_transform);
+  module.def("pupil", pupil);
   module.def("gram", gram, nb::arg("A"), nb::arg("weights").none());
 }
 

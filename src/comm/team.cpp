@@ -11,8 +11,7 @@
 #include "core/threads.hpp"
 #include "eigenscape/runtime.hpp"
 
-namespace eigenscape {
-namespace detail {
+namespace eigenscape::detail {
 namespace {
 
 /// MPI counts in 32 bits.
@@ -251,10 +250,4 @@ void Team::run(const std::function<void()>& work) {
   }
 }
 
-}  // namespace detail
-
-Communicator::Communicator(std::unique_ptr<detail::Transport> transport)
-    : team_(transport->size() > 1 ? std::make_shared<detail::Team>(std::move(transport))
-                                  : nullptr) {}
-
-}  // namespace eigenscape
+}  // namespace eigenscape::detail

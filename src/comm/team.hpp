@@ -16,17 +16,6 @@ struct Parcel {
   std::span<std::byte> bytes;
 };
 
-struct Failure {
-  bool is_bad_input = false;
-  std::string message;
-};
-
-/// What this process has sent.
-struct Traffic {
-  Index messages = 0;
-  Index bytes = 0;
-};
-
 /// Every process must make the same calls, but for `exchange`, between `enter` and `leave`.
 ///
 /// All of them are built on messages between pairs. A process that fails sends each other one an

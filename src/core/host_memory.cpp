@@ -14,7 +14,8 @@
 #include "core/control_group.hpp"
 #include "core/text.hpp"
 
-namespace eigenscape::detail {
+namespace eigenscape {
+namespace detail {
 namespace {
 
 double physical_bytes() {
@@ -57,28 +58,6 @@ bool is_out_of_core(const void* data, double bytes) {
   return false;
 }
 
-void require_memory(double bytes, std::string_view job, std::string_view remedy) {
-  // Every block comes through here, and small ones should cost no call to the system.
-  if (bytes < 1e7) {
-    return;
-  }
-  const auto require = [&](double limit, std::string_view whose) {
-    if (bytes > limit) {
-      refuse(job, " needs ", digits(bytes / 1e9, 3), " GB of memory, but ", whose,
-             digits(limit / 1e9, 3), " GB. ", remedy);
-    }
-  };
-  if (const double installed = installed_bytes(); installed < machine_bytes()) {
-    require(installed, "this process is limited to ");
-  } else if (installed < physical_bytes()) {
-    require(installed, "this job or container (its control group) is limited to ");
-  } else {
-    require(installed, "this machine has ");
-  }
-  require(ControlGroup::own().bytes_left_by_others(),
-          "the other processes of this job or container (its control group) leave ");
-}
-
 std::shared_ptr<void> allocate_host(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
   const std::size_t alignment = bytes >= huge_page ? huge_page : 64;
@@ -95,4 +74,28 @@ std::shared_ptr<void> allocate_host(std::size_t bytes) {
   return {memory, [](void* owned) { std::free(owned); }};
 }
 
-}  // namespace eigenscape::detail
+}  // namespace detail
+
+void require_memory(double bytes, std::string_view job, std::string_view remedy) {
+  // Every block comes through here, and small ones should cost no call to the system.
+  if (bytes < 1e7) {
+    return;
+  }
+  const auto require = [&](double limit, std::string_view whose) {
+    if (bytes > limit) {
+      detail::refuse(job, " needs ", detail::digits(bytes / 1e9, 3), " GB of memory, but ", whose,
+                     detail::digits(limit / 1e9, 3), " GB. ", remedy);
+    }
+  };
+  if (const double installed = detail::installed_bytes(); installed < detail::machine_bytes()) {
+    require(installed, "this process is limited to ");
+  } else if (installed < detail::physical_bytes()) {
+    require(installed, "this job or container (its control group) is limited to ");
+  } else {
+    require(installed, "this machine has ");
+  }
+  require(detail::ControlGroup::own().bytes_left_by_others(),
+          "the other processes of this job or container (its control group) leave ");
+}
+
+}  // namespace eigenscape

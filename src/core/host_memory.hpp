@@ -2,7 +2,8 @@
 
 #include <cstddef>
 #include <memory>
-#include <string_view>
+
+#include "eigenscape/runtime.hpp"
 
 namespace eigenscape::detail {
 
@@ -13,9 +14,6 @@ double installed_bytes();
 /// Whether an array is so large that each pass over it may come from a disk: it exceeds the memory,
 /// or is mapped from a file and would take a quarter of it.
 bool is_out_of_core(const void* data, double bytes);
-
-/// Refuses a job that cannot fit, before the system kills the process for it.
-void require_memory(double bytes, std::string_view job, std::string_view remedy);
 
 /// Uninitialised memory on a cache line, and on huge pages if large.
 std::shared_ptr<void> allocate_host(std::size_t bytes);

@@ -7,13 +7,12 @@
 #include "core/host_memory.hpp"
 #include "core/scalars.hpp"
 #include "core/text.hpp"
-#include "io/matrix_market_parser.hpp"
+#include "eigenscape/matrix_market.hpp"
 
 namespace eigenscape {
 namespace {
 
 using detail::refuse;
-using detail::require_memory;
 
 /// zlib passes a file that is not compressed through unchanged.
 std::string contents_of(const std::filesystem::path& path, std::size_t enough) {
@@ -63,12 +62,12 @@ auto parse_file(const std::filesystem::path& path, std::size_t enough, Parse par
 }  // namespace
 
 MatrixMarketHeader read_matrix_market_header(const std::filesystem::path& path) {
-  return parse_file(path, std::size_t{1} << 24U, detail::parse_matrix_market_header);
+  return parse_file(path, std::size_t{1} << 24U, parse_matrix_market_header);
 }
 
 template <Scalar T>
 SparseMatrix<T> read_matrix_market(const std::filesystem::path& path) {
-  return parse_file(path, std::string::npos, detail::parse_matrix_market<T>);
+  return parse_file(path, std::string::npos, parse_matrix_market<T>);
 }
 
 #define INSTANTIATE(T) template SparseMatrix<T> read_matrix_market<T>(const std::filesystem::path&);

@@ -1,12 +1,12 @@
-#include "io/matrix_market_parser.hpp"
-
 #include <numeric>
 
 #include "core/host_memory.hpp"
 #include "core/scalars.hpp"
+#include "eigenscape/matrix_market.hpp"
 #include "io/lines.hpp"
 
-namespace eigenscape::detail {
+namespace eigenscape {
+namespace detail {
 namespace {
 
 using Coordinate = std::int32_t;
@@ -212,35 +212,37 @@ SparseMatrix<T> compress(const std::vector<Triplet<T>>& triplets, const Layout& 
 }
 
 }  // namespace
+}  // namespace detail
 
 MatrixMarketHeader parse_matrix_market_header(std::string_view contents) {
-  Lines lines(contents);
-  return parse_layout(lines);
+  detail::Lines lines(contents);
+  return detail::parse_layout(lines);
 }
 
 template <Scalar T>
 SparseMatrix<T> parse_matrix_market(std::string_view contents) {
-  Lines lines(contents);
-  const Layout layout = parse_layout(lines);
-  if (layout.is_complex && !is_complex<T>) {
-    refuse("the matrix is complex. Read it with read_matrix_market<std::complex<double>>.");
+  detail::Lines lines(contents);
+  const detail::Layout layout = detail::parse_layout(lines);
+  if (layout.is_complex && !detail::is_complex<T>) {
+    detail::refuse("the matrix is complex. Read it with read_matrix_market<std::complex<double>>.");
   }
   // A few dozen vectors count too: without room for them, nothing can be done with the matrix.
-  const std::size_t copies = layout.symmetry == Symmetry::general ? 1 : 2;
-  const std::size_t per_entry = sizeof(Triplet<T>) + copies * (sizeof(T) + sizeof(Coordinate));
-  require_memory(
-      static_cast<double>(contents.size() + layout.entries * per_entry) +
-          static_cast<double>(std::max(layout.rows, layout.cols)) * 32 * sizeof(T),
-      text("a ", layout.rows, " x ", layout.cols, " matrix with ", layout.entries, " entries"),
-      "Check the size line, or use a larger machine.");
-  const std::vector<Triplet<T>> triplets = parse_entries<T>(lines, layout);
-  if (layout.symmetry != Symmetry::general) {
-    refuse_both_triangles(triplets);
+  const std::size_t copies = layout.symmetry == detail::Symmetry::general ? 1 : 2;
+  const std::size_t per_entry =
+      sizeof(detail::Triplet<T>) + copies * (sizeof(T) + sizeof(detail::Coordinate));
+  require_memory(static_cast<double>(contents.size() + layout.entries * per_entry) +
+                     static_cast<double>(std::max(layout.rows, layout.cols)) * 32 * sizeof(T),
+                 detail::text("a ", layout.rows, " x ", layout.cols, " matrix with ",
+                              layout.entries, " entries"),
+                 "Check the size line, or use a larger machine.");
+  const std::vector<detail::Triplet<T>> triplets = detail::parse_entries<T>(lines, layout);
+  if (layout.symmetry != detail::Symmetry::general) {
+    detail::refuse_both_triangles(triplets);
   }
-  return compress(triplets, layout);
+  return detail::compress(triplets, layout);
 }
 
 #define INSTANTIATE(T) template SparseMatrix<T> parse_matrix_market<T>(std::string_view);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
-}  // namespace eigenscape::detail
+}  // namespace eigenscape

@@ -48,7 +48,7 @@ class Simulator {
       data_->samples = gaussian(n_ * n_, m_, 1);
       const Operator<T> A(data_->samples.view());
       result.design = data_->samples.view().transposed();
-      y = adjoint_of(A) * M;
+      y = adjoint(A) * M;
       data_->sum = A * y;
     } else {
       y = sum_without_design(M);

@@ -3,22 +3,16 @@
 
 #include "backend/host.hpp"
 #include "eigenscape/operator.hpp"
-#include "operators/adjoint_map.hpp"
 #include "operators/function_map.hpp"
 #include "operators/sum_map.hpp"
 
 namespace eigenscape::detail {
 
-template <Scalar T>
-Operator<T> adjoint_of(const Operator<T>& A) {
-  return Operator<T>(std::make_shared<AdjointMap<T>>(A.map()));
-}
-
 /// factor · (S + Sᴴ)/2. The paper's sums are not Hermitian, and its gradient needs them to be.
 template <Scalar T>
 Operator<T> symmetrised(const Operator<T>& S, double factor) {
   return Operator<T>(
-      std::make_shared<SumMap<T>>(factor / 2, S.map(), factor / 2, adjoint_of(S).map()));
+      std::make_shared<SumMap<T>>(factor / 2, S.map(), factor / 2, adjoint(S).map()));
 }
 
 /// [0 S; Sᴴ 0], whose eigenvectors hold the singular vectors of S, left above right.
@@ -37,7 +31,7 @@ Operator<T> dilation(const Operator<T>& S) {
 /// FFᴴ.
 template <Scalar T>
 Operator<T> outer_product(const Operator<T>& F) {
-  return weighted_gram(adjoint_of(F));
+  return weighted_gram(adjoint(F));
 }
 
 template <Scalar T>

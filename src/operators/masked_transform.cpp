@@ -1,11 +1,12 @@
-#include "operators/masked_transform.hpp"
-
 #include <exception>
 
 #include "backend/host.hpp"
 #include "core/text.hpp"
+#include "eigenscape/optics.hpp"
+#include "operators/linear_map.hpp"
 
-namespace eigenscape::detail {
+namespace eigenscape {
+namespace detail {
 namespace {
 
 /// Without the tests for infinity that keep std::complex from being vectorised.
@@ -145,22 +146,25 @@ class MaskedTransformMap final : public LinearMap<T> {
 };
 
 }  // namespace
+}  // namespace detail
 
 template <Scalar T>
-MapPointer<T> masked_transform_map(MaskedTransform<T> parts) {
+Operator<T> masked_transform(MaskedTransform<T> parts) {
   const bool fits = parts.places.empty() ? parts.masks.rows == parts.plane_size
                                          : parts.masks.rows == std::ssize(parts.places);
   if (!fits || parts.masks.rows * parts.masks.cols == 0 ||
       (parts.masks.rows > 1 && parts.masks.row_stride != 1) ||
       std::ranges::any_of(parts.places,
                           [&](Index place) { return place < 0 || place >= parts.plane_size; })) {
-    refuse("the masks do not fit planes of ", parts.plane_size, " pixels.");
+    detail::refuse("the masks do not fit planes of ", parts.plane_size, " pixels.");
   }
-  return std::make_shared<MaskedTransformMap<T>>(std::move(parts));
+  if (!parts.transform) {
+    detail::refuse("the masks have no transform. Pass an FFT.");
+  }
+  return Operator<T>(std::make_shared<detail::MaskedTransformMap<T>>(std::move(parts)));
 }
 
-template MapPointer<std::complex<float>> masked_transform_map(MaskedTransform<std::complex<float>>);
-template MapPointer<std::complex<double>> masked_transform_map(
-    MaskedTransform<std::complex<double>>);
+template Operator<std::complex<float>> masked_transform(MaskedTransform<std::complex<float>>);
+template Operator<std::complex<double>> masked_transform(MaskedTransform<std::complex<double>>);
 
-}  // namespace eigenscape::detail
+}  // namespace eigenscape

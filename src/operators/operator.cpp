@@ -5,6 +5,7 @@
 #include "backend/sparse_arrays.hpp"
 #include "comm/team.hpp"
 #include "eigenscape/runtime.hpp"
+#include "operators/adjoint_map.hpp"
 #include "operators/callback_map.hpp"
 #include "operators/distributed_map.hpp"
 #include "operators/gram_map.hpp"
@@ -201,6 +202,11 @@ Matrix<T> Operator<T>::operator*(MatrixRef<T> X) const {
 }
 
 template <Scalar T>
+Operator<T> adjoint(const Operator<T>& A) {
+  return Operator<T>(std::make_shared<detail::AdjointMap<T>>(A.map()));
+}
+
+template <Scalar T>
 Operator<T> weighted_gram(const Operator<T>& A, std::span<const Real<T>> weights) {
   const detail::Space<T>& samples = A.map()->range();
   return detail::jointly(samples.team, [&] {
@@ -217,8 +223,9 @@ Operator<T> weighted_gram(const Operator<T>& A, std::span<const Real<T>> weights
   });
 }
 
-#define INSTANTIATE(T)        \
-  template class Operator<T>; \
+#define INSTANTIATE(T)                              \
+  template class Operator<T>;                       \
+  template Operator<T> adjoint(const Operator<T>&); \
   template Operator<T> weighted_gram(const Operator<T>&, std::span<const Real<T>>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -1,10 +1,11 @@
 // Any text is refused in printable words, or becomes sound CSR arrays that survive being written.
+#include "eigenscape/matrix_market.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include "backend/sparse_arrays.hpp"
 #include "fuzz/targets.hpp"
-#include "io/matrix_market_parser.hpp"
 
 namespace eigenscape::fuzz {
 namespace {
@@ -46,7 +47,7 @@ void check_parsed(const SparseMatrix<T>& A, const MatrixMarketHeader& header) {
           "each entry is stored once or twice");
   detail::check_offsets(A.view());
   detail::check_indices(A.view());
-  const auto again = detail::parse_matrix_market<T>(written(A));
+  const auto again = parse_matrix_market<T>(written(A));
   const auto is_same = [](T a, T b) { return a == b || std::isnan(std::real(a) + std::imag(a)); };
   require(again.offsets == A.offsets && again.indices == A.indices &&
               std::ranges::equal(A.values, again.values, is_same),
@@ -58,12 +59,12 @@ void parse_and_check(std::string_view contents) {
   MatrixMarketHeader header;
   SparseMatrix<T> A;
   try {
-    header = detail::parse_matrix_market_header(contents);
+    header = parse_matrix_market_header(contents);
     // Sizes that fit in memory, but only just, would be honoured at great length.
     if (header.rows > 2000 && header.rows < 2'000'000'000) {
       return;
     }
-    A = detail::parse_matrix_market<T>(contents);
+    A = parse_matrix_market<T>(contents);
   } catch (const InvalidArgument& error) {
     const std::string_view message = error.what();
     require(message.size() < 300 && message.ends_with('.') &&

@@ -1,8 +1,9 @@
+#include "eigenscape/matrix_market.hpp"
+
 #include <unistd.h>
 #include <zlib.h>
 
 #include "core/host_memory.hpp"
-#include "io/matrix_market_parser.hpp"
 #include "support/reference.hpp"
 
 namespace eigenscape::test {
@@ -24,7 +25,7 @@ std::vector<T> entries_of(const SparseMatrix<T>& A) {
 
 template <class T = double>
 std::vector<T> parsed(const std::string& rest) {
-  return entries_of(detail::parse_matrix_market<T>("%%MatrixMarket matrix " + rest));
+  return entries_of(parse_matrix_market<T>("%%MatrixMarket matrix " + rest));
 }
 
 TEST(MatrixMarket, FillsInEachSymmetry) {

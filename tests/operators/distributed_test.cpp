@@ -70,7 +70,7 @@ TEST(Distributed, ASparseProductSendsOnlyWhatTheRowsNeed) {
   on_ranks(3, [&](const Communicator& comm, Index rank) {
     const auto own = compressed(rows_between(chain, 10 * rank, 10 * rank + 10));
     const Operator<double> A(own.view(), comm);
-    const detail::Traffic before = comm.team()->traffic();
+    const Traffic before = comm.team()->traffic();
     static_cast<void>(A.map()->apply_to(A.map()->domain().upload(Matrix<double>(30, 4))));
     const Index neighbours = rank == 1 ? 2 : 1;
     EXPECT_EQ(comm.team()->traffic().messages - before.messages, neighbours);

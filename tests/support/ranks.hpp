@@ -12,7 +12,7 @@
 namespace eigenscape::test {
 
 /// As strict as MPI may be: a message stays in the sender's memory until it is received.
-class ThreadTransport final : public detail::Transport {
+class ThreadTransport final : public Transport {
  public:
   struct Network {
     int size;

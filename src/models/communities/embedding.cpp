@@ -1,6 +1,5 @@
 #include "models/communities/embedding.hpp"
 
-#include "api/result.hpp"
 #include "api/within.hpp"
 #include "backend/host.hpp"
 #include "core/text.hpp"
@@ -186,20 +185,6 @@ void check_count(const Network& graph, Index k) {
     refuse("k is ", k, ". For a graph in which ", graph.size(),
            " nodes have an edge, choose k from 1 to ", graph.size(), ".");
   }
-}
-
-Eigenpairs<double> laplacian_eigenmap(const Operator<double>& weights, Index k,
-                                      const CommunityOptions& options) {
-  Budget budget = budget_of(options);
-  const Network graph(weights);
-  check_count(graph, k);
-  const NormalisedAdjacency A(graph, 0);
-  Eigenpairs<double> pairs =
-      A.finished(A.leading(k, options, budget, default_budget(graph.size(), k)), options, budget);
-  pairs.vectors =
-      scaled(1 / std::sqrt(graph.unit), on_all_nodes(graph, A.walk_coordinates(pairs.vectors)));
-  make_largest_entries_positive<double>(cpu_space<double>(graph.all_nodes), pairs.vectors.view());
-  return pairs;
 }
 
 }  // namespace eigenscape::detail

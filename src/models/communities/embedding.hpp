@@ -52,10 +52,6 @@ class NormalisedAdjacency final : public SampledSurrogate<double> {
 /// The rows of X for all the user's nodes, with zeros for the isolated ones.
 Matrix<double> on_all_nodes(const Network& graph, const Matrix<double>& X);
 
-/// The k smoothest eigenvectors of the random walk, as Laplacian eigenmaps use them.
-Eigenpairs<double> laplacian_eigenmap(const Operator<double>& weights, Index k,
-                                      const CommunityOptions& options);
-
 /// @throws InvalidArgument unless the graph has room for k vectors.
 void check_count(const Network& graph, Index k);
 

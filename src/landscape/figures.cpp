@@ -1,18 +1,23 @@
-#include "models/figures.hpp"
+#include "eigenscape/figures.hpp"
 
 #include <bit>
 #include <map>
 #include <numeric>
 
 #include "backend/host.hpp"
+#include "core/text.hpp"
 #include "eigenscape/eigenpairs.hpp"
 #include "eigenscape/runtime.hpp"
 #include "geometry/stiefel.hpp"
 
-namespace eigenscape::detail {
+namespace eigenscape {
+namespace detail {
 namespace {
 
 using landscape::Model;
+using landscape::Sweep;
+using landscape::SweepOptions;
+using landscape::Trend;
 
 constexpr Index experiment_size = 100;
 
@@ -115,7 +120,9 @@ void run_trials(Index count, const std::function<void()>& poll,
         std::rethrow_exception(fault);
       }
     }
-    poll();
+    if (poll) {
+      poll();
+    }
   });
 }
 
@@ -123,6 +130,9 @@ void run_trials(Index count, const std::function<void()>& poll,
 template <class Simulate>
 Sweep sweep(std::vector<double> settings, Index r, Draws draws, const SweepOptions& options,
             Simulate simulate) {
+  if (options.trials < 2) {
+    refuse("trials is ", options.trials, ". A standard error needs at least 2.");
+  }
   std::vector<Matrix<double>> truths;
   std::vector<std::uint64_t> seeds;
   for (Index trial = 0; trial < options.trials; ++trial) {
@@ -166,15 +176,20 @@ landscape::Simulation<double> draw_on_sphere(Model model, Draws& draws) {
 }
 
 }  // namespace
+}  // namespace detail
 
-landscape::Simulation<double> sphere_example(Model model, std::uint64_t seed) {
+namespace landscape {
+
+using namespace detail;
+
+Simulation<double> sphere_example(Model model, std::uint64_t seed) {
   Draws draws(seed, model, 1);
-  std::multimap<double, landscape::Simulation<double>> by_distance;
+  std::multimap<double, Simulation<double>> by_distance;
   for (int draw = 0; draw < 21; ++draw) {
-    const landscape::Simulation<double> data = draw_on_sphere(model, draws);
-    by_distance.emplace(landscape::distance(minimum(data.surrogate, rank_of(model)),
-                                            minimum(data.population, rank_of(model))),
-                        data);
+    const Simulation<double> data = draw_on_sphere(model, draws);
+    by_distance.emplace(
+        distance(minimum(data.surrogate, rank_of(model)), minimum(data.population, rank_of(model))),
+        data);
   }
   return std::next(by_distance.begin(), 10)->second;
 }
@@ -225,4 +240,5 @@ Sweep sweep_gap(Model model, const SweepOptions& options) {
   return found;
 }
 
-}  // namespace eigenscape::detail
+}  // namespace landscape
+}  // namespace eigenscape

@@ -1,18 +1,21 @@
-#include "models/pca/evidence.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>
 
 #include "core/scalars.hpp"
+#include "core/text.hpp"
+#include "eigenscape/pca.hpp"
 
-namespace eigenscape::detail {
+namespace eigenscape {
 
 Index likeliest_rank(std::vector<double> variances, Index samples, Index features, double epsilon) {
   // Centred samples that do not span the features change roles with them: the noise is isotropic
   // either way, and the zeros that the shape forces are no evidence.
   const Index d = std::min(samples - 1, features);
+  if (const Index needed = std::max<Index>(d, 1); std::ssize(variances) < needed) {
+    detail::refuse("there are ", variances.size(), " variances. Pass all ", needed, ".");
+  }
   const auto n = static_cast<double>(d == features ? samples : features);
   const double largest = variances.front();
   if (!(largest > 0)) {
@@ -25,7 +28,7 @@ Index likeliest_rank(std::vector<double> variances, Index samples, Index feature
   const auto log_gap = [&](double a, double b) { return std::log(std::max(a - b, epsilon * a)); };
 
   Index best = 1;
-  double most = -infinity;
+  double most = -detail::infinity;
   double kept = 0;  // The terms that the first k values add for good.
   for (Index k = 1; k < d && l[k - 1] > rounding; ++k) {
     const double last = l[k - 1];
@@ -53,4 +56,4 @@ Index likeliest_rank(std::vector<double> variances, Index samples, Index feature
   return best;
 }
 
-}  // namespace eigenscape::detail
+}  // namespace eigenscape

@@ -1,15 +1,15 @@
-// The experiments behind the paper's figures.
+// The experiments behind the figures of Li, Tang and Wakin.
 #pragma once
 
 #include "eigenscape/simulation.hpp"
 
-namespace eigenscape::detail {
+namespace eigenscape::landscape {
 
 /// Figure 1: n = 3. Of 21 draws, the one whose minimum moves by the median distance.
-landscape::Simulation<double> sphere_example(landscape::Model model, std::uint64_t seed);
+[[nodiscard]] Simulation<double> sphere_example(Model model, std::uint64_t seed);
 
-/// The cost at each unit vector, given as columns.
-std::vector<double> sphere_costs(const Operator<double>& M, MatrixRef<double> points);
+/// The cost −xᵀMx/2 at each unit vector x, given as columns.
+[[nodiscard]] std::vector<double> sphere_costs(const Operator<double>& M, MatrixRef<double> points);
 
 /// A mean over the trials at each setting, and its slope on logarithmic axes.
 struct Trend {
@@ -31,15 +31,15 @@ struct Sweep {
 
 struct SweepOptions {
   std::uint64_t seed = 0;
-  Index trials = 20;
-  std::function<void()> poll = [] {};
+  Index trials = 20;                ///< At least two.
+  std::function<void()> poll = {};  ///< Called between trials; throw to abandon the run.
 };
 
 /// Figure 2: against m, or p for completion.
-Sweep sweep_samples(landscape::Model model, const SweepOptions& options);
+[[nodiscard]] Sweep sweep_samples(Model model, const SweepOptions& options = {});
 
 /// Figure 3: against t, where M has the eigenvalues 2 and 2 − t. In phase retrieval ‖x‖² = t.
 /// The slopes are those for t ≤ 0.5, since the gap closes again beyond t = 1.
-Sweep sweep_gap(landscape::Model model, const SweepOptions& options);
+[[nodiscard]] Sweep sweep_gap(Model model, const SweepOptions& options = {});
 
-}  // namespace eigenscape::detail
+}  // namespace eigenscape::landscape
