@@ -30,25 +30,26 @@ def _wrap_masks(masks: Array, shape: tuple[int, ...], places: Array, is_inverse:
 
 
 class MaskedFourier(CoreOperator):
-    """`masks` has a row for each plane. `support` marks the unknowns in a centred spectrum."""
+    """`masks` has a row for each plane. A `pupil` has each unknown's pixel in a centred spectrum,
+    and its place in the FFT's order."""
 
-    def __init__(self, masks: Array, shape: tuple[int, ...], support: Array | None = None) -> None:
-        self._shape, self._support = shape, support
-        places = np.empty(0, np.int64)
-        if support is not None:
-            places = scipy.fft.fftshift(np.arange(support.size).reshape(shape))[support]
+    def __init__(
+        self, masks: Array, shape: tuple[int, ...], pupil: tuple[Array, Array] | None = None
+    ) -> None:
+        self._shape = shape
+        self._pixels, places = pupil or (None, np.empty(0, np.int64))
         masks = np.ascontiguousarray(masks)
-        super().__init__(partial(_wrap_masks, masks, shape, places, support is not None))
+        super().__init__(partial(_wrap_masks, masks, shape, places, pupil is not None))
 
     def image(self, x: Any) -> Array:
         """A vector of unknowns as a picture."""
         values = np.asarray(x)
         if values.size != self.shape[1]:
             raise ValueError(f"x has {values.size} entries. Pass {self.shape[1]}.")
-        if self._support is None:
+        if self._pixels is None:
             return values.reshape(self._shape)
         picture = np.zeros(self._shape, values.dtype)
-        picture[self._support] = values.ravel()
+        picture.flat[self._pixels] = values.ravel()
         return picture
 
 
@@ -89,27 +90,15 @@ def through_focus(
         aperture: The numerical aperture.
         index: The medium's refractive index.
     """
-    shape = tuple(integer(side, "size", 1) for side in np.broadcast_to(size, 2).tolist())
+    rows, cols = (integer(side, "size", 1) for side in np.broadcast_to(size, 2).tolist())
     depths = cast(defocus, np.dtype(float), "defocus").ravel()
-    if depths.size == 0 or not np.isfinite(depths).all():
-        raise ValueError("defocus is empty or not finite. Give a distance for each plane.")
-    optics = {"wavelength": wavelength, "pixel": pixel, "aperture": aperture, "index": index}
-    for name, value in optics.items():
-        if not 0 < real(value, name) < math.inf:
-            raise ValueError(f"{name} is {value}. Choose it above zero.")
-    if aperture > index:
-        raise ValueError(f"the aperture {aperture} exceeds the index {index}. Give the medium's.")
-    if 2 * aperture * pixel > wavelength:
-        raise ValueError(
-            f"a pixel of {pixel} cannot sample the field at wavelength {wavelength}: it must be at "
-            "most wavelength / (2 aperture). Give both in the same unit, as seen in the sample."
-        )
-    _core.require_memory(48.0 * depths.size * math.prod(shape), "the operator", "Crop the planes.")
-    ky, kx = np.meshgrid(
-        *(scipy.fft.fftshift(scipy.fft.fftfreq(side, pixel)) for side in shape), indexing="ij"
+    pixels, places, propagators = _core.pupil(
+        rows,
+        cols,
+        real(wavelength, "wavelength"),
+        real(pixel, "pixel"),
+        real(aperture, "aperture"),
+        real(index, "index"),
+        depths,
     )
-    support = np.hypot(ky, kx) <= aperture / wavelength
-    ky, kx = ky[support], kx[support]
-    kz = np.sqrt(np.maximum((index / wavelength) ** 2 - ky**2 - kx**2, 0))
-    centring = pixel * (ky * (shape[0] // 2) + kx * (shape[1] // 2))
-    return MaskedFourier(np.exp(2j * np.pi * (np.outer(depths, kz) - centring)), shape, support)
+    return MaskedFourier(propagators.T, (rows, cols), (pixels, places))
