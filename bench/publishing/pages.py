@@ -25,14 +25,27 @@ HEADLINE = {"large": "large problems", "public": "public matrices"}
 TITLES = HEADLINE | {"drop-in": "`eigsh` and `svds`", "applications": "applications"}
 DESCRIPTIONS = {
     "large": {
-        "spikes": "ten on dense Wigner noise, n = 5,000",
+        "spikes": "ten large eigenvalues on dense noise, n = 5,000",
         "decay": "dense, eigenvalues i^−0.1, n = 5,000",
-        "graph": "a normalised block model, 200,000 nodes, 3.1 million edges, k = 16",
-        "mesh": "a 60³ Laplacian, with triple eigenvalues",
+        "graph": "normalised adjacency of 50 communities, 200,000 nodes, 3.1 million edges, k = 16",
+        "mesh": "Laplacian of a 60³ grid, with triple eigenvalues",
         "ratings": "SVD of 70,000×10,000, 5.5 million entries, k = 20",
-        "gram1": "AᵀDA, dense A of 16,000×2,000, k = 1",
-        "gram4": "the same, k = 4",
+        "gram1": "phase retrieval's AᵀDA, with A 16,000×2,000, k = 1",
+        "gram4": "quadratic sensing's, k = 4",
         "batch": "2,000 spiked matrices, n = 100, k = 2",
+    },
+    "public": {
+        "football": "games",
+        "email-Eu-core": "messages",
+        "polblogs": "links",
+        "cora": "citations",
+        "facebook": "likes",
+        "email-Enron": "messages",
+        "mhd1280b": "plasma, complex",
+        "bcsstk13": "stiffness",
+        "bcspwr10": "a power grid",
+        "bcsstk25": "stiffness",
+        "bfly": "a butterfly graph",
     },
     "drop-in": {
         "spikes": "",
@@ -42,12 +55,12 @@ DESCRIPTIONS = {
         "spikes callback": "a Python `matvec`",
     },
     "applications": {
-        "MovieLens": "100,000 ratings, rank 20",
+        "MovieLens": "GroupLens's 100,000 ratings, rank 20",
         "trust regions": "decay, n = 2,000, k = 5",
         "dense PCA": "100,000×1,000, k = 50",
         "microscope": "a measured focal stack",
         "diffraction": "512² pixels, 6 masks",
-        "communities": "of the graph",
+        "communities": "16 in the graph",
         "sparse PCA": "200,000×20,000 counts, k = 50",
     },
 }
