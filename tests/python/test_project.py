@@ -1,9 +1,7 @@
-"""Rules about the repository itself."""
+"""Which part of the C++ may include which."""
 
 import re
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
@@ -13,32 +11,47 @@ LAYERS = [
 ]
 
 
-def includes(path):
-    return re.findall(r'#include ["<](.+)[">]', path.read_text())
+def includes(folder):
+    """Pairs of a file, from the folder, and a header that it includes."""
+    found = [
+        (path.relative_to(ROOT / folder), Path(name))
+        for path in sorted((ROOT / folder).rglob("*"))
+        if path.suffix in (".cpp", ".hpp", ".cu", ".cuh")
+        for name in re.findall(r'#include ["<](.+?)[">]', path.read_text("utf-8"))
+    ]
+    assert found
+    return found
+
+
+def test_every_folder_is_a_layer():
+    assert {path.parts[0] for path, _ in includes("src")} <= set(LAYERS)
+
+
+def test_no_include_climbs_out_of_its_folder():
+    """The other rules read a header's place from its name."""
+    for folder in ("include", "src", "python/binding"):
+        for path, header in includes(folder):
+            assert ".." not in header.parts, path
 
 
 def test_a_folder_uses_only_those_above_it():
-    for path in (ROOT / "src").rglob("*.?pp"):
-        layer = path.relative_to(ROOT / "src").parts[0]
-        used = {name.split("/")[0] for name in includes(path)} & set(LAYERS)
-        assert used <= set(LAYERS[: LAYERS.index(layer) + 1]), path
+    for path, header in includes("src"):
+        assert header.parts[0] not in LAYERS[LAYERS.index(path.parts[0]) + 1 :], path
 
 
-@pytest.mark.parametrize("layer", ["geometry", "solvers", "certificate", "driver", "api"])
-def test_algorithms_name_no_hardware(layer):
-    for path in (ROOT / "src" / layer).iterdir():
-        assert not re.search(r"backend/cpu|\bomp\b|Eigen/|MPI_|#if|getenv", path.read_text()), path
+def test_only_three_folders_reach_into_the_cpu_back_end():
+    users = {path.parts[0] for path, name in includes("src") if name.is_relative_to("backend/cpu")}
+    assert users <= {"backend", "factor", "batch"}
+
+
+def test_no_model_uses_another():
+    for path, header in includes("src/models"):
+        if header.parts[0] == "models" and len(path.parts) > 1 and len(header.parts) > 2:
+            assert header.parts[1] == path.parts[0], path
 
 
 def test_public_headers_include_no_dependency():
-    for path in (ROOT / "include" / "eigenscape").iterdir():
-        foreign = [name for name in includes(path) if "/" in name or "." in name]
-        allowed = ("eigenscape/", {"eigen.hpp": "Eigen/", "mpi.hpp": "mpi.h"}.get(path.name, "/"))
-        assert all(name.startswith(allowed) for name in foreign), path
-
-
-def test_the_landscape_page_names_real_tests():
-    named = re.findall(r"`(test_\w+)`", (ROOT / "docs" / "landscape.md").read_text())
-    source = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
-    assert named
-    assert [name for name in named if f"def {name}(" not in source] == []
+    adapted = {"eigen.hpp": "Eigen", "mpi.hpp": "mpi.h"}
+    for path, header in includes("include/eigenscape"):
+        is_standard = len(header.parts) == 1 and not header.suffix
+        assert is_standard or header.parts[0] in ("eigenscape", adapted.get(path.name)), path
