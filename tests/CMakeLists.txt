@@ -1,3 +1,15 @@
+# The library's project adds this folder. As a project by itself, it tests an installed library.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.21)
+  project(eigenscape_tests LANGUAGES CXX)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+  set(CMAKE_UNITY_BUILD ON)
+  include(../cmake/Units.cmake)
+  find_package(eigenscape REQUIRED)
+  enable_testing()
+endif()
+
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
@@ -29,6 +41,16 @@ if(NOT EIGENSCAPE_PYTHON)
   add_executable(eigenscape_tests ${host_tests} support/host_main.cpp)
   eigenscape_compile_by_folder(eigenscape_tests)
   target_link_libraries(eigenscape_tests PRIVATE eigenscape_shared_tests ZLIB::ZLIB)
+endif()
+
+if(PROJECT_NAME STREQUAL eigenscape_tests)
+  # Only the kernels' own tests visit each instruction set; the others take the one that is chosen.
+  foreach(name baseline x86-64-v3 x86-64-v4)
+    add_test(NAME ${name} COMMAND eigenscape_tests --gtest_brief=1)
+    set_tests_properties(${name} PROPERTIES
+      ENVIRONMENT EIGENSCAPE_INSTRUCTION_SET=${name} SKIP_RETURN_CODE 77)
+  endforeach()
+elseif(NOT EIGENSCAPE_PYTHON)
   gtest_discover_tests(eigenscape_tests DISCOVERY_MODE PRE_TEST)
   add_test(NAME OnASealedBackend
     COMMAND eigenscape_tests --sealed "--gtest_filter=-*/0.*:*/1.*:*/3.*")
