@@ -21,6 +21,7 @@ from eigenscape._cli.main import main
 
 RECORD = Path(__file__).resolve().with_name("json_keys.txt")
 OPTICS = {"wavelength": 0.5, "pixel": 0.2, "aperture": 0.8}
+SLOW = ["figures -o figures", "demo"]
 LINES = [
     "eig matrix.mtx -k 3",
     "eig matrix.mtx -k 3 --no-certify",
@@ -38,7 +39,6 @@ LINES = [
     "landscape M.npy --point slope.npy",
     "landscape M.npy --empirical near.npy -r 2",
     "landscape M.npy --empirical far.npy -r 2",
-    "figures -o figures",
     "phase masks.npy patterns.tif",
     "phase masks.npy patterns.tif --no-error-bar --no-certify",
     "phase masks.npy patterns.tif --no-refine",
@@ -55,7 +55,7 @@ LINES = [
     "communities edges.csv",
     "communities edges.csv -k 8 --error-bar",
     "communities edges.csv -k 8 --no-certify",
-    "demo",
+    *SLOW,
 ]
 
 
@@ -125,7 +125,9 @@ def inputs(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("line", LINES)
+@pytest.mark.parametrize(
+    "line", [pytest.param(line, marks=[pytest.mark.slow] * (line in SLOW)) for line in LINES]
+)
 def test_the_keys_and_their_types_are_the_recorded_ones(line, inputs, monkeypatch):
     monkeypatch.chdir(inputs)
     assert outline(printed(line)) == recorded()[line]

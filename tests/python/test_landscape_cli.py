@@ -128,6 +128,7 @@ def test_the_sphere_marks_what_is_there():
         marks(np.eye(4))
 
 
+@pytest.mark.slow
 def test_the_figures_show_the_expected_laws(run):
     assert run("figures -o new/folder")[0] == 0
     assert all(is_png(f"new/folder/figure{number}.png") for number in (1, 2, 3))

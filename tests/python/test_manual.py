@@ -70,6 +70,7 @@ def run_line(line):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page))])
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path, monkeypatch, request):
     """A result that is not `ok` warns, and so fails here."""
     monkeypatch.chdir(tmp_path)

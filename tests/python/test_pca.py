@@ -147,6 +147,7 @@ def spiked(rng, m, n=64):
 
 
 @pytest.mark.parametrize("samples_per_feature", [32, 4, 1])
+@pytest.mark.slow
 def test_the_error_bar_is_calibrated(samples_per_feature):
     rng, bars, errors = np.random.default_rng(1), [], []
     for seed in range(100):

@@ -10,6 +10,7 @@ LEVELS = [(name, t) for name, each in recovery.TRANSITIONS.items() for t in each
 
 
 @pytest.mark.parametrize(("name", "amount"), LEVELS)
+@pytest.mark.slow
 def test_scarce_data_are_recovered(name, amount):
     transition = recovery.TRANSITIONS[name]
     found = recovery.recovery(transition, amount, 100)
@@ -26,6 +27,7 @@ def test_a_failure_is_never_called_a_recovery(name):
 
 
 @pytest.mark.parametrize("name", recovery.CALIBRATIONS)
+@pytest.mark.slow
 def test_the_error_bar_is_calibrated(name):
     model = recovery.CALIBRATIONS[name]
     ample, scarce = (recovery.coverage(model, model.amounts[i], 15) for i in (0, -1))

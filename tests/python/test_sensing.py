@@ -100,6 +100,7 @@ def test_a_stall_is_reported():
 
 
 @pytest.mark.parametrize(("m", "trials"), [(140, 5), (640, 50), (5000, 5)])
+@pytest.mark.slow
 def test_measurements_out_of_order_are_no_success(m, trials):
     for seed in range(trials):
         A, y, _ = intensities(128, m, seed=seed)
