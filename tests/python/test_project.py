@@ -27,9 +27,9 @@ def test_every_folder_is_a_layer():
     assert {path.parts[0] for path, _ in includes("src")} <= set(LAYERS)
 
 
-def test_no_include_climbs_out_of_its_folder():
+def test_the_library_names_its_headers_from_the_root():
     """The other rules read a header's place from its name."""
-    for folder in ("include", "src", "python/binding"):
+    for folder in ("include", "src"):
         for path, header in includes(folder):
             assert ".." not in header.parts, path
 
@@ -48,6 +48,13 @@ def test_no_model_uses_another():
     for path, header in includes("src/models"):
         if header.parts[0] == "models" and len(path.parts) > 1 and len(header.parts) > 2:
             assert header.parts[1] == path.parts[0], path
+
+
+def test_the_binding_uses_public_headers_alone():
+    binding = (ROOT / "python" / "binding").resolve()
+    for path, header in includes("python/binding"):
+        assert header.parts[0] not in LAYERS, path
+        assert (binding / path.parent / header).resolve().is_relative_to(binding), path
 
 
 def test_public_headers_include_no_dependency():
