@@ -1,9 +1,10 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS
-  analyses.cpp batch.cpp fits.cpp landscape.cpp models.cpp module.cpp mpi.cpp operators.cpp
-  solvers.cpp)
+file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM binding_sources ${CMAKE_CURRENT_SOURCE_DIR}/cuda.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${binding_sources})
+eigenscape_compile_by_folder(_core)
 target_link_libraries(_core PRIVATE eigenscape)
 # nanobind's own source does not pass our warnings.
 target_compile_options(nanobind-static PRIVATE -w)

@@ -4,8 +4,10 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/complex.h>
+#include <nanobind/stl/optional.h>
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,12 +17,18 @@ namespace eigenscape::binding {
 
 namespace nb = nanobind;
 
+/// A Python array that is only held. Its name is for the stubs.
+class Array : public nb::object {
+  static bool is_given(PyObject* held) { return !nb::handle(held).is_none(); }
+  NB_OBJECT_DEFAULT(Array, object, "eigenscape._types.Array", is_given)
+};
+
 /// Python passes a GPU's arrays only together with its device.
 using AnyMatrix = nb::ndarray<nb::ro, nb::ndim<2>>;
 using AnyVector = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig>;
 
-template <class T, class Array>
-const T* elements(const Array& array) {
+template <class T, class Given>
+const T* elements(const Given& array) {
   if (array.dtype() != nb::dtype<T>()) {
     throw nb::type_error("an array has the wrong element type");
   }
@@ -33,13 +41,19 @@ MatrixRef<T> view_of(const AnyMatrix& array) {
           static_cast<Index>(array.shape(1)), array.stride(0), array.stride(1)};
 }
 
-/// An array that was made to be filled, or None.
+/// Empty without an array, which must outlive the view.
 template <class T>
-View<T> output_of(nb::handle array) {
-  if (array.is_none()) {
+MatrixRef<T> columns_of(const std::optional<Array>& array) {
+  return array ? view_of<T>(nb::cast<AnyMatrix>(*array, false)) : MatrixRef<T>{};
+}
+
+/// The same for an array that was made to be filled.
+template <class T>
+View<T> output_of(const std::optional<Array>& array) {
+  if (!array) {
     return {};
   }
-  const auto X = nb::cast<nb::ndarray<T, nb::ndim<2>>>(array, false);
+  const auto X = nb::cast<nb::ndarray<T, nb::ndim<2>>>(*array, false);
   return {X.data(), static_cast<Index>(X.shape(0)), static_cast<Index>(X.shape(1)), X.stride(0),
           X.stride(1)};
 }
@@ -78,24 +92,23 @@ auto with_scalar(nb::dlpack::dtype dtype, Visit visit) {
 
 /// Hands a container's memory to a column-major array, without a copy.
 template <class Container>
-nb::object give_to_numpy(Container container, std::initializer_list<std::size_t> shape) {
+Array give_to_numpy(Container container, std::initializer_list<std::size_t> shape) {
   auto owned = std::make_unique<Container>(std::move(container));
   auto* data = owned->data();
   const nb::capsule owner(owned.release(),
                           [](void* kept) noexcept { delete static_cast<Container*>(kept); });
-  return nb::ndarray<nb::numpy, std::remove_pointer_t<decltype(data)>, nb::f_contig>(data, shape,
-                                                                                     owner)
-      .cast();
+  using Entry = std::remove_pointer_t<decltype(data)>;
+  return nb::borrow<Array>(nb::ndarray<nb::numpy, Entry, nb::f_contig>(data, shape, owner).cast());
 }
 
 template <class T>
-nb::object to_numpy(std::vector<T> values) {
+Array to_numpy(std::vector<T> values) {
   const std::size_t size = values.size();
   return give_to_numpy(std::move(values), {size});
 }
 
 template <class T>
-nb::object to_numpy(Matrix<T> matrix) {
+Array to_numpy(Matrix<T> matrix) {
   const auto rows = static_cast<std::size_t>(matrix.rows());
   const auto cols = static_cast<std::size_t>(matrix.cols());
   return give_to_numpy(std::move(matrix), {rows, cols});

@@ -1,69 +1,54 @@
-// A batch's results, each field as one flat array.
-#include <array>
+// `eigenpairs` of a stack. Each field of its results is one flat array.
+#include <algorithm>
+#include <ranges>
 
-#include "options.hpp"
+#include "results.hpp"
+#include "solver_options.hpp"
 
 namespace eigenscape::binding {
 namespace {
 
 using AnyStack = nb::ndarray<nb::ro, nb::ndim<3>, nb::device::cpu>;
 
-/// The lists that get(result) gives, one after another.
+template <class T>
+using Batch = std::vector<Eigenpairs<T>>;
+
+template <class T>
+using Certificates = std::vector<Certificate<T>>;
+
+/// The numbers, or the lists of them, that get(result) gives, one after another.
 template <class Results, class Get>
-nb::object joined(const Results& results, Get get) {
-  using List = std::remove_cvref_t<std::invoke_result_t<Get, decltype(results[0])>>;
-  std::vector<std::conditional_t<std::same_as<List, std::vector<bool>>, std::uint8_t,
-                                 typename List::value_type>>
-      all;
-  all.reserve(results.size() * std::invoke(get, results[0]).size());
-  for (const auto& result : results) {
-    const auto& list = std::invoke(get, result);
-    all.insert(all.end(), list.begin(), list.end());
+Array joined(const Results& results, Get get) {
+  using Part = std::remove_cvref_t<decltype(get(results[0]))>;
+  if constexpr (std::ranges::range<Part>) {
+    using Entry = std::ranges::range_value_t<Part>;
+    std::vector<std::conditional_t<std::same_as<Entry, bool>, std::uint8_t, Entry>> all;
+    all.reserve(results.size() * get(results[0]).size());
+    for (const auto& result : results) {
+      const auto& list = get(result);
+      all.insert(all.end(), list.begin(), list.end());
+    }
+    return to_numpy(std::move(all));
+  } else {
+    return joined(results, [get](const auto& result) { return std::span(&get(result), 1); });
   }
-  return to_numpy(std::move(all));
 }
 
-template <class T>
-nb::dict certificate_fields(const std::vector<Certificate<T>>& all) {
-  using C = Certificate<T>;
-  nb::dict fields;
-  for (const auto& [key, list] : {std::pair{"values", &C::values},
-                                  {"residuals", &C::residuals},
-                                  {"value_errors", &C::value_errors},
-                                  {"vector_errors", &C::vector_errors}}) {
-    fields[key] = joined(all, list);
-  }
-  for (const auto& [key, number] : {std::pair{"next_estimate", &C::next_estimate},
-                                    {"next_bound", &C::next_bound},
-                                    {"subspace_error", &C::subspace_error},
-                                    {"failure_probability", &C::failure_probability}}) {
-    fields[key] = joined(all, [at = number](const C& one) { return std::array{one.*at}; });
-  }
-  nb::list verdicts;
-  nb::list messages;
-  for (const C& one : all) {
-    verdicts.append(name(one.verdict));
-    messages.append(one.message);
-  }
-  fields["verdicts"] = verdicts;
-  fields["messages"] = messages;
-  fields["products"] = joined(all, [](const C& one) { return std::array{one.products}; });
-  return fields;
-}
+/// As `MEMBER`, for that member of all results.
+#define JOINED(name) \
+#name, [](auto& all) { return joined(all, [](const auto& one) -> const auto& { return one.name; }); }
 
 template <class T>
-nb::dict to_python(std::vector<Eigenpairs<T>> results) {
-  using Result = Eigenpairs<T>;
-  nb::dict fields;
-  fields["values"] = joined(results, &Result::values);
-  fields["residuals"] = joined(results, &Result::residuals);
-  fields["converged"] = joined(results, &Result::converged);
-  fields["resolved"] = joined(results, &Result::resolved);
-  fields["vectors"] = joined(results, [](const Result& one) {
+Array joined_vectors(const Batch<T>& results) {
+  return joined(results, [](const Eigenpairs<T>& one) {
     return std::span(one.vectors.data(), one.vectors.rows() * one.vectors.cols());
   });
+}
+
+/// It has the status of the first matrix that did not converge.
+template <class T>
+Report total_report(const Batch<T>& results) {
   Report total{.message = "every matrix converged", .method = "batch", .history = {}};
-  std::vector<Certificate<T>> certificates;
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Report& report = results[i].report;
     total.products += report.products;
@@ -72,31 +57,71 @@ nb::dict to_python(std::vector<Eigenpairs<T>> results) {
       total.status = report.status;
       total.message = "matrix " + std::to_string(i) + " (from 0): " + report.message;
     }
-    if (auto& certificate = results[i].certificate) {
-      certificates.push_back(*std::move(certificate));
+  }
+  return total;
+}
+
+template <class T>
+std::optional<AnyResult<Certificates>> take_certificates(Batch<T>& results) {
+  Certificates<T> all;
+  for (Eigenpairs<T>& one : results) {
+    if (one.certificate) {
+      all.push_back(*std::move(one.certificate));
     }
   }
-  fields["report"] = report_fields(total);
-  fields["certificate"] =
-      certificates.empty() ? nb::none() : nb::object(certificate_fields(certificates));
-  return fields;
+  return all.empty() ? std::nullopt : std::optional(AnyResult<Certificates>{std::move(all)});
+}
+
+template <class T, class Get>
+std::vector<std::string_view> words_of(const Certificates<T>& all, Get get) {
+  std::vector<std::string_view> words(all.size());
+  std::ranges::transform(all, words.begin(), get);
+  return words;
 }
 
 /// The stack is not empty.
-nb::dict solve(const AnyStack& stack, Index k, const nb::dict& given) {
+AnyResult<Batch> solve_stack(const AnyStack& stack, Index k, const AnyEigenpairOptions& given) {
   return with_scalar(stack.dtype(), [&]<class T>(T) {
     std::vector<MatrixRef<T>> batch(stack.shape(0));
     for (Index i = 0; i < std::ssize(batch); ++i) {
       batch[i] = {elements<T>(stack) + i * stack.stride(0), static_cast<Index>(stack.shape(1)),
                   static_cast<Index>(stack.shape(2)), stack.stride(1), stack.stride(2)};
     }
-    const auto options = eigenpair_options<T, EigenpairOptions<T>>(given);
-    return to_python(without_gil([&] { return eigenpairs(batch, k, options); }));
+    EigenpairOptions<T> options;
+    given.fill(options);
+    return AnyResult<Batch>{without_gil([&] { return eigenpairs(batch, k, options); })};
   });
 }
 
+void bind_batch(nb::module_& module) {
+  ResultClass<AnyResult<Certificates>>(module, "Certificates")
+      .field("verdicts",
+             [](auto& all) { return words_of(all, [](auto& one) { return name(one.verdict); }); })
+      .field("messages",
+             [](auto& all) {
+               return words_of(all, [](auto& one) { return std::string_view(one.message); });
+             })
+      .field(JOINED(values))
+      .field(JOINED(residuals))
+      .field(JOINED(next_estimate))
+      .field(JOINED(next_bound))
+      .field(JOINED(value_errors))
+      .field(JOINED(vector_errors))
+      .field(JOINED(subspace_error))
+      .field(JOINED(failure_probability))
+      .field(JOINED(products));
+  ResultClass<AnyResult<Batch>>(module, "Batch")
+      .field(JOINED(values))
+      .field(JOINED(residuals))
+      .field(JOINED(converged))
+      .field(JOINED(resolved))
+      .field("vectors", [](auto& all) { return joined_vectors(all); })
+      .field("certificates", [](auto& all) { return take_certificates(all); })
+      .field("report", [](auto& all) { return total_report(all); });
+  module.def("eigenpairs", solve_stack);
+}
+
+const Submodule batch_submodule("batch", bind_batch);
+
 }  // namespace
-
-void bind_batch(nb::module_& module) { module.def("batch", solve); }
-
 }  // namespace eigenscape::binding

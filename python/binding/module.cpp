@@ -1,21 +1,22 @@
 #include "module.hpp"
 
-#include <nanobind/stl/string_view.h>
-
 #include "eigenscape/matrix_market.hpp"
 #include "eigenscape/runtime.hpp"
 
 namespace eigenscape::binding {
 namespace {
 
+/// The values, indices and offsets of compressed rows; the shape; and whether the file is dense.
+using Parsed = std::tuple<Array, Array, Array, std::pair<Index, Index>, bool>;
+
 template <class T>
-nb::tuple parse_as(std::string_view contents, bool is_dense) {
+Parsed parse_as(std::string_view contents, bool is_dense) {
   auto A = without_gil([&] { return eigenscape::parse_matrix_market<T>(contents); });
-  return nb::make_tuple(to_numpy(std::move(A.values)), to_numpy(std::move(A.indices)),
-                        to_numpy(std::move(A.offsets)), nb::make_tuple(A.rows, A.cols), is_dense);
+  return {to_numpy(std::move(A.values)), to_numpy(std::move(A.indices)),
+          to_numpy(std::move(A.offsets)), std::pair(A.rows, A.cols), is_dense};
 }
 
-nb::tuple parse_matrix_market(const nb::bytes& bytes) {
+Parsed parse_matrix_market(const nb::bytes& bytes) {
   const std::string_view contents(bytes.c_str(), bytes.size());
   const MatrixMarketHeader header = parse_matrix_market_header(contents);
   return header.is_complex ? parse_as<std::complex<double>>(contents, header.is_dense)
@@ -28,6 +29,14 @@ void use_lapack_capsules(const nb::capsule& dsyevd, const nb::capsule& zheevd) {
 }
 
 }  // namespace
+
+void Submodule::bind_all(nb::module_& core) {
+  for (const Submodule* each = last_; each != nullptr; each = each->previous_) {
+    nb::module_ module = core.def_submodule(each->name_);
+    each->bind_(module);
+  }
+}
+
 }  // namespace eigenscape::binding
 
 NB_MODULE(_core, module) {
@@ -36,12 +45,10 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   binding::bind_operators(module);
   binding::bind_mpi(module);
+  binding::bind_results(module);
   binding::bind_solvers(module);
-  binding::bind_batch(module);
-  binding::bind_landscape(module);
-  binding::bind_models(module);
-  binding::bind_analyses(module);
-  binding::bind_fits(module);
+  binding::bind_estimate(module);
+  binding::Submodule::bind_all(module);
   module.def("parse_matrix_market", binding::parse_matrix_market);
   module.def("use_lapack", binding::use_lapack_capsules);
   module.def("require_memory", require_memory);

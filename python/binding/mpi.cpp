@@ -1,9 +1,4 @@
 // The solvers' messages, through mpi4py. Nothing here links to MPI.
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
-
 #include "eigenscape/communicator.hpp"
 #include "module.hpp"
 
@@ -111,7 +106,7 @@ void bind_mpi(nb::module_& module) {
              new (made) Communicator(std::make_unique<Mpi4pyTransport>(comm, status));
            })
       .def("enter", &Communicator::enter)
-      .def("leave", leave, nb::arg("own").none())
+      .def("leave", leave)
       .def("require_same", &Communicator::require_same)
       .def("from_each", &Communicator::from_each)
       .def("send", send_bytes)

@@ -1,12 +1,14 @@
-#include <nanobind/stl/optional.h>
-
 #include "eigenscape/optics.hpp"
 #include "module.hpp"
 
 namespace eigenscape::binding {
 namespace {
 
-/// Python's place is a device or a communicator.
+using Place = nb::typed<nb::object, std::variant<Device, Communicator>>;
+
+template <class Signature>
+using Function = nb::typed<nb::callable, Signature>;
+
 template <class T, class Source>
 Operator<T> placed(const Source& source, nb::handle place) {
   const auto make = [&](const auto& where) {
@@ -16,14 +18,14 @@ Operator<T> placed(const Source& source, nb::handle place) {
                                        : make(nb::cast<Communicator>(place));
 }
 
-AnyOperator dense(const AnyMatrix& A, const nb::object& device) {
+AnyOperator dense(const AnyMatrix& A, const Place& device) {
   return with_scalar(A.dtype(), [&]<class T>(T) {
     return AnyOperator{device, placed<T>(view_of<T>(A), device), {A}};
   });
 }
 
 AnyOperator sparse(Index rows, Index cols, const AnyVector& offsets, const AnyVector& indices,
-                   const AnyVector& values, bool by_rows, const nb::object& device) {
+                   const AnyVector& values, bool by_rows, const Place& device) {
   const auto wrap = [&]<class T, class I>(T, I) {
     const SparseRef<T, I> A{rows,
                             cols,
@@ -56,16 +58,18 @@ std::function<void(const Product<T>&)> calling(nb::handle function, nb::handle e
                                                const Device& device) {
   return [function, empty, device](const Product<T>& product) {
     const nb::gil_scoped_acquire acquired;
-    const nb::object x = empty(product.x.rows, product.x.cols);
+    const auto x = nb::borrow<Array>(empty(product.x.rows, product.x.cols));
     device.download(output_of<T>(x), product.x);
     const auto y = nb::cast<AnyMatrix>(function(x));
     device.upload(product.y, view_of<T>(y));
   };
 }
 
-AnyOperator callback(Index rows, Index cols, const AnyVector& like, const nb::callable& apply,
-                     const nb::callable& apply_adjoint, bool takes_blocks, bool communicates,
-                     const nb::object& device, const nb::callable& empty) {
+AnyOperator callback(Index rows, Index cols, const AnyVector& like,
+                     const Function<Array(Array)>& apply,
+                     const Function<Array(Array)>& apply_adjoint, bool takes_blocks,
+                     bool communicates, const Place& device,
+                     const Function<Array(Index, Index)>& empty) {
   const auto place = nb::isinstance<Device>(device) ? nb::cast<Device>(device) : Device{};
   return with_scalar(like.dtype(), [&]<class T>(T) {
     const auto call = [&](nb::handle function) {
@@ -101,7 +105,7 @@ AnyOperator adjoint(const AnyOperator& A) {
 
 /// `transform` gets a view of a plane, and must not keep it.
 AnyOperator masked_transform(const AnyMatrix& masks, Index plane_size, const AnyVector& places,
-                             const nb::callable& transform) {
+                             const Function<void(Array, bool)>& transform) {
   const auto wrap = [&]<class T>(T) {
     const auto call = [function = nb::handle(transform), plane_size](T* plane, bool is_adjoint) {
       const nb::gil_scoped_acquire acquired;
@@ -115,15 +119,15 @@ AnyOperator masked_transform(const AnyMatrix& masks, Index plane_size, const Any
   return masks.itemsize() == 8 ? wrap(std::complex<float>{}) : wrap(std::complex<double>{});
 }
 
-nb::tuple pupil(Index rows, Index cols, double wavelength, double pixel, double aperture,
-                double index, const AnyVector& defocus) {
+std::tuple<Array, Array, Array> pupil(Index rows, Index cols, double wavelength, double pixel,
+                                      double aperture, double index, const AnyVector& defocus) {
   Pupil found =
       eigenscape::pupil({rows, cols, wavelength, pixel, aperture, index}, span_of<double>(defocus));
-  return nb::make_tuple(to_numpy(std::move(found.pixels)), to_numpy(std::move(found.places)),
-                        to_numpy(std::move(found.propagators)));
+  return {to_numpy(std::move(found.pixels)), to_numpy(std::move(found.places)),
+          to_numpy(std::move(found.propagators))};
 }
 
-nb::object multiply(const AnyOperator& A, const AnyMatrix& X) {
+Array multiply(const AnyOperator& A, const AnyMatrix& X) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
         const MatrixRef<T> x = view_of<T>(X);
@@ -143,7 +147,7 @@ void bind_operators(nb::module_& module) {
   module.def("adjoint", adjoint);
   module.def("masked_transform", masked_transform);
   module.def("pupil", pupil);
-  module.def("gram", gram, nb::arg("A"), nb::arg("weights").none());
+  module.def("gram", gram);
 }
 
 }  // namespace eigenscape::binding

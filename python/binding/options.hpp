@@ -1,55 +1,45 @@
-// The solvers' options from a dictionary, which must outlive them.
+// Options as classes whose fields Python sets.
 #pragma once
 
-#include "eigenscape/eigenpairs.hpp"
-#include "runs.hpp"
+#include <chrono>
+
+#include "eigenscape/report.hpp"
+#include "module.hpp"
 
 namespace eigenscape::binding {
 
-template <class T>
-MatrixRef<T> columns(nb::handle array) {
-  return array.is_none() ? MatrixRef<T>{} : view_of<T>(nb::cast<AnyMatrix>(array, false));
+/// Lets Ctrl-C through. Taking the GIL can mean a wait, so it looks only now and then.
+inline std::function<void()> signal_poll() {
+  using Clock = std::chrono::steady_clock;
+  return [last = Clock::now()]() mutable {
+    if (Clock::now() - last > std::chrono::milliseconds(100)) {
+      const nb::gil_scoped_acquire acquired;
+      if (PyErr_CheckSignals() != 0) {
+        throw nb::python_error();
+      }
+      last = Clock::now();
+    }
+  };
 }
 
-template <class T>
-std::optional<Operator<T>> operand(nb::handle wrapped) {
-  if (wrapped.is_none()) {
-    return std::nullopt;
-  }
-  return std::get<Operator<T>>(nb::cast<const AnyOperator&>(wrapped).typed);
+/// The class of a struct that has a `poll`. It starts from the struct's defaults, and heeds Ctrl-C.
+template <class Options, class... Base>
+nb::class_<Options, Base...> polling_class(nb::module_& module, const char* name) {
+  return nb::class_<Options, Base...>(module, name).def("__init__", [](Options* made) {
+    new (made) Options{};
+    made->poll = signal_poll();
+  });
 }
 
+/// The same, with the fields that every run has.
 template <class Options>
-Options judging_options(const nb::dict& given) {
-  auto options = run_options<Options>(given);
-  options.which = static_cast<Which>(nb::cast<int>(given["which"]));
-  options.failure_probability = nb::cast<double>(given["failure_probability"]);
-  return options;
-}
-
-template <class T, class Options>
-Options solving_options(const nb::dict& given) {
-  auto options = judging_options<Options>(given);
-  options.start = columns<T>(given["start"]);
-  options.certify = nb::cast<bool>(given["certify"]);
-  return options;
-}
-
-template <class T, class Options>
-void set_pencil(Options& options, const nb::dict& given) {
-  options.near = nb::cast<std::optional<double>>(given["near"]);
-  options.mass = operand<T>(given["mass"]);
-  options.inverse = operand<T>(given["inverse"]);
-}
-
-template <class T, class Options>
-Options eigenpair_options(const nb::dict& given) {
-  auto options = solving_options<T, Options>(given);
-  set_pencil<T>(options, given);
-  options.preconditioner = operand<T>(given["preconditioner"]);
-  options.output = output_of<T>(given["output"]);
-  options.method = static_cast<Method>(nb::cast<int>(given["method"]));
-  return options;
+nb::class_<Options> options_class(nb::module_& module, const char* name) {
+  return polling_class<Options>(module, name)
+      .def_rw("tol", &Options::tol)
+      .def_rw("seed", &Options::seed)
+      .def_rw("max_products", &Options::max_products)
+      .def_rw("time_limit", &Options::time_limit)
+      .def_rw("callback", &Options::callback);
 }
 
 }  // namespace eigenscape::binding

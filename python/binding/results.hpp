@@ -1,80 +1,95 @@
-// The solvers' results as dictionaries.
+// Results as classes whose arrays go to NumPy without a copy.
 #pragma once
 
 #include "eigenscape/eigenpairs.hpp"
-#include "eigenscape/fit.hpp"
 #include "eigenscape/svd.hpp"
-#include "runs.hpp"
+#include "module.hpp"
 
 namespace eigenscape::binding {
 
-template <class T>
-nb::dict as_fields(Certificate<T> certificate) {
-  nb::dict fields;
-  fields["verdict"] = name(certificate.verdict);
-  fields["message"] = certificate.message;
-  fields["values"] = to_numpy(std::move(certificate.values));
-  fields["residuals"] = to_numpy(std::move(certificate.residuals));
-  fields["next_estimate"] = certificate.next_estimate;
-  fields["next_bound"] = certificate.next_bound;
-  fields["value_errors"] = to_numpy(std::move(certificate.value_errors));
-  fields["vector_errors"] = to_numpy(std::move(certificate.vector_errors));
-  fields["subspace_error"] = certificate.subspace_error;
-  fields["failure_probability"] = certificate.failure_probability;
-  fields["escape"] =
-      certificate.escape.cols() > 0 ? to_numpy(std::move(certificate.escape)) : nb::none();
-  fields["products"] = certificate.products;
-  return fields;
+/// One of the library's results. `Variant` has a type for each scalar that it comes in.
+/// The first reading of a field moves it to Python, so one array keeps no other alive.
+template <class Variant>
+struct Result {
+  Variant typed;
+  std::vector<nb::object> moved = {};  ///< By the field's number, for later readings.
+};
+
+template <template <class> class Of>
+using AnyResult = Result<ByScalar<Of>>;
+
+template <class... Types>
+using ResultOf = Result<std::variant<Types...>>;
+
+// A value as the binding gives it to Python.
+
+template <class Value>
+Value to_python(Value value) {
+  return value;
+}
+
+template <class Number>
+requires Scalar<Number> || std::same_as<Number, Index> Array
+to_python(std::vector<Number> numbers) {
+  return to_numpy(std::move(numbers));
 }
 
 template <class T>
-nb::dict as_fields(Path<T> path) {
-  nb::list points;
-  for (Matrix<T>& point : path.points) {
-    points.append(to_numpy(std::move(point)));
+Array to_python(Matrix<T> matrix) {
+  return to_numpy(std::move(matrix));
+}
+
+template <class T>
+AnyResult<Certificate> to_python(Certificate<T> certificate) {
+  return {std::move(certificate)};
+}
+
+template <class T>
+AnyResult<Path> to_python(Path<T> path) {
+  return {std::move(path)};
+}
+
+template <class T>
+AnyResult<Eigenpairs> to_python(Eigenpairs<T> pairs) {
+  return {std::move(pairs)};
+}
+
+template <class Value>
+auto to_python(std::optional<Value> value) {
+  return value ? std::optional(to_python(*std::move(value))) : std::nullopt;
+}
+
+template <class T>
+std::optional<Array> unless_empty(Matrix<T> matrix) {
+  return matrix.cols() > 0 ? std::optional(to_numpy(std::move(matrix))) : std::nullopt;
+}
+
+/// The Python class of a `Result`.
+template <class Held>
+class ResultClass {
+ public:
+  ResultClass(nb::module_& module, const char* name) : class_(module, name) {}
+
+  /// take(result) gives the field's value, in one type for all scalars. It may move from `result`.
+  template <class Take>
+  ResultClass& field(const char* name, Take take) {
+    using Value = decltype(take(std::get<0>(std::declval<Held&>().typed)));
+    class_.def_prop_ro(name, [take, number = count_++](Held& held) -> nb::typed<nb::object, Value> {
+      held.moved.resize(std::max(held.moved.size(), number + 1));
+      if (!held.moved[number].is_valid()) {
+        held.moved[number] = nb::cast(std::visit(take, held.typed));
+      }
+      return held.moved[number];
+    });
+    return *this;
   }
-  nb::dict fields;
-  fields["costs"] = to_numpy(std::move(path.costs));
-  fields["gradient_norms"] = to_numpy(std::move(path.gradient_norms));
-  fields["escapes"] = path.escapes;
-  fields["points"] = points;
-  return fields;
-}
 
-inline nb::tuple bar_fields(const ErrorBar& bar) {
-  return nb::make_tuple(bar.bound, bar.recoverable, bar.gap_resolved, bar.message, bar.products,
-                        bar.seconds);
-}
+ private:
+  nb::class_<Held> class_;
+  std::size_t count_ = 0;
+};
 
-/// The fields that eigenpairs and singular triplets share.
-template <class Result>
-nb::dict common_fields(Result& result) {
-  nb::dict fields;
-  fields["values"] = to_numpy(std::move(result.values));
-  fields["residuals"] = to_numpy(std::move(result.residuals));
-  fields["converged"] = result.converged;
-  fields["resolved"] = result.resolved;
-  fields["lost"] = result.lost;
-  fields["certificate"] =
-      result.certificate ? nb::object(as_fields(*std::move(result.certificate))) : nb::none();
-  fields["report"] = report_fields(result.report);
-  return fields;
-}
-
-template <class T>
-nb::dict as_fields(Eigenpairs<T> pairs) {
-  nb::dict fields = common_fields(pairs);
-  fields["vectors"] = to_numpy(std::move(pairs.vectors));
-  fields["path"] = pairs.path ? nb::object(as_fields(*std::move(pairs.path))) : nb::none();
-  return fields;
-}
-
-template <class T>
-nb::dict as_fields(Svd<T> triplets) {
-  nb::dict fields = common_fields(triplets);
-  fields["left"] = to_numpy(std::move(triplets.left));
-  fields["right"] = to_numpy(std::move(triplets.right));
-  return fields;
-}
+/// The arguments of `ResultClass::field` for a member. No pointer to one serves all scalar types.
+#define MEMBER(name) #name, [](auto& result) { return to_python(std::move(result.name)); }
 
 }  // namespace eigenscape::binding

@@ -1,65 +1,83 @@
-#include "eigenscape/scipy.hpp"
-#include "options.hpp"
+// `eigenpairs`, `svd` and `certify`.
 #include "results.hpp"
+#include "solver_options.hpp"
 
 namespace eigenscape::binding {
 namespace {
 
-nb::dict solve_eigenproblem(const AnyOperator& A, Index k, const nb::dict& given) {
+AnyResult<Eigenpairs> solve_eigenpairs(const AnyOperator& A, Index k,
+                                       const AnyEigenpairOptions& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
-        const auto options = eigenpair_options<T, EigenpairOptions<T>>(given);
-        return as_fields(without_gil([&] { return eigenpairs(typed, k, options); }));
+        EigenpairOptions<T> options;
+        given.fill(options);
+        return AnyResult<Eigenpairs>{without_gil([&] { return eigenpairs(typed, k, options); })};
       },
       A.typed);
 }
 
-nb::dict solve_for_scipy(const AnyOperator& A, Index k, const nb::dict& given) {
+AnyResult<Svd> solve_svd(const AnyOperator& A, Index k, const AnySvdOptions& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
-        auto task = eigenpair_options<T, scipy::EigshOptions<T>>(given);
-        task.gain = nb::cast<double>(given["gain"]);
-        task.offset = nb::cast<double>(given["offset"]);
-        task.may_iterate = nb::cast<bool>(given["may_iterate"]);
-        task.mass_inverse = operand<T>(given["mass_inverse"]);
-        task.excluded = columns<T>(given["excluded"]);
-        return as_fields(without_gil([&] { return scipy::eigsh(typed, k, task); }));
+        SvdOptions<T> options;
+        given.fill(options);
+        return AnyResult<Svd>{without_gil([&] { return svd(typed, k, options); })};
       },
       A.typed);
 }
 
-nb::dict solve_singular(const AnyOperator& A, Index k, const nb::dict& given) {
+AnyResult<Certificate> certify_vectors(const AnyOperator& A, const AnyMatrix& vectors,
+                                       const AnyCertifyOptions& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
-        scipy::SvdsOptions<T> task{solving_options<T, SvdOptions<T>>(given),
-                                   nb::cast<bool>(given["starts_on_left"])};
-        const bool is_drop_in = nb::cast<bool>(given["is_drop_in"]);
-        task.left_output = output_of<T>(given["left"]);
-        task.right_output = output_of<T>(given["right"]);
-        return as_fields(without_gil(
-            [&] { return is_drop_in ? scipy::svds(typed, k, task) : svd<T>(typed, k, task); }));
-      },
-      A.typed);
-}
-
-nb::dict judge(const AnyOperator& A, const AnyMatrix& vectors, const nb::dict& given) {
-  return std::visit(
-      [&]<class T>(const Operator<T>& typed) {
-        auto options = judging_options<CertifyOptions<T>>(given);
-        set_pencil<T>(options, given);
+        CertifyOptions<T> options;
+        given.fill(options);
         const MatrixRef<T> X = view_of<T>(vectors);
-        return as_fields(without_gil([&] { return certify(typed, X, options); }));
+        return AnyResult<Certificate>{without_gil([&] { return certify(typed, X, options); })};
       },
       A.typed);
+}
+
+void bind_solver_options(nb::module_& module) {
+  nb::enum_<Which>(module, "Which")
+      .value("largest", Which::largest)
+      .value("smallest", Which::smallest)
+      .value("magnitude", Which::magnitude);
+  nb::enum_<Method>(module, "Method")
+      .value("auto", Method::automatic)
+      .value("lanczos", Method::lanczos)
+      .value("lobpcg", Method::lobpcg)
+      .value("direct", Method::direct)
+      .value("gradient", Method::gradient)
+      .value("riemannian_cg", Method::riemannian_cg)
+      .value("trust_region", Method::trust_region);
+  options_class<AnySolverOptions>(module, "SolverOptions")
+      .def_rw("which", &AnySolverOptions::which)
+      .def_rw("failure_probability", &AnySolverOptions::failure_probability);
+  polling_class<AnyCertifyOptions, AnySolverOptions>(module, "CertifyOptions")
+      .def_rw("near", &AnyCertifyOptions::near)
+      .def_rw("mass", &AnyCertifyOptions::mass)
+      .def_rw("inverse", &AnyCertifyOptions::inverse);
+  polling_class<AnyEigenpairOptions, AnyCertifyOptions>(module, "EigenpairOptions")
+      .def_rw("preconditioner", &AnyEigenpairOptions::preconditioner)
+      .def_rw("start", &AnyEigenpairOptions::start)
+      .def_rw("certify", &AnyEigenpairOptions::certify)
+      .def_rw("method", &AnyEigenpairOptions::method)
+      .def_rw("output", &AnyEigenpairOptions::output);
+  polling_class<AnySvdOptions, AnySolverOptions>(module, "SvdOptions")
+      .def_rw("start", &AnySvdOptions::start)
+      .def_rw("certify", &AnySvdOptions::certify)
+      .def_rw("left_output", &AnySvdOptions::left_output)
+      .def_rw("right_output", &AnySvdOptions::right_output);
 }
 
 }  // namespace
 
 void bind_solvers(nb::module_& module) {
-  module.def("eigenpairs", solve_eigenproblem);
-  module.def("eigsh", solve_for_scipy);
-  module.def("svd", solve_singular);
-  module.def("certify", judge);
+  bind_solver_options(module);
+  module.def("eigenpairs", solve_eigenpairs);
+  module.def("svd", solve_svd);
+  module.def("certify", certify_vectors);
 }
 
 }  // namespace eigenscape::binding

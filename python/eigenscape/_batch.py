@@ -1,6 +1,7 @@
 """A stack of small matrices, solved in one call."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,12 @@ import scipy.sparse as sp
 
 from . import _core
 from ._arrays import as_array, cast, working_dtype
+from ._core import batch as core
+from ._from_core import as_report
 from ._gpu_arrays import library_of
-from ._results import Certificate, Eigenpairs, as_report
+from ._results import Certificate, Eigenpairs, Verdict
 
-_BEST_TO_WORST = ("optimal", "tie", "undecided", "saddle", "unconverged")
+_WORST_TO_BEST: tuple[Verdict, ...] = ("unconverged", "saddle", "undecided", "tie", "optimal")
 
 
 def is_stack(A: Any) -> bool:
@@ -21,9 +24,7 @@ def is_stack(A: Any) -> bool:
     return (isinstance(A, np.ndarray) or library_of(A) is not None) and len(A.shape) == 3
 
 
-def solve_batch(
-    A: Any, k: int, options: dict[str, Any], aim: dict[str, Any], **operands: Any
-) -> Eigenpairs:
+def solve_batch(A: Any, k: int, options: _core.EigenpairOptions, **operands: Any) -> Eigenpairs:
     for name, operand in operands.items():
         if operand is not None:
             raise ValueError(f"a batch takes no {name}. Solve its matrices one by one.")
@@ -40,33 +41,47 @@ def solve_batch(
     if stack.itemsize not in stack.strides[1:]:
         stack = np.ascontiguousarray(stack)
     began = time.perf_counter()
-    fields = _core.batch(stack, k, options | operands)
+    found = core.eigenpairs(stack, k, options)
+    certificates = found.certificates
     return Eigenpairs(
-        values=fields["values"].reshape(-1, k),
-        vectors=fields["vectors"].reshape(len(stack), k, -1).transpose(0, 2, 1),
-        residuals=fields["residuals"].reshape(-1, k),
-        converged=fields["converged"].reshape(-1, k).astype(bool),
-        resolved=fields["resolved"].reshape(-1, k).astype(bool),
-        certificate=fields["certificate"] and _certificate(fields["certificate"], k, aim),
-        report=as_report(fields["report"] | {"seconds": time.perf_counter() - began}),
+        values=found.values.reshape(-1, k),
+        vectors=found.vectors.reshape(len(stack), k, -1).transpose(0, 2, 1),
+        residuals=found.residuals.reshape(-1, k),
+        converged=found.converged.reshape(-1, k).astype(bool),
+        resolved=found.resolved.reshape(-1, k).astype(bool),
+        certificate=None if certificates is None else _certificate(certificates, k, options),
+        report=replace(as_report(found.report), seconds=time.perf_counter() - began),
         labels=None,
         path=None,
     )
 
 
-def _certificate(fields: dict[str, Any], k: int, aim: dict[str, Any]) -> Certificate:
-    verdicts, messages = tuple(fields.pop("verdicts")), fields.pop("messages")
-    worst = max(set(verdicts), key=_BEST_TO_WORST.index)
+def _certificate(found: core.Certificates, k: int, options: _core.EigenpairOptions) -> Certificate:
+    verdicts = tuple(found.verdicts)
+    worst = next(verdict for verdict in _WORST_TO_BEST if verdict in verdicts)
     first = verdicts.index(worst)
     message = (
         f"no eigenvalue of the {len(verdicts):,} matrices is missed"
         if worst == "optimal"
         else f"{verdicts.count(worst):,} of {len(verdicts):,} matrices, "
-        f"such as matrix {first} (from 0): {messages[first]}"
+        f"such as matrix {first} (from 0): {found.messages[first]}"
     )
-    for name in ("values", "residuals", "value_errors", "vector_errors"):
-        fields[name] = fields[name].reshape(-1, k)
-    fields["products"] = int(fields["products"].sum())
-    fields["failure_probability"] = min(1.0, float(fields["failure_probability"].sum()))
-    fields |= {"verdict": worst, "message": message, "verdicts": verdicts, "escape": None}
-    return Certificate(**aim, **fields)
+    each: Any = found.next_estimate, found.next_bound, found.subspace_error
+    next_estimate, next_bound, subspace_error = each  # Arrays, where one matrix has numbers.
+    return Certificate(
+        verdict=worst,
+        message=message,
+        which=options.which.name if options.near is None else "near",
+        values=found.values.reshape(-1, k),
+        residuals=found.residuals.reshape(-1, k),
+        next_estimate=next_estimate,
+        next_bound=next_bound,
+        value_errors=found.value_errors.reshape(-1, k),
+        vector_errors=found.vector_errors.reshape(-1, k),
+        subspace_error=subspace_error,
+        failure_probability=min(1.0, float(found.failure_probability.sum())),
+        escape=None,
+        products=int(found.products.sum()),
+        near=options.near,
+        verdicts=verdicts,
+    )

@@ -172,7 +172,7 @@ def wrap_as(A: MatrixLike, dtype: np.dtype[Any], place: Place = HOST) -> Wrapped
 
 def wrap_together(
     A: MatrixLike, place: Place, **others: Any
-) -> tuple[Wrapped, dict[str, _core.Operator | None]]:
+) -> tuple[Wrapped, list[_core.Operator | None]]:
     """A and the matrices that go with it, in the precision of A, and complex if any is."""
     if place.ranks:
         place.ranks.require_same({name: _form(other) for name, other in others.items()})
@@ -196,7 +196,7 @@ def wrap_together(
         dtype = np.result_type(dtype, np.complex64) if is_complex else dtype
     cores = {name: wrap_as(other, dtype, place).core for name, other in given.items()}
     wrapped = wrapped if wrapped.dtype == dtype else wrap_as(A, dtype, place)
-    return wrapped, dict.fromkeys(others) | cores
+    return wrapped, [cores.get(name) for name in others]
 
 
 def _diagonal_rows(diagonal: Array, place: Place) -> Sparse:

@@ -2,19 +2,38 @@
 
 import numbers
 from collections.abc import Callable
-from typing import Any, get_args
+from enum import Enum
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from . import _core
+from ._from_core import as_progress
 from ._results import Progress
 
 Callback = Callable[[Progress], bool | None]
 
 
-def choice(value: str, choices: Any, name: str) -> int:
-    if value not in get_args(choices):
-        raise ValueError(f"{name} is {value!r}. Choose one of: {', '.join(get_args(choices))}.")
-    return get_args(choices).index(value)
+class RunOptions(Protocol):
+    """What each of the core's classes of options for a run has."""
+
+    tol: float | None
+    seed: int
+    max_products: int | None
+    time_limit: float | None
+    callback: Callable[[_core.Progress], bool]
+
+
+Choice = TypeVar("Choice", bound=Enum)
+Options = TypeVar("Options", bound=RunOptions)
+
+
+def choice(value: str, kind: type[Choice], name: str, among: tuple[str, ...] = ()) -> Choice:
+    """The member of that name. `among` names those allowed, unless all are."""
+    members = kind.__members__
+    if value not in (names := among or tuple(members)):
+        raise ValueError(f"{name} is {value!r}. Choose one of: {', '.join(names)}.")
+    return members[value]
 
 
 def integer(value: Any, name: str, least: int = -(2**63), most: int = 2**63 - 1) -> int:
@@ -45,24 +64,26 @@ def checked_seed(seed: Any) -> int:
 
 
 def run_options(
+    kind: type[Options],
     tol: float | None,
     seed: int,
     max_products: int | None,
     time_limit: float | None,
     callback: Callback | None,
-) -> dict[str, Any]:
+) -> Options:
     if callback is not None and not callable(callback):
         raise ValueError(f"callback is {callback!r}. Pass a function of one argument.")
-    return {
-        "tol": None if tol is None else real(tol, "tol"),
-        "seed": checked_seed(seed),
-        "max_products": None if max_products is None else integer(max_products, "max_products"),
-        "time_limit": None if time_limit is None else real(time_limit, "time_limit"),
-        "callback": None if callback is None else lambda step: _asks_to_stop(callback, step),
-    }
+    options = kind()
+    options.tol = None if tol is None else real(tol, "tol")
+    options.seed = checked_seed(seed)
+    options.max_products = None if max_products is None else integer(max_products, "max_products")
+    options.time_limit = None if time_limit is None else real(time_limit, "time_limit")
+    if callback is not None:
+        options.callback = lambda step: _asks_to_stop(callback, step)
+    return options
 
 
-def _asks_to_stop(callback: Callback, step: tuple[Any, ...]) -> bool:
+def _asks_to_stop(callback: Callback, step: _core.Progress) -> bool:
     # Only a boolean counts: `lambda p: log.write(...)` returns a number, and means no stop.
-    answer = callback(Progress(*step))
+    answer = callback(as_progress(step))
     return isinstance(answer, bool | np.bool_) and bool(answer)

@@ -2,9 +2,12 @@
 
 import warnings
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
 from ._types import Array
+
+Status = Literal["converged", "product_limit", "time_limit", "stopped", "stagnated"]
+Verdict = Literal["optimal", "tie", "saddle", "unconverged", "undecided"]
 
 
 class ConvergenceWarning(UserWarning):
@@ -32,7 +35,7 @@ class Progress:
 class Report:
     """How a run ended and what it cost."""
 
-    status: Literal["converged", "product_limit", "time_limit", "stopped", "stagnated"]
+    status: Status
     message: str
     method: str
     products: int
@@ -44,14 +47,6 @@ class Report:
 
     def __str__(self) -> str:
         return f"{self.status}: {self.message}"
-
-
-def with_history(fields: dict[str, Any]) -> dict[str, Any]:
-    return {**fields, "history": tuple(Progress(*step) for step in fields["history"])}
-
-
-def as_report(fields: dict[str, Any]) -> Report:
-    return Report(**with_history(fields))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +66,7 @@ class Path:
 class Certificate:
     """Whether k vectors span the k wanted eigenvectors. A bound that is not known is infinite."""
 
-    verdict: Literal["optimal", "tie", "saddle", "unconverged", "undecided"]
+    verdict: Verdict
     message: str
     which: str
     """The wanted end of the spectrum, or "near"."""

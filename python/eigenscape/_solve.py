@@ -1,22 +1,23 @@
 """`eigenpairs`, `svd` and `certify`."""
 
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
 
-import numpy as np
 from scipy.linalg import cython_lapack
 
 from . import _core
 from ._batch import is_stack, solve_batch
 from ._files.matrix_file import MatrixFile
+from ._from_core import as_certificate, as_eigenpairs, as_svd
 from ._operators import Wrapped, wrap, wrap_together
 from ._options import Callback, choice, integer, real, run_options
 from ._places import HOST, Place, placed
-from ._results import Certificate, Eigenpairs, Path, Svd, as_report, warn_unless_ok
+from ._results import Certificate, Eigenpairs, Svd, warn_unless_ok
 from ._types import Array, MatrixLike
 
-# In the order of the C++ enumerations.
 Which = Literal["largest", "smallest", "magnitude"]
 Method = Literal["auto", "lanczos", "lobpcg", "direct", "gradient", "riemannian_cg", "trust_region"]
+SvdOptions = TypeVar("SvdOptions", bound=_core.SvdOptions)
 
 _core.use_lapack(cython_lapack.__pyx_capi__["dsyevd"], cython_lapack.__pyx_capi__["zheevd"])
 
@@ -77,9 +78,9 @@ def eigenpairs(
         ValueError: A is not square, finite and Hermitian, or an option is out of range.
     """
     with placed(A, device, comm) as place:
-        options = run_options(tol, seed, max_products, time_limit, callback)
-        options |= _certifying(which, failure_probability, near)
-        options |= {"certify": bool(certify), "method": choice(method, Method, "method")}
+        options = run_options(_core.EigenpairOptions, tol, seed, max_products, time_limit, callback)
+        _set_aim(options, which, near, failure_probability)
+        options.certify, options.method = bool(certify), choice(method, _core.Method, "method")
         operands = {"mass": mass, "inverse": inverse, "preconditioner": preconditioner}
         k = integer(k, "k")
         if is_stack(A):
@@ -87,17 +88,16 @@ def eigenpairs(
                 raise ValueError(
                     "a batch runs on one CPU. Pass a NumPy array, and no device or comm."
                 )
-            result = solve_batch(
-                A, k, options, _aim(which, near), start=start, output=None, **operands
-            )
+            result = solve_batch(A, k, options, start=start, **operands)
         else:
             (core, dtype, (n, _)), cores = wrap_together(A, place, **operands)
-            options["start"] = None if start is None else place.columns(start, dtype, "start")
-            output = place.output(n, k, dtype)
-            fields = _core.eigenpairs(core, k, options | cores | {"output": output})
-            fields["vectors"] = fields["vectors"] if output is None else output
+            options.mass, options.inverse, options.preconditioner = cores
+            options.start = None if start is None else place.columns(start, dtype, "start")
+            options.output = output = place.output(n, k, dtype)
+            found = _core.eigenpairs(core, k, options)
+            vectors = found.vectors if output is None else output
             labels = A.row_labels if isinstance(A, MatrixFile) else None
-            result = as_eigenpairs(fields, _aim(which, near), labels, place)
+            result = as_eigenpairs(found, vectors, which, options.near, place, labels)
     warn_unless_ok(result)
     return result
 
@@ -125,40 +125,38 @@ def svd(
     those of `eigenpairs`.
     """
     with placed(A, device, comm) as place:
-        choice(which, Literal["largest", "smallest"], "which")
-        options = run_options(tol, seed, max_products, time_limit, callback)
-        options |= _certifying(which, failure_probability, None) | {"certify": bool(certify)}
-        result, _ = solve_svd(A, k, which, start, options, place)
+        end = choice(which, _core.Which, "which", among=("largest", "smallest"))
+        options = run_options(_core.SvdOptions, tol, seed, max_products, time_limit, callback)
+        options.which, options.certify = end, bool(certify)
+        options.failure_probability = real(failure_probability, "failure_probability")
+        result, _ = solve_svd(A, k, start, options, place)
     warn_unless_ok(result)
     return result
 
 
 def solve_svd(
-    A: MatrixLike, k: int, which: Which, start: Any, options: dict[str, Any], place: Place
+    A: MatrixLike, k: int, start: Any, options: _core.SvdOptions, place: Place
 ) -> tuple[Svd, int]:
     """Also how many values have no digit."""
     wrapped = wrap(A, place)
-    options = _certifying(which, 1e-6, None) | {"certify": True} | options
-    options |= {"is_drop_in": False, "starts_on_left": False}
-    options["start"] = None if start is None else place.columns(start, wrapped.dtype, "start")
-    fields = find_triplets(wrapped, integer(k, "k"), options, place)
-    result = Svd(
-        left=fields["left"],
-        right=fields["right"],
-        left_labels=A.row_labels if isinstance(A, MatrixFile) else None,
-        right_labels=A.column_labels if isinstance(A, MatrixFile) else None,
-        **_common(fields, _aim(which, None), place),
-    )
-    return result, fields["lost"]
+    options.start = None if start is None else place.columns(start, wrapped.dtype, "start")
+    found, vectors = find_triplets(_core.svd, wrapped, integer(k, "k"), options, place)
+    labels = (A.row_labels, A.column_labels) if isinstance(A, MatrixFile) else (None, None)
+    return as_svd(found, vectors, options.which.name, place, labels), found.lost
 
 
-def find_triplets(A: Wrapped, k: int, options: dict[str, Any], place: Place) -> dict[str, Any]:
-    outputs = {
-        side: place.output(length, k, A.dtype) if k <= min(A.shape) else None
-        for side, length in zip(("left", "right"), A.shape, strict=True)
-    }
-    fields = _core.svd(A.core, k, options | outputs)
-    return fields if outputs["left"] is None else fields | outputs
+def find_triplets(
+    solver: Callable[[_core.Operator, int, SvdOptions], _core.Svd],
+    A: Wrapped,
+    k: int,
+    options: SvdOptions,
+    place: Place,
+) -> tuple[_core.Svd, tuple[Array, Array]]:
+    """Also the left and right vectors, as the kind of array that A is."""
+    left, right = (place.output(n, k, A.dtype) if k <= min(A.shape) else None for n in A.shape)
+    options.left_output, options.right_output = left, right
+    found = solver(A.core, k, options)
+    return found, (found.left, found.right) if left is None or right is None else (left, right)
 
 
 def certify(
@@ -184,48 +182,17 @@ def certify(
     arguments are those of `eigenpairs`.
     """
     with placed(A, device, comm) as place:
-        options = run_options(tol, seed, max_products, time_limit, callback)
-        options |= _certifying(which, failure_probability, near)
+        options = run_options(_core.CertifyOptions, tol, seed, max_products, time_limit, callback)
+        _set_aim(options, which, near, failure_probability)
         (core, dtype, _), cores = wrap_together(A, place, mass=mass, inverse=inverse)
-        fields = _core.certify(core, place.columns(vectors, dtype, "vectors"), options | cores)
-        return _certificate(fields, _aim(which, near), place)
+        options.mass, options.inverse = cores
+        found = _core.certify(core, place.columns(vectors, dtype, "vectors"), options)
+        return as_certificate(found, which, options.near, place)
 
 
-def _certifying(which: Which, failure_probability: float, near: float | None) -> dict[str, Any]:
-    return {
-        "which": choice(which, Which, "which"),
-        "near": None if near is None else real(near, "near"),
-        "failure_probability": real(failure_probability, "failure_probability"),
-    }
-
-
-def _aim(which: Which, near: float | None) -> dict[str, Any]:
-    return {"which": which} if near is None else {"which": "near", "near": float(near)}
-
-
-def as_eigenpairs(
-    fields: dict[str, Any], aim: dict[str, Any], labels: tuple[str, ...] | None, place: Place
-) -> Eigenpairs:
-    path = fields["path"] and _path(**fields["path"])
-    return Eigenpairs(
-        vectors=fields["vectors"], labels=labels, path=path, **_common(fields, aim, place)
-    )
-
-
-def _certificate(fields: dict[str, Any], aim: dict[str, Any], place: Place) -> Certificate:
-    return Certificate(**aim, **fields | {"escape": place.give(fields["escape"])})
-
-
-def _common(fields: dict[str, Any], aim: dict[str, Any], place: Place) -> dict[str, Any]:
-    return {
-        "values": place.give(fields["values"]),
-        "residuals": fields["residuals"],
-        "converged": np.array(fields["converged"]),
-        "resolved": np.array(fields["resolved"]),
-        "certificate": fields["certificate"] and _certificate(fields["certificate"], aim, place),
-        "report": as_report(fields["report"]),
-    }
-
-
-def _path(costs: Array, gradient_norms: Array, escapes: list[int], points: list[Array]) -> Path:
-    return Path(costs, gradient_norms, tuple(escapes), np.array(points) if points else None)
+def _set_aim(
+    options: _core.CertifyOptions, which: Which, near: float | None, failure_probability: float
+) -> None:
+    options.which = choice(which, _core.Which, "which")
+    options.near = None if near is None else real(near, "near")
+    options.failure_probability = real(failure_probability, "failure_probability")

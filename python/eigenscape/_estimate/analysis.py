@@ -3,18 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from .. import _core
 from .._files.saved import (
     certificate_fields,
     flattened,
     save_archive,
 )
-from .._results import Certificate, Report, as_report, is_ok
+from .._from_core import as_certificate, as_report
+from .._results import Certificate, Report, is_ok
 from .._types import Array
-from .error_bar import ErrorBar
+from .error_bar import ErrorBar, as_error_bar
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,18 +47,32 @@ class Analysis:
         return is_ok(self.report, self.certificate)
 
 
-def with_verdicts(fields: dict[str, Any], notices: tuple[str, ...]) -> dict[str, Any]:
-    """The core's fields, with those of an `Analysis` as objects."""
-    found, certificate = fields["significance"], fields["certificate"]
-    if found is not None:
-        count, bounds, gaps, span = found
-        found = Significance(count, np.array(bounds), np.array(gaps), ErrorBar(*span))
-    return fields | {
-        "significance": found,
-        "certificate": certificate and Certificate(which="largest", **certificate),
-        "report": as_report(fields["report"]),
-        "notices": notices + fields["notices"],
-    }
+class CoreAnalysis(Protocol):
+    @property
+    def significance(self) -> _core.Significance | None: ...
+    @property
+    def certificate(self) -> _core.Certificate | None: ...
+    @property
+    def report(self) -> _core.Report: ...
+    @property
+    def notices(self) -> list[str]: ...
+
+
+def verdicts(
+    found: CoreAnalysis, earlier_notices: tuple[str, ...]
+) -> tuple[Significance | None, Certificate | None, Report, tuple[str, ...]]:
+    """The fields of an `Analysis`, in their order."""
+    return (
+        None if found.significance is None else _as_significance(found.significance),
+        None if found.certificate is None else as_certificate(found.certificate),
+        as_report(found.report),
+        (*earlier_notices, *found.notices),
+    )
+
+
+def _as_significance(found: _core.Significance) -> Significance:
+    bounds, gaps_resolved = np.array(found.bounds), np.array(found.gaps_resolved)
+    return Significance(found.count, bounds, gaps_resolved, as_error_bar(found.span))
 
 
 def words(names: Iterable[Any] | None) -> tuple[str, ...] | None:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .. import _core
+
 
 @dataclass(frozen=True)
 class ErrorBar:
@@ -19,3 +21,14 @@ class ErrorBar:
 
     def __str__(self) -> str:
         return self.message
+
+
+def as_error_bar(found: _core.ErrorBar) -> ErrorBar:
+    return ErrorBar(
+        bound=found.bound,
+        recoverable=found.recoverable,
+        gap_resolved=found.gap_resolved,
+        message=found.message,
+        products=found.products,
+        seconds=found.seconds,
+    )

@@ -1,30 +1,30 @@
 """What the measurement models share: their stages, their result and its file."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 
+from .. import _core
 from .._arrays import cast
 from .._files.archive import check_version
 from .._files.binary import decoding
 from .._files.matrix_file import MatrixFile
 from .._files.read import naming
 from .._files.saved import save_archive
+from .._from_core import as_eigenpairs, as_report
 from .._options import choice, integer
 from .._places import HOST, Place
-from .._results import ConvergenceWarning, Eigenpairs, Report, with_history
-from .._solve import as_eigenpairs
+from .._results import ConvergenceWarning, Eigenpairs, Report
 from .._types import Array
-from .error_bar import ErrorBar
+from .error_bar import ErrorBar, as_error_bar
 
-# In the order of the C++ enumeration.
 Surrogate = Literal["improved", "plain"]
 Rank = int | Literal["auto"]
 Solution = TypeVar("Solution", covariant=True)
+Found = TypeVar("Found")
 
 
 class Predicts(Protocol):
@@ -67,36 +67,42 @@ class Fit(Generic[Solution]):
         return self.solution.predict(rows, cols)
 
 
-def stages(surrogate: Surrogate, error_bar: bool, refine: bool, certify: bool) -> dict[str, Any]:
-    return {
-        "surrogate": choice(surrogate, Surrogate, "surrogate"),
-        "error_bar": bool(error_bar),
-        "refine": bool(refine),
-        "certify": bool(certify),
-    }
+def set_stages(
+    options: _core.FitOptions, surrogate: Surrogate, error_bar: bool, refine: bool, certify: bool
+) -> None:
+    options.surrogate = choice(surrogate, _core.Surrogate, "surrogate")
+    options.error_bar, options.refine, options.certify = (
+        bool(error_bar),
+        bool(refine),
+        bool(certify),
+    )
 
 
-def checked_rank(rank: Rank) -> dict[str, Any]:
+def checked_rank(rank: Rank) -> int | None:
+    """None asks the core to choose."""
     if isinstance(rank, str) and rank != "auto":
         raise ValueError(f'rank is {rank!r}. Pass a whole number, or "auto".')
-    return {"rank": None if isinstance(rank, str) else integer(rank, "rank")}
+    return None if isinstance(rank, str) else integer(rank, "rank")
 
 
 def measurements(y: Any, dtype: np.dtype[Any]) -> Array:
     return cast(y.matrix if isinstance(y, MatrixFile) else y, dtype, "y").ravel()
 
 
-def as_fit(
-    fields: dict[str, Any], solution: Callable[[Any], Solution], place: Place = HOST
-) -> Fit[Solution]:
+def as_fit(found: _core.Fit, solution: Found, place: Place = HOST) -> Fit[Found]:
     """Warns the caller of the caller."""
-    if spectral := fields["spectral"]:
-        spectral["vectors"] = place.give(spectral["vectors"])
+    start, report, bar = found.spectral, found.report, found.error_bar
     fit = Fit(
-        spectral and as_eigenpairs(spectral, {"which": "largest"}, None, place),
-        solution(fields["solution"]),
-        FitReport(**with_history(fields["report"])),
-        fields["error_bar"] and ErrorBar(*fields["error_bar"]),
+        None if start is None else as_eigenpairs(start, place.give(start.vectors), place=place),
+        solution,
+        FitReport(
+            **vars(as_report(report)),
+            misfit=report.misfit,
+            recovered=report.recovered,
+            iterations=report.iterations,
+            notices=tuple(report.notices),
+        ),
+        None if bar is None else as_error_bar(bar),
     )
     if not fit.ok:
         warnings.warn(str(fit.report), ConvergenceWarning, stacklevel=3)

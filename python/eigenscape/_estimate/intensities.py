@@ -12,21 +12,22 @@ from .._options import choice
 from .._types import Array
 from .fit import measurements, read_fit
 
-# In the order of the C++ enumeration.
 Noise = Literal["unknown", "gaussian", "poisson"]
 
 
-def fit_intensities(
-    A: Wrapped, y: Any, noise: Noise, start: Any, options: dict[str, Any]
-) -> dict[str, Any]:
-    core, dtype, (_, n) = A
+def intensity_input(
+    A: Wrapped, y: Any, rank: int | None, noise: Noise, start: Any
+) -> tuple[Array, _core.IntensityOptions]:
+    """The intensities and their model, in the precision of A."""
+    _, dtype, (_, n) = A
+    model = _core.IntensityOptions()
     if np.iscomplexobj(y) and np.imag(y).any():
         raise ValueError("y is complex. Pass the intensities abs(A @ x) ** 2.")
     if start is not None:
-        is_signal = options.get("rank", 1) == 1 and np.size(start) == n
-        start = as_columns(np.ravel(start) if is_signal else start, dtype, "start")
-    options |= {"noise": choice(noise, Noise, "noise"), "start": start}
-    return _core.fit_intensities(core, measurements(y, np.finfo(dtype).dtype), options)
+        is_signal = rank == 1 and np.size(start) == n
+        model.start = as_columns(np.ravel(start) if is_signal else start, dtype, "start")
+    model.noise = choice(noise, _core.Noise, "noise")
+    return measurements(y, np.finfo(dtype).dtype), model
 
 
 def read_start(path: Path) -> Array | None:

@@ -8,7 +8,8 @@ import numpy as np
 
 from .. import _core
 from .._arrays import is_complex
-from .._estimate.analysis import Analysis, save_analysis, with_verdicts, words
+from .._core import communities as core
+from .._estimate.analysis import Analysis, save_analysis, verdicts, words
 from .._files.saved import labelled, save_table
 from .._labelled import as_graph
 from .._operators import wrap_as
@@ -18,7 +19,6 @@ from .._types import Array, MatrixLike, Names
 
 __all__ = ["Communities", "communities"]
 
-# In the order of the C++ enumeration.
 Assignment = Literal["kmeans", "qr", "discretise"]
 
 
@@ -78,22 +78,26 @@ def communities(
     Raises:
         ValueError: There is no edge, a weight is negative or not finite, or k is too large.
     """
-    options = run_options(tol, seed, max_products, time_limit, callback)
-    options |= {
-        "error_bar": bool(error_bar),
-        "certify": bool(certify),
-        "regularisation": None
-        if regularisation is None
-        else real(regularisation, "regularisation"),
-        "assignment": choice(assignment, Assignment, "assignment"),
-        "dimensions": None if dimensions is None else integer(dimensions, "dimensions"),
-        "starts": integer(starts, "starts"),
-    }
+    options = run_options(core.CommunityOptions, tol, seed, max_products, time_limit, callback)
+    options.error_bar, options.certify = bool(error_bar), bool(certify)
+    if regularisation is not None:
+        options.regularisation = real(regularisation, "regularisation")
+    options.assignment = choice(assignment, core.Assignment, "assignment")
+    options.dimensions = None if dimensions is None else integer(dimensions, "dimensions")
+    options.starts = integer(starts, "starts")
     data = as_graph(graph)
-    fields = _core.communities(
-        wrap_weights(data.matrix), None if k is None else integer(k, "k"), options
+    weights = wrap_weights(data.matrix)
+    found = core.communities(weights, None if k is None else integer(k, "k"), options)
+    result = Communities(
+        *verdicts(found, data.notices),
+        labels=found.labels,
+        sizes=found.sizes,
+        embedding=found.embedding,
+        values=found.values,
+        regularisation=found.regularisation,
+        modularity=found.modularity,
+        nodes=data.rows,
     )
-    result = Communities(**with_verdicts(fields, data.notices), nodes=data.rows)
     warn_unless_ok(result)
     return result
 

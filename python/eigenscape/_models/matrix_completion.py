@@ -9,7 +9,17 @@ import scipy.sparse as sp
 
 from .. import _core
 from .._arrays import cast, refuse_gpu
-from .._estimate.fit import Fit, Rank, Surrogate, as_fit, checked_rank, read_fit, save_fit, stages
+from .._core import matrix_completion as core
+from .._estimate.fit import (
+    Fit,
+    Rank,
+    Surrogate,
+    as_fit,
+    checked_rank,
+    read_fit,
+    save_fit,
+    set_stages,
+)
 from .._estimate.low_rank import LowRank
 from .._files.binary import decoding
 from .._files.matrix_file import MatrixFile
@@ -55,17 +65,17 @@ class Completion(LowRank):
             raise ValueError(
                 f"rows has shape {i.shape} but cols has {j.shape}. Give one of each for an entry."
             ) from None
-        return _core.predict(vars(self), i.flatten(), j.flatten()).reshape(i.shape)
+        return _in_core(self).predict(i.flatten(), j.flatten()).reshape(i.shape)
 
     def fold_in(self, observed: MatrixLike) -> "Completion":
         """The completion of new rows, with the columns' factors and offsets held fixed."""
         rows = np.ma.atleast_2d(observed) if np.ndim(observed) == 1 else observed
-        return Completion(**_core.fold_in(vars(self), wrap_observed(rows)))
+        return _as_completion(_in_core(self).fold_in(wrap_observed(rows)))
 
     def top(self, count: int, exclude: MatrixLike = None) -> Array:
         """Each row's `count` best columns, but for its entries in `exclude`. −1 fills up."""
         seen = None if exclude is None else wrap_observed(exclude)
-        return _core.top(vars(self), integer(count, "count"), seen).reshape(len(self.left), -1)
+        return _in_core(self).top(integer(count, "count"), seen).reshape(len(self.left), -1)
 
 
 def matrix_completion(
@@ -98,14 +108,46 @@ def matrix_completion(
 
     The other arguments are those of `phase_retrieval`.
     """
-    options = run_options(tol, seed, max_products, time_limit, callback)
-    options |= stages(surrogate, error_bar, refine, certify) | checked_rank(rank)
-    options |= {
-        "symmetric": switch(symmetric, "symmetric"),
-        "offsets": bool(offsets),
-        "ridge": None if ridge is None else real(ridge, "ridge"),
-    }
-    return as_fit(_core.fit_entries(wrap_observed(observed), options), lambda M: Completion(**M))
+    options = run_options(_core.FitOptions, tol, seed, max_products, time_limit, callback)
+    set_stages(options, surrogate, error_bar, refine, certify)
+    r = checked_rank(rank)
+    model = core.CompletionOptions()
+    model.symmetric, model.offsets = switch(symmetric, "symmetric"), bool(offsets)
+    model.ridge = None if ridge is None else real(ridge, "ridge")
+    found, solution = core.matrix_completion(wrap_observed(observed), r, options, model)
+    return as_fit(found, _as_completion(solution))
+
+
+def _as_completion(found: core.Completion) -> Completion:
+    return Completion(
+        left=found.left,
+        right=found.right,
+        mean=found.mean,
+        row_offsets=found.row_offsets,
+        column_offsets=found.column_offsets,
+        ridge=found.ridge,
+        offset_ridge=found.offset_ridge,
+        validation_error=found.validation_error,
+        thin_rows=found.thin_rows,
+        thin_columns=found.thin_columns,
+        symmetric=found.symmetric,
+    )
+
+
+def _in_core(solution: Completion) -> core.Predictor:
+    return core.Predictor(
+        left=solution.left,
+        right=solution.right,
+        mean=solution.mean,
+        row_offsets=solution.row_offsets,
+        column_offsets=solution.column_offsets,
+        ridge=solution.ridge,
+        offset_ridge=solution.offset_ridge,
+        validation_error=solution.validation_error,
+        thin_rows=solution.thin_rows,
+        thin_columns=solution.thin_columns,
+        symmetric=solution.symmetric,
+    )
 
 
 def _indices(given: Any, role: str) -> Array:

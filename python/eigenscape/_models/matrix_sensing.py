@@ -8,7 +8,8 @@ import scipy.sparse as sp
 
 from .. import _core
 from .._arrays import as_array
-from .._estimate.fit import Fit, Rank, Surrogate, as_fit, checked_rank, measurements, stages
+from .._core import matrix_sensing as core
+from .._estimate.fit import Fit, Rank, Surrogate, as_fit, checked_rank, measurements, set_stages
 from .._estimate.low_rank import LowRank, save_low_rank
 from .._files.matrix_file import MatrixFile
 from .._operators import Wrapped, wrap, wrap_as
@@ -47,8 +48,9 @@ def matrix_sensing(
 
     The other arguments are those of `phase_retrieval`.
     """
-    options = run_options(tol, seed, max_products, time_limit, callback)
-    options |= stages(surrogate, error_bar, refine, certify) | checked_rank(rank)
+    options = run_options(_core.FitOptions, tol, seed, max_products, time_limit, callback)
+    set_stages(options, surrogate, error_bar, refine, certify)
+    r = checked_rank(rank)
     rows = None if rows is None else integer(rows, "rows")
     A = A.matrix if isinstance(A, MatrixFile) else A
     if isinstance(A, list | tuple) and A and all(map(sp.issparse, A)):
@@ -57,10 +59,11 @@ def matrix_sensing(
     elif not sp.issparse(A) and not hasattr(A, "matvec") and (A := as_array(A, "A")).ndim == 3:
         rows = _stack_rows({A.shape[1:]}, rows)
         A = A.conj().reshape(len(A), A.shape[1] * A.shape[2])
-    core, dtype, _ = _wrap_for(A, y)
-    options |= {"rows": rows, "semidefinite": switch(semidefinite, "semidefinite")}
-    fields = _core.fit_linear(core, measurements(y, dtype), options)
-    return as_fit(fields, lambda M: LowRank(**M))
+    wrapped = _wrap_for(A, y)
+    model = core.SensingOptions()
+    model.rows, model.semidefinite = rows, switch(semidefinite, "semidefinite")
+    found, M = core.matrix_sensing(wrapped.core, measurements(y, wrapped.dtype), r, options, model)
+    return as_fit(found, LowRank(M.left, M.right))
 
 
 def _stack_rows(shapes: set[tuple[int, ...]], rows: int | None) -> int:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
 from .._arrays import as_columns
-from .._estimate.analysis import Analysis, save_analysis, with_verdicts, words
+from .._core import pca as core
+from .._estimate.analysis import Analysis, save_analysis, verdicts, words
 from .._files.saved import as_text, labelled, save_table
 from .._gpu_arrays import on_host
 from .._labelled import as_samples
@@ -82,27 +82,34 @@ def pca(
         ValueError: X is not real and finite, has fewer than two rows, or an option is out of range.
     """
     with placed(X, device, comm) as place:
-        options = run_options(tol, seed, max_products, time_limit, callback)
-        options |= {"error_bar": bool(error_bar), "certify": bool(certify)}
-        options |= {"scale": bool(scale), "log_normalise": bool(log_normalise)}
-        options["start"] = (
-            None if start is None else as_columns(on_host(start), np.dtype(float), "start")
-        )
+        options = run_options(core.PcaOptions, tol, seed, max_products, time_limit, callback)
+        options.error_bar, options.certify = bool(error_bar), bool(certify)
+        options.scale, options.log_normalise = bool(scale), bool(log_normalise)
+        if start is not None:
+            options.start = as_columns(on_host(start), np.dtype(float), "start")
         data = as_samples(X)
         if place.ranks:
             place.ranks.require_same({"the features' names": fingerprint(data.columns)})
-        core, dtype, _ = wrap(data.matrix, place)
+        operator, dtype, _ = wrap(data.matrix, place)
         if dtype.kind == "c":
             raise ValueError("X is complex. Pass real features, or call svd.")
-        fields = with_verdicts(_core.pca(core, integer(k, "k"), options), data.notices)
-        for name in ("scores", "components", "mean", "scale"):
-            fields[name] = place.give(fields[name].astype(dtype, copy=False))
-    lost = fields.pop("lost")
-    result = Pca(
-        **fields, samples=data.rows, features=data.columns, annotations=dict(data.annotations)
-    )
+        found = core.pca(operator, integer(k, "k"), options)
+        result = Pca(
+            *verdicts(found, data.notices),
+            scores=place.give(found.scores.astype(dtype, copy=False)),
+            components=place.give(found.components.astype(dtype, copy=False)),
+            singular_values=found.singular_values,
+            explained_variance=found.explained_variance,
+            explained_variance_ratio=found.explained_variance_ratio,
+            total_variance=found.total_variance,
+            mean=place.give(found.mean.astype(dtype, copy=False)),
+            scale=place.give(found.scale.astype(dtype, copy=False)),
+            samples=data.rows,
+            features=data.columns,
+            annotations=dict(data.annotations),
+        )
     warn_unless_ok(result)
-    warn_if_lost(lost)
+    warn_if_lost(found.lost)
     return result
 
 

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from .._estimate.fit import Fit, Surrogate, as_fit, save_fit, stages
-from .._estimate.intensities import Noise, fit_intensities
+from .. import _core
+from .._core import phase_retrieval as core
+from .._estimate.fit import Fit, Surrogate, as_fit, save_fit, set_stages
+from .._estimate.intensities import Noise, intensity_input
 from .._files.saved import save_array
 from .._gpu_arrays import on_host
 from .._operators import wrap
@@ -57,11 +59,13 @@ def phase_retrieval(
         ValueError: A and y disagree in length, are not finite, or are too few; y is zero or holds
             no intensities; or the adjoint of A is wrong.
     """
-    options = run_options(tol, seed, max_products, time_limit, callback)
-    options |= stages(surrogate, error_bar, refine, certify)
+    options = run_options(_core.FitOptions, tol, seed, max_products, time_limit, callback)
+    set_stages(options, surrogate, error_bar, refine, certify)
     with placed(A, device) as place:
-        fields = fit_intensities(wrap(A, place), on_host(y), noise, on_host(start), options)
-        return as_fit(fields, place.give, place)
+        wrapped = wrap(A, place)
+        data, model = intensity_input(wrapped, on_host(y), 1, noise, on_host(start))
+        found, signal = core.phase_retrieval(wrapped.core, data, options, model)
+        return as_fit(found, place.give(signal), place)
 
 
 def save(path: Path, fit: Fit[Array], signal: Array) -> None:

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from .._estimate.fit import Fit, Rank, Surrogate, as_fit, checked_rank, stages
-from .._estimate.intensities import Noise, fit_intensities
+from .. import _core
+from .._core import quadratic_sensing as core
+from .._estimate.fit import Fit, Rank, Surrogate, as_fit, checked_rank, set_stages
+from .._estimate.intensities import Noise, intensity_input
 from .._estimate.low_rank import LowRank, save_low_rank
 from .._operators import wrap
 from .._options import Callback, run_options
@@ -35,9 +37,13 @@ def quadratic_sensing(
     `rank` may be "auto": the largest that the data support. `start` is a guess of F. The other
     arguments are those of `phase_retrieval`.
     """
-    options = run_options(tol, seed, max_products, time_limit, callback)
-    options |= stages(surrogate, error_bar, refine, certify) | checked_rank(rank)
-    return as_fit(fit_intensities(wrap(A), y, noise, start, options), lambda M: LowRank(**M))
+    options = run_options(_core.FitOptions, tol, seed, max_products, time_limit, callback)
+    set_stages(options, surrogate, error_bar, refine, certify)
+    r = checked_rank(rank)
+    wrapped = wrap(A)
+    data, model = intensity_input(wrapped, y, r, noise, start)
+    found, M = core.quadratic_sensing(wrapped.core, data, r, options, model)
+    return as_fit(found, LowRank(M.left, M.right))
 
 
 def save(path: Path, fit: Fit[LowRank]) -> None:

@@ -7,16 +7,20 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import ArpackNoConvergence, aslinearoperator
 
+from .. import _core
 from .._files.matrix_file import MatrixFile
 from .._gpu_arrays import library_of
-from .._options import choice, run_options
+from .._options import Options, run_options
 from .._places import Place
 from .._results import ConvergenceWarning, warn_if_lost
-from .._solve import Which
 from .._types import Array, MatrixLike
 
-_ENDS = {"LA": "largest", "SA": "smallest", "LM": "magnitude", "SM": "magnitude"}
-CORE_WHICH = {end: choice(name, Which, "which") for end, name in _ENDS.items()}
+CORE_WHICH = {
+    "LA": _core.Which.largest,
+    "SA": _core.Which.smallest,
+    "LM": _core.Which.magnitude,
+    "SM": _core.Which.magnitude,
+}
 LOOSEST_TOLERANCE = 0.1
 PRODUCTS_PER_BASIS_VECTOR = 4
 """A block of four may need that many times the products of ARPACK's single vector."""
@@ -59,29 +63,37 @@ def seed_of(rng: Any) -> int:
 
 
 def core_options(
-    n: int, k: int, ncv: int | None, maxiter: float | None, tol: float, seed: int
-) -> dict[str, Any]:
+    kind: type[Options],
+    n: int,
+    k: int,
+    ncv: int | None,
+    maxiter: float | None,
+    tol: float,
+    seed: int,
+) -> Options:
     basis = max(2 * k + 1, 20, ncv or 0)
     restarts = max(10 * n, 2000) if maxiter is None else min(maxiter, 1e12)
     budget = min(int(PRODUCTS_PER_BASIS_VECTOR * basis * max(restarts, 1)), 2**60)
-    options = run_options(min(max(float(tol), 0), LOOSEST_TOLERANCE), seed, budget, None, None)
-    return options | {"certify": True, "failure_probability": 1e-6}
+    return run_options(kind, min(max(float(tol), 0), LOOSEST_TOLERANCE), seed, budget, None, None)
 
 
-def deliver(fields: dict[str, Any], values: Array, vectors: Array, place: Place) -> None:
+def deliver(
+    found: _core.Eigenpairs | _core.Svd, values: Array, vectors: Array, place: Place
+) -> None:
     """Raises if the budget ended before convergence, and warns of any other shortfall."""
-    report, certificate = fields["report"], fields["certificate"]
-    verdict = certificate["verdict"]
-    if verdict == "unconverged" and report["status"] == "product_limit":
-        done = np.array(fields["converged"], bool)
+    report, certificate = found.report, found.certificate
+    assert certificate is not None
+    verdict = certificate.verdict
+    if verdict == "unconverged" and report.status == "product_limit":
+        done = np.array(found.converged, bool)
         raise NoConvergence(
             f"No convergence: {done.sum()} of {len(done)} values converged after "
-            f"{report['products']} products. Raise maxiter or tol.",
+            f"{report.products} products. Raise maxiter or tol.",
             place.give(values[done]),
             vectors[:, place.give(done)],
         )
     # Without factors of M the probes can find a missed value, but state no probability.
-    is_screened = verdict == "undecided" and certificate["failure_probability"] == 0
-    if verdict not in ("optimal", "tie") and not (is_screened and report["status"] == "converged"):
-        warnings.warn(f"{verdict}: {certificate['message']}", ConvergenceWarning, stacklevel=3)
-    warn_if_lost(fields["lost"], stacklevel=4)
+    is_screened = verdict == "undecided" and certificate.failure_probability == 0
+    if verdict not in ("optimal", "tie") and not (is_screened and report.status == "converged"):
+        warnings.warn(f"{verdict}: {certificate.message}", ConvergenceWarning, stacklevel=3)
+    warn_if_lost(found.lost, stacklevel=4)

@@ -8,13 +8,11 @@ import scipy.linalg
 import scipy.sparse as sp
 from scipy.sparse.linalg import aslinearoperator
 
-from .. import _core
 from .._arrays import as_columns, is_complex
+from .._core import scipy as core
 from .._gpu_arrays import dtype_of, library_of, on_host
 from .._operators import wrap_together
-from .._options import choice
 from .._places import HOST, placed
-from .._solve import Method
 from .._types import Array, MatrixLike
 from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped
 
@@ -95,33 +93,28 @@ def eigsh(
         ranking, OPinv = ranking.reciprocal(), None
 
     with placed(given, device) as place:
-        (core, dtype, _), operands = wrap_together(
-            A, place, mass=M, mass_inverse=Minv, inverse=OPinv, preconditioner=None
-        )
-        options = core_options(n, k, ncv, maxiter, tol, seed_of(rng)) | operands | ranking._asdict()
-        options |= {
-            "method": choice("auto", Method, "method"),
-            "may_iterate": which == "SM",
-            "excluded": None,
-            "start": None,
-        }
+        wrapped, operands = wrap_together(A, place, mass=M, mass_inverse=Minv, inverse=OPinv)
+        dtype = wrapped.dtype
+        options = core_options(core.EigshOptions, n, k, ncv, maxiter, tol, seed_of(rng))
+        options.mass, options.mass_inverse, options.inverse = operands
+        options.near, options.gain, options.offset = ranking
+        options.may_iterate = which == "SM"
         if v0 is not None:
             v0 = np.ravel(on_host(v0))
-            options["start"] = as_columns(v0 if dtype.kind == "c" else v0.real, dtype, "v0")
+            options.start = as_columns(v0 if dtype.kind == "c" else v0.real, dtype, "v0")
 
         ends = {"LA": k - k // 2, "SA": k // 2} if which == "BE" else {which: k}
         values, vectors = [], []
         for end, count in ends.items():
             if count > 0:
-                output = place.output(n, count, dtype)
-                fields = _core.eigsh(
-                    core, count, options | {"which": CORE_WHICH[end], "output": output}
-                )
+                options.which = CORE_WHICH[end]
+                options.output = output = place.output(n, count, dtype)
+                found = core.eigsh(wrapped.core, count, options)
                 with np.errstate(divide="ignore"):
-                    values.append(1 / fields["values"] if is_swapped else fields["values"])
-                vectors.append(fields["vectors"] if output is None else output)
-                deliver(fields, values[-1], vectors[-1], place)
-                options["excluded"] = vectors[-1]
+                    values.append(1 / found.values if is_swapped else found.values)
+                vectors.append(found.vectors if output is None else output)
+                deliver(found, values[-1], vectors[-1], place)
+                options.excluded = vectors[-1]
         w = np.concatenate(values)
         if not return_eigenvectors:
             return place.give(_in_scipys_order(w, which if sigma is None else "LA"))

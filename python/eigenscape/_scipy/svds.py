@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import as_columns
+from .._core import scipy as core
 from .._gpu_arrays import dtype_of, on_host
 from .._operators import wrap
 from .._places import placed
@@ -82,17 +83,17 @@ def svds(
     except TypeError:
         raise ValueError("`rng` must be None, a seed, a Generator or a RandomState.") from None
 
-    settings = core_options(n, int(k), ncv, maxiter, min(tol, 1) ** 2, seed)
-    settings |= {"which": CORE_WHICH["SA" if which == "SM" else "LA"], "start": None}
-    settings |= {"is_drop_in": True, "starts_on_left": solver == "propack" or n < A.shape[1]}
+    settings = core_options(core.SvdsOptions, n, int(k), ncv, maxiter, min(tol, 1) ** 2, seed)
+    settings.which = CORE_WHICH["SA" if which == "SM" else "LA"]
+    settings.starts_on_left = solver == "propack" or n < A.shape[1]
     with placed(A, device) as place:
         wrapped = wrap(A, place)
         if v0 is not None:
             v0 = v0 if wrapped.dtype.kind == "c" else v0.real
-            settings["start"] = as_columns(v0, wrapped.dtype, "v0")
-        fields = find_triplets(wrapped, int(k), settings, place)
-        s, left, right = fields["values"], fields["left"], fields["right"]
-        deliver(fields, s**2, right if n == A.shape[1] else left, place)
+            settings.start = as_columns(v0, wrapped.dtype, "v0")
+        found, (left, right) = find_triplets(core.svds, wrapped, int(k), settings, place)
+        s = found.values
+        deliver(found, s**2, right if n == A.shape[1] else left, place)
         if which == "LM":
             rising = place.give(np.arange(len(s))[::-1].copy())
             s, left, right = s[::-1].copy(), left.T[rising].T, right.T[rising].T

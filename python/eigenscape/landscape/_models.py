@@ -8,13 +8,12 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator
 
-from .. import _core
+from .._core import simulation as core
 from .._operators import CoreOperator, Wrapped
 from .._options import checked_seed, choice, integer, real
 from .._types import Array, Sparse
 from ._input import own_columns
 
-# In the order of the C++ enumeration.
 Model = Literal["matrix_sensing", "matrix_completion", "phase_retrieval", "quadratic_sensing"]
 
 
@@ -57,31 +56,27 @@ def simulate(
             from its distribution, in O(m + n²) time and memory rather than O(mn²).
     """
     F = own_columns(factor, "factor")
-    fields = _core.simulate(
-        choice(model, Model, "model"),
-        F,
-        None if m is None else integer(m, "m"),
-        None if p is None else real(p, "p"),
-        checked_seed(seed),
-        bool(design),
-    )
-    return as_simulation(model, F.dtype, fields)
+    kind, options = choice(model, core.Model, "model"), core.SimulationOptions()
+    options.m = None if m is None else integer(m, "m")
+    options.p = None if p is None else real(p, "p")
+    options.seed, options.design = checked_seed(seed), bool(design)
+    return as_simulation(model, F.dtype, core.simulate(kind, F, options))
 
 
-def as_simulation(model: Model, dtype: np.dtype[Any], fields: dict[str, Any]) -> Simulation:
-    n = fields["size"]
+def as_simulation(model: Model, dtype: np.dtype[Any], found: core.Simulation) -> Simulation:
+    n = found.size
     population, surrogate = (
-        CoreOperator(partial(Wrapped, fields[name], dtype, (n, n)))
-        for name in ("population", "surrogate")
+        CoreOperator(partial(Wrapped, operator, dtype, (n, n)))
+        for operator in (found.population, found.surrogate)
     )
     if model == "matrix_completion":
-        observed = sp.csr_array(fields["observed"], shape=(n, n))
-        return Simulation(population, surrogate, fields["shift"], None, None, observed)
+        observed = sp.csr_array(found.observed, shape=(n, n))
+        return Simulation(population, surrogate, found.shift, None, None, observed)
     is_linear = model == "matrix_sensing"
-    y = fields["measurements"] if is_linear else np.ascontiguousarray(fields["measurements"].real)
+    y = found.measurements if is_linear else np.ascontiguousarray(found.measurements.real)
     shape = (-1, n, n) if is_linear else (-1, n)
-    design = fields["design"].reshape(shape) if "design" in fields else None
-    return Simulation(population, surrogate, fields["shift"], design, y, None)
+    design = None if found.design is None else found.design.reshape(shape)
+    return Simulation(population, surrogate, found.shift, design, y, None)
 
 
 def sample_size(model: Model, factor: Any, delta: float | None = None) -> float:
@@ -90,8 +85,8 @@ def sample_size(model: Model, factor: Any, delta: float | None = None) -> float:
     It is what Corollary III.1 needs or, given `delta`, what brings the relative noise down to
     that. It shows how the need grows, and is no guarantee.
     """
-    return _core.sample_size(
-        choice(model, Model, "model"),
+    return core.sample_size(
+        choice(model, core.Model, "model"),
         own_columns(factor, "factor"),
         None if delta is None else real(delta, "delta"),
     )

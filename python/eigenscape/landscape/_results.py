@@ -6,6 +6,8 @@ from typing import Literal
 from .._results import Report
 from .._types import Array
 
+Region = Literal["minimum", "misordered", "missed", "steep", "degenerate", "undecided"]
+
 
 @dataclass(frozen=True)
 class Inequality:
@@ -22,7 +24,7 @@ class Inequality:
 class Classification:
     """Where in the landscape a point lies."""
 
-    region: Literal["minimum", "misordered", "missed", "steep", "degenerate", "undecided"]
+    region: Region
     message: str
     cost: float
     gradient_norm: float

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _core
 from .._arrays import cast
+from .._core.simulation import sphere_costs
 from .._operators import wrap
 from .._types import Array, MatrixLike
 from ..landscape import critical_point
@@ -59,7 +59,7 @@ def draw_cost(axes: Axes, M: Array, view: Array) -> None:
     local = np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)])
     points = view.T @ local.reshape(3, -1)
     x, y = local[:2] / np.sqrt(1 + local[2])
-    costs = _core.sphere_costs(M.astype(float), points).reshape(tilt.shape)
+    costs = sphere_costs(M.astype(float), points).reshape(tilt.shape)
     filled = axes.contourf(x, y, costs, levels=18, cmap="viridis")
     bar = axes.figure.colorbar(filled, ax=axes, shrink=0.62, pad=0.02)
     bar.ax.tick_params(labelsize=8)

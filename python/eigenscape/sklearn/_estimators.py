@@ -12,6 +12,9 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import validate_data
 
 from .. import _core
+from .._core.communities import CommunityOptions, laplacian_eigenmap
+from .._core.pca import likeliest_rank
+from .._from_core import as_eigenpairs
 from .._labelled import as_graph, is_networkx
 from .._models.communities import Assignment, communities, wrap_weights
 from .._models.pca import pca
@@ -19,7 +22,7 @@ from .._options import run_options
 from .._places import HOST
 from .._results import RoundingWarning, warn_if_lost, warn_unless_ok
 from .._scipy.common import seed_of
-from .._solve import as_eigenpairs, solve_svd
+from .._solve import solve_svd
 from .._types import Array
 
 _ASSIGNMENTS: dict[str, Assignment] = {
@@ -68,7 +71,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
                 found = pca(X, k := min(4 * k, most), **options)
         if wanted == "mle":
             variances, eps = found.explained_variance.tolist(), float(np.finfo(X.dtype).eps)
-            k = _core.likeliest_rank(variances, X.shape[0], X.shape[1], eps)
+            k = likeliest_rank(variances, X.shape[0], X.shape[1], eps)
         if is_share:
             k = min(
                 k,
@@ -95,8 +98,10 @@ class TruncatedSVD(decomposition.TruncatedSVD):  # type: ignore[misc]
             if self.n_components > X.shape[1]
             else min(self.n_components, X.shape[0])
         )
-        options = run_options(_tolerance(self.tol), seed_of(self.random_state), None, None, None)
-        found, lost = solve_svd(X, k, "largest", None, options, HOST)
+        options = run_options(
+            _core.SvdOptions, _tolerance(self.tol), seed_of(self.random_state), None, None, None
+        )
+        found, lost = solve_svd(X, k, None, options, HOST)
         warn_unless_ok(found)
         warn_if_lost(lost)
         scores: Array = found.left * found.values
@@ -150,10 +155,9 @@ class SpectralEmbedding(manifold.SpectralEmbedding):  # type: ignore[misc]
         self.n_neighbors_ = _neighbours(self.n_neighbors, weights.shape[0])
         self.gamma_ = 1 / self.n_features_in_ if self.gamma is None else self.gamma
         tol = _tolerance(self.eigen_tol) or 1e-8
-        options = run_options(tol, seed_of(self.random_state), None, None, None)
-        options |= {"error_bar": False, "certify": True}
-        fields = _core.eigenmap(wrap_weights(weights), self.n_components + 1, options)
-        pairs = as_eigenpairs(fields, {"which": "largest"}, None, HOST)
+        options = run_options(CommunityOptions, tol, seed_of(self.random_state), None, None, None)
+        found = laplacian_eigenmap(wrap_weights(weights), self.n_components + 1, options)
+        pairs = as_eigenpairs(found, found.vectors)
         warn_unless_ok(pairs)
         self.embedding_, self.certificate_ = pairs.vectors[:, 1:], pairs.certificate
         return self

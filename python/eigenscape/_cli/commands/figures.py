@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 
-from ... import _core, plot
+from ... import plot
+from ..._core import simulation as core
 from ..._files.saved import save_table
 from ..._options import checked_seed
 from ..._types import Array
@@ -60,8 +61,8 @@ def run(arguments: Namespace) -> bool:
         outputs.check_writable(folder / name, [])
 
     with display.steps_bar("Simulating", 2 * len(MODELS)) as advance:
-        samples = _sweeps(_core.sweep_samples, SAMPLE_TRIALS, seed, advance)
-        gaps = _sweeps(_core.sweep_gap, GAP_TRIALS, seed, advance)
+        samples = _sweeps(core.sweep_samples, SAMPLE_TRIALS, seed, advance)
+        gaps = _sweeps(core.sweep_gap, GAP_TRIALS, seed, advance)
     _figure_1(folder, seed)
     _figure_2(folder, samples)
     _figure_3(folder, gaps)
@@ -70,17 +71,30 @@ def run(arguments: Namespace) -> bool:
 
 
 def _sweeps(
-    experiment: Callable[[int, int, int], tuple[Any, ...]],
+    experiment: Callable[[core.Model, core.SweepOptions], core.Sweep],
     trials: tuple[int, ...],
     seed: int,
     advance: Callable[[], None],
 ) -> dict[Model, Sweep]:
     sweeps = {}
-    for index, model in enumerate(MODELS):
-        settings, distance, subspace, *noise = experiment(index, seed, trials[index])
-        sweeps[model] = Sweep(trials[index], settings, Trend(*distance), Trend(*subspace), *noise)
+    options = core.SweepOptions()
+    for model, count in zip(MODELS, trials, strict=True):
+        options.seed, options.trials = seed, count
+        found = experiment(core.Model[model], options)
+        sweeps[model] = Sweep(
+            count,
+            np.array(found.settings),
+            _as_trend(found.distance),
+            _as_trend(found.subspace_distance),
+            found.noise_slope,
+            found.noise_factor,
+        )
         advance()
     return sweeps
+
+
+def _as_trend(found: core.Trend) -> Trend:
+    return Trend(np.array(found.means), np.array(found.standard_errors), found.slope)
 
 
 def _title(model: Model) -> str:
@@ -91,10 +105,8 @@ def _figure_1(folder: Path, seed: int) -> None:
     figure = outputs.new_figure(14, 7.2)
     rows: list[list[Any]] = []
     marks: dict[str, Any] = {}
-    for (index, model), (above, below) in zip(
-        enumerate(MODELS), figure.subplots(2, len(MODELS)).T, strict=True
-    ):
-        data = as_simulation(model, np.dtype(float), _core.sphere_example(index, seed))
+    for model, (above, below) in zip(MODELS, figure.subplots(2, len(MODELS)).T, strict=True):
+        data = as_simulation(model, np.dtype(float), core.sphere_example(core.Model[model], seed))
         plot.sphere(data.population, above)
         plot.sphere(data.surrogate, below, population=data.population)
         for axes, name, M in (
