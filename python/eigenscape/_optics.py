@@ -37,6 +37,7 @@ class MaskedFourier(CoreOperator):
         self, masks: Array, shape: tuple[int, ...], pupil: tuple[Array, Array] | None = None
     ) -> None:
         self._shape = shape
+        self._pixels: Array | None
         self._pixels, places = pupil or (None, np.empty(0, np.int64))
         masks = np.ascontiguousarray(masks)
         super().__init__(partial(_wrap_masks, masks, shape, places, pupil is not None))
