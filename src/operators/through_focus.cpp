@@ -19,7 +19,9 @@ constexpr double bytes_per_pixel = 48;
 /// With all the digits that the user wrote, as the limits are sharp.
 std::string in_full(double value) {
   std::array<char, 32> room{};
-  const std::string shown(room.data(), std::to_chars(room.begin(), room.end(), value).ptr);
+  const bool is_moderate = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e16);
+  const auto format = is_moderate ? std::chars_format::fixed : std::chars_format::scientific;
+  const std::string shown(room.data(), std::to_chars(room.data(), &room.back(), value, format).ptr);
   return shown.find_first_not_of("-0123456789") == std::string::npos ? shown + ".0" : shown;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "backend/backend.hpp"
 #include "refine/observations.hpp"

@@ -7,8 +7,8 @@
 namespace eigenscape::detail {
 namespace {
 
-/// The two-loop recursion runs on inner products, so that a step reads the history only twice
-///. Column 0 of the history is the gradient; pairs s, y follow.
+/// The two-loop recursion runs on inner products, so that a step reads the history only twice.
+/// Column 0 of the history is the gradient; pairs s, y follow.
 template <class R>
 class Lbfgs {
  public:

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 
 #include "backend/host.hpp"
 #include "core/random.hpp"
-#include "eigenscape/operator.hpp"
+#include "eigenscape/sparse.hpp"
 
 namespace eigenscape::detail {
 
@@ -21,9 +21,6 @@ struct Observations : SparseMatrix<double> {
   Index repeats = 0;  ///< Entries that were averaged into others.
   /// Each line's entries from here on are held out.
   std::vector<std::int32_t> fitted_ends = {};
-
-  /// @throws InvalidArgument unless Y is stored and finite, but for the holes of a dense one.
-  static Observations of(const Operator<double>& Y, std::optional<bool> symmetric);
 
   [[nodiscard]] Range lines(Side side) const {
     return side == row_side ? Range{0, height} : Range{rows - width, rows};

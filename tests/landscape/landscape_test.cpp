@@ -9,13 +9,13 @@ class LandscapeTest : public testing::Test {
   static constexpr Index n = 131;  // Past the direct method, with a ragged SIMD tail.
   static constexpr double tolerance = 5000 * epsilon<T>;
 
-  /// diag(4, 3, 1, 0, 0, …), with `corner` in entries (0, 1) and (1, 0).
-  static Matrix<T> matrix(double corner = 0) {
+  /// diag(4, 3, 1, 0, 0, …), with `coupling` in entries (0, 1) and (1, 0).
+  static Matrix<T> matrix(double coupling = 0) {
     Matrix<T> M(n, n);
     M(0, 0) = 4;
     M(1, 1) = 3;
     M(2, 2) = 1;
-    M(0, 1) = M(1, 0) = static_cast<Real<T>>(corner);
+    M(0, 1) = M(1, 0) = static_cast<Real<T>>(coupling);
     return M;
   }
 

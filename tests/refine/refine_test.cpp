@@ -1,3 +1,4 @@
+#include "models/completion/entries.hpp"
 #include "refine/als.hpp"
 #include "refine/lbfgs.hpp"
 #include "refine/vamp.hpp"
@@ -65,7 +66,7 @@ TEST(AlsTest, EachRowSolvesItsNormalEquations) {
   const auto Y = tabulate<double>(21, 150, [&](Index i, Index j) {
     return (7 * j + i) % 20 < i ? draws(i, j) : std::nan("");  // From no entry to all.
   });
-  const auto seen = detail::Observations::of(as_operator(Y), false);
+  const auto seen = detail::observed_entries(as_operator(Y), false);
   const detail::Ridges ridges{0.3, {2, 5}};
   on_every_cpu([&](const detail::Cpu& cpu) {
     for (const Index rank : {1, 3, 6, 7, 8, 15, 20, 33}) {

@@ -5,9 +5,9 @@
 #include "api/within.hpp"
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
+#include "estimate/error_bar.hpp"
 #include "models/communities/count.hpp"
 #include "models/communities/partition.hpp"
-#include "models/error_bar.hpp"
 
 namespace eigenscape {
 namespace detail {

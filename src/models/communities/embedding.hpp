@@ -2,8 +2,8 @@
 
 #include "core/budget.hpp"
 #include "eigenscape/communities.hpp"
+#include "estimate/sampled_surrogate.hpp"
 #include "models/communities/graph.hpp"
-#include "models/sampled_surrogate.hpp"
 
 namespace eigenscape::detail {
 

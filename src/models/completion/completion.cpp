@@ -2,10 +2,13 @@
 
 #include "backend/host.hpp"
 #include "core/text.hpp"
+#include "estimate/confirm.hpp"
+#include "estimate/low_rank.hpp"
+#include "estimate/measurements.hpp"
+#include "estimate/pipeline.hpp"
+#include "models/completion/entries.hpp"
 #include "models/completion/prediction.hpp"
 #include "models/completion/surrogate.hpp"
-#include "models/low_rank.hpp"
-#include "models/pipeline.hpp"
 
 namespace eigenscape {
 namespace detail {
@@ -40,7 +43,7 @@ class CompletionFit {
       : pipeline_(options),
         model_(model),
         rank_(rank),
-        seen_(Observations::of(observed, model.symmetric)) {
+        seen_(observed_entries(observed, model.symmetric)) {
     check_observations(seen_, model);
     const auto count = static_cast<double>(seen_.count);
     exact_rank_ = check_rank(
@@ -72,7 +75,9 @@ class CompletionFit {
       Refinement found = path.fade_away(is_exact);
       if (found.ending == Ending::stationary &&
           static_cast<double>(seen_.count) < ample_data * unknowns(als_->rank())) {
-        found.ending = Ending::overfitted;
+        found.reject(
+            "no exact fit was found, and the entries are too few to go without a ridge. Leave the "
+            "ridge out");
       }
       if (is_exact || found.misfit <= std::max(exact_misfit<double>, pipeline_.tol()) ||
           found.ending == Ending::interrupted) {
@@ -90,8 +95,7 @@ class CompletionFit {
   [[nodiscard]] const Baseline* baseline() const { return baseline_ ? &*baseline_ : nullptr; }
 
   void test_rigidity(RidgePath& path, Refinement& found) {
-    if (!pipeline_.options().certify || !pipeline_.options().refine ||
-        found.ending == Ending::interrupted || !(found.misfit <= exact_misfit<double>)) {
+    if (!pipeline_.options().certify || !pipeline_.options().refine || !found.is_exact<double>()) {
       return;
     }
     found.is_determined = path.is_rigid(pipeline_.options().seed);
@@ -170,7 +174,8 @@ class CompletionFit {
       found.misfit = path.outcome(found.ending, infinity).misfit;
       if (found.ending == Ending::target &&
           found.misfit > std::max(exact_misfit<double>, 10 * pipeline_.tol())) {
-        found.ending = Ending::asymmetric;
+        found.reject(
+            "the exact fit is not symmetric. Turn that option off, or supply more entries");
       }
     }
     for (const Side side : {row_side, column_side}) {

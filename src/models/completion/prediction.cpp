@@ -7,6 +7,7 @@
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "eigenscape/completion.hpp"
+#include "models/completion/entries.hpp"
 
 namespace eigenscape {
 namespace detail {
@@ -112,7 +113,7 @@ Completion Completion::fold_in(const Operator<double>& observed) const {
     refuse("the new rows have ", observed.cols(), " columns, but the fit has ", right.rows(),
            ". Give them the same columns.");
   }
-  const Observations seen = Observations::of(observed, false);
+  const Observations seen = observed_entries(observed, false);
   const Index rank = left.cols();
   const double root = std::sqrt(seen.unit);
   Als als(seen, rank, offset_ridge ? std::optional(mean / seen.unit) : std::nullopt);
@@ -153,7 +154,7 @@ std::vector<Index> Completion::top(Index count,
   }
   require_memory(8 * static_cast<double>(m) * static_cast<double>(count), "the ranking",
                  "Ask for fewer columns.");
-  const Observations seen = exclude ? Observations::of(*exclude, symmetric) : Observations{};
+  const Observations seen = exclude ? observed_entries(*exclude, symmetric) : Observations{};
   const Index first_column = seen.lines(column_side).first;
   constexpr Index batch = 4;
   const Cpu cpu;

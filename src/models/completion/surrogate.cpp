@@ -74,13 +74,13 @@ MapPointer<double> CompletionSurrogate::half(const RandomColumns& signs, Index s
   return half_;
 }
 
-std::optional<Corner<double>> CompletionSurrogate::corner() {
+std::optional<Dilation<double>> CompletionSurrogate::as_dilation() {
   if (seen_.is_symmetric) {
     return std::nullopt;
   }
-  const bool is_lower = seen_.width >= seen_.height;
-  const Range lines = seen_.lines(is_lower ? column_side : row_side);
-  const Range others = seen_.lines(is_lower ? row_side : column_side);
+  const bool is_adjoint = seen_.width >= seen_.height;
+  const Range lines = seen_.lines(is_adjoint ? column_side : row_side);
+  const Range others = seen_.lines(is_adjoint ? row_side : column_side);
   const auto counted_from = [](Index origin, std::span<const std::int32_t> numbers) {
     std::vector<std::int32_t> shifted(numbers.size());
     std::ranges::transform(numbers, shifted.begin(), [&](Index number) {
@@ -89,13 +89,13 @@ std::optional<Corner<double>> CompletionSurrogate::corner() {
     return shifted;
   };
   const Range entries{seen_.offsets[lines.first], seen_.offsets[lines.last]};
-  corner_offsets_ =
+  block_offsets_ =
       counted_from(entries.first, std::span(seen_.offsets).subspan(lines.first, lines.size() + 1));
-  corner_indices_ =
+  block_indices_ =
       counted_from(others.first, std::span(seen_.indices).subspan(entries.first, entries.size()));
-  const SparseRef<double> B{lines.size(), others.size(), corner_offsets_, corner_indices_,
+  const SparseRef<double> B{lines.size(), others.size(), block_offsets_, block_indices_,
                             std::span(values_).subspan(entries.first, entries.size())};
-  return Corner<double>{rescaled(B), is_lower};
+  return Dilation<double>{rescaled(B), is_adjoint};
 }
 
 void CompletionSurrogate::settle(Eigenpairs<double>& pairs) const {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "eigenscape/fit.hpp"
-#include "models/sampled_surrogate.hpp"
-#include "refine/ridge_path.hpp"
+#include "estimate/sampled_surrogate.hpp"
+#include "models/completion/ridge_path.hpp"
 
 namespace eigenscape::detail {
 
@@ -17,7 +17,7 @@ class CompletionSurrogate final : public SampledSurrogate<double> {
   [[nodiscard]] MapPointer<double> half(const RandomColumns& signs, Index split,
                                         double side) override;
   [[nodiscard]] MapPointer<double> lift() const override { return lift_; }
-  [[nodiscard]] std::optional<Corner<double>> corner() override;
+  [[nodiscard]] std::optional<Dilation<double>> as_dilation() override;
 
   /// Makes lifted pairs the best pairs of Y in their span.
   void settle(Eigenpairs<double>& pairs) const;
@@ -29,8 +29,8 @@ class CompletionSurrogate final : public SampledSurrogate<double> {
   const Observations& seen_;
   std::vector<double> values_;
   std::vector<double> half_values_;
-  std::vector<std::int32_t> corner_offsets_;
-  std::vector<std::int32_t> corner_indices_;
+  std::vector<std::int32_t> block_offsets_;
+  std::vector<std::int32_t> block_indices_;
   MapPointer<double> whole_;
   MapPointer<double> half_;
   MapPointer<double> lift_;

@@ -4,7 +4,7 @@
 
 #include "api/within.hpp"
 #include "comm/team.hpp"
-#include "models/error_bar.hpp"
+#include "estimate/error_bar.hpp"
 #include "models/pca/features.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/centred_map.hpp"

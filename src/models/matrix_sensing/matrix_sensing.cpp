@@ -1,82 +1,20 @@
 #include "backend/host.hpp"
 #include "core/text.hpp"
 #include "eigenscape/sensing.hpp"
-#include "models/design.hpp"
-#include "models/low_rank.hpp"
-#include "models/pipeline.hpp"
-#include "models/surrogates.hpp"
+#include "estimate/confirm.hpp"
+#include "estimate/design.hpp"
+#include "estimate/low_rank.hpp"
+#include "estimate/measurements.hpp"
+#include "estimate/pipeline.hpp"
+#include "models/matrix_sensing/surrogate.hpp"
 #include "operators/affine_map.hpp"
+#include "operators/compositions.hpp"
 #include "operators/hosted_map.hpp"
-#include "refine/confirm.hpp"
 #include "refine/lbfgs.hpp"
 
 namespace eigenscape {
 namespace detail {
 namespace {
-
-template <class T>
-MatrixRef<T> unfolded(const T* entries, Stacking shape) {
-  return {entries, shape.rows, shape.cols, shape.cols, 1};
-}
-
-/// gain · Qᴴu as a matrix: its Hermitian part if M is semidefinite, and otherwise its dilation.
-template <class T>
-class SensingSurrogate final : public SampledSurrogate<T> {
- public:
-  SensingSurrogate(MapPointer<T> Q, const Tall<T>& u, Stacking shape, double gain, Budget& budget)
-      : Q_(std::move(Q)),
-        u_(u),
-        shape_(shape),
-        gain_(gain),
-        budget_(budget),
-        sums_(Q_->domain().allocate(2)) {
-    budget.count_pass(1);
-    Q_->apply_adjoint(u, sums_.columns(0, 1));
-  }
-
-  [[nodiscard]] MapPointer<T> whole() const override { return as_map(&sums_(0, 0)); }
-
-  [[nodiscard]] MapPointer<T> half(const RandomColumns& signs, Index split, double side) override {
-    if (split < first_ || split >= first_ + replicas_.cols) {
-      draw_replicas(signs, split);
-    }
-    const Block<T> sum = sums_.columns(1, 1);
-    Q_->backend().copy(sum, sums_.columns(0, 1));
-    Q_->backend().add_scaled(sum, replicas_.columns(split - first_, 1), std::vector{side},
-                             std::vector{1.0});
-    return as_map(sum.data);
-  }
-
- private:
-  /// Several at a time, since one pass over a stored A serves a block.
-  void draw_replicas(const RandomColumns& signs, Index first) {
-    const Tall<T> signed_u = Q_->range().allocate(Q_->hints().width > 1 ? 10 : 1);
-    for (Index j = 0; j < signed_u.cols; ++j) {
-      const RandomColumn draws(signs, first + j);
-      for (Index i = 0; i < signed_u.rows; ++i) {
-        signed_u(i, j) = draws.at<double>(i) > 0 ? u_(i, 0) : -u_(i, 0);
-      }
-    }
-    first_ = first;
-    replicas_ = Q_->domain().allocate(signed_u.cols);
-    budget_.count_pass(signed_u.cols);
-    Q_->apply_adjoint(signed_u, replicas_);
-  }
-
-  [[nodiscard]] MapPointer<T> as_map(const T* entries) const {
-    const Operator<T> S(unfolded(entries, shape_));
-    return shape_.is_semidefinite ? symmetrised(S, gain_).map() : affine(gain_, dilation(S).map());
-  }
-
-  MapPointer<T> Q_;
-  Tall<T> u_;
-  Stacking shape_;
-  double gain_;
-  Budget& budget_;
-  Tall<T> sums_;  ///< Of the whole, and of the latest half.
-  Tall<T> replicas_;
-  Index first_ = 0;
-};
 
 Stacking shape_of(Index entries, const SensingOptions& model) {
   const Index rows = model.rows.value_or(std::llround(std::sqrt(static_cast<double>(entries))));
@@ -174,12 +112,12 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
     const auto descend = [&](Matrix<T>& point) {
       return lbfgs<T>(point, loss, 1, {pipeline.tol(), flat_loss, 0.1}, budget);
     };
-    found = descend_and_confirm<T>(X, shape, numbers / unknowns(X.cols()), descend, options.seed);
-    test_against_chance<T, T>(found, X, {u.data, y.size()}, numbers - unknowns(X.cols()), descend,
-                              options.seed);
-    if (options.certify) {
-      test_uniqueness<T>(found, X, shape, descend, options.seed);
-    }
+    const FactorModel<T> factored{.stacking = shape,
+                                  .data = {u.data, y.size()},
+                                  .numbers = numbers,
+                                  .unknowns = unknowns(X.cols()),
+                                  .descend = descend};
+    found = refine_and_confirm(X, factored, options);
     if (shape.is_semidefinite && !model.semidefinite && found.misfit > exact_misfit<T>) {
       pipeline.notice("took the matrix to be semidefinite; if it is not, turn that option off");
     }

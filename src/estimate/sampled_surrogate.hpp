@@ -6,11 +6,11 @@
 
 namespace eigenscape::detail {
 
-/// The taller of the two blocks of [0 B; Bᴴ 0].
+/// [0 B; Bᴴ 0], by the taller of its two off-diagonal blocks.
 template <Scalar T>
-struct Corner {
+struct Dilation {
   MapPointer<T> block;
-  bool is_lower;  ///< The block is Bᴴ.
+  bool is_adjoint;  ///< The block is Bᴴ.
 };
 
 /// What the pipeline knows of a model: a surrogate Y that is a sum over samples.
@@ -28,7 +28,7 @@ class SampledSurrogate {
   /// The map from Y's eigenvectors to the truth's. Null if they estimate those directly.
   [[nodiscard]] virtual MapPointer<T> lift() const { return nullptr; }
   /// Given only if Y has that form. It is valid until the next call.
-  [[nodiscard]] virtual std::optional<Corner<T>> corner() { return std::nullopt; }
+  [[nodiscard]] virtual std::optional<Dilation<T>> as_dilation() { return std::nullopt; }
 };
 
 }  // namespace eigenscape::detail

@@ -1,4 +1,4 @@
-#include "models/low_rank.hpp"
+#include "estimate/low_rank.hpp"
 
 #include <numeric>
 
@@ -46,6 +46,16 @@ SingularSystem<W> signed_eigensystem(const Matrix<W>& A) {
 }  // namespace
 
 template <Scalar T>
+double relative_distance(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacking) {
+  const auto backend = cpu_backend<T>();
+  const auto inner = [&](MatrixRef<T> A, MatrixRef<T> B) {
+    return frobenius_inner(backend->inner(stacking.right(A), stacking.right(B)),
+                           backend->inner(stacking.left(A), stacking.left(B)));
+  };
+  return std::sqrt(std::max(0.0, 1 + (inner(Y, Y) - 2 * inner(X, Y)) / inner(X, X)));
+}
+
+template <Scalar T>
 LowRank<T> balanced(MatrixRef<T> L, MatrixRef<T> R, double scale, bool hermitian) {
   const Span<T> left(L);
   Span<T> right(hermitian ? L : R);
@@ -67,7 +77,9 @@ LowRank<T> balanced(MatrixRef<T> L, MatrixRef<T> R, double scale, bool hermitian
   return {left.space.download(left.basis), right.space.download(right.basis)};
 }
 
-#define INSTANTIATE(T) template LowRank<T> balanced<T>(MatrixRef<T>, MatrixRef<T>, double, bool);
+#define INSTANTIATE(T)                                                             \
+  template double relative_distance(const Matrix<T>&, const Matrix<T>&, Stacking); \
+  template LowRank<T> balanced<T>(MatrixRef<T>, MatrixRef<T>, double, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

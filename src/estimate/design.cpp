@@ -1,10 +1,10 @@
-#include "models/design.hpp"
+#include "estimate/design.hpp"
 
 #include "api/input.hpp"
 #include "core/text.hpp"
-#include "models/surrogates.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/composed_map.hpp"
+#include "operators/compositions.hpp"
 #include "operators/gram_map.hpp"
 #include "operators/matrix_map.hpp"
 #include "solvers/direct.hpp"
@@ -61,7 +61,7 @@ Coordinates<T> scaled_coordinates(const MapPointer<T>& A, std::uint64_t seed, Bu
 }
 
 template <Scalar T>
-Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Budget& budget) {
+GramProbe<T> probe_gram(const Coordinates<T>& scaled, std::uint64_t seed, Budget& budget) {
   const Space<T>& space = scaled.Q->domain();
   const Index n = space.size;
   const Tall<T> probes = space.allocate(2);
@@ -89,9 +89,9 @@ Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Budget& budge
     xy += along;
     yy += std::norm(y[0]) + std::norm(y[1]);
   }
-  Survey<T> found;
+  GramProbe<T> found;
   const double gaussian = 1 + static_cast<double>(n) / static_cast<double>(scaled.Q->range().size);
-  found.is_skewed = xx * yy > 1.25 * gaussian * xy * xy;
+  found.is_ill_conditioned = xx * yy > 1.25 * gaussian * xy * xy;
   if (off_diagonal <= std::pow(1e3 * epsilon<T>, 2) * yy) {
     std::vector<Real<T>> inverses(n);
     for (Index i = 0; i < n; ++i) {
@@ -126,7 +126,7 @@ std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled,
 
 #define INSTANTIATE(T)                                                                         \
   template Coordinates<T> scaled_coordinates<T>(const MapPointer<T>&, std::uint64_t, Budget&); \
-  template Survey<T> survey(const Coordinates<T>&, std::uint64_t, Budget&);                    \
+  template GramProbe<T> probe_gram(const Coordinates<T>&, std::uint64_t, Budget&);             \
   template std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>&, Budget&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -1,5 +1,5 @@
 #include "backend/host.hpp"
-#include "models/factor.hpp"
+#include "landscape/simulation/factor.hpp"
 
 namespace eigenscape::landscape {
 namespace {

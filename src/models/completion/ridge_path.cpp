@@ -1,9 +1,9 @@
-#include "refine/ridge_path.hpp"
+#include "models/completion/ridge_path.hpp"
 
 #include <numeric>
 
 #include "backend/host.hpp"
-#include "refine/confirm.hpp"
+#include "estimate/low_rank.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -173,7 +173,8 @@ bool RidgePath::is_rigid(std::uint64_t seed) {
   };
   const std::vector<double> saved = als_.save();
   const Matrix<double> X = factors();
-  // Every column gets the same kick, so that one which the entries do not need shows itself.
+  // Every column gets the same perturbation, so that one which the entries do not need shows
+  // itself.
   const View<double> F = als_.factor(row_side);
   const double size = std::sqrt(als_.penalty({1}) / static_cast<double>(X.rows() * X.cols()));
   for (Index j = 0; j < F.cols; ++j) {
@@ -230,9 +231,11 @@ Refinement RidgePath::validate() {
   als_.hold_out(false);
   errors_.fitted = infinity;
   const Ending ending = settle(flat_objective);
-  const bool is_useless =
-      ending == Ending::stationary && spread > 0 && best.squares > 0.98 * spread;
-  return outcome(is_useless ? Ending::useless : ending, errors_.fitted);
+  Refinement found = outcome(ending, errors_.fitted);
+  if (ending == Ending::stationary && spread > 0 && best.squares > 0.98 * spread) {
+    found.reject("it predicts held-out entries no better than a constant. Supply more entries");
+  }
+  return found;
 }
 
 }  // namespace eigenscape::detail

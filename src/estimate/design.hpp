@@ -23,15 +23,16 @@ Coordinates<T> scaled_coordinates(const MapPointer<T>& A, std::uint64_t seed, Bu
 
 /// What two products show of AᴴA.
 template <Scalar T>
-struct Survey {
+struct GramProbe {
   /// Orthonormal coordinates, if AᴴA is diagonal, as it is for masks in front of a unitary map.
   std::optional<Coordinates<T>> diagonal;
-  Index unmeasured = 0;    ///< How many entries of that diagonal are zero.
-  bool is_skewed = false;  ///< Its spectrum is much wider than a Gaussian matrix would give.
+  Index unmeasured = 0;  ///< How many entries of that diagonal are zero.
+  bool is_ill_conditioned =
+      false;  ///< Its spectrum is much wider than a Gaussian matrix would give.
 };
 
 template <Scalar T>
-Survey<T> survey(const Coordinates<T>& scaled, std::uint64_t seed, Budget& budget);
+GramProbe<T> probe_gram(const Coordinates<T>& scaled, std::uint64_t seed, Budget& budget);
 
 /// Orthonormal coordinates from the Cholesky factor of AᴴA, in n products. Nothing if that is
 /// singular.

@@ -1,9 +1,33 @@
+// Matrices of low rank, held as factors.
 #pragma once
 
 #include "core/scalars.hpp"
 #include "eigenscape/fit.hpp"
 
 namespace eigenscape::detail {
+
+/// The factors of LRᴴ in one block: L above R, or just one if they are equal.
+struct Stacking {
+  Index rows = 0;
+  Index cols = rows;
+  bool is_semidefinite = true;
+
+  [[nodiscard]] Index height() const { return is_semidefinite ? rows : rows + cols; }
+
+  template <class T>
+  [[nodiscard]] View<T> left(View<T> X) const {
+    return {X.data, rows, X.cols, 1, X.col_stride};
+  }
+
+  template <class T>
+  [[nodiscard]] View<T> right(View<T> X) const {
+    return {X.data + height() - cols, cols, X.cols, 1, X.col_stride};
+  }
+};
+
+/// ‖M − N‖/‖M‖ for the matrices that X and Y are the factors of.
+template <Scalar T>
+double relative_distance(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacking);
 
 /// scale · LRᴴ in the form that `LowRank` promises, with each right column's largest entry
 /// positive. If it is `hermitian`, what it has outside the span of L is dropped, and the factors

@@ -2,14 +2,14 @@
 #include "api/input.hpp"
 #include "core/text.hpp"
 #include "eigenscape/sensing.hpp"
-#include "models/design.hpp"
-#include "models/low_rank.hpp"
-#include "models/pipeline.hpp"
-#include "operators/affine_map.hpp"
-#include "operators/gram_map.hpp"
+#include "estimate/confirm.hpp"
+#include "estimate/design.hpp"
+#include "estimate/low_rank.hpp"
+#include "estimate/pipeline.hpp"
+#include "models/intensities/amplitudes.hpp"
+#include "models/intensities/losses.hpp"
+#include "models/intensities/surrogate.hpp"
 #include "operators/hosted_map.hpp"
-#include "refine/confirm.hpp"
-#include "refine/intensity_losses.hpp"
 #include "refine/lbfgs.hpp"
 #include "refine/vamp.hpp"
 
@@ -22,91 +22,8 @@ constexpr Index cheap_projection = 256;
 constexpr Index largest_projection = 4096;
 /// Measurements for each unknown, below which VAMP succeeds where L-BFGS may not.
 constexpr double scarce_data = 2.5;
-
-/// The measurements, clamped at zero and in units of their mean.
-template <class R>
-struct Intensities {
-  std::span<const R> given;
-  double mean = 0;
-  Index negatives = 0;
-  std::vector<R> amplitudes;
-
-  Intensities(std::span<const R> y, Index rows) : given(y), amplitudes(y.size()) {
-    const double largest = check_measurements(y, rows);
-    double positive_squares = 0;
-    double negative_squares = 0;
-    double lowest = 0;
-    for (const R value : y) {
-      const double share = value / largest;
-      mean += std::max(share, 0.0);
-      (share < 0 ? negative_squares : positive_squares) += share * share;
-      negatives += share < 0 ? 1 : 0;
-      lowest = std::min(lowest, share);
-    }
-    if (negative_squares > positive_squares / 4 || lowest < -0.5) {
-      const auto at = std::ranges::min_element(y);
-      refuse("measurement ", at - y.begin(), " (from 0) is ", *at,
-             ", too far below zero to be noise. Pass intensities |Ax|^2, not Ax or decibels.");
-    }
-    mean = mean / static_cast<double>(rows) * largest;
-    std::ranges::transform(y, amplitudes.begin(), [&](R value) {
-      return static_cast<R>(std::sqrt(std::max<double>(value, 0) / mean));
-    });
-  }
-
-  [[nodiscard]] std::vector<R> unclamped() const {
-    std::vector<R> u(given.size());
-    std::ranges::transform(given, u.begin(), [&](R value) { return static_cast<R>(value / mean); });
-    return u;
-  }
-};
-
-/// gain · Σ T(uᵢ)qᵢqᵢᴴ, with T(u) = u or, far better, (u − 1)/(u + 0.1).
-template <class T>
-class IntensitySurrogate final : public SampledSurrogate<T> {
- public:
-  IntensitySurrogate(const Coordinates<T>& coordinates, std::span<const Real<T>> amplitudes,
-                     Surrogate kind, double gain)
-      : coordinates_(coordinates), gain_(gain), weights_(amplitudes.size()) {
-    std::ranges::transform(amplitudes, weights_.begin(), [&](Real<T> b) {
-      return kind == Surrogate::plain ? b * b : (b * b - 1) / (b * b + Real<T>(0.1));
-    });
-    // With orthonormal columns the mean weight adds a multiple of the identity, and no noise.
-    if (coordinates.is_orthonormal) {
-      centre_ =
-          std::reduce(weights_.begin(), weights_.end(), 0.0) / static_cast<double>(weights_.size());
-    }
-  }
-
-  [[nodiscard]] MapPointer<T> whole() const override { return weighted(weights_); }
-
-  [[nodiscard]] MapPointer<T> half(const RandomColumns& signs, Index split, double side) override {
-    const RandomColumn draws(signs, split);
-    half_.resize(weights_.size());
-    for_rows(Cpu{}, std::ssize(half_), 4, [&](Range rows) {
-      for (Index i = rows.first; i < rows.last; ++i) {
-        const double sign = std::copysign(1.0, draws.at<double>(i));
-        half_[i] = static_cast<Real<T>>(weights_[i] + side * sign * (weights_[i] - centre_));
-      }
-    });
-    return weighted(half_);
-  }
-
-  [[nodiscard]] MapPointer<T> lift() const override {
-    return coordinates_.is_orthonormal ? coordinates_.to_signal : nullptr;
-  }
-
- private:
-  [[nodiscard]] MapPointer<T> weighted(std::span<const Real<T>> weights) const {
-    return affine<T>(gain_, std::make_shared<GramMap<T>>(coordinates_.Q, weights));
-  }
-
-  Coordinates<T> coordinates_;
-  double gain_;
-  std::vector<Real<T>> weights_;
-  std::vector<Real<T>> half_;
-  double centre_ = 0;
-};
+/// The smoothed loss only has to find the basin.
+constexpr double flat_smoothed_loss = 1e-4;
 
 /// Works on the factor Z in coordinates Q, so that the row norms of QZ are the amplitudes.
 template <class T>
@@ -146,15 +63,10 @@ class IntensityFit {
     }
     const Space<T>& space = working_.Q->domain();
     Matrix<T> Z = space.download(working_.from_signal->apply_to(space.upload(start)));
-    Refinement found{.misfit = rescale(Z)};
+    Refinement found{.misfit = rescale(Z), .is_determined = is_determined_};
     if (options.refine) {
       found = refine(Z);
     }
-    if (options.refine && options.certify && is_determined_) {
-      test_uniqueness<T>(
-          found, Z, {n_}, [&](Matrix<T>& point) { return descend(point); }, options.seed);
-    }
-    found.is_determined = found.is_determined && is_determined_;
     // The factor itself may be in range where its square is not.
     const Tall<T> F = working_.to_signal->apply_to(Z);
     const double size = std::abs(space.largest_entries(F.columns(0, 1))[0].value);
@@ -189,14 +101,14 @@ class IntensityFit {
   IntensitySurrogate<T> choose_coordinates(bool is_rank_one) {
     const FitOptions& options = pipeline_.options();
     const Coordinates<T> scaled = scaled_coordinates(A_, options.seed, budget_);
-    const Survey<T> seen = survey(scaled, options.seed, budget_);
+    const GramProbe<T> seen = probe_gram(scaled, options.seed, budget_);
     working_ = seen.diagonal.value_or(scaled);
     const bool wants_vamp =
         is_rank_one && (m_ < scarce_data * unknowns(1) || n_ <= cheap_projection);
     const bool is_cheap = n_ <= cheap_projection && A_->entries() != nullptr;
     if (!seen.diagonal && n_ <= largest_projection && m_ > static_cast<double>(n_) &&
         n_ < budget_.max_products() / 2 &&
-        (seen.is_skewed || (options.refine && (wants_vamp || is_cheap)))) {
+        (seen.is_ill_conditioned || (options.refine && (wants_vamp || is_cheap)))) {
       working_ = factored_coordinates(scaled, budget_).value_or(scaled);
       if (!working_.is_orthonormal) {
         is_determined_ = false;
@@ -210,7 +122,7 @@ class IntensityFit {
     }
     uses_vamp_ = wants_vamp && working_.is_orthonormal && m_ > static_cast<double>(n_);
     // Whitening a Gaussian design would only lose what its norm says.
-    const Coordinates<T> spectral = seen.diagonal || seen.is_skewed ? working_ : scaled;
+    const Coordinates<T> spectral = seen.diagonal || seen.is_ill_conditioned ? working_ : scaled;
     for (MapPointer<T>* map : {&working_.Q, &working_.to_signal, &working_.from_signal}) {
       *map = hosted(*map);
     }
@@ -252,40 +164,46 @@ class IntensityFit {
   }
 
   Refinement descend(Matrix<T>& Z) {
-    const Index first = uses_vamp_
-                            ? vamp<T>(*working_.Q, data_.amplitudes, Z, pipeline_.tol(), budget_)
-                            : minimise(Z, loss(SmoothedLoss{}, data_.amplitudes), 1e-4).iterations;
-    Refinement found = minimise(Z, loss(AmplitudeLoss{}, data_.amplitudes), flat_loss);
+    const Index first =
+        uses_vamp_
+            ? vamp<T>(*working_.Q, data_.amplitudes, Z, pipeline_.tol(), budget_)
+            : minimise(Z, loss(SmoothedLoss{}, data_.amplitudes), flat_smoothed_loss).iterations;
+    Refinement found = fit_amplitudes(Z);
     found.iterations += first;
     found.method = uses_vamp_ ? "vamp" : "lbfgs";
     return found;
   }
 
+  Refinement fit_amplitudes(Matrix<T>& Z) {
+    return minimise(Z, loss(AmplitudeLoss{}, data_.amplitudes), flat_loss);
+  }
+
+  /// The misfit that it returns is still that of the amplitudes.
+  Refinement fit_likelihood(Matrix<T>& Z) {
+    const std::vector<R> y = data_.unclamped();
+    Refinement found = minimise(
+        Z, model_.noise == Noise::gaussian ? loss(GaussianLoss{}, y) : loss(PoissonLoss{}, y),
+        flat_loss);
+    Matrix<T> unused(Z.rows(), Z.cols());
+    found.misfit = std::sqrt(loss(AmplitudeLoss{}, data_.amplitudes)(Z, unused.view()));
+    return found;
+  }
+
   Refinement refine(Matrix<T>& Z) {
+    FactorModel<T, R> model{.stacking = {n_},
+                            .data = data_.amplitudes,
+                            .numbers = m_,
+                            .unknowns = unknowns(Z.cols()),
+                            .descend = [this](Matrix<T>& point) { return descend(point); },
+                            .is_determined = is_determined_};
     // VAMP takes any start for a rough one, and may lose a good one.
     if (model_.start.data != nullptr && uses_vamp_) {
-      Matrix<T> near = Z;
-      Refinement local = minimise(near, loss(AmplitudeLoss{}, data_.amplitudes), flat_loss);
-      if (local.misfit <= exact_misfit<T>) {
-        Z = std::move(near);
-        return local;
-      }
+      model.shortcut = [this](Matrix<T>& point) { return fit_amplitudes(point); };
     }
-    const auto from = [&](Matrix<T>& point) { return descend(point); };
-    const std::uint64_t seed = pipeline_.options().seed;
-    Refinement found = descend_and_confirm<T>(Z, {n_}, m_ / unknowns(Z.cols()), from, seed);
-    test_against_chance<T, R>(found, Z, data_.amplitudes, m_ - unknowns(Z.cols()), from, seed);
-    if (model_.noise != Noise::unknown && found.ending == Ending::stationary) {
-      const std::vector<R> y = data_.unclamped();
-      const Refinement last = minimise(
-          Z, model_.noise == Noise::gaussian ? loss(GaussianLoss{}, y) : loss(PoissonLoss{}, y),
-          flat_loss);
-      Matrix<T> unused(Z.rows(), Z.cols());
-      found.ending = last.ending;
-      found.misfit = std::sqrt(loss(AmplitudeLoss{}, data_.amplitudes)(Z, unused.view()));
-      found.iterations += last.iterations;
+    if (model_.noise != Noise::unknown) {
+      model.polish = [this](Matrix<T>& point) { return fit_likelihood(point); };
     }
-    return found;
+    return refine_and_confirm(Z, model, pipeline_.options());
   }
 
   Pipeline<T> pipeline_;

@@ -1,4 +1,4 @@
-// The paper's surrogates, as operators that view the data.
+// Operators made of others, which they view.
 #pragma once
 
 #include "backend/host.hpp"

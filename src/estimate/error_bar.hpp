@@ -4,7 +4,7 @@
 
 #include "core/budget.hpp"
 #include "eigenscape/fit.hpp"
-#include "models/sampled_surrogate.hpp"
+#include "estimate/sampled_surrogate.hpp"
 
 namespace eigenscape::detail {
 

@@ -1,7 +1,7 @@
 #include "backend/host.hpp"
 #include "core/host_memory.hpp"
-#include "models/factor.hpp"
-#include "models/surrogates.hpp"
+#include "landscape/simulation/factor.hpp"
+#include "operators/compositions.hpp"
 
 namespace eigenscape::landscape {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "core/budget.hpp"
 #include "eigenscape/fit.hpp"
-#include "models/sampled_surrogate.hpp"
+#include "estimate/sampled_surrogate.hpp"
 #include "refine/refinement.hpp"
 
 namespace eigenscape::detail {
@@ -34,7 +34,6 @@ class Pipeline {
   }
 
  private:
-  Eigenpairs<T> solve(SampledSurrogate<T>& surrogate, Index rank);
   [[nodiscard]] FitReport verdict(const Refinement& refinement) const;
   std::optional<ErrorBar> close(SampledSurrogate<T>& surrogate, double noise_share,
                                 FitReport& report);
@@ -46,16 +45,5 @@ class Pipeline {
   std::optional<Index> supported_;  ///< The rank that the data chose.
   std::vector<std::string> notices_;
 };
-
-/// The largest rank up to `size` with fewer unknowns than there are `measurements`, or at least 1.
-/// @throws InvalidArgument unless the rank given is from 1 to `size` and, if the answer is to be
-/// refined, the measurements outnumber its unknowns.
-Index check_rank(std::optional<Index> rank, Index size, double measurements,
-                 const std::function<double(Index)>& unknowns, bool refines);
-
-/// The largest size among the measurements.
-/// @throws InvalidArgument unless there is one for each row, all are finite and some are not zero.
-template <Scalar T>
-double check_measurements(std::span<const T> y, Index rows);
 
 }  // namespace eigenscape::detail

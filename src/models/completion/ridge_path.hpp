@@ -34,7 +34,7 @@ class RidgePath {
   [[nodiscard]] double validation_error() const { return validation_error_; }
   [[nodiscard]] Refinement outcome(Ending ending, double squares) const;
 
-  /// Kicks an exact fit, lets it settle and puts it back. Returns whether it has come back by
+  /// Perturbs an exact fit, lets it settle and puts it back. Returns whether it has come back by
   /// itself, which it does not if the entries leave some direction free.
   bool is_rigid(std::uint64_t seed);
 

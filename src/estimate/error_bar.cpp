@@ -1,4 +1,4 @@
-#include "models/error_bar.hpp"
+#include "estimate/error_bar.hpp"
 
 #include "api/input.hpp"
 #include "core/text.hpp"
