@@ -13,6 +13,12 @@ target_link_libraries(landscape PRIVATE eigenscape::eigenscape)
 add_executable(recover recover.cpp)
 target_link_libraries(recover PRIVATE eigenscape::eigenscape)
 
+add_executable(optics_and_graphs optics_and_graphs.cpp)
+target_link_libraries(optics_and_graphs PRIVATE eigenscape::eigenscape)
+
+add_executable(building_blocks building_blocks.cpp)
+target_link_libraries(building_blocks PRIVATE eigenscape::eigenscape)
+
 add_executable(every_name every_name.cpp)
 target_link_libraries(every_name PRIVATE eigenscape::eigenscape)
 target_compile_options(every_name PRIVATE -O0)
@@ -28,6 +34,8 @@ add_test(NAME landscape COMMAND landscape)
 set_tests_properties(landscape PROPERTIES PASS_REGULAR_EXPRESSION "missed.*minimum.*Davis-Kahan")
 add_test(NAME recover COMMAND recover)
 set_tests_properties(recover PROPERTIES PASS_REGULAR_EXPRESSION "2, -1: recovered.*is 48")
+add_test(NAME optics_and_graphs COMMAND optics_and_graphs)
+add_test(NAME building_blocks COMMAND building_blocks)
 add_test(NAME every_name COMMAND every_name ${PROJECT_SOURCE_DIR}/ring.mtx)
 add_test(NAME with_eigen COMMAND with_eigen)
 

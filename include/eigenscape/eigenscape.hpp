@@ -5,6 +5,7 @@
 #include "eigenscape/completion.hpp"
 #include "eigenscape/eigenpairs.hpp"
 #include "eigenscape/figures.hpp"
+#include "eigenscape/graph.hpp"
 #include "eigenscape/landscape.hpp"
 #include "eigenscape/matrix_market.hpp"
 #include "eigenscape/operator.hpp"
