@@ -11,17 +11,21 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include_directories(${root}/include ${root}/src ${root}/tests)
 include_directories(SYSTEM /usr/include/eigen3)
 
-# glob(VARIABLE PATTERN...), from the repository's root.
+# glob(VARIABLE PATTERN...), from the repository's root. A file that has moved must not drop out
+# of a check unnoticed.
 function(glob variable)
-  list(TRANSFORM ARGN PREPEND ${root}/)
-  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
-  set(${variable} ${found} PARENT_SCOPE)
+  set(all "")
+  foreach(pattern IN LISTS ARGN)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${root}/${pattern})
+    if(NOT found)
+      message(FATAL_ERROR "No file matches ${pattern}.")
+    endif()
+    list(APPEND all ${found})
+  endforeach()
+  set(${variable} ${all} PARENT_SCOPE)
 endfunction()
 
-function(compile_in_units target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16
-    UNITY_BUILD_CODE_AFTER_INCLUDE "#undef INSTANTIATE")
-endfunction()
+include(${root}/cmake/Units.cmake)
 
 add_library(kernels OBJECT ${root}/src/backend/cpu/kernels/table.cpp)
 target_compile_definitions(kernels PRIVATE
@@ -29,22 +33,24 @@ target_compile_definitions(kernels PRIVATE
 target_compile_options(kernels PRIVATE -ffp-contract=fast -fno-tree-vectorize -Wno-psabi)
 
 if(CHECK STREQUAL fuzz)
-  glob(sources src/backend/cpu/cpu.cpp src/backend/cpu/single_sums.cpp
-    src/backend/cpu/sparse_matrix.cpp src/backend/host_memory.cpp src/io/matrix_market_parser.cpp
-    src/backend/control_group.cpp src/backend/cpu/forks.cpp src/backend/cpu/precise_matrix.cpp
-    tests/fuzz/*.cpp)
+  glob(sources src/core/control_group.cpp src/core/forks.cpp src/core/host_memory.cpp
+    src/core/threads.cpp src/backend/cpu/cpu.cpp src/backend/cpu/precise_matrix.cpp
+    src/backend/cpu/single_sums.cpp src/backend/cpu/sparse_matrix.cpp
+    src/io/matrix_market_parser.cpp tests/fuzz/*.cpp)
   add_executable(check ${sources})
   target_compile_options(check PRIVATE -O1 -fsanitize=fuzzer)
   target_link_libraries(check PRIVATE kernels -fsanitize=fuzzer)
   return()
 endif()
 
+set(CMAKE_UNITY_BUILD ON)
 glob(sources src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/(backend/cuda|backend/cpu/kernels|io|landscape)/|/figures.cpp$")
-glob(tests tests/backend/*.cpp tests/decompose/eigenpairs_test.cpp tests/models/analyses_test.cpp
-  tests/refine/*.cpp tests/support/host_main.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/(backend/cuda|backend/cpu/kernels|io|landscape)/")
+glob(tests tests/core/*.cpp tests/comm/*.cpp tests/backend/*.cpp tests/factor/*.cpp
+  tests/api/eigenpairs_test.cpp tests/models/analyses_test.cpp tests/refine/*.cpp
+  tests/support/host_main.cpp)
 if(CHECK STREQUAL threads)
-  glob(more tests/decompose/problems_test.cpp tests/models/fit_test.cpp tests/operators/*.cpp
+  glob(more tests/api/problems_test.cpp tests/models/fit_test.cpp tests/operators/*.cpp
     tests/release/eager_threads.cpp)
   list(APPEND tests ${more})
   add_link_options(LINKER:--wrap=_ZNK10eigenscape6detail3Cpu9parts_forEl
@@ -55,11 +61,11 @@ else()
 endif()
 
 add_library(library STATIC ${sources})
-compile_in_units(library)
+eigenscape_compile_by_folder(library)
 # The linker wraps only calls between files, and Eigen is too slow to run unoptimised.
 set_source_files_properties(${root}/src/backend/cpu/cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(${root}/src/backend/small.cpp PROPERTIES COMPILE_OPTIONS -O1)
-set_source_files_properties(${root}/src/backend/small.cpp PROPERTIES
+set_source_files_properties(${root}/src/core/small.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(${root}/src/core/small.cpp PROPERTIES
   COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)
 
 set(googletest /usr/src/googletest/googletest)
@@ -67,5 +73,5 @@ add_library(gtest OBJECT ${googletest}/src/gtest-all.cc)
 target_include_directories(gtest SYSTEM PUBLIC ${googletest}/include PRIVATE ${googletest})
 
 add_executable(check ${tests})
-compile_in_units(check)
+eigenscape_compile_by_folder(check)
 target_link_libraries(check PRIVATE library kernels gtest)
