@@ -12,6 +12,10 @@ namespace {
 
 /// Entries between two polls: about a tenth of a second.
 constexpr Index entries_at_once = 30'000'000;
+/// Setting a matrix up costs as much as so many entries.
+constexpr Index entries_of_setup = 1000;
+/// However large the matrices, the threads get enough to share.
+constexpr Index least_at_once = 16;
 
 template <class T>
 Eigenpairs<T> as_result(SmallAnswer<T> answer, const EigenpairOptions<T>& options) {
@@ -52,7 +56,7 @@ template <Scalar T>
 std::vector<Eigenpairs<T>> eigenpairs(const std::vector<MatrixRef<T>>& batch, Index k,
                                       const EigenpairOptions<T>& options) {
   using namespace detail;
-  check_request(Request(options));
+  check_options(options);
   if (options.callback) {
     refuse("a batch has no single progress to report. Leave the callback out.");
   }
@@ -64,7 +68,7 @@ std::vector<Eigenpairs<T>> eigenpairs(const std::vector<MatrixRef<T>>& batch, In
   const SmallRequest request{k,
                              options.which == Which::smallest ? -1.0 : 1.0,
                              options.which == Which::magnitude,
-                             Request(options).tolerance<T>(),
+                             tolerance_of<T>(options.tol),
                              options.certify,
                              options.seed};
   std::vector<Eigenpairs<T>> results(batch.size());
@@ -90,8 +94,9 @@ std::vector<Eigenpairs<T>> eigenpairs(const std::vector<MatrixRef<T>>& batch, In
       options.poll();
     }
     for (Index entries = 0;
-         last < std::ssize(batch) && (entries < entries_at_once || last < first + 16); ++last) {
-      entries += 1000 + batch[last].rows * batch[last].cols;
+         last < std::ssize(batch) && (entries < entries_at_once || last < first + least_at_once);
+         ++last) {
+      entries += entries_of_setup + batch[last].rows * batch[last].cols;
     }
     in_parallel(last - first, [&](Index from, Index to) { solve_range(first + from, first + to); });
     for (Index i = first; i < last; ++i) {

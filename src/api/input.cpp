@@ -1,27 +1,22 @@
 #include "api/input.hpp"
 
-#include <array>
-
-#include "comm/team.hpp"
-#include "solvers/orthonormalise.hpp"
-
 namespace eigenscape::detail {
 namespace {
 
-template <class T>
-[[noreturn]] void refuse_non_finite(const LinearMap<T>& A, Role role) {
-  const std::string place = A.locate_non_finite();
-  if (place.empty()) {
-    if (A.range().team) {
-      A.range().team->barrier();  // Another process may name the place.
-    }
-    refuse("the ", role.adjective,
-           "matrix is so large that its products are not finite. Scale it down.");
-  }
-  refuse("the ", role.adjective, "matrix is not finite: ", role.letter, place,
-         " (indices from 0) is NaN or infinite. Replace such entries, or drop their rows and "
-         "columns.");
-}
+/// The asymmetry that passes for rounding: that of entries which were computed one by one, or in
+/// single precision where noise is taken.
+constexpr double rounded_entries = 1e-12;
+constexpr double noisy_entries = 1e-6;
+/// That of an operator's products must stay well below the tolerance, or else leave four digits.
+constexpr double tol_over_asymmetry = 100;
+constexpr double noisy_products = 1e-4;
+/// A wrong adjoint errs by about its own size, and no rounding by this share of it.
+constexpr double adjoint_mismatch = 1e-3;
+/// The probes' levels grow as its inverse square, which must not overflow.
+constexpr double least_probability = 1e-100;
+/// Entries that differ by less than this share would look equal at the usual digits.
+constexpr double hidden_difference = 1e-4;
+constexpr int usual_digits = 6;
 
 /// Names a pair of entries that disagree: (A − Aᴴ)x shows their row, and that row their column.
 template <class T>
@@ -54,29 +49,14 @@ template <class T>
   const Small<T> row = space.inner(work.columns(3, 1), work.columns(0, 2));
   const T upper = static_cast<T>(conjugate(row(0, 1))) + T{};
   const auto lower = static_cast<T>(row(0, 0));
-  const bool is_close = std::abs(upper - conjugate(lower)) < 1e-4 * std::abs(upper);
-  const int count = is_close ? std::numeric_limits<Real<T>>::max_digits10 : 6;
+  const bool is_close = std::abs(upper - conjugate(lower)) < hidden_difference * std::abs(upper);
+  const int count = is_close ? std::numeric_limits<Real<T>>::max_digits10 : usual_digits;
   refuse("the ", role.adjective, "matrix is not ", property, ": ", letter, "[", i, ", ", j,
          "] = ", digits(upper, count),
          i == j ? " is not real"
                 : text(" but ", letter, "[", j, ", ", i, "] = ", digits(lower, count)),
          " (indices from 0). If that is noise, pass (", letter, " + ", adjoint,
          ")/2; if only one triangle is stored, fill in the other.");
-}
-
-/// Brings each column's length near one. Its largest entry comes first, so that no square
-/// overflows.
-template <class T>
-void balance_columns(const Space<T>& space, Block<T> V) {
-  std::vector<Wide<T>> scales;
-  for (const Entry<T>& entry : space.largest_entries(V)) {
-    scales.push_back(reciprocal_scale<T>(std::abs(entry.value)));
-  }
-  space.backend->scale_columns(V, scales);
-  if (space.mass) {  // The largest entries may have no mass.
-    std::ranges::transform(space.norms(V), scales.begin(), reciprocal_scale<T>);
-    space.backend->scale_columns(V, scales);
-  }
 }
 
 }  // namespace
@@ -91,73 +71,38 @@ void check_shape(Index rows, Index cols, Index k) {
   }
 }
 
-std::string settings_of(std::string_view call, Index k, Which which, bool certify,
-                        const Request& request) {
-  constexpr std::array ends{"largest", "smallest", "magnitude"};
-  return setting("the call", call) + setting("k", k) +
-         setting("which", ends.at(static_cast<std::size_t>(which))) + setting("certify", certify) +
-         setting("tol", request.tol) + setting("seed", request.seed) +
-         setting("failure_probability", request.failure_probability) +
-         setting("max_products", request.max_products);
+void check_limits(std::optional<double> tol, std::optional<Index> max_products,
+                  std::optional<double> time_limit) {
+  if (tol && !(*tol >= 0 && *tol < 1)) {
+    refuse("tol is ", *tol, ". Choose it below 1, or 0 for all that rounding allows.");
+  }
+  if (max_products && *max_products < 1) {
+    refuse("max_products is ", *max_products, ". Choose a positive count.");
+  }
+  if (time_limit && !(*time_limit >= 0)) {
+    refuse("time_limit is ", *time_limit, ". Choose zero or more seconds.");
+  }
 }
 
-void check_request(const Request& request) {
-  if (request.tol && !(*request.tol >= 0 && *request.tol < 1)) {
-    refuse("tol is ", *request.tol, ". Choose it below 1, or 0 for all that rounding allows.");
-  }
-  if (!(request.failure_probability >= 1e-100 && request.failure_probability < 1)) {
-    refuse("failure_probability is ", request.failure_probability,
-           ". Choose it from 1e-100 to below 1.");
-  }
-  if (request.max_products && *request.max_products < 1) {
-    refuse("max_products is ", *request.max_products, ". Choose a positive count.");
-  }
-  if (request.time_limit && !(*request.time_limit >= 0)) {
-    refuse("time_limit is ", *request.time_limit, ". Choose zero or more seconds.");
+void check_probability(double failure_probability) {
+  if (!(failure_probability >= least_probability && failure_probability < 1)) {
+    refuse("failure_probability is ", failure_probability, ". Choose it from ", least_probability,
+           " to below 1.");
   }
 }
 
 template <Scalar T>
-Measured<T> measure(const MapPointer<T>& A, std::uint64_t seed, Budget& budget, Role role) {
-  const Space<T>& space = A->domain();
-  const Tall<T> X = space.allocate(2);
-  RandomColumns random{seed, Stream::input_check};
-  space.fill_random(X, random);
-  budget.count_pass(2);
-  const Tall<T> Y = A->apply_to(X);
-
-  double largest = 0;
-  for (const Entry<T>& entry : A->range().largest_entries(Y)) {
-    if (!is_finite(entry.value)) {
-      refuse_non_finite(*A, role);
-    }
-    largest = std::max<double>(largest, std::abs(entry.value));
-  }
-  Measured<T> measured{A, reciprocal_scale<T>(largest)};
-  A->backend().scale_columns(Y, std::vector<Wide<T>>(2, measured.scale));
-  const double image = std::ranges::max(A->range().norms(Y));
-  measured.norm = image / std::ranges::max(space.norms(X));
-  if (A->range().size == space.size && image > 0) {
-    // For random x and y, xᴴAy − (Ax)ᴴy is about ‖A − Aᴴ‖ and ‖Ax‖ about ‖A‖, in Frobenius norm.
-    const Small<T> G = space.inner(X, Y);
-    measured.asymmetry = std::max({std::abs(G(0, 1) - conjugate(G(1, 0))),
-                                   std::abs(std::imag(G(0, 0))), std::abs(std::imag(G(1, 1)))}) /
-                         image;
-  }
-  return measured;
-}
-
-template <Scalar T>
-Measured<T> check_hermitian(const MapPointer<T>& A, const Request& request, Budget& budget,
-                            Role role, bool is_lenient) {
-  Measured<T> measured = measure(A, request.seed, budget, role);
+Measured<T> check_hermitian(const MapPointer<T>& A, const Demand& demand, std::uint64_t seed,
+                            Budget& budget, Role role) {
+  Measured<T> measured = measure(A, seed, budget, role);
   const bool is_stored = A->is_stored();
-  const double rounding = std::max(100 * epsilon<T>, is_lenient ? 1e-6 : 1e-12);
-  const double inexactness = is_lenient ? 1e-4 : request.tolerance<T>() / 100;
-  if (measured.asymmetry > (is_stored ? rounding : std::max(rounding, inexactness))) {
-    refuse_asymmetry<T>(*A, request.seed, role);
+  const bool is_noisy = demand.takes_noisy_products;
+  const double of_entries = std::max(rounding_floor<T>, is_noisy ? noisy_entries : rounded_entries);
+  const double of_products = is_noisy ? noisy_products : demand.tol / tol_over_asymmetry;
+  if (measured.asymmetry > (is_stored ? of_entries : std::max(of_entries, of_products))) {
+    refuse_asymmetry<T>(*A, seed, role);
   }
-  measured.noise = is_stored ? 10 * measured.asymmetry * measured.norm : 0;
+  measured.noise = is_stored ? measured.noise_of_asymmetry() : 0;
   measured.map = as_hermitian(A);
   return measured;
 }
@@ -173,7 +118,8 @@ void check_adjoint(const LinearMap<T>& A, std::uint64_t seed) {
   A.apply_adjoint(y, back);
   const Tall<T> forth = A.apply_to(x);
   const Small<T> gap = combination(1, A.range().inner(y, forth), -1, A.domain().inner(back, x));
-  if (std::sqrt(frobenius_inner(gap, gap)) > 1e-3 * std::ranges::max(A.range().norms(forth))) {
+  if (std::sqrt(frobenius_inner(gap, gap)) >
+      adjoint_mismatch * std::ranges::max(A.range().norms(forth))) {
     refuse(
         "the operator's two products do not match: y.(Ax) and (A^H y).x differ for random x and "
         "y. Check that the second (rmatvec, apply_adjoint) is the conjugate transpose.");
@@ -205,26 +151,12 @@ void check_output(MatrixRef<T> output, Index n, Index k, std::string_view role) 
   }
 }
 
-template <Scalar T>
-std::optional<Index> make_orthonormal(const Space<T>& space, Block<T> V, RandomColumns& random) {
-  balance_columns(space, V);
-  const Small<T> R = orthonormalise<T>(space, V.columns(0, 0), V, epsilon<T>, random);
-  for (Index j = 0; j < V.cols; ++j) {
-    if (std::abs(R(j, j)) <= 100 * epsilon<T> * column_norm(R, j)) {
-      return j;
-    }
-  }
-  return std::nullopt;
-}
-
-#define INSTANTIATE(T)                                                                         \
-  template Measured<T> measure<T>(const MapPointer<T>&, std::uint64_t, Budget&, Role);         \
-  template Measured<T> check_hermitian<T>(const MapPointer<T>&, const Request&, Budget&, Role, \
-                                          bool);                                               \
-  template void check_adjoint<T>(const LinearMap<T>&, std::uint64_t);                          \
-  template void check_vectors<T>(MatrixRef<T>, const Space<T>&, std::string_view);             \
-  template void check_output<T>(MatrixRef<T>, Index, Index, std::string_view);                 \
-  template std::optional<Index> make_orthonormal<T>(const Space<T>&, Block<T>, RandomColumns&);
+#define INSTANTIATE(T)                                                                        \
+  template Measured<T> check_hermitian<T>(const MapPointer<T>&, const Demand&, std::uint64_t, \
+                                          Budget&, Role);                                     \
+  template void check_adjoint<T>(const LinearMap<T>&, std::uint64_t);                         \
+  template void check_vectors<T>(MatrixRef<T>, const Space<T>&, std::string_view);            \
+  template void check_output<T>(MatrixRef<T>, Index, Index, std::string_view);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -1,6 +1,5 @@
 #include "api/result.hpp"
 
-#include "api/zeros.hpp"
 #include "certificate/bounds.hpp"
 #include "core/text.hpp"
 
@@ -42,6 +41,36 @@ std::string_view why_it_ended(Status status) {
   return "; more work does not help, as the products are too noisy: loosen tol";
 }
 
+/// Values that are not resolved pass for zeros if they stand clear of the others, and are the few
+/// at an end. What dominant values hide is most of the spectrum.
+template <Scalar T>
+Index count_lost(const Solution<T>& solution, const Eigenpairs<T>& result, double blur) {
+  constexpr double clearance = 3;  // Nearer values may be the same zero, split by rounding.
+  const Findings<T>& found = solution.findings;
+  const Index unresolved = std::ranges::count(result.resolved, false);
+  if (unresolved == 0 || solution.has_true_zeros || found.converged() < found.count()) {
+    return 0;
+  }
+  const bool has_all = result.resolved.back() || found.judgement.verdict == Verdict::optimal;
+  const Index zeros = has_all ? unresolved : solution.size - (found.count() - unresolved);
+  const bool is_small_end = has_all && std::abs(result.values.front()) <= clearance * blur;
+  std::vector<double> sizes(result.values.size());
+  std::ranges::transform(result.values, sizes.begin(),
+                         [](double value) { return std::abs(value); });
+  if (found.judgement.verdict == Verdict::optimal && result.certificate && is_small_end) {
+    sizes.push_back(std::abs(result.certificate->next_estimate));
+  }
+  std::ranges::sort(sizes);
+  // Factors may resolve how the entries' rounding has split a zero. Then the gap must be wide.
+  double edge = blur;
+  auto next = sizes.begin();
+  for (; next != sizes.end() && *next <= clearance * edge; ++next) {
+    edge = std::max(edge, *next);
+  }
+  const bool stand_clear = edge == blur || (next != sizes.end() && *next > wide_gap * edge);
+  return stand_clear && (is_small_end || 2 * zeros <= solution.size) ? 0 : unresolved;
+}
+
 template <class T>
 std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
   const Findings<T>& found = solution.findings;
@@ -52,9 +81,9 @@ std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
       text(found.converged(), " of ", found.count(), found.noun[0] == 'e' ? " pairs" : " triplets",
            " converged after ", result.report.products, " products", solution.remark);
   if (at_floor > 0) {
-    const double floor = found.pairs.back().floor * std::abs(found.transform.gain);
+    const double floor = found.pairs.back().floor * std::abs(found.value_map.gain);
     message += text("; for ", at_floor, " the limit is the rounding floor ",
-                    found.transform.pole ? "of the inverse" : digits(floor, 2), " and not tol");
+                    found.value_map.pole ? "of the inverse" : digits(floor, 2), " and not tol");
   }
   if (const Index escapes = solution.path ? std::ssize(solution.path->escapes) : solution.escapes) {
     message += text("; escaped ", escapes, escapes == 1 ? " saddle" : " saddles");
@@ -80,17 +109,6 @@ std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
 }  // namespace
 
 template <Scalar T>
-std::vector<Wide<T>> make_largest_entries_positive(const Space<T>& space, Block<T> X, bool leeway) {
-  std::vector<Wide<T>> phases;
-  for (const Entry<T>& entry : space.largest_entries(X, leeway ? 100 * std::sqrt(epsilon<T>) : 0)) {
-    const Wide<T> value = entry.value;
-    phases.push_back(conjugate(value) / std::abs(value));
-  }
-  space.backend->scale_columns(X, phases);
-  return phases;
-}
-
-template <Scalar T>
 Eigenpairs<T> summarise(const Solution<T>& solution, const Report& report, bool certify) {
   const Findings<T>& found = solution.findings;
   Eigenpairs<T> result;
@@ -101,18 +119,18 @@ Eigenpairs<T> summarise(const Solution<T>& solution, const Report& report, bool 
   double blur = 0;
   for (Index i = 0; i < found.count(); ++i) {
     const Finding& pair = found.pairs[i];
-    const double value = found.transform.eigenvalue(pair.value) + 0.0;
+    const double value = found.value_map.eigenvalue(pair.value) + 0.0;
     const double error =
         result.certificate && !found.is_only_screened
             ? result.certificate->value_errors[i]
-            : found.transform.error(pair.value, pair.residual + pair.floor) + pair.rounding;
+            : found.value_map.error(pair.value, pair.residual + pair.floor) + pair.rounding;
     result.values.push_back(static_cast<Real<T>>(value));
-    if (!is_finite(result.values.back()) && (pair.passes || !found.transform.pole)) {
+    if (!is_finite(result.values.back()) && (pair.passes || !found.value_map.pole)) {
       refuse(found.noun, " ", i + 1, " overflows the matrix's number type. Scale the matrix down.");
     }
     result.residuals.push_back(static_cast<Real<T>>(pair.stated_residual));
     result.converged.push_back(pair.passes);
-    const double least = std::max(error, found.transform.error(pair.value, pair.blur));
+    const double least = std::max(error, found.value_map.error(pair.value, pair.blur));
     result.resolved.push_back(std::abs(value) > least);
     blur = result.resolved.back() ? blur : std::max(blur, least);
   }
@@ -132,9 +150,7 @@ Eigenpairs<T> summarise(const Solution<T>& solution, const Report& report, bool 
   return result;
 }
 
-#define INSTANTIATE(T)                                                                             \
-  template std::vector<Wide<T>> make_largest_entries_positive<T>(const Space<T>&, Block<T>, bool); \
-  template Eigenpairs<T> summarise(const Solution<T>&, const Report&, bool);
+#define INSTANTIATE(T) template Eigenpairs<T> summarise(const Solution<T>&, const Report&, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace detail

@@ -1,40 +1,84 @@
 #pragma once
 
-#include "api/pencil.hpp"
-#include "api/stages.hpp"
+#include "api/request.hpp"
+#include "driver/solve.hpp"
+#include "transforms/forward.hpp"
+#include "transforms/shift_invert.hpp"
 
 namespace eigenscape::detail {
 
-/// The strategy that these options ask for, but for its start and preconditioner.
-template <Scalar T, class Options>
-Strategy<T> strategy_of(const Options& task, Index default_products) {
-  return {.seed = task.seed,
-          .has_budget = task.max_products.has_value() && !task.is_drop_in,
-          .certify = task.certify,
-          .failure_probability = task.failure_probability,
-          .start_is_hint = task.is_drop_in,
-          .probe_allowance = task.is_drop_in ? default_products : 0};
-}
-
-/// The test for an operator whose products may be noisier than rounding.
+/// Chooses the transforms of one eigenproblem. A route is a series of legs: each hands a transform
+/// to the driver, looks at the solution, and names the next leg. Until the way back, everything is
+/// in the units of the scaled pencil.
 template <Scalar T>
-Accuracy forgiving_accuracy(double tol, bool is_drop_in) {
-  const double root = std::sqrt(epsilon<T>);
-  return {.tol = tol, .tolerable = is_drop_in ? std::max(1e-4, 10 * root) : root};
-}
+struct Route {
+  struct Leg {
+    Leg (*run)(Route&) = nullptr;  ///< Null at the end of the route.
+  };
 
-/// The test for an inverse, whose wanted values can differ greatly in size.
-template <Scalar T>
-Accuracy inverse_accuracy(double tol, bool is_drop_in) {
-  Accuracy accuracy = forgiving_accuracy<T>(tol, is_drop_in);
-  accuracy.is_exact = false;
-  accuracy.range = std::same_as<Real<T>, float> ? 30 : 1000;
-  return accuracy;
-}
+  Route(Pencil<T>& matrices, const Request<T>& asked, Budget& run);
 
-/// Chooses the operator to iterate on, the pencil's own or an inverse, and solves. The vectors and
-/// the findings come back in the user's terms.
+  /// Runs the legs, and leaves the last one's solution.
+  void follow();
+  /// That solution in the user's terms.
+  Solution<T> way_back() { return inverted ? inverted->back(solution) : forward->back(solution); }
+
+  /// The forward transform's target, which becomes the latest.
+  const Target<T>& aim(Ranking ranking, bool may_deflate = true);
+  /// The same for a shift and its inverse.
+  const Target<T>& aim_at_inverse(Inverse<T> inverse, typename ShiftInvert<T>::Aim wanted);
+  /// Takes a solution of the latest target. @throws Interruption if it has no measured pairs.
+  void keep(Solution<T> found);
+
+  [[nodiscard]] Index size() const { return pencil.space().size; }
+  [[nodiscard]] double tol() const { return pencil.setting().demand.tol; }
+  [[nodiscard]] double shift() const { return request.near.value_or(0) / pencil.unit(); }
+  /// Of the scaled pencil's values or, with a shift, of its inverse's.
+  [[nodiscard]] Ranking ranking() const {
+    return {request.which,
+            request.near ? request.gain / pencil.unit() : request.gain * pencil.unit(),
+            request.offset};
+  }
+  [[nodiscard]] bool seeks_digits() const { return request.conventions.seeks_digits; }
+
+  Pencil<T>& pencil;
+  const Request<T>& request;
+  Budget& budget;
+  Inverter<T> inverter;
+  Strategy<T> strategy;
+  std::shared_ptr<Forward<T>> forward;
+  std::shared_ptr<const ShiftInvert<T>> inverted;  ///< Set if the latest run was on an inverse.
+  Solution<T> solution;
+  Tall<T> best_vectors;  ///< Of the latest run that had any.
+  bool has_factorised_an_end = false;
+
+  /// Set while an end of the spectrum stands in for a shift that seems to lie beyond it.
+  struct Outside {
+    double side;  ///< 1 below the spectrum, and −1 above.
+    double rounding;
+  };
+  std::optional<Outside> outside;
+};
+
 template <Scalar T>
-Solution<T> solve_pencil(Pencil<T>& pencil, const Task<T>& task, Budget& budget);
+using Leg = typename Route<T>::Leg;
+
+// The legs. Those of an end need `forward` to be set.
+
+/// Iterates for the largest values.
+template <Scalar T>
+Leg<T> large_end(Route<T>& route);
+/// Iterates for the smallest values, and goes on to factors if that is slow or leaves too few
+/// digits.
+template <Scalar T>
+Leg<T> small_end(Route<T>& route);
+/// A singular mass matrix needs factors from the start.
+template <Scalar T>
+Leg<T> small_end_of_singular_mass(Route<T>& route);
+/// Goes to an end of the spectrum if the shift lies beyond it, and else to `shift_invert`.
+template <Scalar T>
+Leg<T> near_shift(Route<T>& route);
+template <Scalar T>
+Leg<T> shift_invert(Route<T>& route);
 
 }  // namespace eigenscape::detail

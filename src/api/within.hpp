@@ -1,6 +1,7 @@
 // The solvers as steps of a larger job, under a budget that is nested in the job's.
 #pragma once
 
+#include "api/conventions.hpp"
 #include "api/input.hpp"
 #include "comm/team.hpp"
 #include "core/budget.hpp"
@@ -9,20 +10,12 @@
 
 namespace eigenscape::detail {
 
-/// Enough products for any problem that converges at all at a useful rate.
-inline Index default_budget(Index n, Index k) { return 100'000 + 20 * n + 200 * k; }
-
 /// The budget of a job that makes several solves. Only the user limits it.
 /// @throws InvalidArgument if an option is out of range.
 template <class Options>
 Budget budget_of(const Options& options, const TeamPointer& team = {}) {
-  check_request(Request(EigenpairOptions<double>{
-      .tol = options.tol, .max_products = options.max_products, .time_limit = options.time_limit}));
-  return Budget({.max_products = options.max_products.value_or(std::numeric_limits<Index>::max()),
-                 .time_limit = options.time_limit,
-                 .callback = options.callback,
-                 .poll = options.poll,
-                 .vote = vote_of(team)});
+  check_limits(options.tol, options.max_products, options.time_limit);
+  return Budget(limits_of(options, {}, std::numeric_limits<Index>::max(), team));
 }
 
 /// What the job can give one solve that needs no more than `enough`.

@@ -1,5 +1,5 @@
 // One vector sees one copy of a repeated value. A certified run proves by a Cholesky factorisation
-// that it missed none. An uncertified one nudges its first product at random, by less than the
+// that it missed none. An uncertified one perturbs its first product at random, by less than the
 // tolerance. That sows every other copy, and the recurrence tells how far each would have grown.
 #include "batch/small_lanczos.hpp"
 
@@ -17,11 +17,11 @@ namespace eigenscape::detail {
 namespace {
 
 constexpr Index largest_size = 512;
-/// The chance that a nudge holds too little of a copy for it to show.
+/// The chance that a perturbation holds too little of a copy for it to show.
 constexpr double chance_of_a_miss = 1e-6;
 /// The rounding floor leaves too few digits of a value that is this many times below the norm.
 template <class T>
-constexpr double swamping_ratio = std::same_as<Real<T>, float> ? 144 : 3e6;
+constexpr double dominant_ratio = std::same_as<Real<T>, float> ? 144 : 3e6;
 
 template <Scalar T>
 class SmallLanczos {
@@ -39,7 +39,7 @@ class SmallLanczos {
       return std::nullopt;
     }
     // Another copy of the last value is only a tie.
-    nudge_ = request_.certify || k_ == 1 ? 0 : usual_nudge();
+    perturbation_ = request_.certify || k_ == 1 ? 0 : usual_perturbation();
     if (!iterate()) {
       return std::nullopt;
     }
@@ -64,29 +64,29 @@ class SmallLanczos {
     return request_.both_ends ? std::abs(value) : value;
   }
   [[nodiscard]] double allowed(double value) const {
-    const bool is_swamped = swamping_ratio<T> * std::abs(value) < T_.reach();
-    return std::max(request_.tol * std::abs(value), is_swamped ? 0 : floor());
+    const bool is_dominated = dominant_ratio<T> * std::abs(value) < T_.reach();
+    return std::max(request_.tol * std::abs(value), is_dominated ? 0 : floor());
   }
   /// What rounding the vectors to T adds to a residual.
   [[nodiscard]] double least_residual() const { return floor() / 100; }
 
-  /// A nudge reaches a residual through two cosines of about 1/√n. With six deviations of those, it
-  /// must fit beside the iteration's own residual.
-  [[nodiscard]] double nudge_within(double residual) const {
+  /// A perturbation reaches a residual through two cosines of about 1/√n. With six deviations of
+  /// those, it must fit beside the iteration's own residual.
+  [[nodiscard]] double perturbation_within(double residual) const {
     return residual * std::sqrt(static_cast<double>(n_)) / 14;
   }
 
   /// It suits values down to a third of the root mean square, which the first product measures.
-  [[nodiscard]] double usual_nudge() const {
+  [[nodiscard]] double usual_perturbation() const {
     constexpr double loosest_tol = 1e-4;
-    return nudge_within(std::max(std::min(request_.tol, loosest_tol) * norm_ / 3, floor()));
+    return perturbation_within(std::max(std::min(request_.tol, loosest_tol) * norm_ / 3, floor()));
   }
 
-  /// Whether the nudge can spoil no residual, and could not be what parts two of the values.
-  [[nodiscard]] bool bears_nudge() const {
-    const double apart = 10 * nudge_ + 100 * value_precision * T_.reach();
+  /// Whether the perturbation can spoil no residual, and could not be what parts two of the values.
+  [[nodiscard]] bool bears_perturbation() const {
+    const double apart = 10 * perturbation_ + 100 * value_precision * T_.reach();
     for (Index i = 0; i < k_; ++i) {
-      if (nudge_ > nudge_within(allowed(values_[i])) ||
+      if (perturbation_ > perturbation_within(allowed(values_[i])) ||
           (i > 0 && rank(values_[i - 1]) - rank(values_[i]) < apart)) {
         return false;
       }
@@ -204,14 +204,15 @@ class SmallLanczos {
     return true;
   }
 
-  /// A loss of orthogonality well below the nudge does no harm, so most steps remove only the part
-  /// along the start, which the nudge feeds. Mending the loss takes two full passes in a row.
+  /// A loss of orthogonality well below the perturbation does no harm, so most steps remove only
+  /// the part along the start, which the perturbation feeds. Mending the loss takes two full passes
+  /// in a row.
   bool step(Index j) {
     const double diagonal = recur(j);
     const double before = T_.last_coupling();
     const double reach = std::max(T_.reach(), norm_) + std::abs(diagonal);
     const double drift = reach * (drifts_[0] + epsilon<W>)+before * drifts_[1];
-    const double tolerated = std::min(nudge_ / norm_ / 10, std::sqrt(epsilon<W>));
+    const double tolerated = std::min(perturbation_ / norm_ / 10, std::sqrt(epsilon<W>));
     const bool is_full = owes_a_pass_ || !(drift < tolerated * before);
     owes_a_pass_ = is_full && !owes_a_pass_;
     project_out(basis(0), is_full ? j + 1 : 1, basis(j + 1));
@@ -251,8 +252,8 @@ class SmallLanczos {
     values_.clear();
     drifts_ = {};
     owes_a_pass_ = false;
-    if (const W nudge = nudge_; nudge_ > 0) {
-      add(random_.data() + stride_, 1, &nudge, basis(1));
+    if (const W perturbation = perturbation_; perturbation_ > 0) {
+      add(random_.data() + stride_, 1, &perturbation, basis(1));
     }
     double earlier = 0;
     for (Index j = 0, tested = 0, next_test = k_ + 12; j + 1 < n_; ++j) {
@@ -264,8 +265,8 @@ class SmallLanczos {
       }
       if (j >= next_test || j + 2 == n_) {
         const double now = std::log(excess() / 0.9);
-        if (nudge_ > 0 && !bears_nudge()) {
-          nudge_ = 0;
+        if (perturbation_ > 0 && !bears_perturbation()) {
+          perturbation_ = 0;
           multiply(basis(0), basis(1));
           return iterate();
         }
@@ -301,7 +302,8 @@ class SmallLanczos {
       add(x, 1, c, spare());
       dot(ritz_vector(0), i + 1, spare(), c);
       std::for_each_n(c, i + 1, [&](W entry) { misfit += 2 * std::norm(entry); });
-      answer.values[i] += nudge_ > 0 ? std::real(c[i]) : 0;  // The Rayleigh quotient is free of it.
+      answer.values[i] +=
+          perturbation_ > 0 ? std::real(c[i]) : 0;  // The Rayleigh quotient is free of it.
       answer.residuals.push_back(length(spare()) + least_residual());
       if (!(answer.residuals[i] <= allowed(values_[i])) || !is_finite(static_cast<T>(values_[i]))) {
         return false;
@@ -359,7 +361,7 @@ class SmallLanczos {
   /// Whether any other copy would have outgrown a unit vector, and so cannot exist. That may take
   /// some more steps, which need no orthogonality.
   bool outgrows_copies() {
-    const double seed = nudge_ * chance_of_a_miss / std::sqrt(static_cast<double>(n_));
+    const double seed = perturbation_ * chance_of_a_miss / std::sqrt(static_cast<double>(n_));
     // The factorisation costs as much as n / 6 of them.
     const Index last = std::min(n_, T_.size() + n_ / 6);
     for (double before = 0;;) {
@@ -381,7 +383,7 @@ class SmallLanczos {
 
   bool has_every_copy(const SmallAnswer<T>& answer) {
     const double last = answer.values.back();
-    return k_ == 1 || (nudge_ > 0 && outgrows_copies()) ||
+    return k_ == 1 || (perturbation_ > 0 && outgrows_copies()) ||
            is_ranked_below(rank(last) + allowed(last));
   }
 
@@ -406,14 +408,14 @@ class SmallLanczos {
   Index n_ = 0;
   Index stride_ = 0;
   std::shared_ptr<void> memory_;
-  std::vector<W> random_;  ///< The start, and the direction of the nudge.
+  std::vector<W> random_;  ///< The start, and the direction of the perturbation.
   std::vector<W> coefficients_;
   std::vector<double> z_;
   std::vector<double> values_;
   Recurrence T_;
   std::span<const char> upcoming_;
   double norm_ = 0;
-  double nudge_ = 0;
+  double perturbation_ = 0;
   std::array<double, 2> drifts_{};  ///< Bounds on the last two vectors' overlap with the earlier.
   bool owes_a_pass_ = false;
   Index products_ = 0;

@@ -34,8 +34,8 @@ template <Scalar T>
 using SmallSolver = std::function<std::optional<SmallAnswer<T>>(MatrixRef<T> A, MatrixRef<T> next)>;
 
 /// Unrestarted Lanczos, whose loop allocates nothing. It declines whatever is not plain sailing:
-/// bad or extreme entries, breakdowns, ties, missed copies, and values that far larger ones swamp.
-/// It owns workspace, so one object serves one thread.
+/// bad or extreme entries, breakdowns, ties, missed copies, and values that far larger ones leave
+/// no digits. It owns workspace, so one object serves one thread.
 template <Scalar T>
 SmallSolver<T> small_lanczos(const SmallRequest& request);
 

@@ -45,17 +45,16 @@ std::string_view tie_advice(double value, double margin) {
 /// What a rank outside the wanted pairs means to the user.
 template <class T>
 double stated(const Findings<T>& found, double rank) {
-  const Transform& transform = found.transform;
+  const ValueMap& map = found.value_map;
   const double value = found.which == Which::smallest ? -rank : rank;
-  if (!transform.pole) {
-    const double beyond = transform.eigenvalue(value) - found.centre.value_or(0);
+  if (!map.pole) {
+    const double beyond = map.eigenvalue(value) - found.centre.value_or(0);
     return found.centre && found.which == Which::largest ? -beyond : beyond;
   }
-  const double distance = rank > 0 ? std::abs(transform.gain) / rank : infinity;
-  const double side = (found.which == Which::largest) == (transform.gain > 0) ? 1 : -1;
-  return found.which == Which::magnitude
-             ? distance
-             : *transform.pole + side * distance - found.centre.value_or(0);
+  const double distance = rank > 0 ? std::abs(map.gain) / rank : infinity;
+  const double side = (found.which == Which::largest) == (map.gain > 0) ? 1 : -1;
+  return found.which == Which::magnitude ? distance
+                                         : *map.pole + side * distance - found.centre.value_or(0);
 }
 
 template <class T>
@@ -67,7 +66,7 @@ template <class T>
 std::string explain(const Certificate<T>& certificate, const Findings<T>& found) {
   const Index k = found.count();
   const Finding& last = found.pairs.back();
-  const double margin = found.transform.error(last.value, last.slack) + most_rounding(found);
+  const double margin = found.value_map.error(last.value, last.slack) + most_rounding(found);
   const std::string estimate = digits(certificate.next_estimate, 7);
   const std::string bound = digits(certificate.next_bound, 7);
   const bool is_bounded = std::isfinite(certificate.next_bound);
@@ -168,8 +167,8 @@ void allow_for_rounding(const Findings<T>& found, Certificate<T>& certificate) {
     certificate.verdict = Verdict::undecided;
   }
   // A higher rank is a larger eigenvalue, unless the gain or a pole turns that round.
-  const bool rises = (found.which == Which::largest) == (found.transform.gain > 0);
-  const bool has_pole = found.transform.pole.has_value();
+  const bool rises = (found.which == Which::largest) == (found.value_map.gain > 0);
+  const bool has_pole = found.value_map.pole.has_value();
   const bool wants_less =
       found.centre || (found.which == Which::magnitude ? has_pole : rises == has_pole);
   certificate.next_bound += wants_less ? -rounding : rounding;
@@ -188,10 +187,10 @@ Certificate<T> write_certificate(const Findings<T>& found) {
   bound_errors(found, certificate);
   for (Index s = 0; s < found.count(); ++s) {
     const Finding& pair = found.pairs[s];
-    certificate.values.push_back(found.transform.eigenvalue(pair.value));
+    certificate.values.push_back(found.value_map.eigenvalue(pair.value));
     certificate.residuals.push_back(pair.stated_residual);
-    certificate.value_errors[s] = found.transform.error(pair.value, certificate.value_errors[s]);
-    if (found.transform.pole) {  // The inverse's floor does not cover the value's own rounding.
+    certificate.value_errors[s] = found.value_map.error(pair.value, certificate.value_errors[s]);
+    if (found.value_map.pole) {  // The inverse's floor does not cover the value's own rounding.
       certificate.value_errors[s] += epsilon<T> * std::abs(certificate.values[s]);
     }
   }

@@ -7,7 +7,7 @@ namespace eigenscape::detail {
 
 /// How the values ν of the operator that was iterated stand for the user's eigenvalues:
 /// λ = pole + gain / (ν − offset) or, without a pole, gain · (ν − offset).
-struct Transform {
+struct ValueMap {
   std::optional<double> pole = {};
   double gain = 1;
   double offset = 0;
@@ -50,7 +50,7 @@ struct Findings {
   std::vector<Finding> pairs = {};  ///< Most wanted first.
   Which which = Which::largest;
   Judgement<T> judgement = {};
-  Transform transform = {};
+  ValueMap value_map = {};
   std::optional<double> centre = {};  ///< Set if the values nearest to it are wanted.
   std::string_view noun = "eigenvalue";
   /// The probes found nothing, but were not Gaussian in the inner product, so they prove nothing.
@@ -61,6 +61,16 @@ struct Findings {
 
   [[nodiscard]] double rank(double value) const {
     return which == Which::magnitude ? std::abs(value) : which == Which::largest ? value : -value;
+  }
+
+  /// Puts the most wanted pairs first, and returns their former places.
+  std::vector<Index> sort() {
+    std::vector<Index> order(pairs.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater{}, [&](Index i) { return rank(pairs[i].value); });
+    const std::vector<Finding> before = pairs;
+    std::ranges::transform(order, pairs.begin(), [&](Index i) { return before[i]; });
+    return order;
   }
 
   /// Allows for the values outside to rank higher by this much than the probes have seen.
@@ -81,7 +91,7 @@ struct Findings {
 template <Scalar T>
 Findings<T> findings_of(const Problem<T>& problem, const RitzPairs<T>& pairs,
                         Judgement<T> judgement) {
-  const Accuracy& accuracy = problem.accuracy;
+  const Accuracy& accuracy = problem.accuracy();
   const double unit = 1 / problem.A.factor();
   const double size = std::abs(unit);
   judgement.estimate *= size;
@@ -95,7 +105,7 @@ Findings<T> findings_of(const Problem<T>& problem, const RitzPairs<T>& pairs,
     const double value = pairs.values[i];
     found.pairs.push_back({value * unit, pairs.residuals[i] * size, slack(problem, pairs) * size,
                            accuracy.floor() * size, pairs.passes(i, accuracy),
-                           accuracy.tol * std::abs(value) < accuracy.floor(value)});
+                           accuracy.asked().tol * std::abs(value) < accuracy.floor(value)});
   }
   return found;
 }

@@ -35,11 +35,11 @@ class Examination {
     const Index hidden = problem_.k + std::ssize(spares_);
     const double level = exclusion_level(probability / (problem_.both_ends ? 2 : 1), width(),
                                          problem_.space().size - hidden, is_complex<T>);
-    const double excess = pairs_.excess(problem_.k, problem_.accuracy);
-    const Index converged = pairs_.converged(problem_.k, problem_.accuracy);
+    const double excess = pairs_.excess(problem_.k, problem_.accuracy());
+    const Index converged = pairs_.converged(problem_.k, problem_.accuracy());
     std::optional<Probes<T>> probes(std::in_place, B_, pairs_.vectors.columns(0, hidden), width(),
                                     draw);
-    Budget& budget = problem_.budget;
+    Budget& budget = *problem_.budget;
     const auto may_step = [&] {
       return budget.passes() < last_pass && budget.affords(width() * problem_.filter.degree);
     };
@@ -121,7 +121,7 @@ class Examination {
 
   /// The residuals of much larger values widen the slack, but hardly move the last value.
   [[nodiscard]] bool beats_last_pair(double next) const {
-    const double lead = next - last_ - problem_.accuracy.floor();
+    const double lead = next - last_ - problem_.accuracy().floor();
     // Mirrored about the last value, the wanted pairs couple to the lead as spares do.
     std::vector<Spare> mirrored(problem_.k);
     for (Index i = 0; i < problem_.k; ++i) {
@@ -150,7 +150,7 @@ class Examination {
 
   /// The Lanczos vectors were not kept, so the run is repeated to sum the Ritz vectors.
   Tall<T> escapes(const Evidence& evidence, RandomColumns draw, Index steps) {
-    if (!problem_.budget.affords((steps - 1) * width() * problem_.filter.degree)) {
+    if (!problem_.budget->affords((steps - 1) * width() * problem_.filter.degree)) {
       return {};
     }
     Matrix<double> weights(width(), steps);
@@ -205,7 +205,7 @@ Judgement<T> Judge<T>::examine(const RitzPairs<T>& pairs, Question question, Ind
   if (problem_.k == problem_.space().size) {
     return judge_against(problem_, pairs, -infinity);
   }
-  const Index last_pass = problem_.budget.passes() + passes;
+  const Index last_pass = problem_.budget->passes() + passes;
   double seen = -infinity;
   for (bool may_round = question != Question::anything_missed;; may_round = false) {
     Examination<T> examination(problem_, pairs, question, seen, may_round);

@@ -24,7 +24,7 @@ enum class Question {
 /// Ranks that differ by less than this cannot be told apart.
 template <Scalar T>
 double slack(const Problem<T>& problem, const RitzPairs<T>& pairs) {
-  return pairs.block_residual + problem.accuracy.floor();
+  return pairs.block_residual + problem.accuracy().floor();
 }
 
 /// Judges the answers of one run. Each judgement draws fresh probes, and together they are wrong
@@ -52,7 +52,7 @@ template <Scalar T>
 Judgement<T> judge_against(const Problem<T>& problem, const RitzPairs<T>& pairs, double next_rank) {
   const double gap = problem.rank(pairs.values[problem.k - 1]) - next_rank;
   return {gap > slack(problem, pairs) ? Verdict::optimal : Verdict::tie, next_rank,
-          next_rank + problem.accuracy.floor()};
+          next_rank + problem.accuracy().floor()};
 }
 
 }  // namespace eigenscape::detail

@@ -229,17 +229,15 @@ std::optional<Failure> Team::settle(const std::optional<Failure>& own) {
   return std::nullopt;
 }
 
-void Team::run(const std::function<void()>& work) {
-  std::exception_ptr thrown;
+void Team::leave_or_throw(const std::exception_ptr& thrown) {
   std::optional<Failure> own;
-  enter();
   try {
-    work();
+    if (thrown) {
+      std::rethrow_exception(thrown);
+    }
   } catch (const std::exception& error) {
-    thrown = std::current_exception();
     own = {dynamic_cast<const InvalidArgument*>(&error) != nullptr, error.what()};
   } catch (...) {
-    thrown = std::current_exception();
     own = {false, "an exception of unknown type"};
   }
   if (const std::optional<Failure> other = leave(own)) {

@@ -1,6 +1,7 @@
 // What several processes do together, and how they fail together.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <string>
 #include <vector>
@@ -65,8 +66,8 @@ class Team {
   /// that is why this one must stop.
   void enter();
   [[nodiscard]] std::optional<Failure> leave(const std::optional<Failure>& own);
-  /// Runs the work between those two, and throws on every process if it does on one.
-  void run(const std::function<void()>& work);
+  /// Leaves, and throws on every process if something was thrown on one.
+  void leave_or_throw(const std::exception_ptr& thrown);
 
  private:
   [[nodiscard]] std::vector<Parcel> parcels(int peer, std::byte* items, Index item_bytes,
@@ -88,13 +89,44 @@ class Team {
 
 using TeamPointer = std::shared_ptr<Team>;
 
-/// The work's result. The team may be null.
+/// Work that every process does, and that throws on all of them if it does on one. It must be ended
+/// by one of its two calls. The team may be null.
+class JointCall {
+ public:
+  explicit JointCall(TeamPointer team) : team_(std::move(team)) {
+    if (team_) {
+      team_->enter();
+    }
+  }
+
+  void finish() const { leave({}); }
+  /// From a handler: passes on what it has caught, or the failure that caused that.
+  void fail() const { leave(std::current_exception()); }
+
+ private:
+  void leave(const std::exception_ptr& thrown) const {
+    if (team_) {
+      team_->leave_or_throw(thrown);
+    } else if (thrown) {
+      std::rethrow_exception(thrown);
+    }
+  }
+
+  TeamPointer team_;
+};
+
+/// The result of work that is done as a `JointCall`.
 template <class Work>
 auto jointly(const TeamPointer& team, Work work) {
   std::optional<decltype(work())> result;
-  const std::function<void()> keep = [&] { result.emplace(work()); };
-  team ? team->run(keep) : keep();
-  return *std::move(result);
+  const JointCall call(team);
+  try {
+    result.emplace(work());
+  } catch (...) {
+    call.fail();
+  }
+  call.finish();
+  return std::move(result).value();
 }
 
 /// Tells whether something holds on any process. Empty without a team.

@@ -4,109 +4,147 @@
 
 namespace eigenscape::detail {
 
-Budget::Budget(Limits limits) : limits_(std::move(limits)) {}
+double Budget::Run::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+}
+
+void Budget::Run::poll() const {
+  if (limits.poll) {
+    limits.poll();
+  }
+}
+
+Budget::Budget(Limits limits)
+    : run_(std::make_shared<Run>(Run{std::move(limits)})),
+      max_products_(run_->limits.max_products) {}
 
 Budget::Budget(Budget& job, InnerRun run)
-    : limits_{.max_products = run.max_products,
-              .callback =
-                  [&job, must_stop = std::move(run.must_stop)](const Progress& step) {
-                    if (must_stop) {
-                      return must_stop();
-                    }
-                    job.note_step(step.converged, step.excess, step.certifying);
-                    return job.status() == Status::stopped;
-                  },
-              .poll = job.limits_.poll,
-              .max_with_inner = run.max_products},
-      job_(&job),
-      counts_in_job_(run.counts_products) {}
+    : Budget(Limits{.max_products = run.max_products,
+                    .is_strict = true,
+                    .callback = [&job, must_stop = std::move(run.must_stop)](const Progress& step) {
+                      if (must_stop) {
+                        return must_stop();
+                      }
+                      job.note_step(step.converged, step.excess, step.certifying);
+                      return job.status() == Status::stopped;
+                    }}) {
+  run_->job = &job;
+  run_->counts_in_job = run.counts_products;
+}
 
-bool Budget::anywhere(bool holds) const { return limits_.vote ? limits_.vote(holds) : holds; }
+Budget::Budget(Attempt limits, Budget* whole)
+    : run_(whole->run_),
+      whole_(whole),
+      max_products_(limits.most_products),
+      is_too_slow_(std::move(limits.is_too_slow)) {}
+
+Budget Budget::attempt(Attempt limits) { return {std::move(limits), this}; }
 
 void Budget::count_pass(Index width) {
-  if (limits_.poll) {
-    limits_.poll();
+  run_->poll();
+  if (run_->counts_in_job) {
+    run_->job->count_pass(width);
   }
-  report_.products += width;
-  ++report_.passes;
-  if (counts_in_job_) {
-    job_->count_pass(width);
+  run_->report.products += width;
+  ++run_->report.passes;
+}
+
+void Budget::count_inner_pass(Index width) {
+  check();
+  run_->inner_products += width;
+  if (run_->counts_in_job) {
+    run_->job->count_inner_pass(width);
+  }
+}
+
+void Budget::note_step(Index converged, double excess, bool certifying) {
+  Run& run = *run_;
+  run.report.history.push_back(
+      {products() + run.inner_products, run.seconds(), converged, excess, certifying});
+  if (run.has_callback &&
+      run.anywhere(run.limits.callback && run.limits.callback(run.report.history.back()))) {
+    run.report.status = Status::stopped;
   }
 }
 
 bool Budget::affords(Index products) {
-  if (!has_ended() && products > limits_.max_products - report_.products) {
-    report_.status = Status::product_limit;
+  if (!has_ended() && products > left()) {
+    if (limiter_->whole_ != nullptr) {
+      limiter_->is_cut_short_ = true;
+    } else {
+      run_->report.status = Status::product_limit;
+    }
   }
-  if (!has_ended() && is_late()) {
-    report_.status = Status::time_limit;
+  if (!has_ended()) {
+    note_if_late();
   }
-  if (!has_ended() && pause_ && pause_()) {
-    report_.status = Status::product_limit;
-    is_paused_ = true;
+  for (Budget* part = this; part != nullptr && !has_ended(); part = part->whole_) {
+    if (part->is_too_slow_ && part->is_too_slow_(*this)) {
+      part->was_too_slow_ = is_cut_short_ = true;
+    }
   }
   return !has_ended();
 }
 
 void Budget::check() {
-  if (limits_.poll) {
-    limits_.poll();
+  for (const Budget* run = this; run != nullptr; run = run->run_->job) {
+    run->run_->poll();
   }
-  if (is_late()) {
-    report_.status = Status::time_limit;
-  }
-  if (report_.status == Status::time_limit || report_.status == Status::stopped) {
+  Status& status = run_->report.status;
+  if (note_if_late() || status == Status::time_limit || status == Status::stopped) {
     throw Interruption();
   }
-  if (limits_.max_with_inner && report_.products + inner_products_ >= *limits_.max_with_inner) {
-    report_.status = Status::product_limit;
+  if (is_strict() && products() + run_->inner_products >= run_->limits.max_products) {
+    status = Status::product_limit;
     throw Interruption();
   }
 }
 
-void Budget::count_inner_pass(Index width) {
-  check();
-  inner_products_ += width;
+bool Budget::note_if_late() {
+  Run& run = *run_;
+  const bool is_late =
+      run.job != nullptr
+          ? run.job->note_if_late()
+          : run.has_time_limit &&
+                run.anywhere(run.limits.time_limit && run.seconds() >= *run.limits.time_limit);
+  if (is_late) {
+    run.report.status = Status::time_limit;
+  }
+  return is_late;
 }
 
-void Budget::pause_when(std::function<bool()> condition) {
-  pause_ = std::move(condition);
-  if (std::exchange(is_paused_, false)) {
-    set_max_products(limits_.max_products);
+void Budget::reserve(Index products) {
+  if (products <= left()) {
+    return;
+  }
+  limiter_->max_products_ = this->products() + products;
+  for (Budget* part = this; part != nullptr; part = part->whole_) {
+    part->is_cut_short_ = false;
+  }
+  if (run_->report.status == Status::product_limit) {
+    run_->report.status = Status::converged;
   }
 }
 
-bool Budget::is_late() {
-  if (job_ != nullptr) {
-    return job_->is_late();
+bool Budget::try_again() {
+  if (run_->report.status == Status::stagnated) {
+    run_->report.status = Status::converged;
   }
-  return has_time_limit_ && anywhere(limits_.time_limit && seconds() >= *limits_.time_limit);
+  return !has_ended();
 }
 
-void Budget::note_step(Index converged, double excess, bool certifying) {
-  report_.history.push_back(
-      {report_.products + inner_products_, seconds(), converged, excess, certifying});
-  if (has_callback_ && anywhere(limits_.callback && limits_.callback(report_.history.back()))) {
-    report_.status = Status::stopped;
+Status Budget::status() const {
+  if (whole_ == nullptr) {
+    return run_->report.status;
   }
-}
-
-void Budget::set_max_products(Index products) {
-  limits_.max_products = products;
-  if (report_.status == Status::product_limit) {
-    report_.status = Status::converged;
-  }
+  return is_cut_short_ && !whole_->has_ended() ? Status::product_limit : whole_->status();
 }
 
 Report Budget::report() const {
-  Report finished = report_;
-  finished.products += inner_products_;
-  finished.seconds = seconds();
+  Report finished = run_->report;
+  finished.products += run_->inner_products;
+  finished.seconds = run_->seconds();
   return finished;
-}
-
-double Budget::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
 }
 
 }  // namespace eigenscape::detail

@@ -13,22 +13,22 @@ namespace eigenscape::detail {
 /// Unwinds work that cannot return early, once the budget's status says that the run has ended.
 struct Interruption : std::exception {};
 
-/// Counts the work of one run, keeps its history, and knows when it must end. The processes of a
-/// team all end as soon as one of them would.
+/// Counts the work of one run, keeps its history, and knows when it must end. Budgets nest, and an
+/// inner one must not outlive the outer.
 class Budget {
  public:
   struct Limits {
     Index max_products = 0;
+    bool is_strict = false;  ///< The products of inner solves, such as MINRES, count against it.
     std::optional<double> time_limit = {};
     std::function<bool(const Progress&)> callback = {};
     std::function<void()> poll = {};
+    /// Whether something holds on any process, so that all end as soon as one of them would.
     std::function<bool(bool)> vote = {};
-    /// On the products of inner solves and all others together. The budget above leaves those out.
-    std::optional<Index> max_with_inner = {};
   };
 
-  /// A run of its own within a larger job. It has its own counts, history and status, and may use
-  /// what the job has left.
+  /// A run of its own within a larger job. It has its own counts, history and status, and ends with
+  /// the job's time and callback.
   struct InnerRun {
     Index max_products = 0;
     /// Off if its operator counts them in the job, where one product may stand for several.
@@ -37,60 +37,83 @@ class Budget {
     std::function<bool()> must_stop = {};
   };
 
+  using Criterion = std::function<bool(const Budget&)>;
+
+  /// A part of a run that may be given up for another method. It shares the run's counts, and its
+  /// own limits end only the attempt.
+  struct Attempt {
+    std::optional<Index> most_products = {};  ///< Counted from the start of the run.
+    Criterion is_too_slow = {};
+  };
+
   explicit Budget(Limits limits);
   Budget(Budget& job, InnerRun run);
+  [[nodiscard]] Budget attempt(Attempt limits);
 
-  /// The user or a job has set the limit, so it covers inner solves, and probes may use all of it.
-  [[nodiscard]] bool is_strict() const { return limits_.max_with_inner.has_value(); }
-  [[nodiscard]] Index left() const { return limits_.max_products - report_.products; }
+  Budget(const Budget&) = delete;
+  Budget& operator=(const Budget&) = delete;
+  ~Budget() = default;
 
   void count_pass(Index width);
+  /// Counts a pass of an inner solve. @throws Interruption if the run cannot afford it.
+  void count_inner_pass(Index width);
+  void note_step(Index converged, double excess, bool certifying);
+
   /// Whether the run may spend this many more products. The first refusal sets the status.
   [[nodiscard]] bool affords(Index products);
   /// The same question, for work that the run can do without.
-  [[nodiscard]] bool has_left(Index products) const {
-    return !has_ended() && products <= limits_.max_products - report_.products;
-  }
+  [[nodiscard]] bool has_left(Index products) const { return !has_ended() && products <= left(); }
   /// Polls, for long work that spends no products. @throws Interruption if the run has ended.
   void check();
-  /// Counts a pass of an inner solve. @throws Interruption if the run cannot afford it.
-  void count_inner_pass(Index width);
-  /// While the condition holds, the budget counts as spent. An empty one lets the run go on.
-  void pause_when(std::function<bool()> condition);
-  [[nodiscard]] bool is_paused() const { return is_paused_; }
-  void note_step(Index converged, double excess, bool certifying);
-  void give_up() { report_.status = Status::stagnated; }
+
+  /// Raises the limit, if need be, to leave this many products for work that it is not meant for.
+  void reserve(Index products);
+  void give_up() { run_->report.status = Status::stagnated; }
   /// Lets a run that has given up try another method. Returns whether it may go on.
-  bool try_again() {
-    report_.status = report_.status == Status::stagnated ? Status::converged : report_.status;
-    return !has_ended();
-  }
+  bool try_again();
 
-  /// Replaces the budget, and forgets that an earlier one was spent.
-  void set_max_products(Index products);
-  [[nodiscard]] Index max_products() const { return limits_.max_products; }
-
-  [[nodiscard]] Index products() const { return report_.products; }
-  [[nodiscard]] Index passes() const { return report_.passes; }
-  [[nodiscard]] Status status() const { return report_.status; }
-  [[nodiscard]] bool has_ended() const { return report_.status != Status::converged; }
+  [[nodiscard]] Index max_products() const { return *limiter_->max_products_; }
+  [[nodiscard]] Index left() const { return max_products() - products(); }
+  [[nodiscard]] bool is_strict() const { return run_->limits.is_strict; }
+  [[nodiscard]] Index products() const { return run_->report.products; }
+  [[nodiscard]] Index passes() const { return run_->report.passes; }
+  /// An attempt that has met a limit of its own says `product_limit`.
+  [[nodiscard]] Status status() const;
+  [[nodiscard]] bool has_ended() const { return status() != Status::converged; }
+  /// Whether this attempt's criterion has ever held.
+  [[nodiscard]] bool was_too_slow() const { return was_too_slow_; }
   [[nodiscard]] Report report() const;
 
  private:
-  [[nodiscard]] double seconds() const;
-  [[nodiscard]] bool is_late();
-  [[nodiscard]] bool anywhere(bool holds) const;
+  /// What a run and its attempts share.
+  struct Run {
+    Limits limits;
+    Budget* job = nullptr;
+    bool counts_in_job = false;
+    bool has_time_limit = anywhere(limits.time_limit.has_value());
+    bool has_callback = anywhere(limits.callback != nullptr);
+    Report report = {};
+    Index inner_products = 0;
+    std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
 
-  Limits limits_;
-  Budget* job_ = nullptr;
-  bool counts_in_job_ = false;
-  bool has_time_limit_ = anywhere(limits_.time_limit.has_value());
-  bool has_callback_ = anywhere(limits_.callback != nullptr);
-  std::function<bool()> pause_;
-  bool is_paused_ = false;
-  Report report_;
-  Index inner_products_ = 0;
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+    [[nodiscard]] bool anywhere(bool holds) const {
+      return limits.vote ? limits.vote(holds) : holds;
+    }
+    [[nodiscard]] double seconds() const;
+    void poll() const;
+  };
+
+  Budget(Attempt limits, Budget* whole);
+  /// Ends the run, and the jobs around it, if their time is up. Returns whether it is.
+  bool note_if_late();
+
+  std::shared_ptr<Run> run_;
+  Budget* whole_ = nullptr;  ///< Of an attempt.
+  std::optional<Index> max_products_;
+  Budget* limiter_ = max_products_ ? this : whole_->limiter_;  ///< The nearest with a limit.
+  Criterion is_too_slow_;
+  bool was_too_slow_ = false;
+  bool is_cut_short_ = false;
 };
 
 }  // namespace eigenscape::detail

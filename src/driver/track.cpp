@@ -7,19 +7,17 @@ namespace eigenscape::detail {
 
 template <Scalar T>
 RitzPairs<T> track(const MapPointer<T>& A, const Tracking<T>& tracking, Budget& budget) {
-  constexpr Index most_steps = 60;
-  Budget own({.max_products = most_steps * tracking.k,
-              .callback = [&](const Progress& /*step*/) { return !budget.affords(tracking.k); }});
-  Problem<T> problem{{std::make_shared<WorkingMap<T>>(A, tracking.scale, budget), 1, own},
-                     own,
-                     tracking.k,
-                     false,
-                     {.epsilon = epsilon<T>, .noise = tracking.residual},
-                     {tracking.seed, Stream::solver}};
-  if (3 * tracking.k > problem.space().size) {
+  constexpr Index most_steps = 60;  // A start that needs more was not near, which is an answer too.
+  Budget own(budget, {.max_products = most_steps * tracking.k,
+                      .must_stop = [&] { return !budget.affords(tracking.k); }});
+  Problem<T> problem(A, tracking.scale, tracking.k, Which::largest,
+                     {{}, {.epsilon = epsilon<T>, .noise = tracking.residual}}, tracking.seed, own);
+  if (!lobpcg_fits(problem.space().size, tracking.k)) {
     return solve_directly(problem).pairs;
   }
-  return lobpcg<T>(problem, {nullptr, 1, tracking.start, {}, tracking.k});
+  const RitzPairs<T> none;
+  return lobpcg<T>(problem, tracking.k, nullptr)
+      ->round({none, 1, problem.space().copy_of(tracking.start)});
 }
 
 #define INSTANTIATE(T) \

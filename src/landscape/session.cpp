@@ -1,12 +1,11 @@
 #include "landscape/session.hpp"
 
-#include "api/input.hpp"
-#include "api/result.hpp"
-#include "api/solve.hpp"
+#include "api/within.hpp"
 #include "certificate/bounds.hpp"
 #include "core/text.hpp"
+#include "driver/methods.hpp"
+#include "driver/search.hpp"
 #include "operators/hosted_map.hpp"
-#include "solvers/extent.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -15,6 +14,7 @@ namespace {
 /// dense bulk would take very long to, and its value is good enough at the rough one.
 constexpr double fine = 1e-7;
 constexpr double rough = 1e-4;
+constexpr Index products_when_isolated = 600;
 
 std::string_view cause_of(Status status) {
   switch (status) {
@@ -35,65 +35,50 @@ std::string_view cause_of(Status status) {
 }  // namespace
 
 Session::Session(const landscape::Options& options)
-    : options_(options), budget_({.callback = options.callback, .poll = options.poll}) {}
+    : options_(options), budget_(budget_of(options)) {}
 
 template <Scalar T>
 Subject<T> Session::admit(const Operator<T>& M, std::string_view role) {
-  const Request request(CertifyOptions<T>{.tol = options_.tol,
-                                          .seed = options_.seed,
-                                          .max_products = options_.max_products,
-                                          .time_limit = options_.time_limit});
-  check_request(request);
   try {
     check_shape(M.rows(), M.cols(), 1);
     if (M.rows() < 2) {
       refuse("the matrix is 1 x 1, so its cost is constant. Pass a larger one.");
     }
-    const Measured<T> checked = check_hermitian(hosted(M.undivided_map()), request, budget_);
+    const Measured<T> checked = check_hermitian(
+        hosted(M.undivided_map()), {tolerance_of<T>(options_.tol)}, options_.seed, budget_);
     return {std::make_shared<WorkingMap<T>>(checked.map, checked.scale, budget_),
             1 / checked.scale,
-            {options_.tol.value_or(1e-10), epsilon<T>, checked.norm, checked.noise}};
+            {{options_.tol.value_or(1e-10)}, {epsilon<T>, checked.norm, checked.noise}}};
   } catch (const InvalidArgument& error) {
     refuse(role, role.empty() ? "" : ": ", error.what());
   }
 }
 
-Budget Session::start_solve(Index size, const Task& task) {
-  const Index left = options_.max_products ? (*options_.max_products - products()) / task.products
-                                           : default_budget(size, task.k);
-  Budget::Limits limits{.max_products = is_sound() ? std::min(task.budget, left) : 0};
-  if (options_.time_limit) {
-    limits.time_limit = *options_.time_limit - budget_.report().seconds;
-  }
-  limits.callback = [this](const Progress& step) {
-    budget_.note_step(step.converged, step.excess, step.certifying);
-    return budget_.has_ended();
-  };
-  return Budget(limits);
+Index Session::products_for(Index size, const Wanted& wanted) const {
+  const Index left =
+      options_.max_products ? budget_.left() / wanted.products : default_budget(size, wanted.k);
+  return is_sound() ? std::min(wanted.most_products, left) : 0;
 }
 
 template <Scalar T>
-Spectrum<T> Session::run(const MapPointer<T>& A, Accuracy& accuracy, const Task& task,
+Spectrum<T> Session::run(const MapPointer<T>& A, Accuracy& accuracy, const Wanted& wanted,
                          ConstBlock<T> start) {
   const Space<T>& space = A->domain();
-  Budget budget = start_solve(space.size, task);
+  Budget budget(budget_,
+                {.max_products = products_for(space.size, wanted), .counts_products = false});
   // The draws must be independent of the start, which those of an earlier solve have shaped.
   const std::uint64_t seed = options_.seed + solves_++;
-  Problem<T> problem{.A = {A, task.which == Which::smallest ? -1.0 : 1.0, budget},
-                     .budget = budget,
-                     .k = task.k,
-                     .both_ends = task.which == Which::magnitude,
-                     .accuracy = accuracy,
-                     .random = {seed, Stream::solver}};
-  if (task.resolution > 0 && space.size > always_direct && budget.affords(survey_steps)) {
-    survey_spectrum(problem);
+  Problem<T> problem(A, 1, wanted.k, wanted.which, accuracy, seed, budget);
+  if (wanted.resolution > 0 && space.size > always_direct && budget.affords(extent_steps)) {
+    estimate_extent(problem);
     const Extent extent = problem.extent.value_or(Extent{0, 0});
-    const double enough = std::min(task.resolution * (extent.highest - extent.lowest), task.needed);
-    problem.accuracy.noise = std::max(accuracy.noise, enough);
+    const double enough =
+        std::min(wanted.resolution * (extent.highest - extent.lowest), wanted.needed);
+    problem.accept_noise(std::max(accuracy.known().noise, enough));
   }
   const Outcome<T> outcome =
-      solve<T>(problem, {.start = space.copy_of(start), .seed = seed, .has_budget = true});
-  accuracy.norm = problem.accuracy.norm;
+      search<T>(problem, {.start = space.copy_of(start), .seed = seed, .may_spend_all = true});
+  accuracy = {accuracy.asked(), {epsilon<T>, problem.accuracy().norm(), accuracy.known().noise}};
   const Certificate<T> certificate =
       write_certificate(findings_of(problem, outcome.pairs, outcome.judgement));
   if (is_sound() && !certificate.ok()) {
@@ -103,7 +88,7 @@ Spectrum<T> Session::run(const MapPointer<T>& A, Accuracy& accuracy, const Task&
 
   Spectrum<T> found{outcome.pairs.vectors, certificate.values, certificate.value_errors,
                     slack(problem, outcome.pairs), certificate.verdict == Verdict::optimal};
-  found.vectors.cols = task.k;
+  found.vectors.cols = wanted.k;
   make_largest_entries_positive<T>(space, found.vectors);
   return found;
 }
@@ -111,7 +96,7 @@ Spectrum<T> Session::run(const MapPointer<T>& A, Accuracy& accuracy, const Task&
 template <Scalar T>
 Spectrum<T> Session::leading(Subject<T>& M, Index k) {
   const Index n = M.map->domain().size;
-  if (n <= whole_spectrum || 6 * k > n) {
+  if (n <= whole_spectrum || wants_most_of_space(n, k)) {
     return run<T>(M.map, M.accuracy, {n <= always_direct ? n : std::min(k, n)});
   }
   // The last value only measures a gap, and often lies at the edge of a bulk.
@@ -121,7 +106,7 @@ Spectrum<T> Session::leading(Subject<T>& M, Index k) {
     return run<T>(M.map, M.accuracy, {k}, sharp.vectors);
   }
   const Index patience = 2 * (products() - before) + 1500;
-  Spectrum<T> found = run<T>(M.map, M.accuracy, {.k = k, .budget = patience}, sharp.vectors);
+  Spectrum<T> found = run<T>(M.map, M.accuracy, {.k = k, .most_products = patience}, sharp.vectors);
   if (!forgive()) {
     const double gap = found.values[k - 2] - found.values[k - 1];
     found = run<T>(M.map, M.accuracy, {.k = k, .resolution = rough, .needed = gap / 1000},
@@ -142,22 +127,22 @@ std::optional<Spectrum<T>> Session::try_deeper(Subject<T>& M, const Spectrum<T>&
   if (!is_sound() || known.is_last_rough || left < 2 * k) {
     return std::nullopt;
   }
-  Spectrum<T> found = run<T>(M.map, M.accuracy, {.k = k, .budget = left}, known.vectors);
+  Spectrum<T> found = run<T>(M.map, M.accuracy, {.k = k, .most_products = left}, known.vectors);
   return forgive() ? std::optional(std::move(found)) : std::nullopt;
 }
 
 template <Scalar T>
-Spectrum<T> Session::extreme(const MapPointer<T>& A, const Extreme& wanted) {
-  Accuracy accuracy{.epsilon = epsilon<T>, .noise = wanted.rounding};
-  Task task{1, wanted.which, 600, wanted.products, fine, wanted.needed};
+Spectrum<T> Session::extreme(const MapPointer<T>& A, const Extreme& end) {
+  Accuracy accuracy({}, {.epsilon = epsilon<T>, .noise = end.rounding});
+  Wanted wanted{1, end.which, products_when_isolated, end.products, fine, end.needed};
   const bool was_sound = is_sound();
-  Spectrum<T> found = run<T>(A, accuracy, task);
+  Spectrum<T> found = run<T>(A, accuracy, wanted);
   if (!was_sound || forgive()) {
     return found;
   }
-  task.budget = Task{}.budget;
-  task.resolution = rough;
-  return run<T>(A, accuracy, task, found.vectors);
+  wanted.most_products = Wanted{}.most_products;
+  wanted.resolution = rough;
+  return run<T>(A, accuracy, wanted, found.vectors);
 }
 
 Report Session::report() const {

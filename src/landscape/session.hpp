@@ -44,7 +44,7 @@ class Session {
                                         Index most);
 
   template <Scalar T>
-  Spectrum<T> extreme(const MapPointer<T>& A, const Extreme& wanted);
+  Spectrum<T> extreme(const MapPointer<T>& A, const Extreme& end);
 
   /// Whether every solve was converged and certified.
   [[nodiscard]] bool is_sound() const { return status_ == Status::converged; }
@@ -52,22 +52,22 @@ class Session {
   [[nodiscard]] Report report() const;
 
  private:
-  struct Task {
+  struct Wanted {
     Index k = 1;
     Which which = Which::largest;
-    Index budget = std::numeric_limits<Index>::max();
+    Index most_products = std::numeric_limits<Index>::max();
     Index products = 1;  ///< As in `Extreme`.
     /// Residuals need only reach this share of the spectrum's width, or `needed` if that is less.
     double resolution = 0;
     double needed = infinity;
   };
 
-  /// A budget for one solve, with what is left of the budgets.
-  Budget start_solve(Index size, const Task& task);
+  /// What is left for one solve.
+  [[nodiscard]] Index products_for(Index size, const Wanted& wanted) const;
 
   /// Raises the estimate of the norm in `accuracy`.
   template <Scalar T>
-  Spectrum<T> run(const MapPointer<T>& A, Accuracy& accuracy, const Task& task,
+  Spectrum<T> run(const MapPointer<T>& A, Accuracy& accuracy, const Wanted& wanted,
                   ConstBlock<T> start = {});
 
   /// Whether the last solve succeeded. If not, that is forgotten.

@@ -9,12 +9,12 @@ template <Scalar T>
 DirectSolution<T> solve_directly(Problem<T>& problem) {
   const Index n = problem.space().size;
   const Index k = problem.k;
-  require_memory(4 * std::pow(static_cast<double>(n), 2) * sizeof(Wide<T>),
+  constexpr double squares_held = 4;  // The matrix, its vectors, and two of workspace.
+  require_memory(squares_held * std::pow(static_cast<double>(n), 2) * sizeof(Wide<T>),
                  text("the direct method at size ", n),
                  "Ask for fewer eigenpairs, and leave the method on auto.");
   const auto all = problem.space().eigensystem_of(hermitian_part(form_matrix<T>(problem.A)));
-  problem.observe(all.values.front());
-  problem.observe(all.values.back());
+  problem.observe(all.values);
   const std::vector<Index> order = problem.most_wanted_first(all.values);
 
   DirectSolution<T> solution;

@@ -13,14 +13,18 @@ struct DirectSolution {
 /// What the direct method costs, in the units of `Hints::cost`.
 template <Scalar T>
 double direct_cost(Index n) {
-  return (has_lapack() ? 0.7 : 1.5) * (is_complex<T> ? 2 : 1) * std::pow(static_cast<double>(n), 3);
+  // Measured, for each n³.
+  constexpr double with_lapack = 0.7;
+  constexpr double with_our_kernels = 1.5;
+  return (has_lapack() ? with_lapack : with_our_kernels) * (is_complex<T> ? 2 : 1) *
+         std::pow(static_cast<double>(n), 3);
 }
 
 /// The entries of a square map, in double precision.
 template <Scalar T>
 Small<T> form_matrix(const LinearMap<T>& A) {
   const Index n = A.domain().size;
-  const Tall<T> units = A.domain().allocate(std::min<Index>(n, 16));
+  const Tall<T> units = A.domain().allocate(std::min(n, widest_group));
   Small<T> entries(n, n);
   for (Index j = 0; j < n; j += units.cols) {
     A.domain().fill_identity(units, j);

@@ -6,9 +6,18 @@
 namespace eigenscape::detail {
 namespace {
 
+/// Wider blocks would leave too few steps between restarts.
 constexpr Index widest_block = 4;
+/// The basis holds as many vectors again as are wanted, and at least these.
+constexpr Index least_extra_vectors = 24;
+/// A test is an SVD of the whole projection, so a basis gets only so many as it fills.
+constexpr Index tests_per_basis = 4;
+/// One in so many of the unwanted vectors stays at a restart.
+constexpr Index unwanted_per_kept = 3;
+/// Of the allowed residual. The vectors only start a run that must then pass the full test.
+constexpr double share_of_allowed = 0.5;
 
-Index capacity_for(Index k) { return k + std::max<Index>(k, 24); }
+Index capacity_for(Index k) { return k + std::max(k, least_extra_vectors); }
 
 /// AV = UB and AᴴU = VBᴴ + QC, where Q is the next block of V and C acts on the last block of U.
 template <class T>
@@ -95,9 +104,10 @@ RightVectors<T> golub_kahan(const LinearMap<T>& A, Index k, double tol, RandomCo
     if (basis.size() < next_test && !basis.is_full()) {
       continue;
     }
-    next_test = basis.size() + capacity_for(k) / 4;
+    next_test = basis.size() + capacity_for(k) / tests_per_basis;
     const SingularSystem<Wide<T>> ritz = basis.triplets();
-    const double allowed = std::max(tol * ritz.values[k - 1], 50 * epsilon<T> * ritz.values[0]);
+    const double allowed =
+        std::max(tol * ritz.values[k - 1], share_of_allowed * rounding_floor<T> * ritz.values[0]);
     double excess = 0;
     Index converged = 0;
     for (Index i = 0; i < k; ++i) {
@@ -105,12 +115,12 @@ RightVectors<T> golub_kahan(const LinearMap<T>& A, Index k, double tol, RandomCo
       converged += basis.residual(ritz, i) <= allowed ? 1 : 0;
     }
     budget.note_step(converged, excess, false);
-    if (excess <= 0.5) {
+    if (excess <= share_of_allowed) {
       basis.shrink(ritz, k);
       return {{ritz.values.begin(), ritz.values.begin() + k}, A.domain().copy_of(basis.right())};
     }
     if (basis.is_full()) {
-      basis.shrink(ritz, k + (capacity_for(k) - k) / 3);
+      basis.shrink(ritz, k + (capacity_for(k) - k) / unwanted_per_kept);
       next_test = capacity_for(k);
     }
   }

@@ -7,20 +7,30 @@
 namespace eigenscape::detail {
 namespace {
 
+/// A shorter column cannot be normalised without overflow.
+constexpr double least_length = 1e-100;
+/// Two passes make directions orthonormal that are independent to this eigenvalue of their Gram
+/// matrix. The others are lost in rounding.
+constexpr double least_independence = 1e-10;
+/// A step makes progress if it brings the worst residual to this share of its best so far.
+constexpr double progress_share = 0.9;
+/// A round ends after as many steps without progress as it took before, and these.
+constexpr Index idle_steps = 30;
+
 /// Orthonormal columns for the span of Z, without the directions that are lost in rounding.
 template <class T>
 Small<T> span_of(const Space<T>& space, Small<T> Z) {
   for (int pass = 0; pass < 2 && Z.cols() > 0; ++pass) {
     std::vector<double> factors(Z.cols());
     for (Index j = 0; j < Z.cols(); ++j) {
-      factors[j] = column_norm(Z, j) > 1e-100 ? 1 / column_norm(Z, j) : 0;
+      factors[j] = column_norm(Z, j) > least_length ? 1 / column_norm(Z, j) : 0;
     }
     Z = scaled_columns(std::move(Z), factors);
     const auto gram = space.eigensystem_of(product(conjugate_transpose(Z), Z));
     std::vector<Index> kept;
     factors.clear();
     for (Index j = 0; j < Z.cols(); ++j) {
-      if (gram.values[j] > 1e-10) {
+      if (gram.values[j] > least_independence) {
         kept.push_back(j);
         factors.push_back(1 / std::sqrt(gram.values[j]));
       }
@@ -32,13 +42,15 @@ Small<T> span_of(const Space<T>& space, Small<T> Z) {
 
 /// The basis is [X | P | W]: the Ritz vectors, their last steps, and preconditioned residuals.
 template <class T>
-class Lobpcg {
+class LobpcgRound {
  public:
-  Lobpcg(Problem<T>& problem, const LobpcgRound<T>& round)
+  LobpcgRound(Problem<T>& problem, const Round<T>& round, Index width,
+              const LinearMap<T>* preconditioner)
       : problem_(problem),
         space_(problem.space()),
         round_(round),
-        width_(round.width.value_or(lobpcg_width(problem.k))),
+        width_(width),
+        preconditioner_(preconditioner),
         basis_(space_.allocate(3 * width_)),
         products_(space_.allocate(3 * width_)) {}
 
@@ -46,22 +58,22 @@ class Lobpcg {
     start();
     double best = infinity;
     double best_sum = -infinity;
-    for (Index step = 1, best_step = 0; problem_.budget.affords(2 * width_); ++step) {
+    for (Index step = 1, best_step = 0; problem_.budget->affords(2 * width_); ++step) {
       const double excess = measure();
       const double sum = std::reduce(values_.begin(), values_.begin() + problem_.k);
       // While the values head for zero, the test tightens faster than the residuals fall.
-      if (excess < 0.9 * best || sum > best_sum + problem_.accuracy.floor()) {
+      if (excess < progress_share * best || sum > best_sum + problem_.accuracy().floor()) {
         best = excess;
         best_sum = sum;
         best_step = step;
       }
       // The products are only updated, so a stall may be their drift. A new round renews them.
-      if (excess <= round_.margin || step > 2 * best_step + 30) {
+      if (excess <= round_.margin || step > 2 * best_step + idle_steps) {
         break;
       }
       const Block<T> W = basis_.columns(size_, std::ssize(active_));
-      if (round_.preconditioner != nullptr) {
-        round_.preconditioner->apply(space_.gather(residuals(), active_), W);
+      if (preconditioner_ != nullptr) {
+        preconditioner_->apply(space_.gather(residuals(), active_), W);
       } else {
         problem_.backend().copy(W, space_.gather(residuals(), active_));
       }
@@ -77,7 +89,7 @@ class Lobpcg {
 
   void start() {
     Index count = 0;
-    for (const ConstBlock<T> seeds : {round_.start, round_.escapes}) {
+    for (const ConstBlock<T> seeds : {round_.earlier.vectors, round_.seeds}) {
       const Index taken = std::min(seeds.cols, width_);
       problem_.backend().copy(basis_.columns(count, taken), seeds.columns(0, taken));
       count += taken;
@@ -97,14 +109,14 @@ class Lobpcg {
     Index converged = 0;
     active_.clear();
     for (Index j = 0; j < width_; ++j) {
-      const double excess = sizes[j] / problem_.accuracy.allowed(values_[j]);
+      const double excess = sizes[j] / problem_.accuracy().allowed(values_[j]);
       if (excess > round_.margin) {
         active_.push_back(j);
       }
       worst = j < problem_.k ? std::max(worst, excess) : worst;
       converged += j < problem_.k && excess <= 1 ? 1 : 0;
     }
-    problem_.budget.note_step(converged, worst, false);
+    problem_.budget->note_step(converged, worst, false);
     return worst;
   }
 
@@ -135,8 +147,7 @@ class Lobpcg {
   }
 
   Small<T> next_basis(const Eigensystem<Wide<T>>& ritz) {
-    problem_.observe(ritz.values.front());
-    problem_.observe(ritz.values.back());
+    problem_.observe(ritz.values);
     const std::vector<Index> order = problem_.most_wanted_first(ritz.values);
     values_.resize(width_);
     std::transform(order.begin(), order.begin() + width_, values_.begin(),
@@ -157,8 +168,9 @@ class Lobpcg {
 
   Problem<T>& problem_;
   const Space<T>& space_;
-  const LobpcgRound<T>& round_;
+  const Round<T>& round_;
   Index width_;
+  const LinearMap<T>* preconditioner_;
   Tall<T> basis_;
   Tall<T> products_;
   Index size_ = 0;  ///< Of [X | P].
@@ -167,14 +179,38 @@ class Lobpcg {
   std::vector<Index> active_;
 };
 
+template <class T>
+class Lobpcg final : public Solver<T> {
+ public:
+  Lobpcg(Problem<T>& problem, Index width, MapPointer<T> preconditioner)
+      : Solver<T>(problem, {"lobpcg", problem.k, true}),
+        width_(width),
+        preconditioner_(std::move(preconditioner)) {}
+
+  RitzPairs<T> begin(ConstBlock<T> start, double margin) override {
+    if (start.cols == 0) {
+      this->learn_extent();
+    }
+    return Solver<T>::begin(start, margin);
+  }
+
+  RitzPairs<T> round(Round<T> round) override {
+    return LobpcgRound<T>(this->problem_, round, width_, preconditioner_.get()).run();
+  }
+
+ private:
+  Index width_;
+  MapPointer<T> preconditioner_;
+};
+
 }  // namespace
 
 template <Scalar T>
-RitzPairs<T> lobpcg(Problem<T>& problem, const LobpcgRound<T>& round) {
-  return Lobpcg<T>(problem, round).run();
+SolverPointer<T> lobpcg(Problem<T>& problem, Index width, MapPointer<T> preconditioner) {
+  return std::make_unique<Lobpcg<T>>(problem, width, std::move(preconditioner));
 }
 
-#define INSTANTIATE(T) template RitzPairs<T> lobpcg(Problem<T>&, const LobpcgRound<T>&);
+#define INSTANTIATE(T) template SolverPointer<T> lobpcg(Problem<T>&, Index, MapPointer<T>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -1,24 +1,19 @@
 #pragma once
 
-#include "solvers/ritz_pairs.hpp"
+#include "solvers/solver.hpp"
 
 namespace eigenscape::detail {
 
-template <Scalar T>
-struct LobpcgRound {
-  const LinearMap<T>* preconditioner;  ///< May be null.
-  double margin;          ///< Residuals are driven to this fraction of what the test allows.
-  ConstBlock<T> start;    ///< Any number of guesses.
-  ConstBlock<T> escapes;  ///< Directions that beat the last of them.
-  std::optional<Index> width = {};  ///< Default: `lobpcg_width`.
-};
-
-/// The block holds spares beyond the k wanted, so that a small gap after those does not slow it.
+/// The block holds a fifth more than the k wanted, and at least two more, so that a small gap after
+/// those does not slow it.
 inline Index lobpcg_width(Index k) { return k + std::max<Index>(2, k / 5); }
 
+/// Whether the space holds the three blocks of the basis.
+inline bool lobpcg_fits(Index size, Index width) { return 3 * width <= size; }
+
 /// Knyazev's locally optimal block preconditioned conjugate gradients, on an orthonormal basis
-/// (Hetmaniuk and Lehoucq 2006). The space must hold three blocks.
+/// (Hetmaniuk and Lehoucq 2006). The preconditioner may be null.
 template <Scalar T>
-RitzPairs<T> lobpcg(Problem<T>& problem, const LobpcgRound<T>& round);
+SolverPointer<T> lobpcg(Problem<T>& problem, Index width, MapPointer<T> preconditioner);
 
 }  // namespace eigenscape::detail

@@ -7,6 +7,13 @@
 namespace eigenscape::detail {
 namespace {
 
+/// Exact arithmetic would need n steps. Rounding delays that, most on small, badly conditioned
+/// systems.
+constexpr Index steps_per_row = 20;
+constexpr Index extra_steps = 1000;
+/// The solution's length only sets the floor, and changes slowly.
+constexpr Index steps_between_norms = 8;
+
 /// The QR factorisation of one column's tridiagonal matrix, a Givens rotation at a time.
 struct Rotations {
   double residual = 0;
@@ -81,7 +88,7 @@ bool minres(const LinearMap<T>& A, ConstBlock<T> B, Block<T> X, double tol, Budg
     columns[j].residual = sizes[j];
   }
 
-  for (Index step = 1; step <= 20 * space.size + 1000; ++step) {
+  for (Index step = 1; step <= steps_per_row * space.size + extra_steps; ++step) {
     budget.count_inner_pass(V.cols);
     A.apply(V, Z);
     backend.add_scaled(Z, older_V, each(couplings, std::negate{}), ones);
@@ -100,7 +107,7 @@ bool minres(const LinearMap<T>& A, ConstBlock<T> B, Block<T> X, double tol, Budg
     backend.add_scaled(older_V, Z, each(couplings, reciprocal), zeros);
     std::swap(V, older_V);
 
-    lengths = step % 8 == 0 ? space.norms(X) : lengths;
+    lengths = step % steps_between_norms == 0 ? space.norms(X) : lengths;
     for (Index j = 0; j < B.cols; ++j) {
       const double enough = std::max(tol * sizes[j], epsilon<T> * (norm * lengths[j] + sizes[j]));
       columns[j].residual = std::abs(columns[j].residual) <= enough ? 0 : columns[j].residual;

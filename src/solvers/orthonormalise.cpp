@@ -3,8 +3,27 @@
 #include <algorithm>
 #include <utility>
 
+#include "solvers/accuracy.hpp"
+
 namespace eigenscape::detail {
 namespace {
+
+/// A projection that leaves less than this share of a vector has cancelled, and is repeated
+/// (Daniel, Gragg, Kaufman and Stewart 1976). One that still cancels after so many passes has left
+/// only noise.
+constexpr double least_share_left = 0.7;
+constexpr int most_gram_schmidt_passes = 4;
+/// Two passes of Cholesky QR suffice where it works at all, and one more may follow a projection.
+constexpr int most_cholesky_passes = 3;
+/// By how much a pass may magnify errors. Above the first, or if that leaves the Gram matrix fewer
+/// than three digits, W = QR would be inexact. Below the others, no further pass and no further
+/// projection is needed: orthogonality within W suffers by its square, and against V by itself.
+constexpr double greatest_loss = 300;
+constexpr double greatest_gram_error = 1e-3;
+constexpr double harmless_loss = 3;
+constexpr double loss_without_projection = 10;
+/// Entries within this many √ε of each other may be equal but for a loose tolerance.
+constexpr double leeway_over_root = 100;
 
 /// Gram–Schmidt, repeated while it cancels. Slower than Cholesky QR, but it cannot break down.
 template <class T>
@@ -22,11 +41,11 @@ Small<T> column_by_column(const Space<T>& space, ConstBlock<T> V, Block<T> W, do
         R(i, j) += C(i, 0);
       }
       const double before = std::exchange(size, space.norms(w)[0]);
-      if (!replaced && (size <= negligible || pass == 4)) {
+      if (!replaced && (size <= negligible || pass == most_gram_schmidt_passes)) {
         space.fill_random(w, random);
         size = space.norms(w)[0];
         replaced = true;
-      } else if (!(size < 0.7 * before)) {
+      } else if (!(size < least_share_left * before)) {
         break;
       }
     }
@@ -51,6 +70,21 @@ double amplification(const Matrix<W>& inverse, const std::vector<double>& square
   return std::sqrt(worst);
 }
 
+/// Brings each column's length near one. Its largest entry comes first, so that no square
+/// overflows.
+template <class T>
+void balance_columns(const Space<T>& space, Block<T> V) {
+  std::vector<Wide<T>> scales;
+  for (const Entry<T>& entry : space.largest_entries(V)) {
+    scales.push_back(reciprocal_scale<T>(std::abs(entry.value)));
+  }
+  space.backend->scale_columns(V, scales);
+  if (space.mass) {  // The largest entries may have no mass.
+    std::ranges::transform(space.norms(V), scales.begin(), reciprocal_scale<T>);
+    space.backend->scale_columns(V, scales);
+  }
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -68,7 +102,7 @@ Small<T> orthonormalise(const Space<T>& space, ConstBlock<T> V, Block<T> W, doub
                         RandomColumns& random) {
   Small<T> R = identity<Wide<T>>(W.cols);
   bool project = true;
-  for (int pass = 0; pass < 3; ++pass) {
+  for (int pass = 0; pass < most_cholesky_passes; ++pass) {
     const Small<T> C = project_out<T>(space, project ? V : V.columns(0, 0), W);
     const Small<T> G = space.inner(W, W);
     const auto factor = cholesky(G);
@@ -83,25 +117,50 @@ Small<T> orthonormalise(const Space<T>& space, ConstBlock<T> V, Block<T> W, doub
     }
     const Small<T> inverse = upper_inverse(*factor);
     const double loss = amplification(inverse, squared_sizes);
-    // Multiplying by an ill-conditioned inverse would leave W = QR inexact.
-    if (least_pivot <= negligible || loss > 300 || epsilon<T> * loss * loss > 1e-3) {
+    if (least_pivot <= negligible || loss > greatest_loss ||
+        epsilon<T> * loss * loss > greatest_gram_error) {
       break;
     }
     space.backend->assign_product(W, W, inverse);
     R = product(*factor, R);
-    // Orthogonality within W suffers by loss², against V by loss.
-    if (loss <= 3) {
+    if (loss <= harmless_loss) {
       return R;
     }
-    project = loss > 10;
+    project = loss > loss_without_projection;
     negligible = epsilon<T>;
   }
   return product(column_by_column(space, V, W, negligible, random), R);
 }
 
-#define INSTANTIATE(T)                                                                  \
-  template Small<T> project_out<T>(const Space<T>&, ConstBlock<T>, Block<T>);           \
-  template Small<T> orthonormalise<T>(const Space<T>&, ConstBlock<T>, Block<T>, double, \
+template <Scalar T>
+std::optional<Index> make_orthonormal(const Space<T>& space, Block<T> V, RandomColumns& random) {
+  balance_columns(space, V);
+  const Small<T> R = orthonormalise<T>(space, V.columns(0, 0), V, epsilon<T>, random);
+  for (Index j = 0; j < V.cols; ++j) {
+    if (std::abs(R(j, j)) <= rounding_floor<T> * column_norm(R, j)) {
+      return j;
+    }
+  }
+  return std::nullopt;
+}
+
+template <Scalar T>
+std::vector<Wide<T>> make_largest_entries_positive(const Space<T>& space, Block<T> X, bool leeway) {
+  std::vector<Wide<T>> phases;
+  for (const Entry<T>& entry :
+       space.largest_entries(X, leeway ? leeway_over_root * std::sqrt(epsilon<T>) : 0)) {
+    const Wide<T> value = entry.value;
+    phases.push_back(conjugate(value) / std::abs(value));
+  }
+  space.backend->scale_columns(X, phases);
+  return phases;
+}
+
+#define INSTANTIATE(T)                                                                             \
+  template std::optional<Index> make_orthonormal<T>(const Space<T>&, Block<T>, RandomColumns&);    \
+  template std::vector<Wide<T>> make_largest_entries_positive<T>(const Space<T>&, Block<T>, bool); \
+  template Small<T> project_out<T>(const Space<T>&, ConstBlock<T>, Block<T>);                      \
+  template Small<T> orthonormalise<T>(const Space<T>&, ConstBlock<T>, Block<T>, double,            \
                                       RandomColumns&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

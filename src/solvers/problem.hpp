@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/budget.hpp"
+#include "eigenscape/certificate.hpp"
 #include "operators/chebyshev.hpp"
 #include "solvers/accuracy.hpp"
 
@@ -47,18 +48,30 @@ struct Extent {
   double highest = -infinity;
 };
 
+/// The k largest values of A, or the largest in magnitude. It is the only writer of its `Accuracy`.
 template <Scalar T>
-struct Problem {
-  WorkingMap<T> A;
-  Budget& budget;
-  Index k;
-  bool both_ends;  ///< Values are ranked by magnitude.
-  Accuracy accuracy;
-  RandomColumns random;
-  std::optional<Extent> extent = {};  ///< Known once a Krylov space has grown from random vectors.
-  Chebyshev filter = {};
-  std::optional<Rounded<MapPointer<T>>> rounded = {};  ///< Set once a copy has been asked for.
+class Problem {
+ public:
+  /// The k wanted values of scale · map.
+  Problem(MapPointer<T> map, double scale, Index count, Which which, const Accuracy& accuracy,
+          std::uint64_t seed, Budget& run)
+      : A(std::move(map), which == Which::smallest ? -scale : scale, run),
+        k(count),
+        both_ends(which == Which::magnitude),
+        budget(&run),
+        random{seed, Stream::solver},
+        accuracy_(accuracy) {}
 
+  const WorkingMap<T> A;
+  const Index k;
+  const bool both_ends;  ///< Values are ranked by magnitude.
+  Budget* budget;        ///< The run's, or that of an attempt within it.
+  RandomColumns random;
+  std::optional<Extent> extent;  ///< Known once a Krylov space has grown from random vectors.
+  Chebyshev filter;
+  std::optional<Rounded<MapPointer<T>>> rounded;  ///< Set once a copy has been asked for.
+
+  [[nodiscard]] const Accuracy& accuracy() const { return accuracy_; }
   [[nodiscard]] const Space<T>& space() const { return A.domain(); }
   [[nodiscard]] const Backend<T>& backend() const { return A.backend(); }
 
@@ -72,7 +85,45 @@ struct Problem {
     return order;
   }
 
-  void observe(double value) { accuracy.norm = std::max(accuracy.norm, std::abs(value)); }
+  /// Raises the estimate of the norm to these Ritz values, which are in rising order.
+  void observe(const std::vector<double>& values) {
+    Rounding known = accuracy_.known();
+    known.norm = std::max({known.norm, std::abs(values.front()), std::abs(values.back())});
+    accuracy_ = {accuracy_.asked(), known, accuracy_.ceiling()};
+  }
+
+  /// From now on residuals of this size pass.
+  void accept_noise(double noise) {
+    Rounding known = accuracy_.known();
+    known.noise = noise;
+    accuracy_ = {accuracy_.asked(), known, accuracy_.ceiling()};
+  }
+
+  /// Takes the residual at which the run has stalled for noise, if it may. Returns whether it has.
+  bool accept_stall(double residual) {
+    constexpr double headroom = 2;  // The same noise differs a little from product to product.
+    const bool is_noise = accuracy_.takes_for_noise(residual);
+    if (is_noise) {
+      accept_noise(headroom * residual);
+    }
+    return is_noise;
+  }
+
+  void limit_residuals(double ceiling) {
+    accuracy_ = {accuracy_.asked(), accuracy_.known(), ceiling};
+  }
+
+  /// The pairs were found in double precision. Values within this range have their digits.
+  void trust_double_precision(double range) {
+    accuracy_ = {{.range = range}, {epsilon<double>, accuracy_.norm(), accuracy_.known().noise}};
+  }
+
+  [[nodiscard]] bool trusts_double_precision() const {
+    return accuracy_.known().epsilon != epsilon<T>;
+  }
+
+ private:
+  Accuracy accuracy_;
 };
 
 }  // namespace eigenscape::detail

@@ -8,7 +8,7 @@ void apply_in_groups(const Problem<T>& problem, ConstBlock<T> X, Block<T> Y) {
   const Hints hints = problem.A.hints();
   const bool dear = hints.width > 1 &&
                     (hints.order == Order::column_major || !problem.backend().place().is_host());
-  const Index group = dear ? 16 : hints.width;
+  const Index group = dear ? widest_group : hints.width;
   for (Index j = 0; j < X.cols; j += group) {
     const Index width = std::min(group, X.cols - j);
     problem.A.apply(X.columns(j, width), Y.columns(j, width));
@@ -25,8 +25,7 @@ template <Scalar T>
 RitzPairs<T> rayleigh_ritz_with(Problem<T>& problem, ConstBlock<T> V, Block<T> AV, Index keep) {
   const auto projected =
       problem.space().eigensystem_of(hermitian_part(problem.space().inner(V, AV)));
-  problem.observe(projected.values.front());
-  problem.observe(projected.values.back());
+  problem.observe(projected.values);
   std::vector<Index> chosen = problem.most_wanted_first(projected.values);
   chosen.resize(std::min(keep, V.cols));
 
@@ -47,7 +46,10 @@ RitzPairs<T> rayleigh_ritz_with(Problem<T>& problem, ConstBlock<T> V, Block<T> A
 template <Scalar T>
 void refine_small_values(const Problem<T>& problem, RitzPairs<T>& pairs, ConstBlock<T> products) {
   // Larger values lose at most a digit, which is what a quotient's own sums may cost.
-  const auto is_small = [&](double value) { return 16 * std::abs(value) < problem.accuracy.norm; };
+  constexpr double harmless_ratio = 16;
+  const auto is_small = [&](double value) {
+    return harmless_ratio * std::abs(value) < problem.accuracy().norm();
+  };
   if (std::ranges::none_of(pairs.values, is_small)) {
     return;
   }

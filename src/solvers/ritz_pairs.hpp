@@ -38,6 +38,9 @@ struct RitzPairs {
   }
 };
 
+/// The kernels gain nothing from more columns in one pass.
+inline constexpr Index widest_group = 16;
+
 /// Y ← AX, a few columns at a time.
 template <Scalar T>
 void apply_in_groups(const Problem<T>& problem, ConstBlock<T> X, Block<T> Y);

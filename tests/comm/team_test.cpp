@@ -46,14 +46,18 @@ TEST(Team, AFailureAtAnyStepEndsAllAndLeavesThemInStep) {
         std::vector<double> values(6000);
         for (int step = 0; step < 4; ++step) {
           if (step > 0) {
-            team.run([&] { team.sum(std::span(values).first(step == 2 ? 6000 : 3)); });
+            detail::jointly(comm.team(), [&] {
+              team.sum(std::span(values).first(step == 2 ? 6000 : 3));
+              return true;
+            });
           }
           if (rank == culprit && step == trial / 5) {
             detail::refuse("it broke");
           }
         }
+        return true;
       };
-      EXPECT_EQ(refusal([&] { team.run(work); }),
+      EXPECT_EQ(refusal([&] { detail::jointly(comm.team(), work); }),
                 rank == culprit ? "it broke" : detail::text("rank ", culprit, ": it broke"));
       EXPECT_EQ(team.from_each(std::vector{rank}), (std::vector{0, 1, 2, 3, 4}));
     }

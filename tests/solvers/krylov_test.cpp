@@ -1,4 +1,4 @@
-#include "solvers/krylov.hpp"
+#include "solvers/lanczos/krylov.hpp"
 
 #include "support/devices.hpp"
 

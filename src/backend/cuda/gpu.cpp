@@ -17,7 +17,7 @@ int attribute(cudaDeviceAttr which, int number) {
   return value;
 }
 
-Card survey_card(int number) {
+Card query_card(int number) {
   int count = 0;
   check(cudaGetDeviceCount(&count));
   if (number < 0 || number >= count) {
@@ -42,7 +42,7 @@ const Card& card_of(int number) {
   static std::map<int, Card> cards;
   const std::scoped_lock lock(mutex);
   if (!cards.contains(number)) {
-    cards.emplace(number, survey_card(number));
+    cards.emplace(number, query_card(number));
   }
   return cards.at(number);
 }

@@ -1,0 +1,36 @@
+// When to stop iterating, and factorise.
+#pragma once
+
+#include <cmath>
+
+#include "core/budget.hpp"
+#include "operators/linear_map.hpp"
+
+namespace eigenscape::detail {
+
+/// What a step of Lanczos on A costs the host: a pass, and about ten sweeps over a vector.
+template <Scalar T>
+double step_cost_on_host(const LinearMap<T>& A) {
+  constexpr double sweeps_per_step = 10;
+  return cost_on_host(A, sweeps_per_step * static_cast<double>(A.domain().size));
+}
+
+/// From now on, an iteration is too slow once it has cost half of what factors would, or half its
+/// budget.
+inline Budget::Criterion dearer_than_factors(const Budget& budget, double step_cost,
+                                             std::function<double()> cost) {
+  // Finding an order, which tells that cost, takes time too, so most runs never ask for it.
+  constexpr Index passes_before_planning = 200;
+  return [step_cost, cost = std::move(cost), first = budget.passes()](const Budget& now) {
+    const Index passes = now.passes() - first;
+    try {
+      return passes >= passes_before_planning && std::isfinite(cost()) &&
+             (2 * step_cost * static_cast<double>(passes) >= cost() ||
+              2 * now.products() >= now.max_products());
+    } catch (const Interruption&) {
+      return false;  // The run has ended, and may close as usual.
+    }
+  };
+}
+
+}  // namespace eigenscape::detail

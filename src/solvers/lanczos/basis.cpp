@@ -1,0 +1,190 @@
+#include "solvers/lanczos/basis.hpp"
+
+namespace eigenscape::detail {
+
+template <Scalar T>
+LanczosBasis<T>::LanczosBasis(Problem<T>& problem, Round<T>& round, Index width, Index spares)
+    : problem_(problem),
+      margin_(round.margin),
+      spares_(spares),
+      locked_(round.earlier.converged(problem.k, problem.accuracy())),
+      plan_(plan_lanczos(problem, locked_, width)),
+      // The closing Rayleigh–Ritz step needs room for its vectors and their products.
+      workspace_(problem.space().allocate(
+          std::max(locked_ + plan_.capacity + width, 2 * (locked_ + problem.k + spares)))),
+      krylov_(problem.space(), workspace_, locked_, width, plan_.capacity, problem.random) {
+  const RitzPairs<T>& earlier = round.earlier;
+  Index unlocked = 0;
+  for (Index i = 0; i < std::min(problem.k, earlier.count()); ++i) {
+    const bool lock = earlier.passes(i, problem.accuracy());
+    const Index place = lock ? std::ssize(locked_ranks_) : locked_ + unlocked++;
+    problem.backend().copy(workspace_.columns(place, 1), earlier.vectors.columns(i, 1));
+    if (lock) {
+      locked_ranks_.push_back(problem.rank(earlier.values[i]));
+    }
+  }
+  krylov_.start(round.seeds.cols > 0 ? Block<T>(round.seeds)
+                                     : workspace_.columns(locked_, unlocked));
+  round.seeds = {};
+  if (plan_.keeps_images && locked_ == 0 && problem.accuracy().asked().is_exact &&
+      !problem.filter.is_active()) {
+    krylov_.keep_images();
+  }
+}
+
+template <Scalar T>
+Index LanczosBasis<T>::products_to_go_on() const {
+  const Index closing = locked_ + std::max<Index>(1, problem_.k - locked_) + spares_;
+  return plan_.width * problem_.filter.degree + closing;
+}
+
+template <Scalar T>
+Forecast LanczosBasis<T>::new_forecast() const {
+  return Forecast(std::max<Index>(2, (problem_.k - locked_) / plan_.width + 1));
+}
+
+template <Scalar T>
+const Assessment<T>* LanczosBasis<T>::note_step(Forecast& forecast) {
+  latest_.reset();
+  forecast.count_step();
+  const Assessment<T>* now = forecast.is_test_due() || krylov_.is_full() ? &assess() : nullptr;
+  if (now != nullptr) {
+    converged_ = now->converged;
+    excess_ = now->excess;
+    tolerated_ = drift_tolerated_by(*now);
+    forecast.note_test(excess_ / margin_, test_cost());
+  }
+  problem_.budget->note_step(converged_, excess_, false);
+  return now;
+}
+
+template <Scalar T>
+const Assessment<T>& LanczosBasis<T>::assess() {
+  const Chebyshev& filter = problem_.filter;
+  const Accuracy& accuracy = problem_.accuracy();
+  Assessment<T>& now = latest_.emplace(
+      Assessment<T>{.ritz = krylov_.is_full() ? krylov_.ritz_system() : krylov_.ritz_values(),
+                    .is_full = krylov_.is_full()});
+  for (const double value : now.ritz.values) {
+    now.values.push_back(filter.inverse(value));
+  }
+  now.order = problem_.most_wanted_first(now.values);
+  problem_.observe(now.values);
+
+  // A new value must beat a locked one by more than rounding to displace it.
+  now.wanted = std::max<Index>(1, problem_.k - locked_);
+  while (now.wanted < std::min(problem_.k, now.size()) &&
+         problem_.rank(now.value_at(now.wanted)) >
+             locked_ranks_[problem_.k - now.wanted - 1] + accuracy.floor()) {
+    ++now.wanted;
+  }
+  now.excess = now.wanted > now.size() ? infinity : 0;
+  now.converged = problem_.k - now.wanted;
+  for (const Index i : now.best(now.wanted)) {
+    const double excess = filter.residual_bound(now.ritz.values[i], now.ritz.residuals[i]) /
+                          accuracy.allowed(now.values[i]);
+    const double share = std::max(accuracy.worthwhile_share(now.values[i]),
+                                  std::min(1.0, Accuracy::least_share / margin_));
+    now.excess = std::max(now.excess, excess / share);
+    now.converged += excess <= 1 ? 1 : 0;
+  }
+  return now;
+}
+
+/// Nothing, unless keeping orthogonality is dear and the products are exact to rounding.
+template <Scalar T>
+double LanczosBasis<T>::drift_tolerated_by(const Assessment<T>& now) const {
+  const Accuracy& accuracy = problem_.accuracy();
+  if (problem_.filter.is_active() || plan_.overhead < tuning::overhead_worth_skipping ||
+      !accuracy.asked().is_exact || accuracy.known().noise > rounding_floor<T> * accuracy.norm() ||
+      now.wanted > now.size()) {
+    return 0;
+  }
+  // Ranks only rise, so a positive one bounds the size of the wanted values from below.
+  const double last = problem_.rank(now.value_at(now.wanted - 1));
+  return tuning::share_for_drift * margin_ * accuracy.allowed(std::max(last, 0.0));
+}
+
+template <Scalar T>
+double LanczosBasis<T>::test_cost() const {
+  const double cost = problem_.backend().cost_model().eigensystem(krylov_.size());
+  const auto extra_passes = static_cast<double>(problem_.filter.degree - 1);
+  return cost / (plan_.step_cost * (1 + extra_passes / (1 + plan_.overhead)));
+}
+
+template <Scalar T>
+void LanczosBasis<T>::shrink(const Assessment<T>& now, Index kept) {
+  krylov_.shrink(now.ritz.vectors.cols() > 0 ? now.ritz : krylov_.ritz_system(), now.best(kept));
+  latest_.reset();
+}
+
+template <Scalar T>
+void LanczosBasis<T>::restart(const Assessment<T>& now) {
+  if (++restarts_ > tuning::restarts_with_images) {
+    krylov_.drop_images();
+  }
+  const Index dropped = tuning::fifths_dropped * (plan_.capacity - now.wanted) / 5;
+  shrink(now, plan_.capacity - std::max<Index>(1, dropped / plan_.width) * plan_.width);
+}
+
+template <Scalar T>
+void LanczosBasis<T>::start_afresh(const Assessment<T>& now) {
+  krylov_.drop_images();
+  shrink(now, std::max(now.wanted, plan_.width));
+  krylov_.start(krylov_.basis());
+  tolerated_ = 0;
+}
+
+template <Scalar T>
+Index LanczosBasis<T>::keep_best() {
+  if (!found_ && krylov_.size() > 0) {
+    const Assessment<T>& last = latest_ ? *latest_ : assess();
+    const Accuracy& accuracy = problem_.accuracy();
+    const double rounding = tuning::roundoffs_for_images * epsilon<T> *
+                            std::max(accuracy.norm(), accuracy.known().deflated_norm);
+    const auto has_room = [&](Index i) { return accuracy.allowed(last.values[i]) > rounding; };
+    if (!std::ranges::all_of(last.best(last.wanted), has_room)) {
+      krylov_.drop_images();
+    }
+    shrink(last, last.wanted + spares_);
+  }
+  return found_.emplace(locked_ + krylov_.size());
+}
+
+template <Scalar T>
+RitzPairs<T> LanczosBasis<T>::measured_pairs() {
+  const Index found = keep_best();
+  const Index count = std::max(found, problem_.k);
+  // A run that ends at once has only its seeds, and then random vectors, to offer.
+  const Index seeded = std::min(count, found + plan_.width);
+  problem_.space().fill_random(workspace_.columns(seeded, count - seeded), problem_.random);
+  const Block<T> V = workspace_.columns(0, count);
+  const Small<T> R =
+      orthonormalise<T>(problem_.space(), V.columns(0, 0), V, epsilon<T>, problem_.random);
+  const Small<T> change = combination(1, R, -1, identity<Wide<T>>(count));
+  if (krylov_.has_images() && count == found &&
+      frobenius_inner(change, change) < tuning::greatest_drift_of_images) {
+    problem_.backend().assign_product(krylov_.images(), krylov_.images(), upper_inverse(R));
+    return rayleigh_ritz_with<T>(problem_, V, krylov_.images(), problem_.k + spares_);
+  }
+  try {
+    return rayleigh_ritz<T>(problem_, V, workspace_.columns(count, count), problem_.k + spares_);
+  } catch (const Interruption&) {
+    return unmeasured_pairs();
+  }
+}
+
+template <Scalar T>
+RitzPairs<T> LanczosBasis<T>::unmeasured_pairs() {
+  const Index k = problem_.k;
+  const Index found = std::min(keep_best(), k);
+  const Block<T> V = workspace_.columns(0, k);
+  problem_.space().fill_random(V.columns(found, k - found), problem_.random);
+  return {problem_.space().copy_of(V), std::vector<double>(k, problem_.accuracy().norm()),
+          std::vector<double>(k, infinity), infinity};
+}
+
+#define INSTANTIATE(T) template class LanczosBasis<T>;
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "solvers/lanczos/assessment.hpp"
+#include "solvers/lanczos/forecast.hpp"
+#include "solvers/lanczos/plan.hpp"
+#include "solvers/solver.hpp"
+
+namespace eigenscape::detail {
+
+/// The vectors of one round of Lanczos: earlier pairs that pass the test and are locked, and the
+/// Krylov decomposition that grows beside them.
+template <Scalar T>
+class LanczosBasis {
+ public:
+  /// The first block takes the round's seeds, or else the earlier pairs that are not locked.
+  /// `spares` are pairs to return beyond the k wanted.
+  LanczosBasis(Problem<T>& problem, Round<T>& round, Index width, Index spares);
+
+  [[nodiscard]] const LanczosPlan& plan() const { return plan_; }
+  [[nodiscard]] Krylov<T>& krylov() { return krylov_; }
+  /// Those of one more step, and of measuring the result.
+  [[nodiscard]] Index products_to_go_on() const;
+  /// A forecast whose first test waits until the basis can hold the wanted pairs.
+  [[nodiscard]] Forecast new_forecast() const;
+
+  /// Reports a step to the budget and the forecast. Returns the Ritz pairs if a test was due.
+  const Assessment<T>* note_step(Forecast& forecast);
+  /// What lost orthogonality may add to the residuals, by the last test.
+  [[nodiscard]] double tolerated_drift() const { return tolerated_; }
+
+  /// Thick restart: keeps the best Ritz vectors, and the next block.
+  void restart(const Assessment<T>& now);
+  /// For another operator: the best Ritz vectors only seed a first block.
+  void start_afresh(const Assessment<T>& now);
+
+  /// The best pairs, by a Rayleigh–Ritz step on A itself.
+  RitzPairs<T> measured_pairs();
+  /// What there is to show when no more products can be had.
+  RitzPairs<T> unmeasured_pairs();
+
+ private:
+  const Assessment<T>& assess();
+  [[nodiscard]] double drift_tolerated_by(const Assessment<T>& now) const;
+  [[nodiscard]] double test_cost() const;
+  void shrink(const Assessment<T>& now, Index kept);
+  /// Leaves the best vectors at the start of the workspace, and returns how many are Ritz vectors.
+  Index keep_best();
+
+  Problem<T>& problem_;
+  double margin_;
+  Index spares_;
+  Index locked_;
+  LanczosPlan plan_;
+  Tall<T> workspace_;
+  Krylov<T> krylov_;
+  std::vector<double> locked_ranks_;
+  std::optional<Assessment<T>> latest_;  ///< Since the last restart.
+  std::optional<Index> found_;           ///< Set once the best vectors are chosen.
+  int restarts_ = 0;
+  Index converged_ = 0;
+  double excess_ = infinity;
+  double tolerated_ = 0;
+};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,241 @@
+#include "transforms/inverter.hpp"
+
+#include "core/host_memory.hpp"
+#include "core/text.hpp"
+#include "factor/ldl.hpp"
+#include "factor/pivoted.hpp"
+#include "operators/affine_map.hpp"
+#include "operators/function_map.hpp"
+#include "solvers/minres.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+constexpr double least_error = rounding_floor<double>;
+/// One random system shows a backward error that others may exceed by this much.
+constexpr double error_over_sample = 10;
+/// Factors without pivoting serve if that sample's error is at most so many roundoffs. MINRES stays
+/// as far from the shift, so that its system is not singular.
+constexpr double usual_roundoffs = 30;
+/// The user's inverse may err by this many times the tolerance, or what careful solves reach, so
+/// long as that cannot be a wrong shift.
+constexpr double error_over_tol = 100;
+constexpr double roundoffs_of_solves = 1e4;
+constexpr double greatest_error = 1e-3;
+/// Each entry of the factors is read about this often in finding a few pairs.
+constexpr double reads_per_entry = 200;
+/// Pivoting stores both triangles, and its order fills in more.
+constexpr double pivoting_penalty = 6;
+constexpr double dense_pivoting_penalty = 3;
+
+/// Factors are in double precision. Single-precision vectors could not be kept clear of an
+/// eigenvector that they magnify 10¹⁶ times, so the matrix is moved, by far less than its rounding.
+template <class T>
+constexpr double perturbation = std::same_as<Real<T>, float> ? 1e-9 : 0;
+/// A row counts as at least this share of its size, which keeps that move above the factors'
+/// rounding.
+constexpr double least_row_share = 1e-5;
+/// Rows count as no stiffer than this many times the values found, once a move has proved too
+/// large.
+constexpr double stiffness_over_reach = 100;
+/// Pivoted factors that are singular are moved tenfold further each time, from a few roundoffs to
+/// where the usual tolerance would notice.
+constexpr double first_move = 4 * epsilon<double>;
+constexpr double move_growth = 10;
+constexpr double last_move = 1e-7;
+/// The size of the rows of a zero matrix: any that is lost beside a norm of one.
+constexpr double size_of_nothing = 1e-15;
+
+constexpr std::string_view without_factors =
+    "Ask for an end of the spectrum without a shift, supply your own inverse, or use a "
+    "preconditioner.";
+
+/// An empty row counts as much as the least of the others.
+std::vector<double> without_zeros(std::vector<double> sizes) {
+  double least = infinity;
+  for (const double size : sizes) {
+    least = size > 0 ? std::min(least, size) : least;
+  }
+  std::ranges::replace(sizes, 0, std::isfinite(least) ? least : size_of_nothing);
+  return sizes;
+}
+
+/// One step of iterative refinement.
+template <class T>
+MapPointer<T> refined(const MapPointer<T>& inverse, const MapPointer<T>& A) {
+  const Hints hints{.cost = 2 * inverse->hints().cost + A->hints().cost};
+  return function_map<T>(A->domain(), hints, [inverse, A](ConstBlock<T> X, Block<T> Y) {
+    const std::vector<double> ones(X.cols, 1);
+    inverse->apply(X, Y);
+    const Tall<T> R = A->domain().copy_of(X);
+    A->apply_fused(Y, R, {-1, 0, 1});
+    inverse->apply(R, R);
+    A->backend().add_scaled(Y, R, ones, ones);
+  });
+}
+
+}  // namespace
+
+template <class W>
+double cost_of_factors(const Elimination& plan, bool pivots) {
+  const double penalty = pivots ? pivoting_penalty : 1;
+  if (2 * penalty * bytes_to_factorise<W>(plan) > installed_bytes()) {
+    return infinity;
+  }
+  return penalty * (penalty * plan.multiplications() / 2 + reads_per_entry * plan.entries());
+}
+
+template <Scalar T>
+const Elimination& Inverter<T>::plan() {
+  return plan_ ? *plan_ : plan_.emplace(pencil_.shifted_entries(0), poll_);
+}
+
+template <Scalar T>
+std::vector<double> Inverter<T>::perturbations(double shift, double share) const {
+  if (share == 0) {
+    return {};
+  }
+  // An unknown in tiny units has a diagonal far below its row's other entries.
+  std::vector<double> sizes = pencil_.balanced_row_sizes();
+  std::ranges::transform(sizes, pencil_.matrix_row_sizes(), sizes.begin(), std::ranges::min);
+  sizes = without_zeros(std::move(sizes));
+  const std::vector<double> masses = without_zeros(pencil_.mass_row_sizes());
+  for (Index i = 0; i < std::ssize(sizes); ++i) {
+    const double size = sizes[i] + (pencil_.has_mass() ? 0 : std::abs(shift));
+    sizes[i] = share * std::clamp(stiffness_limit_ * masses[i], least_row_share * size, size);
+  }
+  return sizes;
+}
+
+template <Scalar T>
+bool Inverter<T>::limit_perturbations(const Inverse<T>& inverse, double reach) {
+  if (perturbation<T> == 0 || inverse.perturbations.empty()) {
+    return false;
+  }
+  std::vector<double> moves = without_zeros(pencil_.mass_row_sizes());
+  std::ranges::transform(inverse.perturbations, moves, moves.begin(), std::divides{});
+  // Every bound allows for twice the least move, and for the rounding floor.
+  const auto [least, most] = std::ranges::minmax(moves);
+  if (most <= 2 * least + rounding_floor<T> * reach) {
+    return false;
+  }
+  stiffness_limit_ = stiffness_over_reach * reach;
+  return true;
+}
+
+template <Scalar T>
+double Inverter<T>::cost() {
+  return pencil_.has_entries() ? cost_of_factors<Wide<T>>(plan(), false) : infinity;
+}
+
+template <Scalar T>
+std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
+  budget_.check();
+  const std::vector<double> raised = perturbations(shift, perturbation<T>);
+  const auto factors =
+      factorise(pencil_.shifted_entries(shift, raised), plan(), {true, poll_}).factors;
+  if (!factors) {
+    return std::nullopt;
+  }
+  return Inverse<T>{factor_map(pencil_.plain_space(), factors, Action::solve), least_error, 0,
+                    raised};
+}
+
+template <Scalar T>
+Inverse<T> Inverter<T>::at(double shift) {
+  if (given_) {
+    return from_user(shift);
+  }
+  if (pencil_.space().size <= Pencil<T>::worth_storing) {
+    pencil_.store();
+  }
+  if (pencil_.has_entries() && !(may_iterate_ && std::isinf(cost()))) {
+    const Inverse<T> inverse = from_factors(shift);
+    return inverse.map ? inverse : from_pivoted_factors(shift);
+  }
+  // On a singular system MINRES would return a solution without the very vector that is wanted.
+  const double clearance = usual_roundoffs * epsilon<T> * (1 + std::abs(shift));
+  const double tol = inner_share * pencil_.setting().demand.tol;
+  return {iterative_inverse(pencil_.shifted(shift - clearance), tol, budget_), rounding_floor<T>,
+          clearance};
+}
+
+template <Scalar T>
+Inverse<T> Inverter<T>::from_user(double shift) const {
+  const MapPointer<T> map = affine(1 / pencil_.matrix_scale(), given_);
+  if (!pencil_.has_matrix()) {
+    return {map, 0};
+  }
+  const double error = backward_error(*map, shift);
+  const double tol = std::max(pencil_.setting().demand.tol, roundoffs_of_solves * epsilon<T>);
+  if (!(error < std::min(error_over_tol * tol, greatest_error))) {
+    refuse("inverse does not solve systems with A - near * ", pencil_.has_mass() ? "mass" : "I",
+           ": its relative error is ", digits(error, 2),
+           ". Check its shift, raise tol, or pass a rough inverse as the preconditioner.");
+  }
+  return {map, least_error + error_over_sample * error};
+}
+
+template <Scalar T>
+Inverse<T> Inverter<T>::from_factors(double shift) {
+  budget_.check();
+  require_memory(bytes_to_factorise<Wide<T>>(plan()), "factorising the shifted matrix",
+                 without_factors);
+  const std::vector<double> raised = perturbations(shift, perturbation<T>);
+  const Ldl<Wide<T>> ldl =
+      factorise(pencil_.shifted_entries(shift, raised), plan(), {false, poll_});
+  const MapPointer<T> plain = factor_map(pencil_.plain_space(), ldl.factors, Action::solve);
+  if (!ldl.negative_row) {
+    return {plain, least_error, 0, raised};
+  }
+  // Without pivoting an indefinite matrix usually loses a few digits, and sometimes all.
+  if (ldl.singular_row) {
+    return {};
+  }
+  for (const MapPointer<T>& map : {plain, refined(plain, pencil_.shifted(shift))}) {
+    if (const double error = backward_error(*map, shift); error <= usual_roundoffs * epsilon<T>) {
+      return {map, least_error + error_over_sample * error, 0, raised};
+    }
+  }
+  return {};
+}
+
+template <Scalar T>
+Inverse<T> Inverter<T>::from_pivoted_factors(double shift) {
+  const bool is_dense = pencil_.shifted_entries(shift).is_dense;
+  require_memory(
+      (is_dense ? dense_pivoting_penalty : pivoting_penalty) * bytes_to_factorise<Wide<T>>(plan()),
+      "factorising the shifted matrix with pivoting", without_factors);
+  for (double move = std::max(perturbation<T>, first_move); move < last_move; move *= move_growth) {
+    const std::vector<double> raised = perturbations(shift, move);
+    if (const auto factors = pivoted_ldl(pencil_.shifted_entries(shift, raised), plan(), poll_)) {
+      const MapPointer<T> map = factor_map(pencil_.plain_space(), factors, Action::solve);
+      return {map, least_error + error_over_sample * backward_error(*map, shift), 0, raised};
+    }
+  }
+  refuse(
+      "the shifted matrix is singular at every shift near this one. Check that no vector is in "
+      "the null spaces of both matrices.");
+}
+
+template <Scalar T>
+double Inverter<T>::backward_error(const LinearMap<T>& inverse, double shift) const {
+  const Space<T>& space = pencil_.plain_space();
+  RandomColumns random = pencil_.random();
+  // The right-hand side has a modest solution. A random one's may be huge, and hide any error.
+  const Tall<T> x = space.allocate(1);
+  space.fill_random(x, random);
+  const MapPointer<T> A = pencil_.shifted(shift);
+  const Tall<T> b = A->apply_to(x);
+  const double size = space.norms(b)[0] + std::abs(shift) * space.norms(x)[0];
+  A->apply_fused(inverse.apply_to(b), b, {-1, 0, 1});
+  const double error = space.norms(b)[0];
+  return error == 0 ? 0 : std::isfinite(error) ? error / size : infinity;
+}
+
+template double cost_of_factors<double>(const Elimination&, bool);
+template double cost_of_factors<std::complex<double>>(const Elimination&, bool);
+#define INSTANTIATE(T) template class Inverter<T>;
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail
