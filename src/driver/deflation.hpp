@@ -97,7 +97,7 @@ class Deflation {
     Tolerance asked = target_.tolerance;
     asked.range = range;
     asked.backward_error /= A.scale;
-    Rounding known{epsilon<T>, A.norm, A.noise};
+    ErrorLevels known{epsilon<T>, A.norm, A.noise};
     if (fine_) {
       asked.tolerable = std::max(asked.tolerable, fine_->tolerable());
       known.blur = from_root(fine_->blur()) * A.scale;

@@ -48,7 +48,7 @@ struct Tolerance {
 };
 
 /// What is known of an operator's size, and of the errors in its products.
-struct Rounding {
+struct ErrorLevels {
   double epsilon = 0;
   double norm = 0;           ///< A lower estimate of ‖A‖.
   double noise = 0;          ///< The matrix's own departure from symmetry, or its solves' error.
@@ -60,11 +60,11 @@ struct Rounding {
 class Accuracy {
  public:
   /// The ceiling is an absolute limit on residuals, set to sharpen a tie.
-  Accuracy(const Tolerance& asked, const Rounding& known, double ceiling = infinity)
+  Accuracy(const Tolerance& asked, const ErrorLevels& known, double ceiling = infinity)
       : asked_(asked), known_(known), ceiling_(ceiling) {}
 
   [[nodiscard]] const Tolerance& asked() const { return asked_; }
-  [[nodiscard]] const Rounding& known() const { return known_; }
+  [[nodiscard]] const ErrorLevels& known() const { return known_; }
   [[nodiscard]] double ceiling() const { return ceiling_; }
   [[nodiscard]] double norm() const { return known_.norm; }
 
@@ -119,7 +119,7 @@ class Accuracy {
   }
 
   Tolerance asked_;
-  Rounding known_;
+  ErrorLevels known_;
   double ceiling_;
 };
 

@@ -87,14 +87,14 @@ class Problem {
 
   /// Raises the estimate of the norm to these Ritz values, which are in rising order.
   void observe(const std::vector<double>& values) {
-    Rounding known = accuracy_.known();
+    ErrorLevels known = accuracy_.known();
     known.norm = std::max({known.norm, std::abs(values.front()), std::abs(values.back())});
     accuracy_ = {accuracy_.asked(), known, accuracy_.ceiling()};
   }
 
   /// From now on residuals of this size pass.
   void accept_noise(double noise) {
-    Rounding known = accuracy_.known();
+    ErrorLevels known = accuracy_.known();
     known.noise = noise;
     accuracy_ = {accuracy_.asked(), known, accuracy_.ceiling()};
   }
