@@ -136,6 +136,17 @@ def test_a_mass_operator_gives_the_values_but_no_proof():
     np.testing.assert_allclose(result.values, es.eigenpairs(K, 3, mass=M).values, rtol=1e-12)
 
 
+def test_certify_near_a_shift_states_the_matrixs_own_residuals_of_rough_vectors():
+    A = np.diag(np.arange(1.0, 201))
+    X = np.eye(200)[:, [49, 50]] + 1e-4 * np.random.default_rng(0).standard_normal((200, 2))
+    Q = np.linalg.qr(X)[0]
+    values, rotation = np.linalg.eigh(Q.T @ A @ Q)
+    residuals = np.linalg.norm(A @ Q @ rotation - Q @ rotation * values, axis=0)
+    certificate = es.certify(A, X, near=50.4)
+    assert certificate.verdict == "unconverged"
+    np.testing.assert_allclose(certificate.residuals, residuals, rtol=1e-3)
+
+
 def test_certify_judges_shifts_and_mass_matrices():
     K, M, spectrum = rod(600)
     vectors = scipy.linalg.eigh(dense(K), dense(M))[1][:, np.argsort(abs(spectrum - 1))]
