@@ -36,7 +36,7 @@ struct MadeUpRun {
   explicit MadeUpRun(double tol, std::optional<double> error = {}, Index max_products = 100'000)
       : A(std::make_shared<Unapplied>(error)),
         budget({.max_products = max_products}),
-        problem(A, 1, 2, Which::largest, {{tol}, {epsilon<double>, 1}}, 0, budget) {}
+        problem(A, 1, 2, Which::largest, {{tol}, {detail::epsilon<double>, 1}}, 0, budget) {}
 
   /// Forty Ritz values, with the top two this far above the next.
   [[nodiscard]] detail::Assessment<double> ritz(double gap, double residual) const {
@@ -75,7 +75,7 @@ TEST(Forecast, ExtrapolatesASteadyRateAndSpacesDearTests) {
   EXPECT_NEAR(forecast.remaining_steps(), 300, 1e-6);
   forecast.count_step();
   EXPECT_FALSE(forecast.is_test_due());
-  EXPECT_EQ(forecast_of(1, 300).remaining_steps(), infinity);
+  EXPECT_EQ(forecast_of(1, 300).remaining_steps(), detail::infinity);
 }
 
 TEST(FilterPolicy, DampsAllButTheWantedValuesOfASlowRun) {
