@@ -4,7 +4,8 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM binding_sources ${CMAKE_CURRENT_SOURCE_DIR}/cuda.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${binding_sources})
-eigenscape_compile_by_folder(_core)
+# Every file needs the same templates, so all form one unit.
+set_target_properties(_core PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(_core PRIVATE eigenscape)
 # nanobind's own source does not pass our warnings.
 target_compile_options(nanobind-static PRIVATE -w)

@@ -72,19 +72,25 @@ class ResultClass {
 
   /// take(result) gives the field's value, in one type for all scalars. It may move from `result`.
   template <class Take>
-  ResultClass& field(const char* name, Take take) {
-    using Value = decltype(take(std::get<0>(std::declval<Held&>().typed)));
+  ResultClass& field(const char* name, Take /*take*/) {
+    return add(
+        name, +[](Held& held) { return std::visit(Take{}, held.typed); });
+  }
+
+ private:
+  /// With a pointer in place of the lambda, the fields of one type share their compiled code.
+  template <class Value>
+  ResultClass& add(const char* name, Value (*take)(Held&)) {
     class_.def_prop_ro(name, [take, number = count_++](Held& held) -> nb::typed<nb::object, Value> {
       held.moved.resize(std::max(held.moved.size(), number + 1));
       if (!held.moved[number].is_valid()) {
-        held.moved[number] = nb::cast(std::visit(take, held.typed));
+        held.moved[number] = nb::cast(take(held));
       }
       return held.moved[number];
     });
     return *this;
   }
 
- private:
   nb::class_<Held> class_;
   std::size_t count_ = 0;
 };

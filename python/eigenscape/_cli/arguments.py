@@ -7,7 +7,8 @@ from .. import __version__, instruction_set, thread_count
 from . import commands
 
 
-def parser() -> ArgumentParser:
+def parser(first_word: str | None = None) -> ArgumentParser:
+    """If the line's first word names a command, the others are not loaded, which starts faster."""
     # Abbreviations would break as flags are added.
     root = ArgumentParser(
         prog="eigenscape",
@@ -19,6 +20,9 @@ def parser() -> ArgumentParser:
     root.add_argument("--version", action="version", version=about)
     choices = root.add_subparsers(dest="command", required=True)
     for name in commands.NAMES:
+        if first_word in commands.NAMES and first_word != name:
+            choices.add_parser(name)
+            continue
         command = commands.named(name)
         summary = command.SUMMARY
         added = choices.add_parser(name, help=summary, description=summary, allow_abbrev=False)

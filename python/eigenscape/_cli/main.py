@@ -42,7 +42,8 @@ def _run(arguments: Namespace, comm: Any) -> bool:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    arguments = parser(words[0] if words else None).parse_args(words)
     comm = None
     try:
         comm = world(arguments)
