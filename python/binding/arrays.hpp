@@ -20,7 +20,7 @@ namespace nb = nanobind;
 /// A Python array that is only held. Its name is for the stubs.
 class Array : public nb::object {
   static bool is_given(PyObject* held) { return !nb::handle(held).is_none(); }
-  NB_OBJECT_DEFAULT(Array, object, "eigenscape._types.Array", is_given)
+  NB_OBJECT(Array, object, "eigenscape._types.Array", is_given)
 };
 
 /// Python passes a GPU's arrays only together with its device.
