@@ -9,14 +9,14 @@
 namespace es = eigenscape;
 using Complex = std::complex<double>;
 
-constexpr es::Index side = 16;
-constexpr es::Index area = side * side;
+constexpr int side = 16;
+constexpr int area = side * side;
 constexpr double turn = 2 * std::numbers::pi;
 
 /// A unitary two-dimensional DFT. A real program calls FFTW or pocketfft here.
 void dft(Complex* plane, bool inverse) {
   std::vector<Complex> roots(side);
-  for (es::Index k = 0; k < side; ++k) {
+  for (int k = 0; k < side; ++k) {
     roots[k] = std::polar(1 / std::sqrt(side), (inverse ? turn : -turn) * k / side);
   }
   for (int axis = 0; axis < 2; ++axis) {
@@ -51,10 +51,10 @@ double diffraction_error() {
 
   std::vector<double> intensities;
   for (es::Index m = 0; m < masks.cols(); ++m) {
-    for (es::Index k = 0; k < area; ++k) {
+    for (int k = 0; k < area; ++k) {
       Complex field = 0;
-      for (es::Index p = 0; p < area; ++p) {
-        const es::Index path = (k / side) * (p / side) + (k % side) * (p % side);
+      for (int p = 0; p < area; ++p) {
+        const int path = (k / side) * (p / side) + (k % side) * (p % side);
         field += masks(p, m) * picture[p] * std::polar(1.0 / side, -turn * path / side);
       }
       intensities.push_back(std::norm(field));
@@ -69,7 +69,7 @@ double aberration_error() {
       .rows = side, .cols = side, .wavelength = 0.5, .pixel = 0.1, .aperture = 1.2, .index = 1.33};
   const std::vector defocus{-0.8, -0.4, 0.0, 0.4, 0.8};
   const auto from_centre = [](es::Index p) {
-    return std::pair(p / side - side / 2, p % side - side / 2);
+    return std::pair<double, double>(p / side - side / 2, p % side - side / 2);
   };
   const double step = 1 / (side * microscope.pixel);
   const double k = microscope.index / microscope.wavelength;
