@@ -12,6 +12,7 @@
 #include "eigenscape/optics.hpp"
 #include "eigenscape/pca.hpp"
 #include "eigenscape/runtime.hpp"
+#include "eigenscape/scipy.hpp"
 #include "eigenscape/sensing.hpp"
 #include "eigenscape/simulation.hpp"
 #include "eigenscape/svd.hpp"

@@ -1,13 +1,17 @@
 """The matrices of a graph, from its edge weights."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import scipy.sparse as sp
 
-from ..._arrays import working_dtype
-from ..._types import Sparse
+from ... import _core
+from ..._arrays import cast, working_dtype
+from ..._core import graph as core_graph
+from ..._operators import wrap_as
+from ..._types import Array, Sparse
 from ..matrix_file import MatrixFile, counted
 
 Graph = Literal["adjacency", "normalised", "normalized", "laplacian"]
@@ -20,38 +24,53 @@ def _weights(found: MatrixFile) -> Sparse:
     return sp.csr_array(found.matrix, dtype=working_dtype(found.matrix.dtype))
 
 
-def as_graph(found: MatrixFile, graph: Graph) -> MatrixFile:
-    weights = _weights(found)
+def _in_core(weights: Sparse) -> _core.Operator:
+    return wrap_as(weights, np.dtype(np.float64)).core
+
+
+def _like(weights: Sparse, rows: tuple[Array, Array, Array]) -> Sparse:
+    """The core's square matrix, in the weights' number type and with the narrowest indices."""
+    values, indices, offsets = rows
+    n = len(offsets) - 1
+    index = np.int32 if max(n, len(values)) <= np.iinfo(np.int32).max else np.int64
+    values = cast(values, weights.dtype, "the graph's matrix")
+    if np.isinf(values).any():
+        raise ValueError("a node's weights overflow single precision. Scale them down.")
+    return sp.csr_array((values, indices.astype(index), offsets.astype(index)), shape=(n, n))
+
+
+def _refuse_negative_degrees(weights: Sparse, labels: Sequence[str] | None) -> None:
+    """The core would name the node only by its number."""
     with np.errstate(over="ignore", invalid="ignore"):
         degrees = weights.sum(axis=1)
-    if np.isinf(degrees).any():
-        raise ValueError("a node's weights add up to infinity. Scale them down.")
+    for node in np.flatnonzero(degrees < 0)[:1]:
+        raise ValueError(
+            f"node {labels[node] if labels else int(node)!r} has the negative degree "
+            f"{degrees[node]:g}, so the graph cannot be normalised. Use the adjacency matrix or "
+            "the Laplacian."
+        )
+
+
+def as_graph(found: MatrixFile, graph: Graph) -> MatrixFile:
+    weights = _weights(found)
     if graph == "laplacian":
-        matrix, kind = sp.diags_array(degrees) - weights, "Laplacian"
+        rows, kind = core_graph.laplacian(_in_core(weights)), "Laplacian"
     else:
-        for node in np.flatnonzero(degrees < 0)[:1]:
-            name = found.row_labels[node] if found.row_labels else int(node)
-            raise ValueError(
-                f"node {name!r} has the negative degree {degrees[node]:g}, so the graph cannot be "
-                "normalised. Use the adjacency matrix or the Laplacian."
-            )
-        scaling = sp.diags_array(np.where(degrees == 0, np.inf, degrees) ** -0.5)
-        matrix, kind = scaling @ weights @ scaling, "normalised adjacency"
-    return replace(found, matrix=sp.csr_array(matrix), description=f"{found.description}; {kind}")
+        _refuse_negative_degrees(weights, found.row_labels)
+        rows, kind = core_graph.normalised_adjacency(_in_core(weights)), "normalised adjacency"
+    return replace(found, matrix=_like(weights, rows), description=f"{found.description}; {kind}")
 
 
 def keep_largest_component(found: MatrixFile) -> MatrixFile:
-    from scipy.sparse.csgraph import connected_components
-
     weights = _weights(found)
-    _, component = connected_components(weights != 0, directed=False)
-    kept = np.flatnonzero(component == np.bincount(component).argmax())
-    names = found.row_labels or range(len(component))
+    kept, rows = core_graph.largest_component(_in_core(weights))
+    count = weights.shape[0]
+    names = found.row_labels or range(count)
     labels = tuple(str(names[node]) for node in kept)
-    notice = f"kept the largest component, {counted(len(kept), 'node')} of {len(component):,}"
+    notice = f"kept the largest component, {counted(len(kept), 'node')} of {count:,}"
     notices = (*found.notices, notice)
     return MatrixFile(
-        weights[kept][:, kept], found.description, notices, labels, labels, _format=found._format
+        _like(weights, rows), found.description, notices, labels, labels, _format=found._format
     )
 
 
