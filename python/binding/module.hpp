@@ -14,6 +14,7 @@
 
 #include "arrays.hpp"
 #include "eigenscape/operator.hpp"
+#include "gil.hpp"
 
 namespace eigenscape::binding {
 
@@ -40,12 +41,6 @@ struct AnyOperator {
 template <class T>
 std::optional<Operator<T>> operand(const std::optional<AnyOperator>& given) {
   return given ? std::optional(given->as<T>()) : std::nullopt;
-}
-
-template <class Work>
-auto without_gil(Work work) {
-  const nb::gil_scoped_release released;
-  return work();
 }
 
 /// A constant of this type adds `_core.<name>` at import, so a model's file needs no other mention.

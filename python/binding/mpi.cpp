@@ -17,7 +17,7 @@ class Mpi4pyTransport final : public Transport {
   Mpi4pyTransport& operator=(const Mpi4pyTransport&) = delete;
 
   ~Mpi4pyTransport() override {
-    const nb::gil_scoped_acquire acquired;
+    const WithGil acquired;
     pending_.clear();
     status_.reset();
     comm_.reset();
@@ -27,31 +27,31 @@ class Mpi4pyTransport final : public Transport {
   [[nodiscard]] int size() const override { return size_; }
 
   void send(int peer, std::span<const std::byte> bytes) override {
-    const nb::gil_scoped_acquire acquired;
+    const WithGil acquired;
     pending_.push_back(comm_.attr("Isend")(memory_of(bytes, PyBUF_READ), peer));
   }
 
   void flush() override {
-    const nb::gil_scoped_acquire acquired;
+    const WithGil acquired;
     for (const nb::object& request : std::exchange(pending_, {})) {
       request.attr("Wait")();
     }
   }
 
   std::size_t receive(int peer, std::span<std::byte> room) override {
-    const nb::gil_scoped_acquire acquired;
+    const WithGil acquired;
     comm_.attr("Recv")(memory_of(room, PyBUF_WRITE), peer, 0, status_);
     return length();
   }
 
   std::optional<std::size_t> peek(int peer) override {
-    const nb::gil_scoped_acquire acquired;
+    const WithGil acquired;
     const bool has_arrived = nb::cast<bool>(comm_.attr("Iprobe")(peer, 0, status_));
     return has_arrived ? std::optional(length()) : std::nullopt;
   }
 
   void abort() override {
-    const nb::gil_scoped_acquire acquired;
+    const WithGil acquired;
     comm_.attr("Abort")(1);
   }
 

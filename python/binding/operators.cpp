@@ -46,7 +46,7 @@ std::function<void(const Product<T>&)> calling(nb::handle function) {
   return [function](const Product<T>& product) {
     Matrix<T> x(product.x.rows, product.x.cols);
     copy_entries<T>(x.view(), product.x);
-    const nb::gil_scoped_acquire acquired;
+    const WithGil acquired;
     const auto y = nb::cast<AnyMatrix>(function(to_numpy(std::move(x))));
     copy_entries(product.y, view_of<T>(y));
   };
@@ -57,7 +57,7 @@ template <class T>
 std::function<void(const Product<T>&)> calling(nb::handle function, nb::handle empty,
                                                const Device& device) {
   return [function, empty, device](const Product<T>& product) {
-    const nb::gil_scoped_acquire acquired;
+    const WithGil acquired;
     const auto x = nb::borrow<Array>(empty(product.x.rows, product.x.cols));
     device.download(output_of<T>(x), product.x);
     const auto y = nb::cast<AnyMatrix>(function(x));
@@ -108,7 +108,7 @@ AnyOperator masked_transform(const AnyMatrix& masks, Index plane_size, const Any
                              const Function<void(Array, bool)>& transform) {
   const auto wrap = [&]<class T>(T) {
     const auto call = [function = nb::handle(transform), plane_size](T* plane, bool is_adjoint) {
-      const nb::gil_scoped_acquire acquired;
+      const WithGil acquired;
       const nb::ndarray<nb::numpy, T> view(plane, {static_cast<std::size_t>(plane_size)});
       function(nb::cast(view, nb::rv_policy::reference), is_adjoint);
     };

@@ -13,12 +13,22 @@ inline std::function<void()> signal_poll() {
   using Clock = std::chrono::steady_clock;
   return [last = Clock::now()]() mutable {
     if (Clock::now() - last > std::chrono::milliseconds(100)) {
-      const nb::gil_scoped_acquire acquired;
+      const WithGil acquired;
       if (PyErr_CheckSignals() != 0) {
         throw nb::python_error();
       }
       last = Clock::now();
     }
+  };
+}
+
+using StepCallback = std::function<bool(const Progress&)>;
+
+/// Python's function, which nanobind would copy and call through its own guard of the GIL.
+inline StepCallback with_gil(StepCallback function) {
+  return [shared = std::make_shared<StepCallback>(std::move(function))](const Progress& step) {
+    const WithGil acquired;
+    return (*shared)(step);
   };
 }
 
@@ -39,7 +49,11 @@ nb::class_<Options> options_class(nb::module_& module, const char* name) {
       .def_rw("seed", &Options::seed)
       .def_rw("max_products", &Options::max_products)
       .def_rw("time_limit", &Options::time_limit)
-      .def_rw("callback", &Options::callback);
+      .def_prop_rw(
+          "callback", [](const Options& options) { return options.callback; },
+          [](Options& options, StepCallback given) {
+            options.callback = with_gil(std::move(given));
+          });
 }
 
 }  // namespace eigenscape::binding

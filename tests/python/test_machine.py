@@ -95,3 +95,24 @@ def test_threads_that_the_user_asks_for_exceed_the_quota(in_a_group):
 @pytest.mark.parametrize(("openmp", "threads"), [("used", 1), ("not loaded", 2)])
 def test_a_forked_child_can_be_the_first_to_import(openmp, threads):
     assert printed_by(FORKED, openmp, OMP_NUM_THREADS="2") == threads
+
+
+DAEMON = """
+import sys, threading
+import scipy.sparse as sp
+from scipy.sparse.linalg import LinearOperator
+import eigenscape as es
+
+line = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(20_000, 20_000), format="csr")
+begun = threading.Event()
+watched = LinearOperator(line.shape, lambda x: begun.set() or line @ x, dtype=float)
+A, callback = (watched, None) if sys.argv[1] == "operator" else (line, lambda step: begun.set())
+threading.Thread(target=lambda: es.eigenpairs(A, 4, callback=callback), daemon=True).start()
+begun.wait()
+print(1)
+"""
+
+
+@pytest.mark.parametrize("way", ["operator", "callback"])
+def test_a_program_may_end_while_a_daemon_thread_solves(way):
+    assert printed_by(DAEMON, way) == 1
