@@ -20,9 +20,10 @@ Eigenpairs<T> eigenpairs(const Operator<T>& A, Index k, const EigenpairOptions<T
     Budget budget(limits_of(options, request.conventions, default_budget(A.rows(), k), team));
     result = find_pairs(A, request, budget);
   } catch (...) {
-    call.fail();
+    call.end(std::current_exception());
+    throw;
   }
-  call.finish();
+  call.end();
   return result;
 }
 
@@ -31,13 +32,15 @@ namespace detail {
 template <Scalar T>
 Eigenpairs<T> find_pairs(const Operator<T>& A, const Request<T>& request, Budget& budget) {
   Pencil<T> pencil = checked_pencil(A, request, budget);
-  Route<T> route(pencil, request, budget);
   Solution<T> solution;
-  try {
-    route.follow();
-    solution = reviewed(route);
-  } catch (const Interruption&) {
-    solution = salvage(route);
+  {  // The route's factors are freed before the vectors are copied out.
+    Route<T> route(pencil, request, budget);
+    try {
+      route.follow();
+      solution = reviewed(route);
+    } catch (const Interruption&) {
+      solution = salvage(route);
+    }
   }
 
   Eigenpairs<T> result = summarise(solution, budget.report(), request.certify);

@@ -131,8 +131,8 @@ Leg<T> small_end_by_factors(Route<T>& route) {
                                           {.shift = shift, .tol = tol, .is_below_spectrum = true}),
                      route.strategy, route.budget,
                      [=](const Budget& now) { return may_move && now.passes() > last_pass; }));
-    const double unit = route.pencil.is_negated() ? -route.pencil.unit() : route.pencil.unit();
-    route.solution.remark = "; factorised at the shift " + digits(shift * unit + 0.0, 4);
+    route.solution.remark =
+        "; factorised at the shift " + digits(shift * route.pencil.signed_unit() + 0.0, 4);
   } while (route.solution.was_too_slow);
   // Vectors that have passed the matrix's own test owe the inverse's nothing.
   for (Finding& pair : route.solution.findings.pairs) {

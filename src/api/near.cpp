@@ -5,7 +5,7 @@
 namespace eigenscape::detail {
 namespace {
 
-/// A shift this many times further out than the spectrum seems to reach lies outside for certain.
+/// A shift this many times further out than the spectrum seems to reach is taken to lie outside.
 constexpr double far_shift = 2;
 /// Ritz values within so many roundoffs of the norm cannot be told from the shift.
 constexpr double roundoffs_from_shift = 1000;

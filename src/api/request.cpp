@@ -124,10 +124,9 @@ Pencil<T> checked_pencil(const Operator<T>& A, const Request<T>& request, Budget
     mass = check_hermitian(request.mass->map(), request.demand(), request.seed, budget,
                            {"mass ", 'B'});
     if (space.team && (needs_root || space.size <= always_direct)) {
-      refuse(
-          "over several ranks, a mass matrix needs an iterative method, and a size above 100 and "
-          "at "
-          "least 6k. Ask for fewer pairs, or use one rank.");
+      refuse("over several ranks, a mass matrix needs an iterative method, and a size above ",
+             always_direct, " and at least ", least_rows_per_pair,
+             "k. Ask for fewer pairs, or use one rank.");
     }
   }
   const bool can_invert = request.which == Which::smallest && request.gain == 1 &&

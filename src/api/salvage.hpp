@@ -25,7 +25,8 @@ Solution<T> salvage(const Route<T>& route) {
 
   Solution<T> solution{
       .findings = {.which = request.near || pencil.is_negated() ? Which::smallest : request.which,
-                   .centre = request.near},
+                   .centre = request.near,
+                   .is_untested = request.starts_from_answer()},
       .method = request.near || route.inverted ? "shift_invert" : "lanczos"};
   std::vector<Index> order(k);
   std::iota(order.begin(), order.end(), 0);

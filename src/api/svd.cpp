@@ -129,10 +129,8 @@ Svd<T> find_triplets(const Operator<T>& A, const SvdRequest<T>& request, Budget&
     strategy.start = start_of(*tall.A, request.start, request.starts_on_left != is_wide(given));
   }
   if (request.which == Which::largest) {
-    // A statement of its own, so that the formed matrix is freed before the result is copied.
-    SingularSolution<T> found =
-        largest_triplets(tall, formed_gram(given, tall, request), std::move(strategy));
-    return as_svd(std::move(found), tall, is_wide(given), request);
+    return as_svd(largest_triplets(tall, formed_gram(given, tall, request), std::move(strategy)),
+                  tall, is_wide(given), request);
   }
   AugmentedSystem<T> system(given, tall.scale, *tall.A, [&budget] { budget.check(); });
   return as_svd(smallest_triplets(tall, system, strategy), tall, is_wide(given), request);

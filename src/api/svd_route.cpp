@@ -75,10 +75,11 @@ void improve_by_factors(const TallForm<T>& tall, AugmentedSystem<T>& system,
 }  // namespace
 
 template <Scalar T>
-SingularSolution<T> largest_triplets(const TallForm<T>& tall, const MapPointer<T>& formed,
+SingularSolution<T> largest_triplets(const TallForm<T>& tall, MapPointer<T> formed,
                                      Strategy<T> strategy) {
   if (formed) {
-    const LargestOfGram<T> covariance(tall, formed);
+    const MapPointer<T> only_here = std::move(formed);  // Freed with this block.
+    const LargestOfGram<T> covariance(tall, only_here);
     Solution<T> solution = solve(covariance.target(), strategy, tall.budget);
     if (covariance.suffices(solution)) {
       return covariance.back(std::move(solution));
@@ -121,10 +122,9 @@ SingularSolution<T> smallest_triplets(const TallForm<T>& tall, AugmentedSystem<T
   return found;
 }
 
-#define INSTANTIATE(T)                                                                    \
-  template SingularSolution<T> largest_triplets(const TallForm<T>&, const MapPointer<T>&, \
-                                                Strategy<T>);                             \
-  template SingularSolution<T> smallest_triplets(const TallForm<T>&, AugmentedSystem<T>&, \
+#define INSTANTIATE(T)                                                                           \
+  template SingularSolution<T> largest_triplets(const TallForm<T>&, MapPointer<T>, Strategy<T>); \
+  template SingularSolution<T> smallest_triplets(const TallForm<T>&, AugmentedSystem<T>&,        \
                                                  const Strategy<T>&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

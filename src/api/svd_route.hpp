@@ -9,7 +9,7 @@ namespace eigenscape::detail {
 
 /// `formed` is the Gram matrix, or null. It is tried first.
 template <Scalar T>
-SingularSolution<T> largest_triplets(const TallForm<T>& tall, const MapPointer<T>& formed,
+SingularSolution<T> largest_triplets(const TallForm<T>& tall, MapPointer<T> formed,
                                      Strategy<T> strategy);
 
 /// Starts on the Gram operator. Where that is slow or too coarse, it turns to all values if the

@@ -179,8 +179,9 @@ void allow_for_rounding(const Findings<T>& found, Certificate<T>& certificate) {
 template <Scalar T>
 Certificate<T> write_certificate(const Findings<T>& found) {
   Certificate<T> certificate;
-  certificate.verdict =
-      found.converged() < found.count() ? Verdict::unconverged : found.judgement.verdict;
+  certificate.verdict = found.converged() < found.count() && !found.is_untested
+                            ? Verdict::unconverged
+                            : found.judgement.verdict;
   certificate.failure_probability = found.judgement.failure_probability;
   certificate.next_estimate = stated(found, found.judgement.estimate);
   certificate.next_bound = stated(found, found.judgement.bound + found.pairs.back().floor);

@@ -55,6 +55,8 @@ struct Findings {
   std::string_view noun = "eigenvalue";
   /// The probes found nothing, but were not Gaussian in the inner product, so they prove nothing.
   bool is_only_screened = false;
+  bool is_untested =
+      false;  ///< A limit came before the convergence test, so no pair has failed it.
   bool is_too_stiff = false;  ///< Rounding in the factors may hide a value of a stiffer part.
 
   [[nodiscard]] Index count() const { return std::ssize(pairs); }

@@ -229,7 +229,7 @@ std::optional<Failure> Team::settle(const std::optional<Failure>& own) {
   return std::nullopt;
 }
 
-void Team::leave_or_throw(const std::exception_ptr& thrown) {
+void Team::leave_after(const std::exception_ptr& thrown) {
   std::optional<Failure> own;
   try {
     if (thrown) {
@@ -242,9 +242,6 @@ void Team::leave_or_throw(const std::exception_ptr& thrown) {
   }
   if (const std::optional<Failure> other = leave(own)) {
     other->is_bad_input ? refuse(other->message) : throw std::runtime_error(other->message);
-  }
-  if (thrown) {
-    std::rethrow_exception(thrown);
   }
 }
 

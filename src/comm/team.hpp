@@ -66,8 +66,9 @@ class Team {
   /// that is why this one must stop.
   void enter();
   [[nodiscard]] std::optional<Failure> leave(const std::optional<Failure>& own);
-  /// Leaves, and throws on every process if something was thrown on one.
-  void leave_or_throw(const std::exception_ptr& thrown);
+  /// Leaves after this exception, or none. Throws another's failure if that is why this one must
+  /// stop.
+  void leave_after(const std::exception_ptr& thrown);
 
  private:
   [[nodiscard]] std::vector<Parcel> parcels(int peer, std::byte* items, Index item_bytes,
@@ -89,8 +90,8 @@ class Team {
 
 using TeamPointer = std::shared_ptr<Team>;
 
-/// Work that every process does, and that throws on all of them if it does on one. It must be ended
-/// by one of its two calls. The team may be null.
+/// Work that every process does, and that throws on all of them if it does on one. It must be
+/// ended. The team may be null.
 class JointCall {
  public:
   explicit JointCall(TeamPointer team) : team_(std::move(team)) {
@@ -99,19 +100,14 @@ class JointCall {
     }
   }
 
-  void finish() const { leave({}); }
-  /// From a handler: passes on what it has caught, or the failure that caused that.
-  void fail() const { leave(std::current_exception()); }
-
- private:
-  void leave(const std::exception_ptr& thrown) const {
+  /// A handler passes what it has caught, and then throws that on.
+  void end(const std::exception_ptr& thrown = {}) const {
     if (team_) {
-      team_->leave_or_throw(thrown);
-    } else if (thrown) {
-      std::rethrow_exception(thrown);
+      team_->leave_after(thrown);
     }
   }
 
+ private:
   TeamPointer team_;
 };
 
@@ -123,9 +119,10 @@ auto jointly(const TeamPointer& team, Work work) {
   try {
     result.emplace(work());
   } catch (...) {
-    call.fail();
+    call.end(std::current_exception());
+    throw;
   }
-  call.finish();
+  call.end();
   return std::move(result).value();
 }
 

@@ -61,7 +61,7 @@ void Budget::note_step(Index converged, double excess, bool certifying) {
   Run& run = *run_;
   run.report.history.push_back(
       {products() + run.inner_products, run.seconds(), converged, excess, certifying});
-  if (run.has_callback &&
+  if (run.has_callback && run.report.status != Status::stopped &&
       run.anywhere(run.limits.callback && run.limits.callback(run.report.history.back()))) {
     run.report.status = Status::stopped;
   }

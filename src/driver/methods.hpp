@@ -14,7 +14,8 @@ namespace eigenscape::detail {
 inline constexpr Index always_direct = 100;
 
 /// With more than a sixth of the pairs wanted, a Lanczos basis would fill the space.
-inline bool wants_most_of_space(Index n, Index k) { return 6 * k > n; }
+inline constexpr Index least_rows_per_pair = 6;
+inline bool wants_most_of_space(Index n, Index k) { return least_rows_per_pair * k > n; }
 
 template <Scalar T>
 struct MethodChoice {
@@ -26,7 +27,7 @@ struct MethodChoice {
 /// After how many products an iteration has cost as much as the direct method.
 template <Scalar T>
 Index products_worth_direct(const Problem<T>& problem) {
-  // With fewer, a run that is only restarting often would be given up.
+  // Where the direct method is cheap, an iteration still gets a fair try.
   constexpr Index least_per_row = 3;
   constexpr Index least_extra = 1000;
   const Index n = problem.space().size;
@@ -41,7 +42,7 @@ Index products_worth_direct(const Problem<T>& problem) {
 /// The method that the strategy names, if the space has room for it, or else the fastest.
 template <Scalar T>
 MethodChoice<T> choose_method(Problem<T>& problem, const Strategy<T>& strategy) {
-  constexpr Index largest_fallback = 4000;  // Beyond it the direct method takes minutes.
+  constexpr Index largest_fallback = 4000;  // Up to it the direct method takes seconds.
   const Index n = problem.space().size;
   const Index k = problem.k;
   if (is_riemannian(strategy.method)) {

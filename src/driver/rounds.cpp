@@ -8,7 +8,7 @@ namespace {
 
 /// Without a certificate, probes only screen for missed copies, and need less confidence.
 constexpr double screening_probability = 1e-3;
-/// Estimated residuals are usually within a tenth of the measured ones.
+/// Leaves estimated residuals a little room to be too hopeful. A round that misses halves it.
 constexpr double first_margin = 0.9;
 /// A round is futile if it does not halve the worst residual. So many of them show noise.
 constexpr int most_futile_rounds = 3;

@@ -15,6 +15,12 @@ namespace {
 constexpr double fine = 1e-7;
 constexpr double rough = 1e-4;
 constexpr Index products_when_isolated = 600;
+/// The value after the wanted ones gets twice their products and these, and then need only tell
+/// their gap to three digits.
+constexpr Index extra_products = 1500;
+constexpr double gap_over_residual = 1000;
+/// The theorems' bounds are compared with small differences, so they need more digits than usual.
+constexpr double landscape_tol = 1e-10;
 
 std::string_view cause_of(Status status) {
   switch (status) {
@@ -48,7 +54,7 @@ Subject<T> Session::admit(const Operator<T>& M, std::string_view role) {
         hosted(M.undivided_map()), {tolerance_of<T>(options_.tol)}, options_.seed, budget_);
     return {std::make_shared<WorkingMap<T>>(checked.map, checked.scale, budget_),
             1 / checked.scale,
-            {{options_.tol.value_or(1e-10)}, {epsilon<T>, checked.norm, checked.noise}}};
+            {{options_.tol.value_or(landscape_tol)}, {epsilon<T>, checked.norm, checked.noise}}};
   } catch (const InvalidArgument& error) {
     refuse(role, role.empty() ? "" : ": ", error.what());
   }
@@ -105,12 +111,12 @@ Spectrum<T> Session::leading(Subject<T>& M, Index k) {
   if (!is_sound()) {
     return run<T>(M.map, M.accuracy, {k}, sharp.vectors);
   }
-  const Index patience = 2 * (products() - before) + 1500;
+  const Index patience = 2 * (products() - before) + extra_products;
   Spectrum<T> found = run<T>(M.map, M.accuracy, {.k = k, .most_products = patience}, sharp.vectors);
   if (!forgive()) {
     const double gap = found.values[k - 2] - found.values[k - 1];
-    found = run<T>(M.map, M.accuracy, {.k = k, .resolution = rough, .needed = gap / 1000},
-                   found.vectors);
+    found = run<T>(M.map, M.accuracy,
+                   {.k = k, .resolution = rough, .needed = gap / gap_over_residual}, found.vectors);
     std::ranges::copy(sharp.errors, found.errors.begin());
     found.residual = sharp.residual;
     found.is_separated = false;

@@ -108,7 +108,8 @@ class Accuracy {
   static constexpr double least_share = 0.05;
 
  private:
-  /// A value within the entries' rounding owes only its first digit.
+  /// A value within the entries' rounding means little, so a hundredth of that rounding is close
+  /// enough.
   static constexpr double blur_over_residual = 100;
 
   /// The square of the floor of the roots.

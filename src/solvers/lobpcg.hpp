@@ -4,9 +4,12 @@
 
 namespace eigenscape::detail {
 
-/// The block holds a fifth more than the k wanted, and at least two more, so that a small gap after
-/// those does not slow it.
-inline Index lobpcg_width(Index k) { return k + std::max<Index>(2, k / 5); }
+/// The block holds spares beyond the k wanted, so that a small gap after those does not slow it.
+inline Index lobpcg_width(Index k) {
+  constexpr Index least_spares = 2;
+  constexpr Index pairs_per_spare = 5;  // Each spare costs a product in every step.
+  return k + std::max(least_spares, k / pairs_per_spare);
+}
 
 /// Whether the space holds the three blocks of the basis.
 inline bool lobpcg_fits(Index size, Index width) { return 3 * width <= size; }

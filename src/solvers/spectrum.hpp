@@ -70,12 +70,12 @@ inline double radius_of(const std::vector<double>& values) {
   return std::max(-values.front(), values.back());
 }
 
-/// A size that much of the spectrum reaches. Lanczos spends up to half its steps on outliers, so
-/// the lowest third is safe.
+/// A size that much of the spectrum reaches.
 inline double bulk_of(std::vector<double> ritz_values) {
+  constexpr std::size_t safe_part = 3;  // Lanczos spends up to half its steps on outliers.
   std::ranges::for_each(ritz_values, [](double& value) { value = std::abs(value); });
   std::ranges::sort(ritz_values);
-  return ritz_values[ritz_values.size() / 3];
+  return ritz_values[ritz_values.size() / safe_part];
 }
 
 }  // namespace eigenscape::detail

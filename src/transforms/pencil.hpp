@@ -40,6 +40,7 @@ class Pencil {
 
   /// The user's λ is this multiple of the scaled pencil's.
   [[nodiscard]] double unit() const { return M_.scale / A_.scale; }
+  [[nodiscard]] double signed_unit() const { return A_.sign * unit(); }
   [[nodiscard]] double matrix_scale() const { return A_.scale; }
   [[nodiscard]] double mass_scale() const { return M_.scale; }
   [[nodiscard]] bool has_matrix() const { return A_.map != nullptr; }

@@ -30,7 +30,7 @@ Solution<T> in_users_units(const Pencil<T>& pencil, Solution<T> solution) {
   for (Finding& pair : found.pairs) {
     pair.stated_residual *= stretch / pencil.matrix_scale();
   }
-  const double unit = pencil.is_negated() ? -pencil.unit() : pencil.unit();
+  const double unit = pencil.signed_unit();
   found.value_map.gain *= unit;
   if (found.value_map.pole) {
     *found.value_map.pole *= unit;

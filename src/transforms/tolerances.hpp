@@ -37,7 +37,8 @@ Tolerance to_own_size(Tolerance tolerance) {
 /// For an inverse, whose wanted values can differ greatly in size.
 template <Scalar T>
 Tolerance for_inverse(const Demand& demand, double backward_error) {
-  // Within this range, the floor of the largest value leaves the least its usual tolerance.
+  // Within this range, the floor is at most 4e-4 of a value in single precision, and 2e-11 in
+  // double.
   constexpr double range = std::same_as<Real<T>, float> ? 30 : 1000;
   Tolerance tolerance = forgiving<T>(demand);
   tolerance.is_exact = false;

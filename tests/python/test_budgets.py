@@ -66,3 +66,17 @@ def test_ctrl_c_reaches_into_minres(request):
     with pytest.raises(KeyboardInterrupt):
         es.eigenpairs(A, 4, near=3.01)
     assert A.count == 100
+
+
+def test_certify_does_not_blame_vectors_that_it_had_no_time_to_test():
+    A, mass = sp.diags_array(np.arange(1.0, 301)), sp.diags_array(np.full(300, 2.0))
+    certificate = es.certify(A, np.eye(300)[:, -3:], mass=mass, time_limit=0)
+    assert certificate.verdict == "undecided"
+    assert "time limit" in certificate.message
+
+
+@pytest.mark.filterwarnings("ignore::eigenscape.ConvergenceWarning")
+def test_a_callback_that_has_asked_to_stop_is_not_called_again():
+    A, steps = np.random.default_rng(0).standard_normal((2000, 200)), []
+    fit = es.phase_retrieval(A, A[:, 0] ** 2, callback=lambda step: steps.append(step) or True)
+    assert (fit.report.status, len(steps)) == ("stopped", 1)

@@ -123,7 +123,8 @@ void LanczosBasis<T>::restart(const Assessment<T>& now) {
   if (++restarts_ > tuning::restarts_with_images) {
     krylov_.drop_images();
   }
-  const Index dropped = tuning::fifths_dropped * (plan_.capacity - now.wanted) / 5;
+  const Index dropped =
+      tuning::DroppedShare::num * (plan_.capacity - now.wanted) / tuning::DroppedShare::den;
   shrink(now, plan_.capacity - std::max<Index>(1, dropped / plan_.width) * plan_.width);
 }
 

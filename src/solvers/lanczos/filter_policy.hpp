@@ -25,9 +25,9 @@ class FilterPolicy {
   /// Returns whether it has changed the filter, so that the basis must start afresh.
   bool improve(const Assessment<T>& now, const Forecast& forecast) {
     const bool is_active = problem_.filter.is_active();
-    const Index enough = is_active ? extent_steps / 2 : extent_steps;
-    const bool is_early =
-        (forecast.steps() < enough && !now.is_full) || now.size() < 2 * now.wanted;
+    const Index enough = is_active ? extent_steps / tuning::speedup_under_filter : extent_steps;
+    const bool is_early = (forecast.steps() < enough && !now.is_full) ||
+                          now.size() < tuning::basis_for_a_cut * now.wanted;
     // A basis that has grown from earlier pairs does not show the far end.
     if (plan_.overhead < 1 || is_early || (!problem_.extent && !is_first_round_)) {
       return false;
@@ -43,7 +43,7 @@ class FilterPolicy {
     const double remaining =
         std::min(forecast.remaining_steps(),
                  tuning::longest_forecast * static_cast<double>(forecast.steps()));
-    const Index refilling = 2 * (problem_.k + plan_.width) * proposed.degree;
+    const Index refilling = tuning::refills * (problem_.k + plan_.width) * proposed.degree;
     if (!repays_restart(problem_.filter, proposed, goal, plan_, remaining) ||
         refilling > problem_.budget->left()) {
       return false;

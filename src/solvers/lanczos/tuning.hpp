@@ -2,6 +2,8 @@
 // repeats bit for bit. Costs are in the units of `Hints::cost`.
 #pragma once
 
+#include <ratio>
+
 #include "eigenscape/scalar.hpp"
 
 namespace eigenscape::detail::tuning {
@@ -51,8 +53,8 @@ inline constexpr Count small_basis{2, 24};
 /// Steps between restarts: with fewer a run hardly moves, and a disk's wide blocks need more.
 inline constexpr Index least_steps_per_restart = 3;
 inline constexpr Index streamed_steps_per_restart = 10;
-/// So many fifths of the unwanted Ritz vectors go at a restart. The others keep the gap wide.
-inline constexpr Index fifths_dropped = 3;
+/// The share of the unwanted Ritz vectors that go at a restart. The others keep the gap wide.
+using DroppedShare = std::ratio<3, 5>;
 
 // The cost of a step.
 
@@ -111,6 +113,12 @@ inline constexpr Index young_basis = 3;
 
 // The Chebyshev filter.
 
+/// Its cut needs a basis with this many vectors for each wanted one, so that the last has settled.
+inline constexpr Index basis_for_a_cut = 2;
+/// Under a filter the extent is known already, so a new cut needs only half the steps.
+inline constexpr Index speedup_under_filter = 2;
+/// After the restart, the budget must fill the wanted pairs and a block this many times.
+inline constexpr Index refills = 2;
 /// Its greatest value on the spectrum lies between these, as the tolerance allows.
 inline constexpr double least_range = 100;
 inline constexpr double greatest_range = 1e6;
