@@ -156,7 +156,7 @@ CASES = {
     "mass, smallest": partial(on_rod, 5000, 10, which="smallest"),
     "mass as a callback": partial(on_rod, 1200, 2, matrix_free, near=0.0),
     "singular mass": singular_mass,
-    "shift": lambda: es.eigenpairs(grid(60, 2)[0], 5, near=3.1),
+    "shift": lambda: es.eigenpairs(random_graph(1000), 5, near=0.3),
     "shift outside": lambda: es.eigenpairs(spiked(), 3, near=100.0),
     "shift by MINRES": lambda: es.eigenpairs(matrix_free(spiked()), 2, near=3.4),
     "lobpcg": lambda: es.eigenpairs(spiked(), 4, method="lobpcg"),

@@ -33,7 +33,7 @@ RECORDED = {
     "mass, smallest": ("shift_invert", 908, 223),
     "mass as a callback": ("shift_invert", 28991, 57),
     "singular mass": ("shift_invert", 62, 16),
-    "shift": ("shift_invert", 84, 20),
+    "shift": ("shift_invert", 92, 22),
     "shift outside": ("lanczos", 116, 52),
     "shift by MINRES": ("shift_invert", 549, 57),
     "lobpcg": ("lobpcg", 363, 108),
