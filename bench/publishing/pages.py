@@ -112,7 +112,7 @@ def _beside_peers(section: str, outcomes: dict[str, Outcome]) -> str:
     ]
     table = markdown(header + ["ours, peer's"] * (section == "applications"), rows)
     wrong = "; ".join(
-        f"{' and '.join(found.wrong_peers)} on {name}"
+        f"{', '.join(found.wrong_peers)} on {name}"
         for name, found in outcomes.items()
         if found.wrong_peers
     )
