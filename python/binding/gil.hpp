@@ -9,11 +9,17 @@
 
 namespace eigenscape::binding {
 
+[[noreturn]] inline void wait_for_exit() {
+  for (;;) {
+    std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
+
 class WaitIfExiting {
  public:
   ~WaitIfExiting() {
-    while (was_running_ && Py_IsInitialized() == 0) {
-      std::this_thread::sleep_for(std::chrono::hours(1));
+    if (was_running_ && Py_IsInitialized() == 0) {
+      wait_for_exit();
     }
   }
 
@@ -38,10 +44,32 @@ class WithGil {
   WaitIfExiting guard_;
 };
 
+/// Releases the GIL while it lives.
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+
+ private:
+  struct Released {
+    PyThreadState* state = PyEval_SaveThread();
+    ~Released() {
+      try {
+        PyEval_RestoreThread(state);
+      } catch (...) {  // The exit began while this thread was waiting for the GIL.
+        wait_for_exit();
+      }
+    }
+  };
+
+  Released released_;
+  WaitIfExiting guard_;
+};
+
 template <class Work>
 auto without_gil(Work work) {
-  const nanobind::gil_scoped_release released;
-  const WaitIfExiting guard;
+  const WithoutGil released;
   return work();
 }
 

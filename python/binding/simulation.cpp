@@ -63,8 +63,8 @@ void bind_figures(nb::module_& module) {
     return to_numpy(
         landscape::sphere_costs(Operator<double>(view_of<double>(M)), view_of<double>(points)));
   });
-  module.def("sweep_samples", landscape::sweep_samples, nb::call_guard<nb::gil_scoped_release>());
-  module.def("sweep_gap", landscape::sweep_gap, nb::call_guard<nb::gil_scoped_release>());
+  module.def("sweep_samples", landscape::sweep_samples, nb::call_guard<WithoutGil>());
+  module.def("sweep_gap", landscape::sweep_gap, nb::call_guard<WithoutGil>());
 }
 
 void bind_simulation(nb::module_& module) {

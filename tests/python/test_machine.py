@@ -116,3 +116,30 @@ print(1)
 @pytest.mark.parametrize("way", ["operator", "callback"])
 def test_a_program_may_end_while_a_daemon_thread_solves(way):
     assert printed_by(DAEMON, way) == 1
+
+
+BUSY_DAEMON = """
+import sys, threading, time
+import numpy as np
+import eigenscape as es
+from eigenscape._core.pca import likeliest_rank
+
+variances = np.linspace(5, 1, 60)
+calls = {
+    "solver": lambda: es.eigenpairs(np.diag(variances), 2),
+    "model": lambda: likeliest_rank(variances.tolist(), 1000, 60, 1e-15),
+}
+
+def repeat():
+    while True:
+        calls[sys.argv[1]]()
+
+threading.Thread(target=repeat, daemon=True).start()
+time.sleep(0.1)
+print(1)
+"""
+
+
+@pytest.mark.parametrize("call", ["solver", "model"])
+def test_a_program_may_end_while_a_daemon_thread_waits_for_the_gil(call):
+    assert printed_by(BUSY_DAEMON, call) == 1

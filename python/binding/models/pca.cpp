@@ -37,7 +37,7 @@ void bind_pca(nb::module_& module) {
       .field(MEMBER(scale))
       .field(MEMBER(lost));
   module.def("pca", find_components);
-  module.def("likeliest_rank", likeliest_rank, nb::call_guard<nb::gil_scoped_release>());
+  module.def("likeliest_rank", likeliest_rank, nb::call_guard<WithoutGil>());
 }
 
 const Submodule pca_submodule("pca", bind_pca);
