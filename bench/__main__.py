@@ -11,6 +11,7 @@ from .applications import completion, optics
 from .applications.analyses import print_analyses
 from .applications.error_bar import print_bar_cost
 from .applications.recovery import print_recovery
+from .applications.reliability import print_reliability
 from .comparison.compare import CONTENDING, Plan, compare
 from .comparison.drop_in import print_drop_in
 from .comparison.landscape import print_landscape
@@ -43,6 +44,12 @@ def _print_applications(threads: int, rounds: int) -> None:
             print("Left out the microscope and MovieLens: EIGENSCAPE_DATA names no folder.")
 
 
+def _print_recovery(folder: Path) -> None:
+    print_recovery(folder)
+    print()
+    print_reliability(100)
+
+
 JOBS: dict[str, tuple[str, Callable[[argparse.Namespace], None]]] = {
     "drop-in": ("eigsh and svds beside SciPy's", lambda a: print_drop_in(a.threads, a.rounds)),
     "landscape": (
@@ -51,7 +58,7 @@ JOBS: dict[str, tuple[str, Callable[[argparse.Namespace], None]]] = {
     ),
     "analyses": ("pca and communities", lambda a: print_analyses(a.threads, a.rounds)),
     "applications": ("the speed of the models", lambda a: _print_applications(a.threads, a.rounds)),
-    "recovery": ("how often the models succeed", lambda a: print_recovery(a.output)),
+    "recovery": ("how often the models succeed", lambda a: _print_recovery(a.output)),
     "kernels": ("single passes", lambda a: print_kernels(a.rounds)),
     "scaling": ("growth in time and memory", lambda _: print_growth()),
     "mpi": ("runs over MPI", lambda a: print_ranks(a.threads, a.rounds, a.retune)),
@@ -85,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
         choices=SECTIONS,
         metavar="SECTION",
         help="measure what the manual still lacks for this commit and machine, and write it in; "
-        f"or only of some of {', '.join(SECTIONS)}",
+        f"or only of some of {', '.join(SECTIONS)}, keeping the others under their own commit",
     )
     for flag, (subject, job) in JOBS.items():
         jobs.add_argument(

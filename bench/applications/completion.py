@@ -33,6 +33,10 @@ class MovieLens:
     def error(self, predictions: Any) -> float:
         return float(np.sqrt(np.mean((np.asarray(predictions) - self.ratings) ** 2)))
 
+    def coverage(self, solution: es.Completion) -> float:
+        lower, upper = solution.interval(self.rows, self.cols)
+        return float(np.mean((lower <= self.ratings) & (self.ratings <= upper)))
+
 
 def _ours(case: MovieLens, name: str, rounds: int, **options: Any) -> Trial:
     seconds, fit = fastest(rounds, es.matrix_completion, case.seen, RANK, **options)
@@ -88,6 +92,12 @@ def print_movielens(data: Path, rounds: int) -> None:
     trials = _on_defaults(case, REPEATS * rounds) + _tuned(case, REPEATS * rounds)
     cells = ([trial.solver, trial.quality, f"{trial.seconds:.3f}"] for trial in trials)
     print(markdown([f"MovieLens, rank {RANK}", "test RMSE", "seconds"], cells))
+    seconds, fit = fastest(rounds, es.matrix_completion, case.seen, "auto")
+    print(
+        f"\nThe data choose rank {fit.solution.rank} in {seconds:.1f} s, with a test RMSE of "
+        f"{case.error(fit.predict(case.rows, case.cols)):.4f} (target 0.840). Its intervals cover "
+        f"{case.coverage(fit.solution):.1%} of the test ratings (target 94 to 96%)."
+    )
 
 
 def planted_entries(m: int, n: int, rank: int, count: int) -> tuple[Any, Array, Array]:

@@ -3,8 +3,10 @@
 import gzip
 import io
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,23 +14,16 @@ import scipy.fft
 from PIL import Image, ImageSequence
 
 import eigenscape as es
+from eigenscape._cli.main import main
 
 from ..harness.outcome import Outcome, Trial, outcome_of
 from ..harness.tables import markdown
 from ..harness.timing import fastest
 from ..problems.case import Array
-from ..problems.measurements import gaussian
+from ..problems.measurements import distance, gaussian
 
 ERROR = 1e-6
 MICROSCOPE = "phase/psf_wl520nm_z300nm_x130nm_na0.85_n1.0.tif.gz"
-
-
-def distance(found: Array, truth: Array) -> float:
-    """Relative, up to a common phase."""
-    turn = np.vdot(found, truth)
-    return float(np.linalg.norm(found.ravel() * (turn / abs(turn)) - truth.ravel())) / float(
-        np.linalg.norm(truth)
-    )
 
 
 class Diffraction:
@@ -50,10 +45,6 @@ class Diffraction:
         planes = self._transform(scipy.fft.ifft2, field)
         planes *= self._conjugates
         return np.asarray(planes.mean(axis=0))
-
-    def transforms(self, field: Array, products: int) -> None:
-        for _ in range(products):
-            self._transform(scipy.fft.ifft2, self._transform(scipy.fft.fft2, field))
 
     def _transform(self, fft: Callable[..., Array], planes: Array) -> Array:
         return fft(planes, norm="ortho", overwrite_x=True, workers=self._threads)
@@ -126,6 +117,20 @@ def _iterate(
     return next(islice(method(start, step), count - 1, None))
 
 
+def _command_trials(case: Diffraction, rounds: int) -> list[Trial]:
+    """With its own tolerance, error bar and files, but without the start of Python."""
+    with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
+        masks, y, x = (str(Path(folder, f"{name}.npy")) for name in ("masks", "y", "x"))
+        np.save(masks, case.masks)
+        np.save(y, case.y)
+        trials = []
+        for flags in ([], ["--no-certify"]):
+            seconds = fastest(rounds, main, ["phase", masks, y, "-o", x, *flags])[0]
+            error = f"{distance(np.load(x), case.image):.0e}"
+            trials.append(Trial(" ".join(("eigenscape phase", *flags)), seconds, error))
+    return trials
+
+
 def diffraction_outcome(threads: int, rounds: int) -> Outcome:
     most_steps = 150  # Over twice what the best baseline needs.
     return outcome_of(
@@ -134,14 +139,13 @@ def diffraction_outcome(threads: int, rounds: int) -> Outcome:
 
 
 def print_diffraction(threads: int, rounds: int) -> None:
+    small = Diffraction(256, 6, threads)
+    trials = _diffraction_trials(small, rounds, most_steps=2000)
+    _print_trials("256², 6 masks", "error", [*trials, *_command_trials(small, rounds)])
+    print()
     case = Diffraction(512, 6, threads)
     trials = _diffraction_trials(case, rounds, most_steps=2000)
     _print_trials("512², 6 masks", "error", trials)
-    ours = trials[1]
-    floor = fastest(rounds, case.transforms, case.forth(case.image), int(ours.cost))[0]
-    print(
-        f"\nThe FFTs alone take {floor:.2f} s: {floor / ours.seconds:.0%} of the uncertified time."
-    )
 
 
 def microscope(data: Path) -> tuple[Any, Array]:
@@ -159,17 +163,21 @@ def amplitude_misfit(A: Any, x: Array, y: Array) -> float:
     return float(np.linalg.norm(abs(A @ x) - b) / np.linalg.norm(b))
 
 
+def _pupil_after(A: Any, y: Array, step: float, count: int, misfit: float = 0) -> Array:
+    """Gerchberg–Saxton from a flat pupil. It ends early at that misfit."""
+    x, b = np.ones(A.shape[1], complex), np.sqrt(y).ravel()
+    for done in range(count):
+        field = A @ x
+        if done % 50 == 0 and np.linalg.norm(abs(field) - b) <= misfit * np.linalg.norm(b):
+            break
+        x += step * (A.H @ (field * (b / np.maximum(abs(field), 1e-300))) / len(y) - x)
+    return x
+
+
 def _microscope_trials(data: Path, rounds: int, **ours: dict[str, Any]) -> list[Trial]:
     """eigenscape with each set of options, and then Gerchberg–Saxton from a flat pupil."""
     A, y = microscope(data)
     steps = 200
-
-    def gerchberg_saxton() -> Array:
-        x, b = np.ones(A.shape[1], complex), np.sqrt(y).ravel()
-        for _ in range(steps):
-            field = A @ x
-            x = A.H @ (field * (b / np.maximum(abs(field), 1e-300))) / len(y)
-        return x
 
     def trial(name: str, products: int, seconds: float, x: Array) -> Trial:
         return Trial(name, seconds, f"{amplitude_misfit(A, x, y):.4f}", str(products))
@@ -178,7 +186,10 @@ def _microscope_trials(data: Path, rounds: int, **ours: dict[str, Any]) -> list[
     for name, options in ours.items():
         seconds, fit = fastest(rounds, es.phase_retrieval, A, y, **options)
         trials.append(trial(f"eigenscape, {name}", fit.report.products, seconds, fit.solution))
-    return [*trials, trial("Gerchberg–Saxton", steps, *fastest(rounds, gerchberg_saxton))]
+    return [
+        *trials,
+        trial("Gerchberg–Saxton", steps, *fastest(rounds, _pupil_after, A, y, 1, steps)),
+    ]
 
 
 def microscope_outcome(data: Path, rounds: int) -> Outcome:
@@ -189,4 +200,8 @@ def microscope_outcome(data: Path, rounds: int) -> Outcome:
 def print_microscope(data: Path, rounds: int) -> None:
     flat = {"certify": False, "start": np.ones(microscope(data)[0].shape[1], complex)}
     trials = _microscope_trials(data, rounds, default={}, uncertified={"certify": False}, flat=flat)
+    A, y = microscope(data)
+    seconds, x = fastest(1, _pupil_after, A, y, 1.8, 3000, float(trials[1].quality))
+    name = "Gerchberg–Saxton, tuned, to the uncertified misfit"
+    trials.append(Trial(name, seconds, f"{amplitude_misfit(A, x, y):.4f}"))
     _print_trials("microscope", "misfit", trials)

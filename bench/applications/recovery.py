@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,15 +44,25 @@ TRANSITIONS = {
         lambda rng, t: draw.phase(rng, 128, round(128 * t)),
         "m / n",
         (1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.5),
-        {1.6: 0.85, 2: 0.97},
+        {1.4: 0.8, 1.6: 0.85, 2: 0.97},
     ),
     "phase retrieval, complex": Transition(
         lambda rng, t: draw.phase(rng, 64, round(64 * t), True),
         "m / n",
         (2.1, 2.2, 2.3, 2.4, 2.6, 2.8, 3, 3.5),
-        {2.6: 0.9, 3: 0.97},
+        {2.3: 0.9, 2.6: 0.9, 3: 0.97},
     ),
-    "completion": Transition(
+    **{
+        f"completion, condition {condition}": Transition(
+            partial(draw.table, condition=condition),
+            "entries / unknowns",
+            (1.1, 1.2, 1.3, 1.5, 2, 3),
+            {1.5: 0.9},
+            1e-4,
+        )
+        for condition in (10, 100)
+    },
+    "completion, symmetric": Transition(
         lambda rng, t: draw.completion(rng, 150, round(t * draw.unknowns(150, 3)), (10, 5.5, 1)),
         "pairs / unknowns",
         (1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5),
@@ -78,20 +89,19 @@ class Shares(NamedTuple):
     false_recoveries: int
     """Wrong answers that were reported as recovered."""
     unflagged: int
-    """Wrong answers that were reported as converged, with no notice."""
+    """Wrong answers that were reported as ok, and are wrong outside the lines named as loose."""
 
 
 def recovery(transition: Transition, amount: float, trials: int) -> Shares:
     wrong = [
-        fit
+        (problem, fit)
         for problem, fit in fits(transition.make, amount, trials)
         if not problem.error(fit) < transition.error
     ]
-    is_thin = [bool(np.size(getattr(fit.solution, "thin_rows", ()))) for fit in wrong]
     return Shares(
         1 - len(wrong) / trials,
-        sum(fit.report.recovered for fit in wrong),
-        sum(fit.ok and not thin for fit, thin in zip(wrong, is_thin, strict=True)),
+        sum(fit.report.recovered for _, fit in wrong),
+        sum(fit.ok and not each.error_where_fixed(fit) < transition.error for each, fit in wrong),
     )
 
 
@@ -179,18 +189,17 @@ def saddles_passed(trials: int) -> int:
     return passed
 
 
-def _marked(value: float, is_met: bool) -> str:
+def marked(value: float, is_met: bool) -> str:
     return f"{value:.2f}" + ("" if is_met else " MISSED")
 
 
 def _print_transitions(trials: int, picture: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(13, 2.9), layout="constrained")
+    figure = Figure(figsize=(12, 5.6), layout="constrained")
     rows = []
-    for axes, (name, transition) in zip(
-        figure.subplots(1, len(TRANSITIONS), sharey=True), TRANSITIONS.items(), strict=True
-    ):
+    for place, (name, transition) in enumerate(TRANSITIONS.items(), 1):
+        axes = figure.add_subplot(2, 4, place, ylim=(-0.03, 1.03))
         print(f"Recovering: {name}", file=sys.stderr)
         found = {amount: recovery(transition, amount, trials) for amount in transition.amounts}
         axes.plot(list(found), [each.recovered for each in found.values()], "o-", label="measured")
@@ -199,16 +208,18 @@ def _print_transitions(trials: int, picture: Path) -> None:
         )
         axes.set(title=name, xlabel=transition.axis)
         levels = ", ".join(
-            f"{_marked(found[t].recovered, found[t].recovered >= level)} at {t} (target {level})"
+            f"{marked(found[t].recovered, found[t].recovered >= level)} at {t} (target {level})"
             for t, level in transition.levels.items()
         )
         failures = round(sum(trials * (1 - each.recovered) for each in found.values()))
         _, false, unflagged = map(sum, zip(*found.values(), strict=True))
-        rows.append([name, levels, str(failures), str(false), str(unflagged)])
+        rows.append(
+            [name, levels, str(trials * len(found)), str(failures), str(false), str(unflagged)]
+        )
     figure.axes[0].set_ylabel("share recovered")
     figure.axes[0].legend()
     figure.savefig(picture, dpi=100)
-    print(markdown(["", "share recovered", "wrong", "called recovered", "unflagged"], rows))
+    print(markdown(["", "share recovered", "runs", "wrong", "called recovered", "called ok"], rows))
 
 
 def _print_coverage(trials: int) -> None:
@@ -218,9 +229,9 @@ def _print_coverage(trials: int) -> None:
         for place, amount in enumerate(model.amounts):
             found = coverage(model, amount, trials)
             cells = (
-                _marked(found.covered, found.covered >= 0.93),
-                _marked(found.ratio, place > 0 or found.ratio <= 1.7),
-                _marked(found.refused, place < 2 or found.refused >= 0.9),
+                marked(found.covered, found.covered >= 0.93),
+                marked(found.ratio, place > 0 or found.ratio <= 1.7),
+                marked(found.refused, place < 2 or found.refused >= 0.9),
             )
             rows.append([name, f"{amount:g}", f"{found.sine:.2f}", *cells])
     print(markdown(["", "m/n or p", "true sine", "covered", "bar / true", "refused"], rows))
@@ -235,5 +246,5 @@ def print_recovery(folder: Path) -> None:
     for is_complex, level in ((False, 0.93), (True, 0.82)):
         cosine = spectral_cosine(is_complex, 100)
         kind = "complex" if is_complex else "real"
-        print(f"Warm start's cosine, {kind}: {_marked(cosine, cosine >= level)} (target {level})")
+        print(f"Warm start's cosine, {kind}: {marked(cosine, cosine >= level)} (target {level})")
     print(f"Planted saddles that passed: {saddles_passed(100)} of 500")

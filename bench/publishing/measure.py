@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from threadpoolctl import threadpool_limits
@@ -15,7 +15,7 @@ from ..harness.outcome import Outcome
 from ..problems import workloads
 from ..problems.public import PUBLIC
 from .pages import DESCRIPTIONS, write_pages
-from .provenance import empty_results, resumed
+from .provenance import empty_results, keeping_others, resumed
 from .results import Results
 
 Problems = dict[str, Callable[[], Outcome]]
@@ -51,10 +51,12 @@ def _problems(plan: Plan) -> dict[str, Problems]:
     }
 
 
-def publish(sections: Iterable[str], plan: Plan) -> None:
+def publish(sections: Collection[str], plan: Plan) -> None:
     problems, results = _problems(plan), empty_results(ROOT, plan.threads)
+    stored = Results.load(ROOT)
     if not plan.retune:
-        results = resumed(ROOT, Results.load(ROOT), results)
+        results = resumed(ROOT, stored, results)
+    results = keeping_others(stored, results, sections)
     for section in sections:
         for name, measure in problems[section].items():
             if name in results.sections.get(section, {}):

@@ -88,13 +88,13 @@ def _label(section: str, name: str) -> str:
     return f"**{name}**: {description}" if description else name
 
 
-def _machine(results: Results) -> str:
-    return f"{results.cores} cores of {results.processor}, at commit `{results.commit}`"
-
-
 def _setup(results: Results) -> str:
     versions = ", ".join(f"{name} {number}" for name, number in results.versions.items())
-    return _wrapped(f"Measured on {_machine(results)}, beside {versions}.")
+    sentences = [f"Measured on {results.setting()}, beside {versions}."]
+    for setting in dict.fromkeys(results.earlier.values()):
+        titles = ", ".join(TITLES[name] for name, its in results.earlier.items() if its == setting)
+        sentences.append(f"These were measured on {setting}: {titles}.")
+    return _wrapped(" ".join(sentences))
 
 
 def _beside_peers(section: str, outcomes: dict[str, Outcome]) -> str:
@@ -146,9 +146,10 @@ def _summary(results: Results) -> str:
         [f"{len(found)} {title}", _score(found.values(), True), _score(found.values(), False)]
         for title, found in _panels(results).items()
     )
+    settings = " and ".join(dict.fromkeys(map(results.setting, HEADLINE)))
     caption = (
         "The fastest tuned peer's time over eigenscape's, in geometric mean; below 1, the peers "
-        f"are faster. Measured on {_machine(results)}."
+        f"are faster. Measured on {settings}."
     )
     table = markdown(["problems", "default, certified", "`certify=False`"], rows)
     return f"{_wrapped(caption)}\n\n{table}"

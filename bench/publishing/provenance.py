@@ -2,13 +2,14 @@
 
 import re
 import subprocess
+from collections.abc import Collection
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from ..harness.folders import SLEPC
 from ..harness.machine import processor
-from .results import Results
+from .results import SECTIONS, Results
 
 LIBRARY = ("CMakeLists.txt", "cmake", "include", "python", "src")
 """A commit that changes none of these has the same times."""
@@ -42,6 +43,18 @@ def empty_results(root: Path, cores: int) -> Results:
 
 def resumed(root: Path, stored: Results, empty: Results) -> Results:
     """The stored results if machine, peers and library are the same; else the empty ones."""
-    is_same_setup = replace(stored, commit=empty.commit, sections={}) == empty
+    is_same_setup = replace(stored, commit=empty.commit, sections={}, earlier={}) == empty
     changes = _git(root, "diff", "--quiet", stored.commit, empty.commit, "--", *LIBRARY)
     return stored if is_same_setup and changes.returncode == 0 else empty
+
+
+def keeping_others(stored: Results, current: Results, sections: Collection[str]) -> Results:
+    """`current`, ready for these sections to be measured, and with the others as stored."""
+    kept = [name for name in stored.sections if name not in sections]
+    own = {name: found for name, found in current.sections.items() if name not in current.earlier}
+    outcomes = {name: stored.sections[name] for name in kept} | own
+    return replace(
+        current,
+        sections={name: outcomes[name] for name in SECTIONS if name in outcomes},
+        earlier={name: stored.setting(name) for name in kept if name not in own},
+    )

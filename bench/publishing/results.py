@@ -1,4 +1,4 @@
-"""The stored results: one machine, one commit."""
+"""The stored results: those of a section are of one machine and one commit."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -19,6 +19,12 @@ class Results:
     commit: str
     versions: dict[str, str]
     sections: dict[str, dict[str, Outcome]] = field(default_factory=dict)
+    earlier: dict[str, str] = field(default_factory=dict)
+    """The `setting` of each section that was measured in another."""
+
+    def setting(self, section: str = "") -> str:
+        own = f"{self.cores} cores of {self.processor}, at commit `{self.commit}`"
+        return self.earlier.get(section, own)
 
     def save(self, root: Path) -> None:
         """An interruption leaves the earlier file whole."""

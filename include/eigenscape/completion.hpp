@@ -18,6 +18,27 @@ struct CompletionOptions {
   std::optional<double> ridge = {};
 };
 
+/// One step in the search for the rank.
+struct RankTrial {
+  Index rank = 0;
+  double misfit = 0;
+  std::optional<double> validation_error;
+};
+
+/// How far a new observation of entry (i, j) may lie from its prediction, at 95%:
+/// rows[i] · √(1 + row_leverages[i] + column_leverages[j]), times any scale of the column.
+/// Each list ends with a value for a line that the fit has not seen. All are empty if unknown.
+struct Spread {
+  std::vector<double> rows;
+  std::vector<double> row_leverages;
+  std::vector<double> column_leverages;
+};
+
+struct Intervals {
+  std::vector<double> lower;
+  std::vector<double> upper;
+};
+
 /// Entry (i, j) is mean + row_offsets[i] + column_offsets[j] + (left · rightᵀ)(i, j).
 struct Completion : LowRank<double> {
   double mean = 0;
@@ -31,6 +52,14 @@ struct Completion : LowRank<double> {
   std::vector<Index> thin_rows;  ///< Those with no more entries than the rank.
   std::vector<Index> thin_columns;
   bool symmetric = false;  ///< Whether (i, j) and (j, i) were taken as one entry.
+  /// Empty unless the columns are in mixed units. Then the ridge is that of the columns divided by
+  /// these, and `right` is as `LowRank` promises only after the same division.
+  std::vector<double> column_scales = {};
+  /// Those that an exact fit leaves open.
+  std::vector<Index> loose_rows = {};
+  std::vector<Index> loose_columns = {};
+  Spread spread = {};
+  std::vector<RankTrial> ranks = {};  ///< Those that were tried, if the data chose the rank.
 
   /// The index of a row or column that the fit has not seen: it gets the average factor and no
   /// offset, as one without entries does.
@@ -40,13 +69,19 @@ struct Completion : LowRank<double> {
   [[nodiscard]] std::vector<double> predict(std::span<const Index> rows,
                                             std::span<const Index> cols) const;
 
+  /// For a new observation of each entry, at 95%. Infinite where an exact fit leaves it open.
+  /// @throws InvalidArgument as `predict` does, or if the fit has no `spread`.
+  [[nodiscard]] Intervals interval(std::span<const Index> rows, std::span<const Index> cols) const;
+
   /// The completion of new rows, with the columns' factors and offsets held fixed.
   [[nodiscard]] Completion fold_in(const Operator<double>& observed) const;
 
   /// For each row in turn, its `count` columns of the highest prediction, best first, leaving out
-  /// those that `exclude` has entries in. `unseen` fills up a row that has too few.
+  /// those that `exclude` has entries in. `unseen` fills up a row that has too few. A column
+  /// with fewer than `least_count` entries in `exclude` is left out for every row.
   [[nodiscard]] std::vector<Index> top(Index count,
-                                       const std::optional<Operator<double>>& exclude = {}) const;
+                                       const std::optional<Operator<double>>& exclude = {},
+                                       Index least_count = 0) const;
 };
 
 /// `observed` is sparse, where a stored zero is an observation, or dense with NaN for each hole.

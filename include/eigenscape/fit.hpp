@@ -13,7 +13,7 @@ namespace eigenscape {
 /// The matrix whose leading eigenvectors are the warm start. The plain one is the paper's.
 enum class Surrogate { improved, plain };
 
-/// In place of a rank: the largest one whose warm start the error bar does not refuse.
+/// In place of a rank: the lowest that leaves nothing but noise.
 inline constexpr std::nullopt_t automatic_rank = std::nullopt;
 
 struct FitOptions {
@@ -23,23 +23,30 @@ struct FitOptions {
   /// The refinement ends once the misfit is this small, or stops falling.
   /// Default: 1e-8, or 1e-5 in single precision.
   std::optional<double> tol = {};
-  bool certify = true;  ///< If false, the warm start is also solved only roughly.
+  /// If false, the warm start is solved only roughly, and the test of uniqueness is shorter.
+  bool certify = true;
   std::uint64_t seed = 0;
   /// A product with A and one with Aᴴ count as one. Default: only each stage's own limit.
   std::optional<Index> max_products = {};
   std::optional<double> time_limit = {};               ///< Seconds.
   std::function<bool(const Progress&)> callback = {};  ///< Return true to stop.
   std::function<void()> poll = {};  ///< Called before each pass; throw to abandon the run.
+  /// If false, the error bar has only `solution_bound`, which costs far less. `bound` is then NaN.
+  bool bounds_warm_start = true;
 };
 
-/// How far the warm start may lie from the truth: a calibrated estimate, blind to bias.
+/// How far the warm start and the solution may lie from the truth: calibrated estimates, at a
+/// nominal 95%. They assume that the model is right.
 struct ErrorBar {
-  double bound = 1;           ///< On the sine of the largest angle, at a nominal 95%.
+  double bound = 1;           ///< On the sine of the warm start's largest angle.
   bool recoverable = false;   ///< The bound is below 0.9.
   bool gap_resolved = false;  ///< The noise cannot swap the last vector with the next.
   std::string message;
   Index products = 0;
   double seconds = 0;
+  /// On the solution's relative error: in a signal up to its phase, or in a whole matrix. Infinite
+  /// if the fit is not ok or the data allow no bound. Absent if the solution is not refined.
+  std::optional<double> solution_bound = {};
 };
 
 /// Which of the leading vectors are real, judged from random halves of the data.
@@ -51,10 +58,10 @@ struct Significance {
   ErrorBar span;                    ///< For the span of all k.
 };
 
-/// `Status::stagnated` is a refinement that stalled. Counts cover the whole fit.
+/// `Status::stagnated` is a fit that is unconfirmed or not unique. Counts cover the whole fit.
 struct FitReport : Report {
   double misfit = 0;       ///< The solution's residual, relative to the data.
-  bool recovered = false;  ///< It fits exactly, and the data are enough to determine it.
+  bool recovered = false;  ///< It fits exactly, and has passed the test of uniqueness.
   Index iterations = 0;
   std::vector<std::string> notices;  ///< What was clamped, merged or left undetermined.
 };

@@ -1,8 +1,9 @@
 // Measuring operators for `phase_retrieval` that are masks in front of a Fourier transform.
-// The transform is the caller's, so any FFT library serves. T is complex.
+// The transform is `fourier_transform` or that of any FFT library. T is complex.
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -15,6 +16,13 @@ namespace eigenscape {
 /// threads call it at once, each on a plane of its own. An exception reaches the solver's caller.
 template <Scalar T>
 using PlaneTransform = std::function<void(T* plane, bool inverse)>;
+
+/// The built-in transform of a plane of this shape, whose last axis is contiguous. It runs along
+/// the first `axes` of them, by default all. It is empty if it would be slow: for a single line, or
+/// a length with a prime factor above 13.
+template <Scalar T = std::complex<double>>
+[[nodiscard]] PlaneTransform<T> fourier_transform(std::span<const Index> shape,
+                                                  std::optional<Index> axes = {});
 
 /// x ↦ F(d₁ ⊙ x), F(d₂ ⊙ x), …, one plane after another.
 template <Scalar T>
@@ -38,6 +46,28 @@ template <Scalar T = std::complex<double>>
                                             std::type_identity_t<PlaneTransform<T>> fft) {
   return masked_transform<T>({.masks = masks, .transform = std::move(fft)});
 }
+
+/// The frames of a short-time Fourier transform. Frame p has the window's entry size / 2 on sample
+/// p · hop, and there is one for each p, also below zero, at which the window meets the signal. At
+/// the end, where its leading zeros do not count, they go on at least to p = length / hop, as
+/// SciPy's do.
+struct Frames {
+  Index length = 0;  ///< Of the signal.
+  std::vector<double> window;
+  Index hop = 1;
+  Index bins = std::ssize(window);  ///< Frequencies. A frame is padded to as many samples.
+
+  [[nodiscard]] Index first() const;  ///< The lowest p.
+  /// @throws InvalidArgument unless the window is finite and not zero, 1 ≤ hop ≤ its size ≤ bins,
+  /// and there is a signal.
+  [[nodiscard]] Index count() const;
+};
+
+/// From a signal to its short-time Fourier transform: all frames of one frequency, then of the
+/// next. `fft` transforms the first axis of a plane of bins × count.
+/// @throws InvalidArgument as `Frames::count` does, or without a transform.
+[[nodiscard]] Operator<std::complex<double>> spectrogram(Frames frames,
+                                                         PlaneTransform<std::complex<double>> fft);
 
 /// Lengths share one unit. A plane has its rows end to end.
 struct Microscope {

@@ -19,8 +19,9 @@ struct IntensityOptions {
 };
 
 /// The x of y = |Ax|², with its largest entry positive. A callback needs `apply_adjoint`.
-/// @throws InvalidArgument unless A and y are finite and agree in length, y holds intensities, and
-/// they outnumber the unknowns.
+/// A NaN in y is a missing measurement.
+/// @throws InvalidArgument unless A and the rest of y are finite, they agree in length, y holds
+/// intensities, and they outnumber the unknowns.
 template <Scalar T>
 [[nodiscard]] Fit<T, std::vector<T>> phase_retrieval(const Operator<T>& A,
                                                      std::span<const Real<T>> y,

@@ -15,6 +15,7 @@ void bind_fit_options(nb::module_& module) {
   options_class<FitOptions>(module, "FitOptions")
       .def_rw("surrogate", &FitOptions::surrogate)
       .def_rw("error_bar", &FitOptions::error_bar)
+      .def_rw("bounds_warm_start", &FitOptions::bounds_warm_start)
       .def_rw("refine", &FitOptions::refine)
       .def_rw("certify", &FitOptions::certify);
   nb::class_<AnyIntensityOptions>(module, "IntensityOptions")
@@ -29,6 +30,7 @@ void bind_estimate(nb::module_& module) {
   bind_fit_options(module);
   nb::class_<ErrorBar>(module, "ErrorBar")
       .def_ro("bound", &ErrorBar::bound)
+      .def_ro("solution_bound", &ErrorBar::solution_bound)
       .def_ro("recoverable", &ErrorBar::recoverable)
       .def_ro("gap_resolved", &ErrorBar::gap_resolved)
       .def_ro("message", &ErrorBar::message)

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "eigenscape/optics.hpp"
 #include "module.hpp"
 
@@ -103,20 +105,47 @@ AnyOperator adjoint(const AnyOperator& A) {
   return result;
 }
 
-/// `transform` gets a view of a plane, and must not keep it.
-AnyOperator masked_transform(const AnyMatrix& masks, Index plane_size, const AnyVector& places,
-                             const Function<void(Array, bool)>& transform) {
+/// The built-in transform along the first `axes`, or else `fallback`, which gets a view of a plane
+/// and must not keep it.
+template <class T>
+PlaneTransform<T> transform_of(const std::vector<Index>& shape, Index axes, nb::handle fallback) {
+  if (PlaneTransform<T> built_in = fourier_transform<T>(shape, axes)) {
+    return built_in;
+  }
+  const auto size = std::reduce(shape.begin(), shape.end(), std::size_t{1}, std::multiplies{});
+  return [fallback, size](T* plane, bool inverse) {
+    const WithGil acquired;
+    fallback(nb::cast(nb::ndarray<nb::numpy, T>(plane, {size}), nb::rv_policy::reference), inverse);
+  };
+}
+
+/// The way to the planes of a spectrum, which has `places`, is the inverse transform.
+AnyOperator masked_transform(const AnyMatrix& masks, const std::vector<Index>& shape,
+                             const AnyVector& places, const Function<void(Array, bool)>& fallback) {
   const auto wrap = [&]<class T>(T) {
-    const auto call = [function = nb::handle(transform), plane_size](T* plane, bool is_adjoint) {
-      const WithGil acquired;
-      const nb::ndarray<nb::numpy, T> view(plane, {static_cast<std::size_t>(plane_size)});
-      function(nb::cast(view, nb::rv_policy::reference), is_adjoint);
+    const auto call = [fft = transform_of<T>(shape, std::ssize(shape), fallback),
+                       is_spectrum = places.size() > 0](T* plane, bool is_adjoint) {
+      fft(plane, is_adjoint != is_spectrum);
     };
-    const Operator<T> A = eigenscape::masked_transform<T>(
-        {view_of<T>(masks), plane_size, span_of<Index>(places), call});
-    return AnyOperator{{}, A, {masks}, {places}, transform};
+    const Index size = std::reduce(shape.begin(), shape.end(), Index{1}, std::multiplies{});
+    const Operator<T> A =
+        eigenscape::masked_transform<T>({view_of<T>(masks), size, span_of<Index>(places), call});
+    return AnyOperator{{}, A, {masks}, {places}, fallback};
   };
   return masks.itemsize() == 8 ? wrap(std::complex<float>{}) : wrap(std::complex<double>{});
+}
+
+Index frame_count(Index length, const AnyVector& window, Index hop, Index bins) {
+  const std::span<const double> weights = span_of<double>(window);
+  return Frames{length, {weights.begin(), weights.end()}, hop, bins}.count();
+}
+
+AnyOperator spectrogram(Index length, const AnyVector& window, Index hop, Index bins,
+                        const Function<void(Array, bool)>& fallback) {
+  const std::span<const double> weights = span_of<double>(window);
+  const Frames frames{length, {weights.begin(), weights.end()}, hop, bins};
+  const auto fft = transform_of<std::complex<double>>({bins, frames.count()}, 1, fallback);
+  return {{}, eigenscape::spectrogram(frames, fft), {}, {}, fallback};
 }
 
 std::tuple<Array, Array, Array> pupil(Index rows, Index cols, double wavelength, double pixel,
@@ -146,6 +175,8 @@ void bind_operators(nb::module_& module) {
   module.def("callback", callback);
   module.def("adjoint", adjoint);
   module.def("masked_transform", masked_transform);
+  module.def("frame_count", frame_count);
+  module.def("spectrogram", spectrogram);
   module.def("pupil", pupil);
   module.def("gram", gram);
 }

@@ -20,7 +20,11 @@ from ._models.pca import *
 from ._models.phase_retrieval import *
 from ._models.quadratic_sensing import *
 from ._operators import weighted_gram as weighted_gram
-from ._optics import coded_diffraction as coded_diffraction, through_focus as through_focus
+from ._optics import (
+    coded_diffraction as coded_diffraction,
+    spectrogram as spectrogram,
+    through_focus as through_focus,
+)
 from ._results import (
     Certificate as Certificate,
     ConvergenceWarning as ConvergenceWarning,

@@ -14,19 +14,23 @@ from ._options import integer, real
 from ._types import Array
 
 
-def _transform(shape: tuple[int, ...], is_inverse: bool, plane: Array, is_adjoint: bool) -> None:
-    # The core's threads take a plane each.
-    transform = scipy.fft.ifftn if is_inverse != is_adjoint else scipy.fft.fftn
+def _transform(shape: tuple[int, ...], axes: int, plane: Array, is_inverse: bool) -> None:
+    """For the shapes that the core's own transform leaves out. Its threads take a plane each."""
+    transform = scipy.fft.ifftn if is_inverse else scipy.fft.fftn
     pixels = plane.reshape(shape)
-    result = transform(pixels, norm="ortho", overwrite_x=True, workers=1)
+    result = transform(pixels, axes=range(axes), norm="ortho", overwrite_x=True, workers=1)
     if result.ctypes.data != pixels.ctypes.data or result.strides != pixels.strides:
         pixels[...] = result
 
 
-def _wrap_masks(masks: Array, shape: tuple[int, ...], places: Array, is_inverse: bool) -> Wrapped:
-    size = math.prod(shape)
-    core = _core.masked_transform(masks.T, size, places, partial(_transform, shape, is_inverse))
-    return Wrapped(core, masks.dtype, (len(masks) * size, masks.shape[1]))
+def _wrap_masks(masks: Array, shape: tuple[int, ...], places: Array) -> Wrapped:
+    core = _core.masked_transform(masks.T, shape, places, partial(_transform, shape, len(shape)))
+    return Wrapped(core, masks.dtype, (len(masks) * math.prod(shape), masks.shape[1]))
+
+
+def _wrap_frames(length: int, window: Array, hop: int, shape: tuple[int, int]) -> Wrapped:
+    core = _core.spectrogram(length, window, hop, shape[0], partial(_transform, shape, 1))
+    return Wrapped(core, np.dtype(complex), (math.prod(shape), length))
 
 
 class MaskedFourier(CoreOperator):
@@ -40,7 +44,7 @@ class MaskedFourier(CoreOperator):
         self._pixels: Array | None
         self._pixels, places = pupil or (None, np.empty(0, np.int64))
         masks = np.ascontiguousarray(masks)
-        super().__init__(partial(_wrap_masks, masks, shape, places, pupil is not None))
+        super().__init__(partial(_wrap_masks, masks, shape, places))
 
     def image(self, x: Any) -> Array:
         """A vector of unknowns as a picture."""
@@ -103,3 +107,40 @@ def through_focus(
         depths,
     )
     return MaskedFourier(propagators.T, (rows, cols), (pixels, places))
+
+
+class ShortTimeFourier(CoreOperator):
+    """`grid` is the shape of its image: frequencies by frames."""
+
+    def __init__(self, length: int, window: Array, hop: int, bins: int) -> None:
+        self.grid = bins, _core.frame_count(length, window, hop, bins)
+        super().__init__(partial(_wrap_frames, length, window, hop, self.grid))
+
+    def both_sides(self, y: Any) -> Array:
+        """The whole spectrogram of a real signal, from its frequencies of zero and above."""
+        bins, frames = self.grid
+        half: Array = np.asanyarray(y)
+        if half.shape != (bins // 2 + 1, frames):
+            raise ValueError(
+                f"y has shape {half.shape}. Pass {bins // 2 + 1} frequencies by {frames} frames."
+            )
+        return half.take(np.minimum(np.arange(bins), bins - np.arange(bins)), axis=0)
+
+
+def spectrogram(length: int, window: Any, hop: int, bins: int | None = None) -> ShortTimeFourier:
+    """The LinearOperator from a signal to its short-time Fourier transform.
+
+    That is the `stft` of `scipy.signal.ShortTimeFFT(window, hop, 1, fft_mode="twosided")`: a row
+    for each frequency, and a column for each frame whose window meets the signal.
+
+    Args:
+        length: The signal's samples.
+        window: The weights of a frame.
+        hop: The samples from one frame to the next.
+        bins: The frequencies. Default: as many as the window has weights.
+    """
+    weights = np.array(cast(window, np.dtype(float), "window"))
+    if weights.ndim != 1:
+        raise ValueError(f"window has shape {weights.shape}. Pass its weights in one list.")
+    count = len(weights) if bins is None else integer(bins, "bins")
+    return ShortTimeFourier(integer(length, "length"), weights, integer(hop, "hop"), count)

@@ -58,6 +58,14 @@ double stated(const Findings<T>& found, double rank) {
 }
 
 template <class T>
+bool is_next_above_bound(const Findings<T>& found) {
+  // A higher rank is a larger eigenvalue, unless the gain or a pole turns that round.
+  const bool rises = (found.which == Which::largest) == (found.value_map.gain > 0);
+  const bool has_pole = found.value_map.pole.has_value();
+  return found.centre || (found.which == Which::magnitude ? has_pole : rises == has_pole);
+}
+
+template <class T>
 double most_rounding(const Findings<T>& found) {
   return std::ranges::max(found.pairs, {}, &Finding::rounding).rounding;
 }
@@ -70,8 +78,10 @@ std::string explain(const Certificate<T>& certificate, const Findings<T>& found)
   const std::string estimate = digits(certificate.next_estimate, 7);
   const std::string bound = digits(certificate.next_bound, 7);
   const bool is_bounded = std::isfinite(certificate.next_bound);
-  const std::string limit = found.centre ? text("; no other lies within ", bound, " of the shift")
-                                         : text("; the next does not pass ", bound);
+  const std::string limit =
+      found.centre ? text("; no other lies within ", bound, " of the shift")
+                   : text("; the next is at ", is_next_above_bound(found) ? "least " : "most ",
+                          bound, found.which == Which::magnitude ? " in size" : "");
   const std::string chance =
       certificate.failure_probability > 0
           ? text(" (failure probability at most ", digits(certificate.failure_probability, 2), ")")
@@ -166,12 +176,7 @@ void allow_for_rounding(const Findings<T>& found, Certificate<T>& certificate) {
       gap_to(certificate.next_estimate, found.count() - 1) <= 0) {
     certificate.verdict = Verdict::undecided;
   }
-  // A higher rank is a larger eigenvalue, unless the gain or a pole turns that round.
-  const bool rises = (found.which == Which::largest) == (found.value_map.gain > 0);
-  const bool has_pole = found.value_map.pole.has_value();
-  const bool wants_less =
-      found.centre || (found.which == Which::magnitude ? has_pole : rises == has_pole);
-  certificate.next_bound += wants_less ? -rounding : rounding;
+  certificate.next_bound += is_next_above_bound(found) ? -rounding : rounding;
 }
 
 }  // namespace

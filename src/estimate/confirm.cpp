@@ -1,12 +1,18 @@
 #include "estimate/confirm.hpp"
 
 #include "backend/host.hpp"
+#include "core/text.hpp"
+#include "estimate/uniqueness.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
 /// Answers closer than this, relatively, are the same even without noise.
 constexpr double same_answer = 1e-2;
+/// A misfit that falls by this factor belongs to another minimum, however near.
+constexpr double clear_gain = 0.95;
+/// The columns that a lift adds.
+constexpr Index most_added = 2;
 
 /// Each column turned in a random direction, by the angle of this cosine.
 template <class T>
@@ -28,28 +34,62 @@ bool is_in_doubt(const Refinement& found) {
   return found.ending == Ending::stationary && found.misfit > exact_misfit<T>;
 }
 
-/// Basin hopping: the minimum near the truth draws distant starts back, and spurious ones seldom
-/// do. Scarce data must confirm it three times.
+/// Descends with further columns, where most spurious minima are saddles, and then drops them one
+/// by one. Returns the misfit at the highest rank.
+template <class T, class Datum>
+double lift(Matrix<T>& X, const FactorModel<T, Datum>& model, RandomColumns& random) {
+  constexpr double added_length = 0.3;
+  const Index rank = X.cols();
+  const Index added =
+      std::min(most_added, std::min(model.stacking.rows, model.stacking.cols) - rank);
+  Matrix<T> Y(X.rows(), rank + added);
+  set_submatrix(Y, 0, 0, X);
+  for (Index j = rank; j < Y.cols(); ++j) {
+    const Matrix<T> column = perturbed(submatrix(X, 0, 0, X.rows(), 1), 0, random);
+    cpu_backend<T>()->add_scaled(Y.view().columns(j, 1), column, std::vector{added_length},
+                                 std::vector{0.0});
+  }
+  double lowest = infinity;
+  while (Y.cols() > rank) {
+    lowest = std::min(lowest, model.roughly(Y).misfit);
+    Y = submatrix(orthogonalised(Y, model.stacking), 0, 0, Y.rows(), Y.cols() - 1);
+  }
+  X = std::move(Y);
+  return lowest;
+}
+
+/// Basin hopping. The minimum near the truth draws back lifts and distant starts, and spurious ones
+/// seldom do. Scarce data must confirm it three times.
 template <class T, class Datum>
 Refinement descend_with_restarts(Matrix<T>& X, const FactorModel<T, Datum>& model,
-                                 std::uint64_t seed) {
+                                 const FitOptions& options, Budget& budget) {
   constexpr int most_restarts = 8;
+  constexpr int most_lifts = 8;
   constexpr double cosine = 0.5;  // Out of a spurious basin, but not out of the true one.
-  const bool is_scarce = model.numbers / model.unknowns < ample_data;
+  const bool is_scarce = model.numbers < ample_data * model.unknowns(X.cols());
   const int needed = is_scarce ? 3 : 1;
   // Ample data leave no spurious minimum nearby, but heavy noise roughens the true one.
   const double widest = is_scarce ? 0.3 : 0.6;
-  RandomColumns random{seed, Stream::refinement};
+  // Further columns take no more than their share out of noise.
+  const double share_left = 1 - model.unknowns(X.cols() + most_added) / model.numbers;
+  const double least_lifted = model.is_rank_known && !is_scarce ? std::sqrt(share_left) / 2 : 0;
+  RandomColumns random{options.seed, Stream::refinement};
   Refinement best = model.descend(X);
-  for (int restart = 0, returns = 0; is_in_doubt<T>(best) && returns < needed; ++restart) {
-    if (needed - returns > most_restarts - restart) {
-      best.reject(
-          "other starts end at other answers, so this is no recovery. Supply more data, or check "
-          "the model");
+  bool has_stood_a_lift = is_in_doubt<T>(best) && !is_scarce && budget.affords(X.cols()) &&
+                          is_stiff(*model.tangent(X), options, budget);
+  for (int lifts = 0, restarts = 0, returns = 0;
+       is_in_doubt<T>(best) && (returns < needed || !has_stood_a_lift);) {
+    const bool is_lift = !has_stood_a_lift && lifts <= restarts + (is_scarce ? 0 : most_lifts);
+    if (is_lift ? ++lifts > most_lifts : needed - returns > most_restarts - restarts++) {
+      best.reject(is_lift ? "what is left is not noise, so this is a wrong minimum or the wrong "
+                            "model. Supply a start, or check the model"
+                          : "other starts end at other answers, so this is no recovery. Supply "
+                            "more data, or check the model");
       break;
     }
-    Matrix<T> Y = perturbed(X, cosine, random);
-    Refinement other = model.descend(Y);
+    Matrix<T> Y = is_lift ? X : perturbed(X, cosine, random);
+    const double lifted = is_lift ? lift(Y, model, random) : 0;
+    Refinement other = is_lift ? model.settle(Y) : model.restart(Y);
     best.iterations = other.iterations += best.iterations;
     if (other.ending == Ending::interrupted) {
       best.ending = other.ending;
@@ -58,8 +98,12 @@ Refinement descend_with_restarts(Matrix<T>& X, const FactorModel<T, Datum>& mode
     const double distance = relative_distance(X, Y, model.stacking);
     const bool is_same = distance <= std::min(widest, 3 * best.misfit) + same_answer;
     const bool is_lower = other.misfit < best.misfit;
-    returns = is_same ? returns + 1 : is_lower ? 0 : returns;
+    const bool has_escaped = is_lower && (!is_same || other.misfit < clear_gain * best.misfit);
+    returns = has_escaped ? 0 : returns + (is_same && !is_lift ? 1 : 0);
+    has_stood_a_lift =
+        !has_escaped && (is_lift ? lifted >= least_lifted * best.misfit : has_stood_a_lift);
     if (is_lower && !(is_same && other.ending == Ending::slow)) {
+      other.method = best.method;
       best = std::move(other);
       X = std::move(Y);
     }
@@ -68,29 +112,56 @@ Refinement descend_with_restarts(Matrix<T>& X, const FactorModel<T, Datum>& mode
   return best;
 }
 
+/// Near the threshold of recovery, wrong minima draw starts back too.
+template <class T, class Datum>
+void test_for_scarcity(Refinement& found, Index rank, const FactorModel<T, Datum>& model) {
+  // No wrong minimum leaves less for each spare measurement.
+  constexpr double faint_noise = 3e-4;
+  const double plenty = model.numbers / model.unknowns(rank);
+  if (is_in_doubt<T>(found) && plenty < model.fewest_to_confirm &&
+      found.misfit > faint_noise * std::sqrt(1 - 1 / plenty)) {
+    found.reject(too_few_to_confirm(plenty));
+  }
+}
+
+/// Missing data keep their places.
+template <class Datum>
+void shuffle_data(std::span<Datum> data, const RandomColumn& draws) {
+  for (Index i = 1; i < std::ssize(data); ++i) {
+    const double place = std::abs(draws.at<double>(i)) * static_cast<double>(i + 1);
+    if (Datum& other = data[std::min(i, static_cast<Index>(place))];
+        is_finite(other) && is_finite(data[i])) {
+      std::swap(data[i], other);
+    }
+  }
+}
+
 /// A permutation test of a stationary fit X.
 template <class T, class Datum>
 void test_against_chance(Refinement& found, const Matrix<T>& X, const FactorModel<T, Datum>& model,
                          std::uint64_t seed) {
   const std::span<Datum> data = model.data;
-  const double spare = model.numbers - model.unknowns;
+  const double spare = model.numbers - model.unknowns(X.cols());
   // Chance never comes this close to data that mostly are to spare.
   const bool is_clear = found.misfit < 0.1 && spare > 0.75 * static_cast<double>(data.size());
   if (found.ending != Ending::stationary || found.is_exact<T>() || is_clear) {
     return;
   }
   constexpr int most_shuffles = 4;
+  // The end of a descent gains far less than this factor.
+  constexpr double out_of_reach = 1.5;
   // Two chance fits differ by a share of about 0.7/√spare.
   const double margin = found.misfit * 2.5 / std::sqrt(std::max(spare, 1.0));
   const std::vector<Datum> kept(data.begin(), data.end());
   for (int shuffle = 1; shuffle <= most_shuffles; ++shuffle) {
-    const RandomColumn draws({seed, Stream::refinement}, -shuffle);
-    for (Index i = 1; i < std::ssize(data); ++i) {
-      const double place = std::abs(draws.at<double>(i)) * static_cast<double>(i + 1);
-      std::swap(data[i], data[std::min(i, static_cast<Index>(place))]);
-    }
+    shuffle_data(data, {{seed, Stream::refinement}, -shuffle});
     Matrix<T> start = X;
-    const Refinement shuffled = model.descend(start);
+    Refinement shuffled = model.roughly(start);
+    if (shuffled.misfit < out_of_reach * found.misfit ||
+        model.numbers < ample_data * model.unknowns(X.cols())) {
+      found.iterations += shuffled.iterations;
+      shuffled = model.descend(start = X);
+    }
     std::ranges::copy(kept, data.begin());
     found.iterations += shuffled.iterations;
     const double lead = shuffled.misfit - found.misfit;
@@ -108,32 +179,19 @@ void test_against_chance(Refinement& found, const Matrix<T>& X, const FactorMode
   }
 }
 
-/// An exact fit X is not determined if a descent from a random start ends at another one.
 template <class T, class Datum>
-void test_uniqueness(Refinement& found, const Matrix<T>& X, const FactorModel<T, Datum>& model,
-                     std::uint64_t seed) {
-  RandomColumns random{seed, Stream::refinement};
-  Matrix<T> Y = perturbed(X, 0, random);
-  const Refinement other = model.descend(Y);
-  found.iterations += other.iterations;
-  if (other.ending == Ending::interrupted) {
-    found.ending = other.ending;
-  } else if (other.is_exact<T>() && relative_distance(X, Y, model.stacking) > same_answer) {
-    found.is_determined = false;
-  }
-}
-
-template <class T, class Datum>
-Refinement best_fit(Matrix<T>& X, const FactorModel<T, Datum>& model, std::uint64_t seed) {
-  if (model.shortcut) {
+Refinement best_fit(Matrix<T>& X, const FactorModel<T, Datum>& model, const FitOptions& options,
+                    Budget& budget) {
+  if (model.may_start_exact) {
     Matrix<T> near = X;
-    if (Refinement local = model.shortcut(near); local.misfit <= exact_misfit<T>) {
+    if (Refinement local = model.settle(near); local.misfit <= exact_misfit<T>) {
       X = std::move(near);
       return local;
     }
   }
-  Refinement found = descend_with_restarts(X, model, seed);
-  test_against_chance(found, X, model, seed);
+  Refinement found = descend_with_restarts(X, model, options, budget);
+  test_against_chance(found, X, model, options.seed);
+  test_for_scarcity(found, X.cols(), model);
   if (model.polish && found.ending == Ending::stationary) {
     const Refinement last = model.polish(X);
     found.ending = last.ending;
@@ -145,25 +203,38 @@ Refinement best_fit(Matrix<T>& X, const FactorModel<T, Datum>& model, std::uint6
 
 }  // namespace
 
+std::string too_few_to_confirm(double plenty) {
+  return text(
+      "with only ", digits(plenty, 2),
+      " measurements for each unknown, noise cannot be told from a wrong minimum. Supply more");
+}
+
 template <Scalar T, Scalar Datum>
 Refinement refine_and_confirm(Matrix<T>& X, const FactorModel<T, Datum>& model,
-                              const FitOptions& options) {
-  Refinement found = best_fit(X, model, options.seed);
-  found.is_determined = model.is_determined;
-  if (options.certify && found.is_determined && found.is_exact<T>()) {
-    test_uniqueness(found, X, model, options.seed);
+                              const FitOptions& options, Budget& budget) {
+  Refinement found = best_fit(X, model, options, budget);
+  // What A never measures is named in a notice, and set to zero.
+  found.is_determined = false;
+  found.is_tested = options.certify || model.unknowns(X.cols()) <= many_unknowns;
+  if (found.is_tested && model.is_determined && found.is_exact<T>() &&
+      budget.affords(2 * X.cols())) {
+    const Rigidity::Verdict verdict = test_uniqueness(*model.tangent(X), options, budget).verdict;
+    found.is_determined = verdict == Rigidity::unique;
+    if (!found.is_determined) {
+      found.reject(verdict == Rigidity::flexible
+                       ? "answers nearby fit as well. Supply more measurements, or a lower rank"
+                       : "a quite different answer may fit as well. Supply other measurements");
+    }
+  }
+  if (budget.has_ended()) {
+    found.ending = Ending::interrupted;
   }
   return found;
 }
 
 #define INSTANTIATE(T, Datum)                                                      \
   template Refinement refine_and_confirm(Matrix<T>&, const FactorModel<T, Datum>&, \
-                                         const FitOptions&);
-INSTANTIATE(float, float)
-INSTANTIATE(double, double)
-INSTANTIATE(std::complex<float>, float)
-INSTANTIATE(std::complex<double>, double)
-INSTANTIATE(std::complex<float>, std::complex<float>)
-INSTANTIATE(std::complex<double>, std::complex<double>)
+                                         const FitOptions&, Budget&);
+EIGENSCAPE_FOR_EACH_MODEL(INSTANTIATE)
 
 }  // namespace eigenscape::detail

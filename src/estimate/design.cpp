@@ -124,7 +124,28 @@ std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled,
                  stored_copy(gram.domain(), *R));
 }
 
+template <Scalar T>
+SignalPrior<T> isotropic_prior(const Coordinates<T>& orthonormal) {
+  const Space<T>& space = orthonormal.Q->domain();
+  const Tall<T> work = space.allocate(space.size);
+  space.fill_identity(work, 0);
+  const Tall<T> columns = orthonormal.from_signal->apply_to(work);
+  std::vector<Wide<T>> factors;
+  for (const double norm : space.norms(columns)) {
+    factors.push_back(1 / (norm * std::sqrt(space.size)));
+  }
+  space.backend->scale_columns(columns, factors);
+  const Matrix<T> rows = conjugate_transpose(space.download(columns));
+  auto [values, vectors] = eigensystem(space.inner(rows, rows));
+  for (double& value : values) {
+    value = std::max(value, epsilon<T>);
+  }
+  space.backend->assign_product(work, work, vectors);
+  return {space.download(work), std::move(values)};
+}
+
 #define INSTANTIATE(T)                                                                         \
+  template SignalPrior<T> isotropic_prior(const Coordinates<T>&);                              \
   template Coordinates<T> scaled_coordinates<T>(const MapPointer<T>&, std::uint64_t, Budget&); \
   template GramProbe<T> probe_gram(const Coordinates<T>&, std::uint64_t, Budget&);             \
   template std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>&, Budget&);

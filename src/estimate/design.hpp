@@ -3,6 +3,7 @@
 
 #include "core/budget.hpp"
 #include "operators/linear_map.hpp"
+#include "refine/vamp.hpp"
 
 namespace eigenscape::detail {
 
@@ -38,5 +39,10 @@ GramProbe<T> probe_gram(const Coordinates<T>& scaled, std::uint64_t seed, Budget
 /// singular.
 template <Scalar T>
 std::optional<Coordinates<T>> factored_coordinates(const Coordinates<T>& scaled, Budget& budget);
+
+/// What orthonormal coordinates make of a signal whose entries are independent, each in the units
+/// of its column of A. That is the part of A's spectrum which they have discarded.
+template <Scalar T>
+SignalPrior<T> isotropic_prior(const Coordinates<T>& orthonormal);
 
 }  // namespace eigenscape::detail

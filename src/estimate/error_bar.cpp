@@ -128,8 +128,8 @@ class Splits {
   std::vector<double> couplings_;  ///< The largest |xᴴEx′| so far, across the gap after each rank.
 };
 
-ErrorBar completed(ErrorBar bar, std::string_view subject, std::string_view after_refusal,
-                   const Report& before, const Budget& budget) {
+ErrorBar completed(ErrorBar bar, std::string_view subject, const Report& before,
+                   const Budget& budget) {
   bar.recoverable = bar.bound < refusal;
   bar.gap_resolved = bar.gap_resolved && bar.recoverable;
   bar.bound = bar.recoverable ? bar.bound : 1;
@@ -138,7 +138,7 @@ ErrorBar completed(ErrorBar bar, std::string_view subject, std::string_view afte
           ? text("the sine of ", subject, "'s angle to the truth is at most ", digits(bar.bound, 2),
                  bar.gap_resolved ? ""
                                   : "; gap not resolved, so the last vector may be the wrong one")
-          : text("not recoverable from this much data", after_refusal);
+          : text(subject, " is not determined by this much data");
   bar.products = budget.products() - before.products;
   bar.seconds = budget.report().seconds - before.seconds;
   return bar;
@@ -170,7 +170,7 @@ std::optional<ErrorBar> error_bar(SampledSurrogate<T>& surrogate, MatrixRef<T> X
   if (budget.has_ended()) {
     return std::nullopt;
   }
-  return completed(bar, "the warm start", " by the warm start alone", before, budget);
+  return completed(bar, "the warm start", before, budget);
 }
 
 template <Scalar T>
@@ -210,7 +210,7 @@ std::optional<Significance> significance(SampledSurrogate<T>& surrogate, MatrixR
       std::ranges::find(found.gaps_resolved, false) - found.gaps_resolved.begin();
   found.count = std::max(found.count, std::min(distinct, most));
   found.span.gap_resolved = halves.is_resolved(k);
-  found.span = completed(found.span, "the span", "", before, budget);
+  found.span = completed(found.span, "the span", before, budget);
   return found;
 }
 

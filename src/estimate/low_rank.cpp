@@ -46,13 +46,16 @@ SingularSystem<W> signed_eigensystem(const Matrix<W>& A) {
 }  // namespace
 
 template <Scalar T>
-double relative_distance(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacking) {
+double matrix_inner(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacking) {
   const auto backend = cpu_backend<T>();
-  const auto inner = [&](MatrixRef<T> A, MatrixRef<T> B) {
-    return frobenius_inner(backend->inner(stacking.right(A), stacking.right(B)),
-                           backend->inner(stacking.left(A), stacking.left(B)));
-  };
-  return std::sqrt(std::max(0.0, 1 + (inner(Y, Y) - 2 * inner(X, Y)) / inner(X, X)));
+  return frobenius_inner(backend->inner(stacking.right(X.view()), stacking.right(Y.view())),
+                         backend->inner(stacking.left(X.view()), stacking.left(Y.view())));
+}
+
+template <Scalar T>
+double relative_distance(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacking) {
+  const double rest = matrix_inner(Y, Y, stacking) - 2 * matrix_inner(X, Y, stacking);
+  return std::sqrt(std::max(0.0, 1 + rest / matrix_inner(X, X, stacking)));
 }
 
 template <Scalar T>
@@ -77,7 +80,19 @@ LowRank<T> balanced(MatrixRef<T> L, MatrixRef<T> R, double scale, bool hermitian
   return {left.space.download(left.basis), right.space.download(right.basis)};
 }
 
+template <Scalar T>
+Matrix<T> orthogonalised(const Matrix<T>& X, Stacking stacking) {
+  const LowRank<T> M =
+      balanced<T>(stacking.left(X.view()), stacking.right(X.view()), 1, stacking.is_semidefinite);
+  Matrix<T> Y(X.rows(), X.cols());
+  copy_rows<T>(stacking.left(Y.view()), M.left);
+  copy_rows<T>(stacking.right(Y.view()), M.right);
+  return Y;
+}
+
 #define INSTANTIATE(T)                                                             \
+  template double matrix_inner(const Matrix<T>&, const Matrix<T>&, Stacking);      \
+  template Matrix<T> orthogonalised(const Matrix<T>&, Stacking);                   \
   template double relative_distance(const Matrix<T>&, const Matrix<T>&, Stacking); \
   template LowRank<T> balanced<T>(MatrixRef<T>, MatrixRef<T>, double, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)

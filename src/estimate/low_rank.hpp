@@ -6,6 +6,9 @@
 
 namespace eigenscape::detail {
 
+/// From this size on, a fit leaves out work that its answer does not depend on.
+inline constexpr double many_unknowns = 10'000;
+
 /// The factors of LRᴴ in one block: L above R, or just one if they are equal.
 struct Stacking {
   Index rows = 0;
@@ -25,7 +28,11 @@ struct Stacking {
   }
 };
 
-/// ‖M − N‖/‖M‖ for the matrices that X and Y are the factors of.
+/// Re tr(MᴴN) for the matrices that X and Y are the factors of.
+template <Scalar T>
+double matrix_inner(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacking);
+
+/// ‖M − N‖/‖M‖ for the same.
 template <Scalar T>
 double relative_distance(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacking);
 
@@ -34,6 +41,10 @@ double relative_distance(const Matrix<T>& X, const Matrix<T>& Y, Stacking stacki
 /// differ only in the signs of columns.
 template <Scalar T>
 LowRank<T> balanced(MatrixRef<T> L, MatrixRef<T> R, double scale, bool hermitian);
+
+/// The same matrix, from stacked factors in that form.
+template <Scalar T>
+Matrix<T> orthogonalised(const Matrix<T>& X, Stacking stacking);
 
 /// How many real numbers determine a matrix of rank r.
 template <Scalar T>

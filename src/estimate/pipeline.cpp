@@ -13,8 +13,18 @@ namespace {
 /// Two answers further apart than this, relatively, look different.
 constexpr double notable_spread = 0.1;
 
+/// An error this large is beyond a linearised model.
+constexpr double useless_bound = 0.7;
+
 std::string outcome_in_words(const Refinement& found, bool is_exact, Status limit) {
   const std::string misfit = text("a misfit of ", digits(found.misfit, 3));
+  if (is_exact && found.ending == Ending::rejected) {
+    return text("fitted with ", misfit, ", but the answer is not unique: ", found.objection);
+  }
+  if (is_exact && !found.is_tested) {
+    return text("fitted exactly, with ", misfit,
+                "; turn certify on to test that nothing else fits");
+  }
   if (is_exact) {
     return found.is_determined
                ? text("recovered exactly, with ", misfit)
@@ -54,9 +64,19 @@ Eigenpairs<T>& Pipeline<T>::warm_start(SampledSurrogate<T>& surrogate, std::opti
   if (!rank) {
     supported_ = supported_rank(surrogate, most, options_.seed, budget_);
   }
+  return solve(surrogate, rank.value_or(std::max<Index>(1, supported_.value_or(0))), options_);
+}
+
+template <Scalar T>
+Eigenpairs<T>& Pipeline<T>::trial_start(SampledSurrogate<T>& surrogate, Index rank) {
+  return solve(surrogate, rank, {.certify = false, .seed = options_.seed});
+}
+
+template <Scalar T>
+Eigenpairs<T>& Pipeline<T>::solve(SampledSurrogate<T>& surrogate, Index rank,
+                                  const FitOptions& options) {
   const MapPointer<T> Y = surrogate.whole();
-  Eigenpairs<T>& pairs = spectral_.emplace(leading_pairs(
-      surrogate, rank.value_or(std::max<Index>(1, supported_.value_or(0))), options_, budget_));
+  Eigenpairs<T>& pairs = spectral_.emplace(leading_pairs(surrogate, rank, options, budget_));
   unlifted_ = pairs.vectors;
   const Tall<T> X = lifted(surrogate, Y->domain().upload(unlifted_));
   make_largest_entries_positive<T>(Y->domain(), X);
@@ -73,10 +93,8 @@ FitReport Pipeline<T>::verdict(const Refinement& refinement) const {
                    notices_};
   if (supported_ && !budget_.has_ended()) {
     report.notices.push_back(
-        *supported_ > 0
-            ? text("rank ", *supported_, " stands out from the noise",
-                   refinement.misfit > exact_misfit<T> ? "; a higher one may still fit better" : "")
-            : "no rank stands out from the noise, so it is 1");
+        *supported_ > 0 ? text("rank ", *supported_, " stands out from the noise in the warm start")
+                        : "no rank stands out from the noise, so it is 1");
   }
   std::string fault;
   if (spectral_ && !spectral_->ok()) {
@@ -105,18 +123,35 @@ FitReport Pipeline<T>::verdict(const Refinement& refinement) const {
   report.message = outcome_in_words(refinement, is_exact, budget_.status());
   if (ending == Ending::interrupted) {
     report.status = budget_.status();
-  } else if (!is_exact && ending != Ending::target && ending != Ending::stationary) {
+  } else if (ending == Ending::rejected || (ending == Ending::slow && !is_exact)) {
     report.status = Status::stagnated;
   }
   return report;
 }
 
 template <Scalar T>
-std::optional<ErrorBar> Pipeline<T>::close(SampledSurrogate<T>& surrogate, double noise_share,
+std::optional<ErrorBar> Pipeline<T>::close(SampledSurrogate<T>& surrogate,
+                                           const Refinement& refinement,
+                                           const std::function<double()>& bound, double noise_share,
                                            FitReport& report) {
+  const Report before = budget_.report();
   std::optional<ErrorBar> bar;
   if (options_.error_bar && budget_.affords(1)) {
-    bar = error_bar<T>(surrogate, unlifted_, noise_share, options_.seed, budget_);
+    bar = bounds_warm_start()
+              ? error_bar<T>(surrogate, unlifted_, noise_share, options_.seed, budget_)
+              : ErrorBar{.bound = std::nan(""), .message = {}};
+  }
+  if (bar && options_.refine) {
+    const bool is_open = refinement.is_exact<T>() && refinement.is_tested && !report.recovered;
+    const double found = report.status == Status::converged && !is_open ? bound() : infinity;
+    bar->solution_bound = found < useless_bound ? found : infinity;
+    bar->message = text(found < useless_bound
+                            ? text("the solution's relative error is at most ", digits(found, 2))
+                            : "the data allow no bound on the solution's error",
+                        bar->message.empty() ? "" : "; ", bar->message);
+    bar->products = budget_.products() - before.products;
+    bar->seconds = budget_.report().seconds - before.seconds;
+    bar = budget_.has_ended() ? std::nullopt : bar;
   }
   if (options_.error_bar && !bar) {
     report.notices.emplace_back(no_error_bar);

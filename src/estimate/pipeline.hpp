@@ -21,22 +21,32 @@ class Pipeline {
   [[nodiscard]] double tol() const;
   void notice(std::string words) { notices_.push_back(std::move(words)); }
 
-  /// The leading pairs, lifted. Without a rank, the data choose one up to `most`.
-  Eigenpairs<T>& warm_start(SampledSurrogate<T>& surrogate, std::optional<Index> rank, Index most);
+  /// The leading pairs, lifted. Without a rank, the surrogate alone chooses one up to `most`.
+  Eigenpairs<T>& warm_start(SampledSurrogate<T>& surrogate, std::optional<Index> rank,
+                            Index most = 0);
+  /// The same for a trial of a rank: rough, and not certified.
+  Eigenpairs<T>& trial_start(SampledSurrogate<T>& surrogate, Index rank);
+  [[nodiscard]] bool bounds_warm_start() const {
+    return options_.error_bar && (options_.bounds_warm_start || !options_.refine);
+  }
 
-  /// For the surrogate of the last warm start. See `error_bar` for the noise share.
+  /// For the surrogate of the last warm start. `bound` gives that of the solution, if it is wanted.
+  /// See `error_bar` for the noise share.
   template <class Solution>
   Fit<T, Solution> finish(SampledSurrogate<T>& surrogate, Solution solution,
-                          const Refinement& refinement, double noise_share = 1) {
+                          const Refinement& refinement, const std::function<double()>& bound,
+                          double noise_share = 1) {
     FitReport report = verdict(refinement);
-    std::optional<ErrorBar> bar = close(surrogate, noise_share, report);
+    std::optional<ErrorBar> bar = close(surrogate, refinement, bound, noise_share, report);
     return {std::move(spectral_), std::move(solution), std::move(report), std::move(bar)};
   }
 
  private:
   [[nodiscard]] FitReport verdict(const Refinement& refinement) const;
-  std::optional<ErrorBar> close(SampledSurrogate<T>& surrogate, double noise_share,
+  std::optional<ErrorBar> close(SampledSurrogate<T>& surrogate, const Refinement& refinement,
+                                const std::function<double()>& bound, double noise_share,
                                 FitReport& report);
+  Eigenpairs<T>& solve(SampledSurrogate<T>& surrogate, Index rank, const FitOptions& options);
 
   const FitOptions& options_;
   Budget budget_;

@@ -1,12 +1,15 @@
 #include "estimate/warm_start.hpp"
 
 #include "api/within.hpp"
+#include "estimate/low_rank.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
 /// Well below the statistical error of any warm start.
 constexpr double rough_tol = 1e-2;
+/// Enough to prove which vectors lead. The refinement has no use for more digits.
+constexpr double certifiable_tol = 1e-3;
 
 /// Counts a product with the block and one with its adjoint as one.
 template <Scalar T>
@@ -68,10 +71,13 @@ Eigenpairs<T> leading_pairs(SampledSurrogate<T>& surrogate, Index rank, const Fi
                             Budget& budget) {
   // Where the data show nothing, the top values crowd, and finding them exactly would not help.
   const Index enough = options.certify ? 1000 + 400 * rank : 200 + 100 * rank;
+  const Index reals = surrogate.whole()->domain().size * rank * (is_complex<T> ? 2 : 1);
   const auto filled = [&](auto solve) {
     solve.certify = options.certify;
     if (!options.certify) {
       solve.tol = rough_tol;
+    } else if (options.refine && static_cast<double>(reals) > many_unknowns) {
+      solve.tol = certifiable_tol;
     }
     solve.seed = options.seed;
     return solve;

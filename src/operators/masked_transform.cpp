@@ -9,12 +9,6 @@ namespace eigenscape {
 namespace detail {
 namespace {
 
-/// Without the tests for infinity that keep std::complex from being vectorised.
-template <class T>
-T plain_product(T a, T b) {
-  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
-}
-
 /// Each thread takes whole planes, so that one stays in cache from its mask to its way back.
 template <class T>
 class MaskedTransformMap final : public LinearMap<T> {
@@ -88,22 +82,30 @@ class MaskedTransformMap final : public LinearMap<T> {
     }
   }
 
-  /// Calls visit(unknown, its place in a plane).
-  template <class Visit>
-  void for_unknowns(Visit visit) const {
-    for (Index i = 0; i < std::ssize(parts_.places); ++i) {
-      visit(i, parts_.places[i]);
-    }
-    for (Index i = 0, count = parts_.places.empty() ? n_ : 0; i < count; ++i) {
-      visit(i, i);
-    }
+  void mask(Index plane, const T* x, T* y, bool conjugates, bool adds) const {
+    using R = Real<T>;
+    Cpu{}.kernels<T>().planes.mask({reinterpret_cast<const R*>(&parts_.masks(0, plane)),
+                                    reinterpret_cast<const R*>(x), reinterpret_cast<R*>(y), n_,
+                                    conjugates, adds});
   }
 
   void forth(Index plane, const T* x, T* image) const {
-    const T* mask = &parts_.masks(0, plane);
-    std::fill_n(image, parts_.places.empty() ? 0 : size_, T{});
-    for_unknowns([=](Index i, Index place) { image[place] = plain_product(mask[i], x[i]); });
+    std::vector<T> packed(parts_.places.size());
+    mask(plane, x, packed.empty() ? image : packed.data(), false, false);
+    std::fill_n(image, packed.empty() ? 0 : size_, T{});
+    for (Index i = 0; i < std::ssize(packed); ++i) {
+      image[parts_.places[i]] = packed[i];
+    }
     parts_.transform(image, false);
+  }
+
+  /// It overwrites the image.
+  void back(Index plane, T* image, T* sum, bool adds) const {
+    parts_.transform(image, true);
+    std::vector<T> packed(parts_.places.size());
+    std::ranges::transform(parts_.places, packed.begin(),
+                           [&](Index place) { return image[place]; });
+    mask(plane, packed.empty() ? image : packed.data(), sum, true, adds);
   }
 
   /// Y ← Aᴴ of the image that fill(plane, its rows) writes.
@@ -117,19 +119,8 @@ class MaskedTransformMap final : public LinearMap<T> {
     for_planes([&](int part, Index plane) {
       const View<T> images{buffers.data() + part * each, size_, Y.cols};
       fill(plane, images);
-      const T* mask = &parts_.masks(0, plane);
       for (Index j = 0; j < Y.cols; ++j) {
-        T* image = &images(0, j);
-        T* sum = part == 0 ? &Y(0, j) : &sums_of(part)(0, j);
-        parts_.transform(image, true);
-        const auto term = [=](Index i, Index at) {
-          return plain_product(std::conj(mask[i]), image[at]);
-        };
-        if (plane == part) {
-          for_unknowns([=](Index i, Index place) { sum[i] = term(i, place); });
-        } else {
-          for_unknowns([=](Index i, Index place) { sum[i] += term(i, place); });
-        }
+        back(plane, &images(0, j), part == 0 ? &Y(0, j) : &sums_of(part)(0, j), plane != part);
       }
     });
     const std::vector<double> ones(Y.cols, 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <numeric>
 #include <optional>
 
 #include "backend/backend.hpp"
@@ -24,9 +25,20 @@ class Als {
   [[nodiscard]] Index rank() const { return rank_; }
   [[nodiscard]] View<double> factor(Side side) const { return numbers(side).columns(0, rank_); }
   [[nodiscard]] View<double> offsets(Side side) const { return numbers(side).columns(rank_, 1); }
+  [[nodiscard]] std::optional<double> mean() const { return mean_; }
+  [[nodiscard]] double entry(Index i, Index j) const {
+    const double* u = data_ + i * stride_;
+    const double* v = data_ + (seen_.height + j) * stride_;
+    return std::transform_reduce(u, u + rank_, v, mean_ ? *mean_ + u[rank_] + v[rank_] : 0.0);
+  }
 
   /// Whether the fits leave out the entries that the observations hold out.
   void hold_out(bool holds_out) { holds_out_ = holds_out; }
+  [[nodiscard]] bool holds_out() const { return holds_out_; }
+  /// The entries of a line that the fits use.
+  [[nodiscard]] Range fitted(Index line) const {
+    return {seen_.offsets[line], holds_out_ ? seen_.fitted_ends[line] : seen_.offsets[line + 1]};
+  }
 
   /// Refits one side with the other fixed. The rows' turn also measures the errors.
   /// Any relaxation below 2 still lowers the objective.

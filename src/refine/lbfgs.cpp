@@ -36,7 +36,6 @@ class Lbfgs {
   }
 
  private:
-  static constexpr Index most_iterations = 5000;
   static constexpr Index window = 5;
 
   Ending iterate() {
@@ -51,7 +50,7 @@ class Lbfgs {
           values_.end()[-1 - window] - value <= limits_.flat * value) {
         return Ending::stationary;
       }
-      if (std::ssize(values_) > most_iterations) {
+      if (std::ssize(values_) > limits_.most_steps) {
         return Ending::slow;
       }
       if (step()) {

@@ -8,25 +8,46 @@ double Observations::share_seen() const {
 
 Index Observations::groups() const {
   std::vector<bool> is_reached(rows);
-  std::vector<std::int32_t> open;
   Index found = 0;
-  for (std::int32_t root = 0; root < rows; ++root) {
-    if (is_reached[root] || length(root) == 0) {
-      continue;
-    }
-    ++found;
-    for (open = {root}; !open.empty();) {
-      const Index line = open.back();
-      open.pop_back();
-      for (Index p = offsets[line]; p < offsets[line + 1]; ++p) {
-        if (!is_reached[indices[p]]) {
-          is_reached[indices[p]] = true;
-          open.push_back(indices[p]);
-        }
-      }
+  for (Index root = 0; root < rows; ++root) {
+    if (!is_reached[root] && length(root) > 0) {
+      ++found;
+      reach(root, is_reached, [](Index /*p*/) { return true; });
     }
   }
   return found;
+}
+
+void Observations::reach(Index from, std::vector<bool>& is_reached,
+                         const std::function<bool(Index)>& joins) const {
+  for (std::vector<Index> open{from}; !open.empty();) {
+    const Index line = open.back();
+    open.pop_back();
+    for (Index p = offsets[line]; p < offsets[line + 1]; ++p) {
+      if (!is_reached[indices[p]] && joins(p)) {
+        is_reached[indices[p]] = true;
+        open.push_back(indices[p]);
+      }
+    }
+  }
+}
+
+Observations Observations::two_sided(const std::vector<bool>& kept) const {
+  const Index size = height + width;
+  Observations part{{size, size, {0}}, height, width, false, unit};
+  for (Index line = 0; line < size; ++line) {
+    const Index own = line % rows;
+    const Index shift = is_symmetric && line < height ? height : 0;
+    for (Index p = offsets[own]; kept[line] && p < offsets[own + 1]; ++p) {
+      if (kept[indices[p] + shift]) {
+        part.indices.push_back(static_cast<std::int32_t>(indices[p] + shift));
+        part.values.push_back(values[p]);
+      }
+    }
+    part.offsets.push_back(static_cast<std::int32_t>(part.indices.size()));
+  }
+  part.count = part.offsets[height];
+  return part;
 }
 
 void Observations::hold_out(double share, std::uint64_t seed) {

@@ -33,6 +33,12 @@ struct Observations : SparseMatrix<double> {
   [[nodiscard]] double share_seen() const;
   /// Into how many groups the lines with entries fall, where no entry joins two groups.
   [[nodiscard]] Index groups() const;
+  /// Marks the lines that can be reached from one, along the entries p for which joins(p) holds.
+  void reach(Index from, std::vector<bool>& is_reached,
+             const std::function<bool(Index)>& joins) const;
+  /// The entries between the lines that are kept, with rows and columns as lines of their own even
+  /// if Y is symmetric. `kept` has a value for each of those.
+  [[nodiscard]] Observations two_sided(const std::vector<bool>& kept) const;
 
   /// A draw in (−1, 1) that an entry shares with its mirror image.
   [[nodiscard]] double draw(const RandomColumn& source, Index line, Index p) const {
@@ -45,6 +51,17 @@ struct Observations : SparseMatrix<double> {
 
   /// Calls visit(some of the lines) in parallel.
   void for_lines(const std::function<void(Range)>& visit) const;
+  /// Calls visit(line, p) for each entry, in parallel over the lines.
+  template <class Visit>
+  void for_entries(Visit visit) const {
+    for_lines([&](Range some) {
+      for (Index line = some.first; line < some.last; ++line) {
+        for (Index p = offsets[line]; p < offsets[line + 1]; ++p) {
+          visit(line, p);
+        }
+      }
+    });
+  }
   /// One of `parts` pieces of these lines, where a line costs as much as `overhead` entries.
   [[nodiscard]] Range piece(Range among, Index overhead, int part, int parts) const;
 };

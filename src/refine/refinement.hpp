@@ -25,7 +25,8 @@ struct Refinement {
   double misfit = 0;
   Index iterations = 0;
   std::string method = {};
-  bool is_determined = true;  ///< The data outnumber the unknowns, in every part.
+  bool is_determined = true;  ///< If it is exact: no other answer is.
+  bool is_tested = true;      ///< False if that was left open, to save time.
   double spread = 0;  ///< How far from the answer, relatively, a confirming start has ended.
   std::string objection = {};  ///< If it is rejected: why, and what to do about it.
 
@@ -37,6 +38,12 @@ struct Refinement {
   template <Scalar T>
   [[nodiscard]] bool is_exact() const {
     return ending != Ending::interrupted && misfit <= exact_misfit<T>;
+  }
+
+  /// No higher rank is called for.
+  template <Scalar T>
+  [[nodiscard]] bool is_final() const {
+    return is_exact<T>() || ending == Ending::target || ending == Ending::interrupted;
   }
 };
 

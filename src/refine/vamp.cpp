@@ -30,6 +30,20 @@ double sum_over_entries(View<T> column, Term term) {
   });
 }
 
+/// Wiener's filter, for noise of this variance beside a signal of norm one. Returns its trace.
+template <class T>
+double shrink(const SignalPrior<T>& prior, double noise, const Backend<T>& backend, View<T> z) {
+  Small<T> parts = backend.inner(prior.directions, z);
+  double trace = 0;
+  for (Index j = 0; j < parts.rows(); ++j) {
+    const double share = prior.variances[j] / (prior.variances[j] + noise);
+    parts(j, 0) *= share;
+    trace += share;
+  }
+  backend.assign_product(z, prior.directions, parts);
+  return trace;
+}
+
 }  // namespace
 
 double bessel_ratio(double x) {
@@ -42,13 +56,13 @@ double bessel_ratio(double x) {
 }
 
 template <Scalar T>
-Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, double misfit,
-           Budget& budget) {
+Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, const SignalPrior<T>* prior,
+           Matrix<T>& x, double misfit, Budget& budget) {
   using R = Real<T>;
   constexpr Index most_iterations = 300;
-  constexpr double kept = 0.3;
+  const double kept = prior != nullptr ? 0.1 : 0.3;  // A prior steadies the iteration.
   const auto m = static_cast<double>(Q.range().size);
-  const double alpha = static_cast<double>(x.rows()) / m;
+  const auto n = static_cast<double>(x.rows());
   const Tall<T> work = Q.range().allocate(3);
   const Tall<T> z = Q.domain().allocate(1);
   T* p = &work(0, 0);
@@ -68,6 +82,10 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
        iteration < most_iterations && best > misfit && change >= 1e-3 * best && budget.affords(1);
        ++iteration) {
     const double spread = sum([&](Index i) {
+      if (std::isnan(b[i])) {
+        w[i] = p[i];
+        return tau;
+      }
       const double size = std::sqrt(std::norm(p[i]));
       const PhaseBelief belief = phase_belief<T>(b[i] * size / tau);
       w[i] = p[i] * static_cast<R>(size > 0 ? b[i] * belief.mean / size : 0);
@@ -80,9 +98,17 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
     });
     budget.count_pass(1);
     Q.apply_adjoint(work.columns(1, 1), z);
+    double variance = 0;  // Of the noise in w, from what lies outside the range of Q.
+    double alpha = n / m;
+    if (prior != nullptr) {
+      const double all = sum([&](Index i) { return std::norm(Wide<T>(w[i])); });
+      variance = std::max(all - Q.domain().column_inner(z, z)[0], epsilon<T> * all) / (m - n);
+      alpha = shrink<T>(*prior, variance / m, Q.backend(), z) / m;
+    }
     Q.apply(z, work.columns(2, 1));
-
-    const double outside = sum([&](Index i) { return std::norm(w[i] - q[i]); });
+    if (prior == nullptr) {
+      variance = sum([&](Index i) { return std::norm(w[i] - q[i]); }) / (m - n);
+    }
     change = std::sqrt(sum([&](Index i) {
                          const T target = (q[i] - R(alpha) * w[i]) / R(1 - alpha);
                          const T move = R(1 - kept) * (target - p[i]);
@@ -90,10 +116,13 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
                          return std::norm(move);
                        }) /
                        m);
-    const double root = std::sqrt(outside * alpha / m) / (1 - alpha);
+    const double root = std::sqrt(variance * alpha / (1 - alpha));
     tau = std::max(std::pow((1 - kept) * root + kept * std::sqrt(tau), 2), 1e-30);
     const double now =
-        std::sqrt(sum([&](Index i) { return std::pow(std::sqrt(std::norm(q[i])) - b[i], 2); }) / m);
+        std::sqrt(sum([&](Index i) {
+                    return std::isnan(b[i]) ? 0 : std::pow(std::sqrt(std::norm(q[i])) - b[i], 2);
+                  }) /
+                  m);
     if (now < best) {
       best = now;
       Q.backend().copy(x.view(), z);
@@ -103,9 +132,9 @@ Index vamp(const LinearMap<T>& Q, std::span<const Real<T>> b, Matrix<T>& x, doub
   return iteration;
 }
 
-#define INSTANTIATE(T)                                                                      \
-  template Index vamp<T>(const LinearMap<T>&, std::span<const Real<T>>, Matrix<T>&, double, \
-                         Budget&);
+#define INSTANTIATE(T)                                                                         \
+  template Index vamp<T>(const LinearMap<T>&, std::span<const Real<T>>, const SignalPrior<T>*, \
+                         Matrix<T>&, double, Budget&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

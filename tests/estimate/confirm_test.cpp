@@ -11,12 +11,12 @@ using detail::Refinement;
 
 class ConfirmTest : public testing::Test {
  protected:
-  Refinement run(const detail::LocalMethod<double>& descend, const FitOptions& options = {}) {
-    model.descend = [&](Matrix<double>& point) {
+  Refinement run(const detail::LocalMethod<double>& descend) {
+    model.descend = model.restart = model.settle = [&](Matrix<double>& point) {
       ++descents;
       return descend(point);
     };
-    return detail::refine_and_confirm(X, model, options);
+    return detail::refine_and_confirm(X, model, {}, budget);
   }
 
   /// Every start ends at the truth. Shuffled data leave the second misfit.
@@ -36,8 +36,15 @@ class ConfirmTest : public testing::Test {
   Matrix<double> truth = random_matrix<double>(20, 1, 1);
   Matrix<double> X = random_matrix<double>(20, 1, 2);
   std::vector<double> data{1, 2, 3, 4, 5, 6, 7, 8, 9};
+  // The data are scarce and known to miss a part, so that no test needs a tangent.
   detail::FactorModel<double> model{
-      .stacking = {20}, .data = data, .numbers = 400, .unknowns = 20, .descend = {}};
+      .stacking = {20},
+      .data = data,
+      .numbers = 60,
+      .descend = {},
+      .roughly = [](Matrix<double>& /*point*/) { return Refinement{}; },
+      .is_determined = false};
+  detail::Budget budget{{.max_products = 1}};
   int descents = 0;
 };
 
@@ -64,19 +71,19 @@ TEST_F(ConfirmTest, RejectsAFitThatShuffledDataMatch) {
   EXPECT_TRUE(found.objection.starts_with("shuffled"));
 }
 
-TEST_F(ConfirmTest, AnExactFitIsDeterminedOnlyIfItIsTheOnlyOne) {
-  EXPECT_TRUE(run(one_basin(0, 0)).is_determined);
-  EXPECT_FALSE(run(flat(0)).is_determined);
+TEST_F(ConfirmTest, RejectsAMisfitOfBarelyEnoughData) {
+  model.numbers = 28;
+  EXPECT_TRUE(run(one_basin(0.01, 0.9)).objection.starts_with("with only 1.4 measurements"));
 }
 
-TEST_F(ConfirmTest, KeepsAShortcutOnlyIfItIsExact) {
-  model.shortcut = one_basin(0.1, 0.1);
-  run(flat(0), {.certify = false});
-  EXPECT_GT(distance(X, truth), 0);
-  model.shortcut = one_basin(0, 0);
-  run(flat(0), {.certify = false});
-  EXPECT_EQ(distance(X, truth), 0);
-  EXPECT_EQ(descents, 1);
+TEST_F(ConfirmTest, LeavesAMinimumThatALiftImproves) {
+  bool is_lifted = false;
+  model.roughly = [&](Matrix<double>& point) {
+    is_lifted = is_lifted || point.cols() == 3;
+    return Refinement{};
+  };
+  EXPECT_EQ(run([&](Matrix<double>& point) { return flat(is_lifted ? 0 : 0.2)(point); }).misfit, 0);
+  EXPECT_EQ(X.cols(), 1);
 }
 
 }  // namespace

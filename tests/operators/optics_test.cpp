@@ -52,6 +52,17 @@ TYPED_TEST(CodedDiffractionTest, StacksTheTransformsOfTheMaskedSignal) {
                      }));
 }
 
+TYPED_TEST(CodedDiffractionTest, HasATransformForEachRadix) {
+  using T = TypeParam;
+  for (const std::array<Index, 2> shape : {std::array<Index, 2>{8, 21}, {20, 13}, {3, 22}}) {
+    const Index size = shape[0] * shape[1];
+    const auto ones = tabulate<T>(size, 1, [](Index, Index) { return 1; });
+    expect_products_of(coded_diffraction<T>(ones, fourier_transform<T>(shape)),
+                       fourier_matrix(shape[0], shape[1]));
+  }
+  EXPECT_FALSE(fourier_transform<T>(std::array<Index, 2>{17, 4}));
+}
+
 TYPED_TEST(CodedDiffractionTest, PassesOnWhatTheTransformThrows) {
   using T = TypeParam;
   const Matrix<T> masks = random_matrix<T>(4, 3, 1);

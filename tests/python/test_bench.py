@@ -11,7 +11,7 @@ from bench.comparison.compare import outcome
 from bench.harness.folders import ROOT
 from bench.harness.outcome import Outcome
 from bench.publishing import pages
-from bench.publishing.provenance import resumed
+from bench.publishing.provenance import keeping_others, resumed
 from bench.publishing.results import Results
 from PIL import Image
 
@@ -106,3 +106,16 @@ def test_a_run_resumes_only_on_the_same_machine_and_library(tmp_path):
         after_changing("CMakeLists.txt"),
     ):
         assert resumed(tmp_path, stored, other) is other
+
+
+def test_a_section_that_is_kept_names_its_own_commit():
+    both = {name: {"a": Outcome(1, 1, "peer", 1)} for name in ("large", "applications")}
+    stored, empty = Results("old chip", 2, "old", {}, both), Results("new chip", 2, "new", {})
+    kept = keeping_others(stored, empty, ["applications"])
+    assert list(kept.sections) == ["large"]
+    assert ("`old`" in kept.setting("large"), "`new`" in kept.setting("applications")) == (
+        True,
+        True,
+    )
+    assert keeping_others(kept, kept, ["applications"]) == kept
+    assert keeping_others(kept, kept, ["large"]) == empty

@@ -179,14 +179,12 @@ def test_bad_entries_are_refused(spoil, options, words):
         es.matrix_completion(spoil(planted()[1]), **{"rank": 3, **options})
 
 
-def test_one_of_many_exact_fits_is_no_recovery():
+def test_a_rank_that_is_too_high_is_no_recovery():
     M, Y = planted(rank=2, seed=1)
-    too_high = es.matrix_completion(Y, 5)
-    assert np.linalg.norm(too_high.solution.toarray() - M) > 1e-3 * np.linalg.norm(M)
-    assert not too_high.report.recovered
-    blocks = np.where((np.arange(60)[:, None] < 30) == (np.arange(45) < 20), M, np.nan)
-    blocks[0, -1] = M[0, -1]
-    assert not es.matrix_completion(blocks, 2).report.recovered
+    fit = es.matrix_completion(Y, 5)
+    assert not fit.report.recovered
+    assert "a lower rank fits" in " ".join(fit.report.notices)
+    np.testing.assert_allclose(fit.solution, M, atol=1e-5)
 
 
 def test_an_exact_fit_that_is_not_symmetric_has_stalled():

@@ -2,11 +2,14 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from bench.applications.optics import MICROSCOPE, amplitude_misfit, distance, microscope
+import tifffile
+from bench.applications.optics import MICROSCOPE, amplitude_misfit, microscope
+from bench.problems.measurements import distance
 from PIL import Image
 
 TASTES = {f"user {i}": 1 + i / 4 for i in range(12)}
@@ -91,7 +94,10 @@ def test_a_bad_first_value_is_not_taken_for_a_title(run, top, value):
 def test_ids_stay_text_in_a_spreadsheet(run, ratings):
     assert run("complete seen.csv --rank 1 --predict pairs.csv -o out.csv")[0] == 0
     titles, first, *_ = csv.reader(Path("out.csv").read_text().splitlines())
-    assert (titles, first[:2]) == (["who", "film", "prediction"], ["user 0", "'=SUM(1)"])
+    assert (titles, first[:2]) == (
+        ["who", "film", "prediction", "lower", "upper"],
+        ["user 0", "'=SUM(1)"],
+    )
 
 
 def test_a_test_file_is_matched_by_the_titles_of_its_ids(run, ratings):
@@ -174,3 +180,96 @@ def test_a_measured_pupil_fits_as_well_as_gerchberg_saxton(run, data):
     assert not report["recovered"]
     assert report["misfit"] == pytest.approx(amplitude_misfit(A, pupil, y))
     assert report["misfit"] <= 0.311
+
+
+@pytest.fixture
+def stars(run):
+    rng = np.random.default_rng(0)
+    tastes = rng.standard_normal((90, 2)) @ rng.standard_normal((2, 50))
+    table = np.clip(np.rint(3 + tastes + 0.5 * rng.standard_normal(tastes.shape)), 1, 5)
+    is_rated = rng.random(table.shape) < np.where(np.arange(50) < 5, 0.06, 0.6)
+    header = [("who", "film", "stars")]
+    for name, places in (("stars.csv", is_rated), ("rest.csv", ~is_rated)):
+        write(name, header + [(f"u{i}", f"f{j}", table[i, j]) for i, j in np.argwhere(places)])
+    return table, is_rated
+
+
+def test_ratings_are_predicted_within_their_scale_and_their_intervals(run, stars):
+    table, is_rated = stars
+    status, out, _ = run("complete stars.csv -o fit.npz --plot ranks.png")
+    assert status == 0
+    assert re.fullmatch(r"Completed, with a typical error of 0\.\d+ stars\.", out.splitlines()[0])
+    found = answer(run, "complete fit.npz --predict rest.csv")["predictions"]
+    lower, middle, upper = ([each[k] for each in found] for k in ("lower", "prediction", "upper"))
+    assert (min(lower), min(middle), max(middle), max(upper)) == (1, 1, 5, 5)
+    assert 0.92 < np.mean((lower <= table[~is_rated]) & (table[~is_rated] <= upper)) < 0.98
+    free = answer(run, "complete fit.npz --predict rest.csv --no-clip")["predictions"]
+    assert max(each["prediction"] for each in free) > 5
+
+
+def test_a_measured_quantity_is_not_clipped(run):
+    rng = np.random.default_rng(0)
+    M = np.outer(np.arange(1, 41), np.arange(1, 21)) + 0.1 * rng.standard_normal((40, 20))
+    write("t.csv", [(f"r{i}", f"c{j}", x) for (i, j), x in np.ndenumerate(M) if x < 700])
+    assert run("complete t.csv --rank 1 -o whole.npy")[0] == 0
+    assert np.load("whole.npy").max() == pytest.approx(800, abs=1)
+
+
+def test_the_best_columns_can_need_a_least_count(run, stars):
+    rare = {f"f{j}" for j in np.nonzero(stars[1].sum(axis=0) < 20)[0]}
+    for flags, has_rare in (("", True), ("--min-count 20", False)):
+        found = answer(run, f"complete stars.csv --rank 2 --top 5 {flags}")["top"]
+        assert bool(rare & {each["column"] for each in found}) == has_rare
+
+
+def test_loose_blocks_are_named_by_their_ids(run):
+    rng = np.random.default_rng(0)
+    M = rng.standard_normal((18, 2)) @ rng.standard_normal((2, 18))
+    is_seen = (np.arange(18)[:, None] < 12) == (np.arange(18) < 12)
+    is_seen[0, 15] = is_seen[14, 3] = True
+    write("t.csv", [(f"r{i}", f"c{j}", M[i, j]) for i, j in np.argwhere(is_seen)])
+    status, out, _ = run("complete t.csv --rank 2")
+    assert status == 3
+    assert out.startswith("Not recovered")
+    assert f"Loose rows: {', '.join(f'r{i}' for i in range(12, 18))}." in out
+
+
+@pytest.fixture
+def phase_object(run):
+    rng = np.random.default_rng(0)
+    phase = np.where(np.arange(16) < 8, 0.1, -0.1) * np.ones((12, 1))
+    masks = 1j ** rng.integers(4, size=(6, 12, 16))
+    np.save("masks.npy", masks)
+    np.save("y.npy", abs(np.fft.fft2(masks * np.exp(1j * phase), norm="ortho")) ** 2)
+    return phase
+
+
+def test_a_picture_keeps_its_phase(run, phase_object):
+    for name in ("x.png", "x.tif"):
+        assert run(f"phase masks.npy y.npy -o {name}")[1].startswith("Recovered exactly.")
+    with Image.open("x.png") as picture:
+        red, _, blue = np.asarray(picture, int).transpose(2, 0, 1)
+    assert (np.sign(phase_object) * (red - blue) > 100).all()
+    np.testing.assert_allclose(tifffile.imread("x.tif", key=1), phase_object, atol=1e-5)
+    again = answer(run, "phase masks.npy y.npy --start x.tif --no-refine")
+    assert again["report"]["misfit"] < 1e-5
+
+
+def test_a_mask_marks_missing_pixels(run, phase_object):
+    stop = np.zeros((12, 16), np.uint8)
+    stop[:2, :2] = 255
+    Image.fromarray(stop).save("stop.png")
+    np.save("y.npy", np.where(stop, 0, np.load("y.npy")))
+    assert answer(run, "phase masks.npy y.npy --missing stop.png")["report"]["recovered"]
+    Image.fromarray(stop[1:]).save("stop.png")
+    assert "Give a mask for all" in run("phase masks.npy y.npy --missing stop.png")[2]
+
+
+def test_the_first_line_bounds_a_noisy_answer(run, phase_object):
+    np.save("y.npy", np.random.default_rng(0).poisson(400 * np.load("y.npy")))
+    out = run("phase masks.npy y.npy -o x.npy")[1]
+    percent = float(re.match(r"Recovered, to about ([\d.]+)%", out)[1])
+    assert 0.6 < 100 * distance(np.load("x.npy"), 20 * np.exp(1j * phase_object)) / percent < 1
+    assert "warm start" not in out
+    assert answer(run, "phase masks.npy y.npy")["error_bar"]["bound"] is None
+    assert answer(run, "phase masks.npy y.npy --error-bar")["error_bar"]["bound"] > 0

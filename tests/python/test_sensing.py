@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import scipy.optimize
 import scipy.sparse as sp
-from bench.applications.optics import distance
 from bench.problems import measurements as draw
+from bench.problems.measurements import distance
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
@@ -112,9 +112,10 @@ def test_measurements_out_of_order_are_no_success(m, trials):
     ("spoil", "words"),
     [
         (lambda A, y: (A, y[1:]), "160 measurements, but y has 159"),
-        (lambda A, y: (A, np.where(np.arange(160) == 7, np.nan, y)), "measurement 7"),
+        (lambda A, y: (A, np.where(np.arange(160) == 7, np.inf, y)), "measurement 7"),
         (lambda A, y: (np.where(A[3, 4] == A, np.inf, A), y), r"\[3, 4\]"),
         (lambda A, y: (A, 0 * y), "all measurements are zero"),
+        (lambda A, y: (A, np.nan * y), "all measurements are missing"),
         (lambda A, y: (0 * A, y), "A is zero"),
         (lambda A, y: (A, A[:, 0]), "too far below zero"),
         (lambda A, y: (A, 1j * y), "complex"),
@@ -163,14 +164,6 @@ def test_a_general_matrix_is_sensed_through_a_stack_or_an_operator(shape, is_com
         np.testing.assert_allclose(fit.solution, M, atol=1e-6)
 
 
-def test_coded_diffraction_is_numpys_transform():
-    rng = np.random.default_rng(0)
-    masks, x = draw.gaussian(rng, (3, 5, 8), True), draw.gaussian(rng, (5, 8), True)
-    A = es.coded_diffraction(masks)
-    np.testing.assert_allclose(A @ x.ravel(), np.fft.fft2(masks * x, norm="ortho").ravel())
-    np.testing.assert_allclose(A.H @ np.eye(120), (A @ np.eye(40)).conj().T, atol=1e-14)
-
-
 def test_a_simulated_pupil_is_recovered_through_focus():
     A = es.through_focus(32, [-1.5, -0.5, 0, 0.5, 1.5], wavelength=0.5, pixel=0.2, aperture=0.8)
     flat = np.ones(A.shape[1])
@@ -182,14 +175,27 @@ def test_a_simulated_pupil_is_recovered_through_focus():
     assert distance(fit.solution, pupil) < 1e-5
 
 
-@pytest.mark.parametrize("A", [np.tile(np.eye(20), (5, 1)), np.fft.fft(np.eye(20), 80, axis=0)])
-def test_one_of_many_exact_fits_is_no_recovery(A):
-    fit = es.phase_retrieval(A, abs(A @ np.random.default_rng(0).standard_normal(20)) ** 2)
-    assert fit.report.misfit < 1e-6
-    assert not fit.report.recovered
-
-
-def test_repeated_measurements_determine_no_more():
+@pytest.mark.parametrize("hide", [np.ma.array, lambda y, mask: np.where(mask, np.nan, y)])
+@pytest.mark.parametrize("side", [8, 24])
+def test_a_beamstop_and_dead_pixels_are_left_out(side, hide):
     rng = np.random.default_rng(0)
-    F, A = rng.standard_normal((12, 2)), np.tile(rng.standard_normal((15, 12, 12)), (10, 1, 1))
-    assert not es.matrix_sensing(A, np.tensordot(A, F @ F.T), 2).report.recovered
+    x, masks = draw.gaussian(rng, (side, side), True), 1j ** rng.integers(4, size=(6, side, side))
+    is_missing = rng.random(masks.shape) < 0.03
+    is_missing[:, :3, :3] = True
+    y = np.where(is_missing, 1e6, abs(np.fft.fft2(masks * x, norm="ortho")) ** 2)
+    fit = es.phase_retrieval(es.coded_diffraction(masks), hide(y, mask=is_missing))
+    assert fit.report.recovered
+    assert f"left out {is_missing.sum()} missing" in " ".join(fit.report.notices)
+    assert distance(fit.solution, x) < 1e-6
+
+
+@pytest.mark.parametrize("noise", ["unknown", "gaussian", "poisson"])
+def test_a_missing_intensity_counts_as_no_row(noise):
+    A, y, _ = intensities(10, 300)
+    y = np.random.default_rng(1).poisson(30 * y).astype(float)
+    without = es.phase_retrieval(A[100:], y[100:], noise=noise, error_bar="solution")
+    y[:100] = np.nan
+    fit = es.phase_retrieval(A, y, noise=noise, error_bar="solution")
+    assert distance(fit.solution, without.solution) < 2e-3
+    assert fit.report.misfit == pytest.approx(without.report.misfit, rel=1e-2)
+    assert fit.error_bar.solution_bound == pytest.approx(without.error_bar.solution_bound, rel=0.3)

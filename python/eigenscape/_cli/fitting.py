@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import io
+import math
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -13,13 +16,13 @@ import numpy as np
 
 from .._arrays import as_array
 from .._estimate import intensities
-from .._estimate.fit import Fit, Surrogate
+from .._estimate.fit import Bars, Fit, Surrogate
 from .._estimate.intensities import Noise
 from .._estimate.low_rank import LowRank
 from .._files.matrix_file import by
 from .._files.read import read_array
 from .._types import Array
-from . import display, flags, outputs
+from . import display, flags
 from .inputs import reading_of
 
 if TYPE_CHECKING:
@@ -40,12 +43,15 @@ def add_stages(command: ArgumentParser) -> None:
         default="improved",
         help="the matrix behind the warm start; plain is the paper's",
     )
-    for flag, meaning in (
-        ("--error-bar", "estimate how far the warm start lies from the truth"),
-        ("--refine", "go on from the warm start"),
-    ):
-        command.add_argument(flag, action=BooleanOptionalAction, default=True, help=meaning)
-    flags.add_certify(command, "prove that the warm start misses no eigenvector")
+    command.add_argument(
+        "--error-bar",
+        action=BooleanOptionalAction,
+        help="also bound the warm start's error, for --json; or bound no error at all",
+    )
+    command.add_argument(
+        "--refine", action=BooleanOptionalAction, default=True, help="go on from the warm start"
+    )
+    flags.add_certify(command, "prove the warm start, and test even a large fit for uniqueness")
     flags.add_reading(command)
 
 
@@ -94,26 +100,62 @@ def check_count(path: Path, y: Array, count: int) -> None:
 
 
 @contextmanager
-def options(arguments: Namespace) -> Iterator[dict[str, Any]]:
+def options(arguments: Namespace, default_bars: Bars = "solution") -> Iterator[dict[str, Any]]:
     """The keywords of every model, with a progress bar."""
-    names = ("surrogate", "error_bar", "refine", "certify", "tol", "seed", "max_products")
+    names = ("surrogate", "refine", "certify", "tol", "seed", "max_products", "time_limit")
+    bars = arguments.refine and default_bars if arguments.error_bar is None else arguments.error_bar
     with display.progress_bar(None) as callback:
         given = {name: getattr(arguments, name) for name in names}
-        yield given | {"time_limit": arguments.time_limit, "callback": callback}
+        yield given | {"error_bar": bars, "callback": callback}
 
 
-def verdict(fit: Fit[Any]) -> list[str]:
+@contextmanager
+def held_back() -> Iterator[list[str]]:
+    """Collects what is printed, to follow the outcome. If there is to be none, it is printed."""
+    lines: list[str] = []
+    try:
+        with redirect_stdout(io.StringIO()) as printed:
+            yield lines
+    except BaseException:
+        sys.stdout.write(printed.getvalue())
+        raise
+    lines += printed.getvalue().splitlines()
+
+
+def _percent(share: float) -> str:
+    return f"{float(f'{100 * share:.2g}'):g}%"
+
+
+def outcome(fit: Fit[Any]) -> str:
+    """In the user's terms."""
+    report = fit.report
+    if not fit.ok:
+        return f"Not recovered: {report.message}."
+    if report.method == "spectral":
+        return f"A first estimate only, with a misfit of {_percent(report.misfit)}."
+    if report.recovered:
+        return "Recovered exactly."
+    if report.message.startswith(("fitted", "reached")):
+        return f"{report.message[0].upper()}{report.message[1:]}."
+    bound = fit.error_bar.solution_bound if fit.error_bar else None
+    if bound is not None and math.isfinite(bound):
+        return f"Recovered, to about {_percent(bound)}: the error is at most that, 19 times in 20."
+    doubt = "" if bound is None else ", but the data set no limit to the error"
+    return f"Fitted, with a misfit of {_percent(report.misfit)}{doubt}."
+
+
+def details(fit: Fit[Any]) -> list[str]:
     report = fit.report
     lines = [f"Note: {notice}." for notice in report.notices]
-    if fit.spectral and fit.spectral.certificate:
-        lines.append(f"Warm start: {fit.spectral.certificate}.")
-    if fit.error_bar:
+    if fit.error_bar and not math.isnan(fit.error_bar.bound):
         lines.append(f"Error bar: {fit.error_bar}.")
-    return [*lines, f"Fit ({report.method}, {report.seconds:.2g} s): {report.message}."]
+    return [*lines, f"Misfit {report.misfit:.3g}, after {report.seconds:.2g} s."]
 
 
 def document(fit: Fit[Any]) -> dict[str, Any]:
     about: dict[str, Any] = {"ok": fit.ok, "report": fit.report, "error_bar": fit.error_bar}
+    if fit.error_bar and math.isnan(fit.error_bar.bound):
+        about["error_bar"] = vars(fit.error_bar) | {"recoverable": None, "gap_resolved": None}
     start = fit.spectral
     about["spectral"] = start and {"values": start.values, "certificate": start.certificate}
     if isinstance(fit.solution, LowRank):
@@ -121,18 +163,8 @@ def document(fit: Fit[Any]) -> dict[str, Any]:
     return about
 
 
-def _draw_misfit(axes: Axes, fit: Fit[Any]) -> None:
-    steps = fit.report.history[len(fit.report.history) - fit.report.iterations :]
-    axes.plot([step.products for step in steps], [step.excess for step in steps], ".-")
-    axes.set(title="Refinement", xlabel="products", ylabel="misfit / tolerance", yscale="log")
-
-
-def draw_low_rank(path: Path, fit: Fit[LowRank]) -> None:
-    figure = outputs.new_figure(11, 4)
-    sizes, history = figure.subplots(1, 2)
-    values = np.linalg.norm(fit.solution.left, axis=0) ** 2
-    sizes.bar(np.arange(1, len(values) + 1), values)
-    sizes.set(title="The solution's singular values")
-    sizes.locator_params(axis="x", integer=True, min_n_ticks=1)
-    _draw_misfit(history, fit)
-    outputs.save_figure(path, figure)
+def draw_values(axes: Axes, solution: LowRank) -> None:
+    values = np.linalg.norm(solution.left, axis=0) * np.linalg.norm(solution.right, axis=0)
+    axes.bar(np.arange(1, len(values) + 1), values)
+    axes.set(title="The solution's singular values", xlabel="component")
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)

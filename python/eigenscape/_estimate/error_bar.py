@@ -1,4 +1,4 @@
-"""The error bar of a spectral estimate."""
+"""The error bar of an estimate."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,10 @@ from .. import _core
 
 @dataclass(frozen=True)
 class ErrorBar:
-    """How far the warm start may lie from the truth: a calibrated estimate, blind to bias."""
+    """How far the warm start and the solution may lie from the truth, at a nominal 95%."""
 
     bound: float
-    """On the sine of the largest angle, at a nominal 95%."""
+    """On the sine of the warm start's largest angle. NaN if only the solution's was asked for."""
     recoverable: bool
     """Whether the bound is below 0.9."""
     gap_resolved: bool
@@ -18,6 +18,8 @@ class ErrorBar:
     message: str
     products: int
     seconds: float
+    solution_bound: float | None = None
+    """On the solution's relative error. Infinite if the data allow none; None if not refined."""
 
     def __str__(self) -> str:
         return self.message
@@ -31,4 +33,5 @@ def as_error_bar(found: _core.ErrorBar) -> ErrorBar:
         message=found.message,
         products=found.products,
         seconds=found.seconds,
+        solution_bound=found.solution_bound,
     )

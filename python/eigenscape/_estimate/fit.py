@@ -22,6 +22,7 @@ from .._types import Array
 from .error_bar import ErrorBar, as_error_bar
 
 Surrogate = Literal["improved", "plain"]
+Bars = bool | Literal["solution"]
 Rank = int | Literal["auto"]
 Solution = TypeVar("Solution", covariant=True)
 Found = TypeVar("Found")
@@ -33,12 +34,12 @@ class Predicts(Protocol):
 
 @dataclass(frozen=True)
 class FitReport(Report):
-    """How the refinement ended; "stagnated" is a stall. Counts cover the whole fit."""
+    """Of the whole fit. "stagnated" is one that is unconfirmed, or not unique."""
 
     misfit: float
     """The solution's residual, relative to the data."""
     recovered: bool
-    """Whether it fits exactly, and the data are enough to determine it."""
+    """Whether it fits exactly, and has passed the test of uniqueness."""
     iterations: int
     notices: tuple[str, ...]
     """What was clamped, merged or left undetermined."""
@@ -59,7 +60,7 @@ class Fit(Generic[Solution]):
 
     @property
     def ok(self) -> bool:
-        """Whether the refinement has converged: exactly, or to the misfit of noisy data."""
+        """Whether the fit is exact and unique, or is confirmed to leave only noise."""
         return self.report.status == "converged"
 
     def predict(self: "Fit[Predicts]", rows: Any, cols: Any) -> Array:
@@ -68,9 +69,12 @@ class Fit(Generic[Solution]):
 
 
 def set_stages(
-    options: _core.FitOptions, surrogate: Surrogate, error_bar: bool, refine: bool, certify: bool
+    options: _core.FitOptions, surrogate: Surrogate, error_bar: Bars, refine: bool, certify: bool
 ) -> None:
     options.surrogate = choice(surrogate, _core.Surrogate, "surrogate")
+    if isinstance(error_bar, str) and error_bar != "solution":
+        raise ValueError(f'error_bar is {error_bar!r}. Pass True, False or "solution".')
+    options.bounds_warm_start = not isinstance(error_bar, str)
     options.error_bar, options.refine, options.certify = (
         bool(error_bar),
         bool(refine),
@@ -86,7 +90,9 @@ def checked_rank(rank: Rank) -> int | None:
 
 
 def measurements(y: Any, dtype: np.dtype[Any]) -> Array:
-    return cast(y.matrix if isinstance(y, MatrixFile) else y, dtype, "y").ravel()
+    """Masked values become NaN."""
+    given = np.where(y.mask, np.nan, y.data) if np.ma.is_masked(y) else y
+    return cast(y.matrix if isinstance(y, MatrixFile) else given, dtype, "y").ravel()
 
 
 def as_fit(found: _core.Fit, solution: Found, place: Place = HOST) -> Fit[Found]:
@@ -117,8 +123,8 @@ def save_fit(path: Path, model: str, fit: Fit[Any], **solution: Any) -> None:
     if fit.spectral:
         found |= {"spectral.values": fit.spectral.values, "spectral.vectors": fit.spectral.vectors}
     if bar:
-        names = ("bound", "recoverable", "gap_resolved")
-        found |= {f"error_bar.{name}": getattr(bar, name) for name in names}
+        names = () if np.isnan(bar.bound) else ("bound", "recoverable", "gap_resolved")
+        found |= {f"error_bar.{name}": getattr(bar, name) for name in (*names, "solution_bound")}
     save_archive(path, found)
 
 

@@ -15,7 +15,7 @@ from .._results import Certificate, Eigenpairs, Svd
 from .._types import Array
 from .archive import FORMAT_VERSION, check_version, open_archive
 from .binary import decoding
-from .images.read import write_magnitude
+from .images.write import write_picture
 from .matrix_file import MatrixFile
 from .ratings import Vocabulary
 from .read import naming, read_matrix
@@ -116,7 +116,7 @@ def save_array(path: Path, array: Array, names: Vocabulary | None = None) -> Non
         if suffix == ".npy":
             np.save(file, array)
         else:
-            write_magnitude(file, suffix, array)
+            write_picture(file, suffix, array)
 
 
 def _save_vector_table(path: Path, result: Eigenpairs | Svd) -> None:

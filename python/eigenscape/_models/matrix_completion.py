@@ -1,6 +1,7 @@
 """Matrix completion: a low-rank matrix from some of its entries."""
 
 from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from .. import _core
 from .._arrays import cast, refuse_gpu
 from .._core import matrix_completion as core
 from .._estimate.fit import (
+    Bars,
     Fit,
     Rank,
     Surrogate,
@@ -32,6 +34,10 @@ from .._types import Array, MatrixLike, Sparse
 __all__ = ["Completion", "matrix_completion"]
 
 
+_no_values = partial(np.empty, 0)
+_no_lines = partial(np.empty, 0, np.int64)
+
+
 @dataclass(frozen=True, eq=False)
 class Completion(LowRank):
     """Entry (i, j) is mean + row_offsets[i] + column_offsets[j] + left[i] @ right[j]."""
@@ -49,6 +55,17 @@ class Completion(LowRank):
     thin_columns: Array = field(repr=False)
     symmetric: bool
     """Whether (i, j) and (j, i) were taken as one entry."""
+    loose_rows: Array = field(repr=False, default_factory=_no_lines)
+    """Those that an exact fit leaves open."""
+    loose_columns: Array = field(repr=False, default_factory=_no_lines)
+    column_scales: Array = field(repr=False, default_factory=_no_values)
+    """What the columns were divided by. Empty unless they are in mixed units."""
+    ranks: Array = field(repr=False, default_factory=_no_values)
+    """A row for each rank that "auto" has tried: it, the misfit, and any held-out error."""
+    widths: Array = field(repr=False, default_factory=_no_values)
+    """With the leverages, the makings of `interval`."""
+    row_leverages: Array = field(repr=False, default_factory=_no_values)
+    column_leverages: Array = field(repr=False, default_factory=_no_values)
 
     def toarray(self) -> Array:
         entries = super().toarray()
@@ -58,24 +75,30 @@ class Completion(LowRank):
 
     def predict(self, rows: Any, cols: Any) -> Array:
         """The entries at these indices, which broadcast. −1 is a row or column never seen."""
-        i, j = _indices(rows, "rows"), _indices(cols, "cols")
-        try:
-            i, j = np.broadcast_arrays(i, j)
-        except ValueError:
-            raise ValueError(
-                f"rows has shape {i.shape} but cols has {j.shape}. Give one of each for an entry."
-            ) from None
+        i, j = _pairs(rows, cols)
         return _in_core(self).predict(i.flatten(), j.flatten()).reshape(i.shape)
+
+    def interval(self, rows: Any, cols: Any) -> tuple[Array, Array]:
+        """The lower and the upper ends of 95% intervals for new observations of these entries."""
+        i, j = _pairs(rows, cols)
+        lower, upper = _in_core(self).interval(i.flatten(), j.flatten())
+        return lower.reshape(i.shape), upper.reshape(i.shape)
 
     def fold_in(self, observed: MatrixLike) -> "Completion":
         """The completion of new rows, with the columns' factors and offsets held fixed."""
         rows = np.ma.atleast_2d(observed) if np.ndim(observed) == 1 else observed
         return _as_completion(_in_core(self).fold_in(wrap_observed(rows)))
 
-    def top(self, count: int, exclude: MatrixLike = None) -> Array:
-        """Each row's `count` best columns, but for its entries in `exclude`. −1 fills up."""
+    def top(self, count: int, exclude: MatrixLike = None, least_count: int = 0) -> Array:
+        """Each row's `count` best columns, but for its entries in `exclude`. −1 fills up.
+
+        Columns with fewer than `least_count` entries in `exclude` are left out for all rows.
+        """
         seen = None if exclude is None else wrap_observed(exclude)
-        return _in_core(self).top(integer(count, "count"), seen).reshape(len(self.left), -1)
+        best = _in_core(self).top(
+            integer(count, "count"), seen, integer(least_count, "least_count")
+        )
+        return best.reshape(len(self.left), -1)
 
 
 def matrix_completion(
@@ -86,7 +109,7 @@ def matrix_completion(
     offsets: bool = True,
     ridge: float | None = None,
     surrogate: Surrogate = "improved",
-    error_bar: bool = False,
+    error_bar: Bars = False,
     refine: bool = True,
     certify: bool = True,
     tol: float | None = None,
@@ -100,7 +123,7 @@ def matrix_completion(
     Args:
         observed: A sparse matrix, whose stored zeros count, or an array with NaN or a mask for
             each hole. Repeated entries are averaged.
-        rank: A number, or "auto" for the largest that the data support.
+        rank: A number, or "auto" for the lowest that leaves only noise.
         symmetric: Whether (i, j) and (j, i) are one entry. Default: if the entries say so.
         offsets: Whether a regularised fit has a mean, and an offset for each row and column.
         ridge: The penalty on the factors' squared norms, in the entries' units. 0 asks for an
@@ -119,35 +142,25 @@ def matrix_completion(
 
 
 def _as_completion(found: core.Completion) -> Completion:
-    return Completion(
-        left=found.left,
-        right=found.right,
-        mean=found.mean,
-        row_offsets=found.row_offsets,
-        column_offsets=found.column_offsets,
-        ridge=found.ridge,
-        offset_ridge=found.offset_ridge,
-        validation_error=found.validation_error,
-        thin_rows=found.thin_rows,
-        thin_columns=found.thin_columns,
-        symmetric=found.symmetric,
-    )
+    parts: dict[str, Any] = {each.name: getattr(found, each.name) for each in fields(Completion)}
+    trials = [(each.rank, each.misfit, each.validation_error) for each in found.ranks]
+    parts["ranks"] = np.array(trials, float).reshape(-1, 3)
+    return Completion(**parts)
 
 
 def _in_core(solution: Completion) -> core.Predictor:
-    return core.Predictor(
-        left=solution.left,
-        right=solution.right,
-        mean=solution.mean,
-        row_offsets=solution.row_offsets,
-        column_offsets=solution.column_offsets,
-        ridge=solution.ridge,
-        offset_ridge=solution.offset_ridge,
-        validation_error=solution.validation_error,
-        thin_rows=solution.thin_rows,
-        thin_columns=solution.thin_columns,
-        symmetric=solution.symmetric,
-    )
+    return core.Predictor(**{k: v for k, v in vars(solution).items() if k != "ranks"})
+
+
+def _pairs(rows: Any, cols: Any) -> tuple[Array, Array]:
+    i, j = _indices(rows, "rows"), _indices(cols, "cols")
+    try:
+        i, j = np.broadcast_arrays(i, j)
+    except ValueError:
+        raise ValueError(
+            f"rows has shape {i.shape} but cols has {j.shape}. Give one of each for an entry."
+        ) from None
+    return i, j
 
 
 def _indices(given: Any, role: str) -> Array:
@@ -193,12 +206,16 @@ class Predictor(NamedTuple):
     seen: Sparse
     status: str
     message: str
+    value_range: tuple[float, float] | None
+    """Of the values, if they are ratings on a bounded scale."""
 
 
-def save(path: Path, fit: Fit[Completion], names: Vocabulary, seen: Sparse) -> None:
-    ids = {name: np.array(value, str) for name, value in names._asdict().items()}
-    places = {"seen_offsets": seen.indptr, "seen_columns": seen.indices}
-    save_fit(path, "matrix_completion", fit, **vars(fit.solution), **ids, **places)
+def save(path: Path, fit: Fit[Completion], known: Predictor) -> None:
+    parts = {name: np.array(value, str) for name, value in known.names._asdict().items()}
+    parts |= {"seen_offsets": known.seen.indptr, "seen_columns": known.seen.indices}
+    save_fit(
+        path, "matrix_completion", fit, **vars(fit.solution), **parts, value_range=known.value_range
+    )
 
 
 def read_predictor(path: Path) -> Predictor | None:
@@ -208,7 +225,9 @@ def read_predictor(path: Path) -> Predictor | None:
     with naming(path), decoding("a saved completion"):
         parts: dict[str, Any] = {"offset_ridge": None, "validation_error": None}
         parts |= {name: value if value.ndim else value.item() for name, value in saved.items()}
-        solution = Completion(**{field.name: parts[field.name] for field in fields(Completion)})
+        solution = Completion(
+            **{f.name: parts[f.name] for f in fields(Completion) if f.name in parts}
+        )
         rows, cols, titles = (tuple(map(str, saved[name])) for name in Vocabulary._fields)
         places = saved["seen_columns"], saved["seen_offsets"]
         seen = sp.csr_array((np.ones(len(places[0])), *places), shape=(len(rows), len(cols)))
@@ -221,4 +240,5 @@ def read_predictor(path: Path) -> Predictor | None:
             seen,
             str(parts["status"]),
             str(parts["message"]),
+            tuple(parts["value_range"].tolist()) if "value_range" in parts else None,
         )

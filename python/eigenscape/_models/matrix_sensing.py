@@ -9,7 +9,16 @@ import scipy.sparse as sp
 from .. import _core
 from .._arrays import as_array
 from .._core import matrix_sensing as core
-from .._estimate.fit import Fit, Rank, Surrogate, as_fit, checked_rank, measurements, set_stages
+from .._estimate.fit import (
+    Bars,
+    Fit,
+    Rank,
+    Surrogate,
+    as_fit,
+    checked_rank,
+    measurements,
+    set_stages,
+)
 from .._estimate.low_rank import LowRank, save_low_rank
 from .._files.matrix_file import MatrixFile
 from .._operators import Wrapped, wrap, wrap_as
@@ -27,7 +36,7 @@ def matrix_sensing(
     rows: int | None = None,
     semidefinite: bool | None = None,
     surrogate: Surrogate = "improved",
-    error_bar: bool = False,
+    error_bar: Bars = False,
     refine: bool = True,
     certify: bool = True,
     tol: float | None = None,
@@ -42,7 +51,7 @@ def matrix_sensing(
         A: A stack of matrices, with y[i] = numpy.vdot(A[i], M). Or a matrix or LinearOperator,
             with y = A @ M.ravel().
         y: The measurements.
-        rank: A number, or "auto" for the largest that the data support.
+        rank: A number, or "auto" for the lowest that leaves only noise.
         rows: Of M, if A is no stack. Default: M is square.
         semidefinite: Whether M = FFᴴ. Default: if it is square.
 

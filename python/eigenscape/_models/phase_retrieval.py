@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import _core
 from .._core import phase_retrieval as core
-from .._estimate.fit import Fit, Surrogate, as_fit, save_fit, set_stages
+from .._estimate.fit import Bars, Fit, Surrogate, as_fit, save_fit, set_stages
 from .._estimate.intensities import Noise, intensity_input
 from .._files.saved import save_array
 from .._gpu_arrays import on_host
@@ -24,7 +24,7 @@ def phase_retrieval(
     noise: Noise = "unknown",
     start: Any = None,
     surrogate: Surrogate = "improved",
-    error_bar: bool = False,
+    error_bar: Bars = False,
     refine: bool = True,
     certify: bool = True,
     tol: float | None = None,
@@ -38,11 +38,11 @@ def phase_retrieval(
 
     Args:
         A: An array, a sparse matrix, or a LinearOperator with `rmatvec`.
-        y: One intensity for each row of A, in any shape.
+        y: One intensity for each row of A, in any shape. NaN or a mask marks a missing one.
         noise: Fit its likelihood at the end. If it is unknown, amplitudes are fitted.
         start: A guess of any scale, in place of the warm start.
         surrogate: The matrix whose leading eigenvector is the warm start; "plain" is the paper's.
-        error_bar: Also estimate how far the warm start lies from the truth.
+        error_bar: Also bound the errors of the solution and the warm start; "solution" is cheaper.
         refine: If false, the solution is made of the warm start.
         certify: Prove the warm start to be the leading eigenvector; if false, find it roughly.
         tol: The misfit that is small enough. Default: 1e-8, or 1e-5 in single precision.
@@ -53,7 +53,7 @@ def phase_retrieval(
         device: As for `eigenpairs`, which also says how an A on a GPU is taken.
 
     Warns:
-        ConvergenceWarning: The refinement has stalled, or the budget is spent.
+        ConvergenceWarning: The fit is unconfirmed or not unique, or the budget is spent.
 
     Raises:
         ValueError: A and y disagree in length, are not finite, or are too few; y is zero or holds

@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import _core
 from .._core import quadratic_sensing as core
-from .._estimate.fit import Fit, Rank, Surrogate, as_fit, checked_rank, set_stages
+from .._estimate.fit import Bars, Fit, Rank, Surrogate, as_fit, checked_rank, set_stages
 from .._estimate.intensities import Noise, intensity_input
 from .._estimate.low_rank import LowRank, save_low_rank
 from .._operators import wrap
@@ -23,7 +23,7 @@ def quadratic_sensing(
     noise: Noise = "unknown",
     start: Any = None,
     surrogate: Surrogate = "improved",
-    error_bar: bool = False,
+    error_bar: Bars = False,
     refine: bool = True,
     certify: bool = True,
     tol: float | None = None,
@@ -34,7 +34,7 @@ def quadratic_sensing(
 ) -> Fit[LowRank]:
     """The M = FFᴴ for which y[i] is the squared norm of row i of A @ F.
 
-    `rank` may be "auto": the largest that the data support. `start` is a guess of F. The other
+    `rank` may be "auto": the lowest that leaves only noise. `start` is a guess of F. The other
     arguments are those of `phase_retrieval`.
     """
     options = run_options(_core.FitOptions, tol, seed, max_products, time_limit, callback)

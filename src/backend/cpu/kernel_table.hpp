@@ -179,6 +179,61 @@ struct LineFitErrors {
   double held_out;
 };
 
+/// Rows of `factors`, `steps` and `sums` are `stride` apart, and padded with zeros from `width` on.
+/// Each entry's weight is the change that `steps` make, or without those it is given. It is stored
+/// in `images`, or without those it weighs the other line's factor in this line's sum.
+struct LineTangentJob {
+  const std::int32_t* offsets;
+  const std::int32_t* indices;
+  Index first;
+  Index last;
+  Index width;
+  Index stride;
+  const double* factors;
+  const double* steps;
+  const double* weights;
+  double* images;
+  double* sums;
+};
+
+/// A butterfly costs the square of its radix.
+inline constexpr int largest_radix = 13;
+/// Of the lines that are transformed together, for each of their entries: two cache lines.
+inline constexpr Index strip_bytes = 128;
+
+/// Lines of interleaved complex numbers, which are transformed in place. Strides count those.
+template <class R>
+struct FourierJob {
+  R* data;
+  Index length;
+  Index step;  ///< From one entry of a line to the next.
+  Index lines;
+  Index line_stride;
+  const int* radices;   ///< Their product is the length.
+  const R* roots;       ///< exp(−2πik/length) for each k.
+  const Index* places;  ///< Where the butterflies leave each frequency, up to the length itself.
+  bool is_inverse;
+  R scale;
+  R* work;  ///< `strip_bytes` for each entry of a line.
+};
+
+/// y ← mask ⊙ x, for interleaved complex numbers.
+template <class R>
+struct MaskJob {
+  const R* mask;
+  const R* x;
+  R* y;
+  Index count;
+  bool conjugates;  ///< The mask.
+  bool adds;        ///< To y.
+};
+
+template <class R>
+struct PlaneKernels {
+  void (*transform)(const FourierJob<R>&);
+  void (*mask)(const MaskJob<R>&);
+};
+
 /// `rows` rows of a matrix, cut into `strips` strips of `CovarianceKernel::strip` columns. Each
 /// strip is contiguous and row-major. `sums` has a row-major square for each pair of strips (i, j ≤
 /// i).
@@ -230,6 +285,7 @@ struct Kernels {
   void (*carry_rows)(const Carry* rows, Index count, Index width, T* recent, Wide<T>* totals);
   /// The dense kernels add several vectors to y at a time. So many may go between two carries.
   Index longest_band;
+  PlaneKernels<Real<T>> planes;
 };
 
 struct KernelTable {
@@ -245,6 +301,7 @@ struct KernelTable {
   /// As `gather` and `scatter`, for widths 8 and 16, with short sums in single precision.
   void (*gather_singles)(const SparseJob<float, std::int32_t>&, float* y, double alpha);
   void (*scatter_singles)(const SparseJob<float, std::int32_t>&, float* y);
+  void (*tangent_lines)(const LineTangentJob&);
 };
 
 extern const KernelTable kernels_baseline;

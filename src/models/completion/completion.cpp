@@ -2,21 +2,18 @@
 
 #include "backend/host.hpp"
 #include "core/text.hpp"
-#include "estimate/confirm.hpp"
-#include "estimate/low_rank.hpp"
 #include "estimate/measurements.hpp"
-#include "estimate/pipeline.hpp"
+#include "estimate/solution_bar.hpp"
 #include "models/completion/entries.hpp"
 #include "models/completion/prediction.hpp"
-#include "models/completion/surrogate.hpp"
+#include "models/completion/search.hpp"
+#include "models/completion/spread.hpp"
+#include "models/completion/tangent.hpp"
+#include "models/completion/units.hpp"
 
 namespace eigenscape {
 namespace detail {
 namespace {
-
-/// Validation holds out a tenth of the entries, but has no use for more than this many.
-constexpr double most_held_out = 1e5;
-constexpr Index fewest_to_validate = 30;
 
 void check_observations(const Observations& seen, const CompletionOptions& model) {
   if (model.ridge && !(*model.ridge >= 0 && std::isfinite(*model.ridge))) {
@@ -36,26 +33,36 @@ Index longest(const Observations& seen, Side side) {
   return most;
 }
 
+/// Such as "5 rows (4, 7, 9, ...)".
+std::string some_of(const std::vector<Index>& lines, std::string_view noun) {
+  constexpr std::size_t most_named = 3;
+  std::string names;
+  for (std::size_t i = 0; i < std::min(most_named, lines.size()); ++i) {
+    names += text(i > 0 ? ", " : " (", lines[i]);
+  }
+  return text(lines.size(), " ", noun, lines.size() == 1 ? "" : "s", names,
+              lines.size() > most_named ? ", ..." : "", lines.empty() ? "" : ")");
+}
+
 class CompletionFit {
  public:
   CompletionFit(const Operator<double>& observed, std::optional<Index> rank,
                 const FitOptions& options, const CompletionOptions& model)
-      : pipeline_(options),
-        model_(model),
-        rank_(rank),
-        seen_(observed_entries(observed, model.symmetric)) {
+      : pipeline_(options), model_(model), seen_(observed_entries(observed, model.symmetric)) {
     check_observations(seen_, model);
-    const auto count = static_cast<double>(seen_.count);
-    exact_rank_ = check_rank(
-        rank, std::min(seen_.height, seen_.width), count, [&](Index r) { return unknowns(r); },
-        options.refine && model.ridge == 0.0);
-    highest_rank_ = std::min(longest(seen_, row_side), longest(seen_, column_side));
-    if (options.refine && rank && *rank > highest_rank_) {
+    const auto unknowns = [&](Index r) {
+      return unknowns_of_rank<double>(r, seen_.height, seen_.width, seen_.is_symmetric);
+    };
+    ranks_ = {
+        rank,
+        check_rank(rank, std::min(seen_.height, seen_.width), static_cast<double>(seen_.count),
+                   unknowns, options.refine && model.ridge == 0.0),
+        std::min(longest(seen_, row_side), longest(seen_, column_side))};
+    if (options.refine && rank && *rank > ranks_.highest) {
       refuse("the rank is ", *rank, ", but no ",
-             longest(seen_, row_side) == highest_rank_ ? "row" : "column", " has more than ",
-             highest_rank_, " entries. Choose a rank of at most ", highest_rank_, ".");
+             longest(seen_, row_side) == ranks_.highest ? "row" : "column", " has more than ",
+             ranks_.highest, " entries. Choose a rank of at most ", ranks_.highest, ".");
     }
-    may_be_exact_ = unknowns(rank.value_or(1)) < count;
     if (seen_.repeats > 0) {
       pipeline_.notice(text("averaged ", seen_.repeats, " repeated entries with their others"));
     }
@@ -65,179 +72,193 @@ class CompletionFit {
   }
 
   Fit<double, Completion> run() {
-    const bool is_exact = model_.ridge == 0.0;
-    if (!pipeline_.options().refine) {
-      RidgePath path = begin(exact_rank_);
-      return finish(path, path.outcome(Ending::stationary, infinity));
+    // A ridge that is given is in the entries' own units.
+    const bool may_scale =
+        pipeline_.options().refine && !seen_.is_symmetric && model_.ridge.value_or(0) == 0;
+    const std::vector<double> none;
+    const std::vector<double> scales = may_scale ? column_scales_of(seen_) : none;
+    // Scaling columns of one unit would magnify their noise, so the errors have the last word.
+    const bool is_scaled_first = !scales.empty() && are_plainly_mixed(scales);
+    const double first_error = search(is_scaled_first ? scales : none);
+    if (scales.empty() || fit_.found.is_final<double>()) {
+      return finish(*search_, fit_);
     }
-    if (is_exact || (!model_.ridge && may_be_exact_)) {
-      RidgePath path = begin(exact_rank_);
-      Refinement found = path.fade_away(is_exact);
-      if (found.ending == Ending::stationary &&
-          static_cast<double>(seen_.count) < ample_data * unknowns(als_->rank())) {
-        found.reject(
-            "no exact fit was found, and the entries are too few to go without a ridge. Leave the "
-            "ridge out");
-      }
-      if (is_exact || found.misfit <= std::max(exact_misfit<double>, pipeline_.tol()) ||
-          found.ending == Ending::interrupted) {
-        return finish(path, found);
-      }
+    constexpr double clearly = 4;
+    const double ratio = unevenness_ratio(*fit_.als, scales, is_scaled_first);
+    if ((fit_.found.ending == Ending::rejected ||
+         (is_scaled_first ? ratio : 1 / ratio) < clearly) &&
+        search(is_scaled_first ? none : scales) > first_error && !fit_.found.is_final<double>()) {
+      search(is_scaled_first ? scales : none);
     }
-    return regularise();
+    return finish(*search_, fit_);
   }
 
  private:
-  [[nodiscard]] double unknowns(Index rank) const {
-    return unknowns_of_rank<double>(rank, seen_.height, seen_.width, seen_.is_symmetric);
-  }
-
-  [[nodiscard]] const Baseline* baseline() const { return baseline_ ? &*baseline_ : nullptr; }
-
-  void test_rigidity(RidgePath& path, Refinement& found) {
-    if (!pipeline_.options().certify || !pipeline_.options().refine || !found.is_exact<double>()) {
-      return;
+  /// With the columns divided by these scales, if any. Returns the mean log of the held-out errors.
+  double search(const std::vector<double>& scales) {
+    fit_ = {};
+    if (!scales_.empty()) {
+      scale_columns_by(seen_, scales_, 1);
     }
-    found.is_determined = path.is_rigid(pipeline_.options().seed);
-    found.iterations = path.outcome(found.ending, 0).iterations;
-    if (pipeline_.budget().has_ended()) {
-      found.ending = Ending::interrupted;
-    } else if (!found.is_determined) {
-      pipeline_.notice("other matrices of this rank fit as well; the rank may be too high");
+    if (scales_ = scales; !scales.empty()) {
+      scale_columns_by(seen_, scales, -1);
     }
-  }
-
-  /// Starts the factors at X|θ|^½.
-  RidgePath begin(Index most) {
-    surrogate_.reset();
-    surrogate_ =
-        std::make_unique<CompletionSurrogate>(seen_, baseline(), pipeline_.options().surrogate);
-    Eigenpairs<double>& pairs = pipeline_.warm_start(*surrogate_, rank_, most);
-    surrogate_->settle(pairs);
-    const Index rank = pairs.vectors.cols();
-    const double top =
-        std::max({pairs.values.front(), -pairs.values.back(), 1e-8 * seen_.unit}) / seen_.unit;
-    als_ = std::make_unique<Als>(seen_, rank,
-                                 baseline_ ? std::optional(baseline_->mean) : std::nullopt);
-    for (const Side side : {row_side, column_side}) {
-      const Range lines = seen_.lines(side);
-      for (Index j = 0; j < rank; ++j) {
-        const double size = std::max(std::abs(pairs.values[j]) / seen_.unit, 1e-4 * top);
-        const double length = std::sqrt(seen_.is_symmetric ? size : 2 * size);
-        for (Index i = 0; i < lines.size(); ++i) {
-          als_->factor(side)(i, j) = length * pairs.vectors(lines.first + i, j);
-        }
-      }
-      for (Index i = 0; baseline_ && i < lines.size(); ++i) {
-        als_->offsets(side)(i, 0) = baseline_->offsets[side][i];
-      }
-    }
-    return {*als_, top * seen_.share_seen(), baseline(), pipeline_.tol(), pipeline_.budget()};
-  }
-
-  Fit<double, Completion> regularise() {
-    if (!model_.ridge) {
-      if (seen_.count < fewest_to_validate) {
-        refuse(may_be_exact_ ? "no matrix of that rank was found to fit the entries exactly"
-                             : "the entries do not outnumber the unknowns of that rank",
-               ", and choosing a ridge takes ", fewest_to_validate, " of them, not ", seen_.count,
-               ". Give the ridge, or supply more entries.");
-      }
-      seen_.hold_out(std::min(0.1, most_held_out / static_cast<double>(seen_.count)),
-                     pipeline_.options().seed);
-    }
-    if (model_.offsets) {
-      baseline_ = Baseline::of(seen_);
-    }
-    RidgePath path = begin(std::min(highest_rank_, std::min(seen_.height, seen_.width) / 2));
-    return finish(path, model_.ridge ? path.fit_at(*model_.ridge / seen_.unit) : path.validate());
+    search_ =
+        std::make_unique<CompletionSearch>(seen_, model_, ranks_, !scales_.empty(), pipeline_);
+    fit_ = search_->run();
+    return fit_.log_error + (scales.empty() ? 0 : mean_log_scale(seen_, scales));
   }
 
   /// The two sides of a symmetric fit agree only as far as it has converged.
-  void symmetrise() {
-    als_->centre();
+  void symmetrise(Candidate& fit) {
+    Als& als = *fit.als;
+    als.centre();
     const LowRank<double> M =
-        balanced<double>(als_->factor(row_side), als_->factor(column_side), 1, true);
-    copy_rows<double>(als_->factor(row_side), M.left);
-    copy_rows<double>(als_->factor(column_side), M.right);
+        balanced<double>(als.factor(row_side), als.factor(column_side), 1, true);
+    copy_rows<double>(als.factor(row_side), M.left);
+    copy_rows<double>(als.factor(column_side), M.right);
     for (Index i = 0; i < seen_.height; ++i) {
-      double& one = als_->offsets(row_side)(i, 0);
-      double& other = als_->offsets(column_side)(i, 0);
+      double& one = als.offsets(row_side)(i, 0);
+      double& other = als.offsets(column_side)(i, 0);
       one = other = (one + other) / 2;
+    }
+    Refinement& found = fit.found;
+    found.misfit = fit.path->outcome(found.ending, infinity).misfit;
+    if (found.ending == Ending::target &&
+        found.misfit > std::max(exact_misfit<double>, 10 * pipeline_.tol())) {
+      found.reject("the exact fit is not symmetric. Turn that option off, or supply more entries");
     }
   }
 
-  Fit<double, Completion> finish(RidgePath& path, Refinement found) {
-    test_rigidity(path, found);
+  Fit<double, Completion> finish(CompletionSearch& search, Candidate& fit) {
     if (seen_.is_symmetric) {
-      symmetrise();
-      found.misfit = path.outcome(found.ending, infinity).misfit;
-      if (found.ending == Ending::target &&
-          found.misfit > std::max(exact_misfit<double>, 10 * pipeline_.tol())) {
-        found.reject(
-            "the exact fit is not symmetric. Turn that option off, or supply more entries");
+      symmetrise(fit);
+    }
+    Completion solution = solution_of(fit);
+    solution.ranks = search.trials();
+    report_gaps(solution, fit);
+    // Of a noiseless matrix, only the choice of entries is random, and less so the more are seen.
+    const bool is_noiseless = model_.ridge == 0.0 || fit.found.misfit <= exact_misfit<double>;
+    const auto bound = [&] {
+      EntryTangent tangent(search.pattern(), *fit.als,
+                           is_noiseless ? std::nullopt : std::optional(fit.path->ridges()),
+                           pipeline_.budget());
+      tangent.column_scales = scales_;
+      constexpr double allowance = 1.09;  // Lines with few entries need this much.
+      return solution_bound(tangent, allowance, pipeline_.options().seed, pipeline_.budget());
+    };
+    return pipeline_.finish(
+        search.surrogate(), std::move(solution), fit.found, bound,
+        is_noiseless && search.plenty(fit.rank()) > 1 ? std::sqrt(1 - seen_.share_seen()) : 1);
+  }
+
+  Completion solution_of(Candidate& fit) {
+    Als& als = *fit.als;
+    const bool is_refined = pipeline_.options().refine;
+    const Ridges ridges = fit.path->ridges();
+    Completion solution;
+    if (is_refined) {
+      solution.spread = fit.spread ? *fit.spread : spread_of(als, ridges);
+      for (double& width : solution.spread.rows) {
+        width *= seen_.unit;
       }
     }
     for (const Side side : {row_side, column_side}) {
-      fill_empty_lines(seen_, side, als_->factor(side));
+      fill_empty_lines(seen_, side, als.factor(side));
     }
-    Completion fit;
-    static_cast<LowRank<double>&>(fit) = balanced<double>(
-        als_->factor(row_side), als_->factor(column_side), seen_.unit, seen_.is_symmetric);
-    fit.symmetric = seen_.is_symmetric;
-    fit.row_offsets = offsets_of(*als_, row_side, seen_.unit);
-    fit.column_offsets = offsets_of(*als_, column_side, seen_.unit);
-    fit.ridge = pipeline_.options().refine ? path.ridges().factors * seen_.unit : 0;
-    if (baseline_) {
-      fit.mean = baseline_->mean * seen_.unit;
-      fit.offset_ridge = path.ridges().offsets[row_side];
+    static_cast<LowRank<double>&>(solution) = balanced<double>(
+        als.factor(row_side), als.factor(column_side), seen_.unit, seen_.is_symmetric);
+    solution.symmetric = seen_.is_symmetric;
+    solution.row_offsets = offsets_of(als, row_side, seen_.unit);
+    solution.column_offsets = offsets_of(als, column_side, seen_.unit);
+    solution.ridge = is_refined ? ridges.factors * seen_.unit : 0;
+    if (const std::optional<double> mean = als.mean()) {
+      solution.mean = *mean * seen_.unit;
+      solution.offset_ridge = ridges.offsets[row_side];
     }
-    if (const double error = path.validation_error(); std::isfinite(error)) {
-      fit.validation_error = error * seen_.unit;
-      pipeline_.notice(text("validation chose the ridge ", digits(fit.ridge, 3),
-                            ", with an RMS error of ", digits(error * seen_.unit, 3),
-                            " on held-out entries"));
+    if (const double error = fit.path->validation_error(); std::isfinite(error)) {
+      solution.validation_error = error * seen_.unit;
+      pipeline_.notice(text(model_.ridge ? "kept" : "validation chose", " the ridge ",
+                            digits(solution.ridge, 3), ", with an RMS error of ",
+                            digits(error * seen_.unit, 3), " on held-out entries"));
     }
-    found.is_determined = report_gaps(fit) && found.is_determined;
-    // Of a noiseless matrix, only the choice of entries is random, and less so the more are seen.
-    const bool is_noiseless = model_.ridge == 0.0 || found.misfit <= exact_misfit<double>;
-    return pipeline_.finish(
-        *surrogate_, std::move(fit), found,
-        is_noiseless && unknowns(als_->rank()) < static_cast<double>(seen_.count)
-            ? std::sqrt(1 - seen_.share_seen())
-            : 1);
+    if (!scales_.empty()) {
+      restore_units(solution, fit.found.is_exact<double>());
+    }
+    return solution;
   }
 
-  /// Returns whether an exact fit would be the only one.
-  bool report_gaps(Completion& fit) {
-    const Index rank = als_->rank();
-    fit.thin_rows = thin_lines(seen_, row_side, rank);
-    fit.thin_columns = thin_lines(seen_, column_side, rank);
-    if (!fit.thin_rows.empty() || !fit.thin_columns.empty()) {
-      pipeline_.notice(text(fit.thin_rows.size(), " of the rows and ", fit.thin_columns.size(),
-                            " of the columns have no more entries than the rank, ", rank));
+  void restore_units(Completion& solution, bool is_exact) {
+    cpu_backend<double>()->scale_rows(solution.right.view(), scales_);
+    for (Index j = 0; j < seen_.width; ++j) {
+      solution.column_offsets[j] = scales_[j] * (solution.mean + solution.column_offsets[j]);
     }
-    const Index groups = seen_.groups();
-    if (groups > 1) {
+    solution.mean = 0;
+    solution.offset_ridge.reset();
+    std::ranges::fill(solution.row_offsets, 0);
+    solution.column_scales = scales_;
+    if (!is_exact) {
+      const auto [least, most] = std::ranges::minmax(scales_);
+      pipeline_.notice(text("the columns' spreads differ by a factor of ", digits(most / least, 2),
+                            ", so each was scaled, and the errors above are of a typical one"));
+    }
+  }
+
+  void report_gaps(Completion& solution, Candidate& fit) {
+    solution.thin_rows = thin_lines(seen_, row_side, fit.rank());
+    solution.thin_columns = thin_lines(seen_, column_side, fit.rank());
+    if (!solution.thin_rows.empty() || !solution.thin_columns.empty()) {
+      pipeline_.notice(text(solution.thin_rows.size(), " of the rows and ",
+                            solution.thin_columns.size(),
+                            " of the columns have no more entries than the rank, ", fit.rank()));
+    }
+    if (const Index groups = seen_.groups(); groups > 1) {
       pipeline_.notice(text("the entries fall into ", groups,
                             " groups that share no row or column; predictions across them are "
                             "guesses"));
     }
-    return groups == 1 && unknowns(rank) < static_cast<double>(seen_.count) &&
-           thin_lines(seen_, row_side, rank - 1).empty() &&
-           thin_lines(seen_, column_side, rank - 1).empty();
+    fit.found.is_determined = fit.loose && fit.loose->is_unique();
+    if (fit.found.is_determined && fit.is_rank_too_high) {
+      fit.found.is_determined = false;
+      pipeline_.notice("a lower rank fits exactly too, and only that can be unique. Ask for it");
+      return;
+    }
+    if (!fit.loose || fit.found.is_determined || fit.found.ending == Ending::interrupted ||
+        (!fit.found.is_exact<double>() && !fit.loose->has_loose_block)) {
+      return;
+    }
+    const auto& [rows, columns] = fit.loose->lines;
+    solution.loose_rows = rows;
+    solution.loose_columns = columns;
+    const bool is_named = !rows.empty() || !columns.empty();
+    for (const Index i : rows) {
+      solution.spread.row_leverages[i] = infinity;
+    }
+    for (const Index j : columns) {
+      solution.spread.column_leverages[j] = infinity;
+    }
+    if (!is_named) {
+      std::ranges::fill(solution.spread.row_leverages, infinity);
+    }
+    const std::string named = text("the entries do not tie ", some_of(rows, "row"), " and ",
+                                   some_of(columns, "column"), " to the rest (indices from 0)");
+    if (fit.loose->is_rest_unique || fit.found.ending == Ending::rejected) {
+      pipeline_.notice(named);
+    } else {
+      fit.found.reject(is_named
+                           ? named + ". Supply entries between them and the rest, or a lower rank"
+                           : "other matrices of this rank fit as well. Supply more entries, "
+                             "or a lower rank");
+    }
   }
 
   Pipeline<double> pipeline_;
   const CompletionOptions& model_;
-  std::optional<Index> rank_;
   Observations seen_;
-  Index exact_rank_ = 0;    ///< The highest with fewer unknowns than there are entries.
-  Index highest_rank_ = 0;  ///< That some row and some column has the entries for.
-  bool may_be_exact_ = false;
-  std::optional<Baseline> baseline_;
-  std::unique_ptr<CompletionSurrogate> surrogate_;
-  std::unique_ptr<Als> als_;
+  RankLimits ranks_;
+  std::vector<double> scales_;  ///< That the columns have been divided by, if any.
+  std::unique_ptr<CompletionSearch> search_;
+  Candidate fit_;
 };
 
 }  // namespace

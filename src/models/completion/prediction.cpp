@@ -8,6 +8,8 @@
 #include "core/text.hpp"
 #include "eigenscape/completion.hpp"
 #include "models/completion/entries.hpp"
+#include "models/completion/spread.hpp"
+#include "models/completion/units.hpp"
 
 namespace eigenscape {
 namespace detail {
@@ -16,9 +18,16 @@ namespace {
 void check_parts(const Completion& fit) {
   if (fit.left.cols() != fit.right.cols() || fit.left.rows() * fit.right.rows() == 0 ||
       std::ssize(fit.row_offsets) != fit.left.rows() ||
-      std::ssize(fit.column_offsets) != fit.right.rows()) {
+      std::ssize(fit.column_offsets) != fit.right.rows() ||
+      (!fit.column_scales.empty() && std::ssize(fit.column_scales) != fit.right.rows())) {
     refuse("the completion's factors and offsets disagree in shape. Fit it again.");
   }
+}
+
+bool has_spread(const Completion& fit) {
+  return std::ssize(fit.spread.rows) == fit.left.rows() + 1 &&
+         fit.spread.row_leverages.size() == fit.spread.rows.size() &&
+         std::ssize(fit.spread.column_leverages) == fit.right.rows() + 1;
 }
 
 std::vector<double> column_means(const Matrix<double>& X) {
@@ -106,6 +115,31 @@ std::vector<double> Completion::predict(std::span<const Index> rows,
   return entries;
 }
 
+Intervals Completion::interval(std::span<const Index> rows, std::span<const Index> cols) const {
+  const std::vector<double> entries = predict(rows, cols);
+  if (!detail::has_spread(*this)) {
+    detail::refuse(
+        "this fit has no intervals: it is not refined, or an earlier version saved it. "
+        "Fit it again.");
+  }
+  Intervals found{entries, entries};
+  for (std::size_t p = 0; p < entries.size(); ++p) {
+    const Index i = rows[p] != unseen ? rows[p] : left.rows();
+    const Index j = cols[p] != unseen ? cols[p] : right.rows();
+    const double variance = 1 + spread.row_leverages[i] + spread.column_leverages[j];
+    // The unit of a new column could be any.
+    const double scale = column_scales.empty() ? 1
+                         : j < right.rows()    ? column_scales[j]
+                                               : detail::infinity;
+    const double width = std::isfinite(variance * scale)
+                             ? spread.rows[i] * std::sqrt(variance) * scale
+                             : detail::infinity;
+    found.lower[p] -= width;
+    found.upper[p] += width;
+  }
+  return found;
+}
+
 Completion Completion::fold_in(const Operator<double>& observed) const {
   using namespace detail;
   check_parts(*this);
@@ -113,17 +147,29 @@ Completion Completion::fold_in(const Operator<double>& observed) const {
     refuse("the new rows have ", observed.cols(), " columns, but the fit has ", right.rows(),
            ". Give them the same columns.");
   }
-  const Observations seen = observed_entries(observed, false);
+  Observations seen = observed_entries(observed, false);
   const Index rank = left.cols();
   const double root = std::sqrt(seen.unit);
+  const auto scale = [&](Index j) { return column_scales.empty() ? 1 : column_scales[j]; };
+  // Without row offsets, the columns' own are taken out of the entries.
+  if (!offset_ridge) {
+    seen.for_entries([&](Index line, Index p) {
+      seen.values[p] -=
+          column_offsets[std::max<Index>(line, seen.indices[p]) - seen.height] / seen.unit;
+    });
+  }
+  if (!column_scales.empty()) {
+    scale_columns_by(seen, column_scales, -1);
+  }
   Als als(seen, rank, offset_ridge ? std::optional(mean / seen.unit) : std::nullopt);
   for (Index j = 0; j < right.rows(); ++j) {
-    als.offsets(column_side)(j, 0) = column_offsets[j] / seen.unit;
+    als.offsets(column_side)(j, 0) = offset_ridge ? column_offsets[j] / seen.unit : 0;
     for (Index s = 0; s < rank; ++s) {
-      als.factor(column_side)(j, s) = right(j, s) / root;
+      als.factor(column_side)(j, s) = right(j, s) / root / scale(j);
     }
   }
-  als.fit(row_side, {ridge / seen.unit, {offset_ridge.value_or(0), 0}});
+  const Ridges ridges{ridge / seen.unit, {offset_ridge.value_or(0), 0}};
+  als.fit(row_side, ridges);
 
   Completion fit = *this;
   fit.symmetric = false;
@@ -136,11 +182,24 @@ Completion Completion::fold_in(const Operator<double>& observed) const {
   }
   fit.row_offsets = offsets_of(als, row_side, seen.unit);
   fit.thin_rows = thin_lines(seen, row_side, rank);
+  fit.loose_rows = ridge > 0 ? std::vector<Index>{} : thin_lines(seen, row_side, rank - 1);
+  if (has_spread(*this)) {
+    fit.spread.rows.assign(seen.height + 1, spread.rows.back());
+    fit.spread.row_leverages = leverages_of(als, row_side, ridges);
+    fit.spread.row_leverages.back() = spread.row_leverages.back();
+    for (Index i = 0; i < seen.height; ++i) {
+      double& leverage = fit.spread.row_leverages[i];
+      leverage = seen.length(i) > 0 ? leverage : spread.row_leverages.back();
+    }
+    for (const Index i : fit.loose_rows) {
+      fit.spread.row_leverages[i] = infinity;
+    }
+  }
   return fit;
 }
 
-std::vector<Index> Completion::top(Index count,
-                                   const std::optional<Operator<double>>& exclude) const {
+std::vector<Index> Completion::top(Index count, const std::optional<Operator<double>>& exclude,
+                                   Index least_count) const {
   using namespace detail;
   check_parts(*this);
   const Index m = left.rows();
@@ -152,10 +211,19 @@ std::vector<Index> Completion::top(Index count,
     refuse("the entries to leave out are ", exclude->rows(), " x ", exclude->cols(),
            ", but the fit is ", m, " x ", n, ". Give both the same shape.");
   }
+  if (least_count < 0 || (least_count > 0 && !exclude)) {
+    refuse("the least count is ", least_count,
+           ". Choose zero or more, and pass the entries to count as those to leave out.");
+  }
   require_memory(8 * static_cast<double>(m) * static_cast<double>(count), "the ranking",
                  "Ask for fewer columns.");
   const Observations seen = exclude ? observed_entries(*exclude, symmetric) : Observations{};
   const Index first_column = seen.lines(column_side).first;
+  std::vector<double> offsets = column_offsets;
+  for (const Index j :
+       least_count > 0 ? thin_lines(seen, column_side, least_count - 1) : std::vector<Index>{}) {
+    offsets[j] = -infinity;
+  }
   constexpr Index batch = 4;
   const Cpu cpu;
   const int parts = cpu.parts_for(m * n);
@@ -166,7 +234,7 @@ std::vector<Index> Completion::top(Index count,
     std::vector<Index> heap;
     for_each_chunk(share(m, part, parts), batch, [&](Range rows) {
       for (Index i = 0; i < rows.size(); ++i) {
-        std::ranges::copy(column_offsets, &scores(0, i));
+        std::ranges::copy(offsets, &scores(0, i));
         for (Index s = 0; s < left.cols(); ++s) {
           factors(s, i) = left(rows.first + i, s);
         }

@@ -2,9 +2,6 @@
 
 #include <numeric>
 
-#include "backend/host.hpp"
-#include "estimate/low_rank.hpp"
-
 namespace eigenscape::detail {
 namespace {
 
@@ -15,13 +12,17 @@ constexpr Index most_sweeps = 1000;
 /// A fit has settled once a sweep lowers its objective by this share; a trial, by the second.
 constexpr double flat_objective = 2e-5;
 constexpr double flat_in_trials = 1e-3;
+/// Keeps an offset at zero, however far the ridges fade.
+constexpr double forbidding_ridge = 1e100;
 
 }  // namespace
 
-Baseline Baseline::of(const Observations& seen) {
+Baseline Baseline::of(const Observations& seen, bool has_row_offsets) {
   const std::span<const double> values = seen.row_values();
   const auto count = static_cast<double>(values.size());
-  Baseline found{std::reduce(values.begin(), values.end()) / count, {}, {5, 5}};
+  Baseline found{std::reduce(values.begin(), values.end()) / count,
+                 {},
+                 {has_row_offsets ? 5 : forbidding_ridge, 5}};
   Als als(seen, 0, found.mean);
   for (int sweep = 0; sweep < 6; ++sweep) {
     als.fit(column_side, {0, found.ridges});
@@ -42,7 +43,9 @@ Baseline Baseline::of(const Observations& seen) {
     found.error = std::sqrt(squares / std::max(count - decided[0] - decided[1], count / 10));
     for (const Side side : {row_side, column_side}) {
       const double variance = std::max(sizes[side] / decided[side], 1e-300);
-      found.ridges[side] = std::clamp(found.error * found.error / variance, 1e-3, 1e9);
+      if (side == column_side || has_row_offsets) {
+        found.ridges[side] = std::clamp(found.error * found.error / variance, 1e-3, 1e9);
+      }
     }
   }
   return found;
@@ -68,6 +71,14 @@ Ridges RidgePath::ridges() const {
   // The baseline took the factors' share for noise. A ridge far below that says there is less.
   const double noise = std::min(1.0, 4 * ridge_ / std::max(noise_edge(baseline_->error), 1e-300));
   return {ridge_, {noise * noise * baseline_->ridges[0], noise * noise * baseline_->ridges[1]}};
+}
+
+double RidgePath::held_out_count() const {
+  double count = 0;
+  for (Index line = 0; line < seen_.height; ++line) {
+    count += seen_.offsets[line + 1] - seen_.fitted_ends[line];
+  }
+  return count;
 }
 
 double RidgePath::noise_edge(double size) const {
@@ -158,39 +169,14 @@ Refinement RidgePath::fit_at(double ridge) {
   while (ridge_ > ridge && fading_sweep(ridge)) {
   }
   ridge_ = ridge;
-  const Ending ending = settle(flat_objective);
+  const Ending ending = settle(als_.holds_out() ? flat_in_trials : flat_objective);
+  if (als_.holds_out()) {
+    validation_error_ = std::sqrt(errors_.held_out / held_out_count());
+  }
   return outcome(ending, errors_.fitted);
 }
 
-bool RidgePath::is_rigid(std::uint64_t seed) {
-  const Stacking shape{seen_.height, seen_.width, false};
-  const auto factors = [&] {
-    als_.centre();
-    Matrix<double> X(shape.height(), als_.rank());
-    copy_rows<double>(shape.left(X.view()), als_.factor(row_side));
-    copy_rows<double>(shape.right(X.view()), als_.factor(column_side));
-    return X;
-  };
-  const std::vector<double> saved = als_.save();
-  const Matrix<double> X = factors();
-  // Every column gets the same perturbation, so that one which the entries do not need shows
-  // itself.
-  const View<double> F = als_.factor(row_side);
-  const double size = std::sqrt(als_.penalty({1}) / static_cast<double>(X.rows() * X.cols()));
-  for (Index j = 0; j < F.cols; ++j) {
-    const RandomColumn draws({seed, Stream::refinement}, j);
-    for (Index i = 0; i < F.rows; ++i) {
-      F(i, j) += 0.3 * size * draws.at<double>(i);
-    }
-  }
-  for (Index sweeps = 0; sweeps < 200 && sweep(1) && misfit() > 1e-5; ++sweeps) {
-  }
-  const double distance = relative_distance(X, factors(), shape);
-  als_.restore(saved);
-  return distance <= 100 * std::max(misfit(), 1e-6);
-}
-
-Refinement RidgePath::validate() {
+Refinement RidgePath::choose_ridge() {
   struct Trial {
     double ridge = 0;
     double squares = infinity;
@@ -220,19 +206,26 @@ Refinement RidgePath::validate() {
   als_.restore(best.factors);
   ridge_ = best.ridge;
 
-  double held = 0;
+  const double held = held_out_count();
   double spread = 0;
   for (Index line = 0; line < seen_.height; ++line) {
-    for (Index p = seen_.fitted_ends[line]; p < seen_.offsets[line + 1]; ++p, ++held) {
+    for (Index p = seen_.fitted_ends[line]; p < seen_.offsets[line + 1]; ++p) {
       spread += std::pow(seen_.values[p] - (baseline_ != nullptr ? baseline_->mean : 0), 2);
     }
   }
   validation_error_ = std::sqrt(best.squares / held);
+  const double fitted = als_.measure().fitted;
+  overfit_ = validation_error_ / std::sqrt(fitted / (seen_.offsets[seen_.height] - held));
+  beats_a_constant_ = spread == 0 || best.squares <= 0.98 * spread;
+  return outcome(budget_.has_ended() ? Ending::interrupted : Ending::stationary, fitted);
+}
+
+Refinement RidgePath::settle_on_all() {
   als_.hold_out(false);
   errors_.fitted = infinity;
   const Ending ending = settle(flat_objective);
   Refinement found = outcome(ending, errors_.fitted);
-  if (ending == Ending::stationary && spread > 0 && best.squares > 0.98 * spread) {
+  if (ending == Ending::stationary && !beats_a_constant_) {
     found.reject("it predicts held-out entries no better than a constant. Supply more entries");
   }
   return found;

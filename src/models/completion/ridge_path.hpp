@@ -14,7 +14,7 @@ struct Baseline {
   std::array<double, 2> ridges = {};
   double error = 0;  ///< RMS.
 
-  static Baseline of(const Observations& seen);
+  static Baseline of(const Observations& seen, bool has_row_offsets);
 };
 
 class RidgePath {
@@ -25,18 +25,20 @@ class RidgePath {
 
   /// Fades the ridge away. If the data are noisy it ends early, unless it `persists`.
   Refinement fade_away(bool persists);
-  /// Fades to this ridge, and converges there.
+  /// Fades to this ridge, and converges there: roughly, if entries are held out.
   Refinement fit_at(double ridge);
-  /// Finds the ridge that predicts the held-out entries best, and converges there on all of them.
-  Refinement validate();
+  /// Finds the ridge that predicts the held-out entries best, and stays at that fit of the others.
+  Refinement choose_ridge();
+  /// Then converges at that ridge on all entries.
+  Refinement settle_on_all();
+  /// For a fit that another method makes exact.
+  void drop_ridge() { ridge_ = 0; }
 
   [[nodiscard]] Ridges ridges() const;
   [[nodiscard]] double validation_error() const { return validation_error_; }
   [[nodiscard]] Refinement outcome(Ending ending, double squares) const;
-
-  /// Perturbs an exact fit, lets it settle and puts it back. Returns whether it has come back by
-  /// itself, which it does not if the entries leave some direction free.
-  bool is_rigid(std::uint64_t seed);
+  /// The RMS error of the held-out entries, over that of the others.
+  [[nodiscard]] double overfit() const { return overfit_; }
 
  private:
   /// Returns false if the budget is spent.
@@ -46,6 +48,7 @@ class RidgePath {
   [[nodiscard]] double misfit() const { return std::sqrt(errors_.fitted / squares_); }
   /// The largest singular value of noise with this RMS size on the entries seen.
   [[nodiscard]] double noise_edge(double size) const;
+  [[nodiscard]] double held_out_count() const;
   [[nodiscard]] bool is_in_the_noise() const;
 
   Als& als_;
@@ -61,6 +64,8 @@ class RidgePath {
   double previous_misfit_ = infinity;
   Index sweeps_ = 0;
   double validation_error_ = infinity;
+  double overfit_ = 1;
+  bool beats_a_constant_ = true;
 };
 
 }  // namespace eigenscape::detail

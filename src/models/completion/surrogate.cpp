@@ -7,21 +7,6 @@
 #include "operators/composed_map.hpp"
 
 namespace eigenscape::detail {
-namespace {
-
-/// Calls visit(line, p) for each entry, in parallel over the lines.
-template <class Visit>
-void for_observed(const Observations& seen, Visit visit) {
-  seen.for_lines([&](Range lines) {
-    for (Index line = lines.first; line < lines.last; ++line) {
-      for (Index p = seen.offsets[line]; p < seen.offsets[line + 1]; ++p) {
-        visit(line, p);
-      }
-    }
-  });
-}
-
-}  // namespace
 
 CompletionSurrogate::CompletionSurrogate(const Observations& seen, const Baseline* baseline,
                                          Surrogate kind)
@@ -34,14 +19,14 @@ CompletionSurrogate::CompletionSurrogate(const Observations& seen, const Baselin
         shifts[lines.first + i] += baseline->offsets[side][i] / (seen.is_symmetric ? 2 : 1);
       }
     }
-    for_observed(
-        seen, [&](Index line, Index p) { values_[p] -= shifts[line] + shifts[seen.indices[p]]; });
+    seen.for_entries(
+        [&](Index line, Index p) { values_[p] -= shifts[line] + shifts[seen.indices[p]]; });
   }
   if (kind == Surrogate::plain) {
     return;
   }
   std::vector<double> S(seen.rows);
-  for_observed(seen, [&](Index line, Index p) { S[line] += values_[p] * values_[p]; });
+  seen.for_entries([&](Index line, Index p) { S[line] += values_[p] * values_[p]; });
   for (Index side = 0; side < (seen.is_symmetric ? 1 : 2); ++side) {
     const Range lines = seen.lines(static_cast<Side>(side));
     const std::span<double> norms = std::span(S).subspan(lines.first, lines.size());
@@ -50,7 +35,7 @@ CompletionSurrogate::CompletionSurrogate(const Observations& seen, const Baselin
     std::ranges::for_each(
         norms, [&](double& norm) { norm = mean > 0 ? std::sqrt((norm / mean + 1) / 2) : 1; });
   }
-  for_observed(seen, [&](Index line, Index p) { values_[p] /= S[line] * S[seen.indices[p]]; });
+  seen.for_entries([&](Index line, Index p) { values_[p] /= S[line] * S[seen.indices[p]]; });
   lift_ = std::make_shared<DiagonalMap<double>>(whole_->domain(), std::move(S));
 }
 
@@ -68,7 +53,7 @@ MapPointer<double> CompletionSurrogate::half(const RandomColumns& signs, Index s
     half_ = with_values(half_values_);
   }
   const RandomColumn draws(signs, split);
-  for_observed(seen_, [&](Index line, Index p) {
+  seen_.for_entries([&](Index line, Index p) {
     half_values_[p] = values_[p] * (1 + side * std::copysign(1.0, seen_.draw(draws, line, p)));
   });
   return half_;

@@ -2,13 +2,16 @@
 #include "api/input.hpp"
 #include "core/text.hpp"
 #include "eigenscape/sensing.hpp"
+#include "estimate/climb.hpp"
 #include "estimate/confirm.hpp"
 #include "estimate/design.hpp"
 #include "estimate/low_rank.hpp"
 #include "estimate/pipeline.hpp"
+#include "estimate/solution_bar.hpp"
 #include "models/intensities/amplitudes.hpp"
 #include "models/intensities/losses.hpp"
 #include "models/intensities/surrogate.hpp"
+#include "models/intensities/tangent.hpp"
 #include "operators/hosted_map.hpp"
 #include "refine/lbfgs.hpp"
 #include "refine/vamp.hpp"
@@ -22,8 +25,13 @@ constexpr Index cheap_projection = 256;
 constexpr Index largest_projection = 4096;
 /// Measurements for each unknown, below which VAMP succeeds where L-BFGS may not.
 constexpr double scarce_data = 2.5;
+/// The same, below which a wrong choice of signs can pass for noise.
+constexpr double fewest_to_confirm_signs = 1.75;
 /// The smoothed loss only has to find the basin.
 constexpr double flat_smoothed_loss = 1e-4;
+/// Measured on Gaussian designs: a faint measurement spoils this many of those to spare.
+constexpr double cost_of_a_faint_sign = 1.3;
+constexpr double least_sure_share = 0.6;
 
 /// Works on the factor Z in coordinates Q, so that the row norms of QZ are the amplitudes.
 template <class T>
@@ -37,9 +45,10 @@ class IntensityFit {
         budget_(pipeline_.budget()),
         A_(A),
         model_(model),
-        m_(static_cast<double>(A->range().size)),
-        n_(A->domain().size),
-        data_(y, A->range().size) {}
+        data_(y, A->range().size),
+        rows_(static_cast<double>(A->range().size)),
+        m_(rows_ - static_cast<double>(data_.missing)),
+        n_(A->domain().size) {}
 
   Fit<T, LowRank<T>> run(std::optional<Index> rank, Index highest_rank) {
     const FitOptions& options = pipeline_.options();
@@ -54,18 +63,36 @@ class IntensityFit {
       pipeline_.notice(text("clamped ", data_.negatives, " negative intensit",
                             data_.negatives == 1 ? "y" : "ies", " at zero"));
     }
-    IntensitySurrogate<T> surrogate = choose_coordinates(rank == 1);
-    Matrix<T> start =
-        has_start ? A_->domain().download(A_->domain().upload(model_.start)) : Matrix<T>{};
-    if (!has_start || options.error_bar) {
-      const Eigenpairs<T>& pairs = pipeline_.warm_start(surrogate, rank, most);
-      start = has_start ? start : pairs.vectors;
+    if (data_.missing > 0) {
+      pipeline_.notice(
+          text("left out ", data_.missing, " missing intensit", data_.missing == 1 ? "y" : "ies"));
     }
+    is_of_signal_ = highest_rank == 1;
+    IntensitySurrogate<T> surrogate = choose_coordinates(rank == 1);
     const Space<T>& space = working_.Q->domain();
-    Matrix<T> Z = space.download(working_.from_signal->apply_to(space.upload(start)));
-    Refinement found{.misfit = rescale(Z), .is_determined = is_determined_};
+    Matrix<T> Z;
+    Refinement found{.is_determined = is_determined_};
+    const auto begin = [&](const Matrix<T>& start) {
+      Z = space.download(working_.from_signal->apply_to(space.upload(start)));
+      found.misfit = rescale(Z);
+    };
+    const bool climbs = !rank && options.refine;
+    if (climbs) {
+      begin(pipeline_.trial_start(surrogate, 1).vectors);
+      climb(Z, as_factor_model(), most, options.seed, budget_);
+      if (!budget_.has_ended()) {
+        pipeline_.warm_start(surrogate, Z.cols());
+      }
+    } else if (has_start) {
+      if (pipeline_.bounds_warm_start()) {
+        pipeline_.warm_start(surrogate, rank);
+      }
+      begin(A_->domain().download(A_->domain().upload(model_.start)));
+    } else {
+      begin(pipeline_.warm_start(surrogate, rank, most).vectors);
+    }
     if (options.refine) {
-      found = refine(Z);
+      found = refine(Z, climbs || (has_start && uses_vamp_));
     }
     // The factor itself may be in range where its square is not.
     const Tall<T> F = working_.to_signal->apply_to(Z);
@@ -76,7 +103,8 @@ class IntensityFit {
     space.backend->scale_columns(solution.right.view(),
                                  std::vector<Wide<T>>(F.cols, unit * std::sqrt(data_.mean)));
     solution.left = solution.right;
-    return pipeline_.finish(surrogate, std::move(solution), found);
+    return pipeline_.finish(surrogate, std::move(solution), found,
+                            [&] { return bound(Z, found.misfit); });
   }
 
  private:
@@ -110,7 +138,8 @@ class IntensityFit {
         n_ < budget_.max_products() / 2 &&
         (seen.is_ill_conditioned || (options.refine && (wants_vamp || is_cheap)))) {
       working_ = factored_coordinates(scaled, budget_).value_or(scaled);
-      if (!working_.is_orthonormal) {
+      is_factored_ = working_.is_orthonormal;
+      if (!is_factored_) {
         is_determined_ = false;
         pipeline_.notice("the columns of A are dependent, so part of the signal is never measured");
       }
@@ -159,14 +188,15 @@ class IntensityFit {
     };
   }
 
-  Refinement minimise(Matrix<T>& Z, const Loss<T>& function, double flat) {
-    return lbfgs<T>(Z, function, Z.cols(), {pipeline_.tol(), flat, m_ / 2}, budget_);
+  Refinement minimise(Matrix<T>& Z, const Loss<T>& function, double flat,
+                      Index most_steps = LbfgsLimits{}.most_steps) {
+    return lbfgs<T>(Z, function, Z.cols(), {pipeline_.tol(), flat, rows_ / 2, most_steps}, budget_);
   }
 
-  Refinement descend(Matrix<T>& Z) {
+  Refinement descend(Matrix<T>& Z, const SignalPrior<T>* prior = nullptr) {
     const Index first =
         uses_vamp_
-            ? vamp<T>(*working_.Q, data_.amplitudes, Z, pipeline_.tol(), budget_)
+            ? vamp<T>(*working_.Q, data_.amplitudes, prior, Z, pipeline_.tol(), budget_)
             : minimise(Z, loss(SmoothedLoss{}, data_.amplitudes), flat_smoothed_loss).iterations;
     Refinement found = fit_amplitudes(Z);
     found.iterations += first;
@@ -175,45 +205,107 @@ class IntensityFit {
   }
 
   Refinement fit_amplitudes(Matrix<T>& Z) {
-    return minimise(Z, loss(AmplitudeLoss{}, data_.amplitudes), flat_loss);
+    return minimise(Z, loss(AmplitudeLoss{}, data_.amplitudes),
+                    flat_loss_of(m_, unknowns(Z.cols())));
   }
 
   /// The misfit that it returns is still that of the amplitudes.
   Refinement fit_likelihood(Matrix<T>& Z) {
-    const std::vector<R> y = data_.unclamped();
-    Refinement found = minimise(
-        Z, model_.noise == Noise::gaussian ? loss(GaussianLoss{}, y) : loss(PoissonLoss{}, y),
-        flat_loss);
+    unclamped_ = data_.unclamped();
+    Refinement found = minimise(Z,
+                                model_.noise == Noise::gaussian ? loss(GaussianLoss{}, unclamped_)
+                                                                : loss(PoissonLoss{}, unclamped_),
+                                flat_loss);
     Matrix<T> unused(Z.rows(), Z.cols());
     found.misfit = std::sqrt(loss(AmplitudeLoss{}, data_.amplitudes)(Z, unused.view()));
     return found;
   }
 
-  Refinement refine(Matrix<T>& Z) {
-    FactorModel<T, R> model{.stacking = {n_},
-                            .data = data_.amplitudes,
-                            .numbers = m_,
-                            .unknowns = unknowns(Z.cols()),
-                            .descend = [this](Matrix<T>& point) { return descend(point); },
-                            .is_determined = is_determined_};
-    // VAMP takes any start for a rough one, and may lose a good one.
-    if (model_.start.data != nullptr && uses_vamp_) {
-      model.shortcut = [this](Matrix<T>& point) { return fit_amplitudes(point); };
+  std::unique_ptr<Tangent> tangent_at(const Matrix<T>& Z) {
+    const std::span<const R> y = unclamped_;
+    auto tangent = std::make_unique<IntensityTangent<T>>(
+        working_, Z, data_.amplitudes, m_,
+        y.empty() ? loss_factor(AmplitudeLoss{}, std::span<const R>(data_.amplitudes))
+        : model_.noise == Noise::gaussian ? loss_factor(GaussianLoss{}, y)
+                                          : loss_factor(PoissonLoss{}, y),
+        budget_);
+    tangent->is_of_signal = is_of_signal_;
+    return tangent;
+  }
+
+  FactorModel<T, R> as_factor_model() {
+    return {.stacking = {n_},
+            .data = data_.amplitudes,
+            .numbers = m_,
+            .descend = [this](Matrix<T>& Z) { return descend(Z); },
+            .settle = [this](Matrix<T>& Z) { return fit_amplitudes(Z); },
+            .roughly =
+                [this](Matrix<T>& Z) {
+                  return minimise(Z, loss(AmplitudeLoss{}, data_.amplitudes), rough_flat,
+                                  rough_steps);
+                },
+            .tangent = [this](const Matrix<T>& Z) { return tangent_at(Z); },
+            .is_determined = is_determined_,
+            .is_rank_known = is_of_signal_};
+  }
+
+  Refinement refine(Matrix<T>& Z, bool may_start_exact) {
+    FactorModel<T, R> model = as_factor_model();
+    model.may_start_exact = may_start_exact;
+    if (!is_complex<T> && Z.cols() == 1) {
+      model.fewest_to_confirm = fewest_to_confirm_signs;
+    }
+    // The prior lowers the threshold, but misleads if the signal lies where A is weak.
+    if (is_factored_ && m_ < scarce_data * unknowns(1) && uses_vamp_) {
+      model.restart = [this, first = Z, calls = 0](Matrix<T>& point) mutable {
+        if (calls++ == 0) {
+          point = first;
+          prior_ = isotropic_prior(working_);
+        }
+        return descend(point, calls % 4 == 0 ? nullptr : &prior_.value());
+      };
     }
     if (model_.noise != Noise::unknown) {
       model.polish = [this](Matrix<T>& point) { return fit_likelihood(point); };
     }
-    return refine_and_confirm(Z, model, pipeline_.options());
+    return refine_and_confirm(Z, model, pipeline_.options(), budget_);
+  }
+
+  /// The linearised fit misses two things that grow with the noise.
+  double bound(const Matrix<T>& Z, double misfit) {
+    if (!budget_.affords(Z.cols())) {
+      return infinity;
+    }
+    // Least squares on intensities lean on a few bright ones, whose residuals are too small.
+    const double allowance = model_.noise == Noise::gaussian ? 1.1 : 1.03;
+    const double local =
+        solution_bound(*tangent_at(Z), allowance, pipeline_.options().seed, budget_);
+    // Roots of noisy intensities are too small on average, and their fit with them.
+    const double bias = unclamped_.empty() ? misfit * misfit / (is_of_signal_ ? 2 : 1) : 0;
+    if (is_complex<T> || Z.cols() > 1) {
+      return std::hypot(local, bias);
+    }
+    // A real measurement within the noise may be fitted with the wrong sign, which no Hessian
+    // shows.
+    const double noise = misfit * std::sqrt(m_ / (m_ - unknowns(1)));
+    const auto faint = std::ranges::count_if(data_.amplitudes, [&](R b) { return b < noise; });
+    const double sure = 1 - cost_of_a_faint_sign * static_cast<double>(faint) / (m_ - unknowns(1));
+    return sure > least_sure_share ? std::hypot(local / sure, bias) : infinity;
   }
 
   Pipeline<T> pipeline_;
   Budget& budget_;
   MapPointer<T> A_;
   const IntensityOptions<T>& model_;
-  double m_;
-  Index n_;
   Intensities<R> data_;
+  double rows_;
+  double m_;  ///< Those that are not missing.
+  Index n_;
+  bool is_of_signal_ = false;
+  std::vector<R> unclamped_;  ///< If the noise is known.
+  std::optional<SignalPrior<T>> prior_;
   Coordinates<T> working_;
+  bool is_factored_ = false;
   bool uses_vamp_ = false;
   bool is_determined_ = true;
 };

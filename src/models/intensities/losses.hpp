@@ -53,7 +53,16 @@ struct PoissonLoss {
   }
 };
 
-/// The filter of the loss's mean over rows, whose intensities are their squared norms.
+/// The factor of measurement i at the intensity s.
+using LossFactor = std::function<double(Index i, double s)>;
+
+template <class Term, class R>
+LossFactor loss_factor(Term term, std::span<const R> data) {
+  return [term, data](Index i, double s) { return term(s, double{data[i]}).factor; };
+}
+
+/// The filter of the loss's mean over rows, whose intensities are their squared norms. A missing
+/// measurement, which is NaN, adds nothing.
 template <Scalar T, class Term>
 RowFilter<T> intensity_filter(Term term, std::span<const Real<T>> data) {
   return [term, data](Index first, View<T> image) {
@@ -75,8 +84,9 @@ RowFilter<T> intensity_filter(Term term, std::span<const Real<T>> data) {
       }
       for (Index i = 0; i < count; ++i) {
         const LossTerm<R> found = term(values[i], measured[i]);
-        values[i] = found.value;
-        factors[i] = weight * found.factor;
+        const R factor = weight * found.factor;
+        values[i] = std::isnan(measured[i]) ? 0 : found.value;
+        factors[i] = std::isnan(measured[i]) ? 0 : factor;
       }
       for (Index j = 0; j < image.cols; ++j) {
         T* z = &image(row, j);

@@ -18,13 +18,19 @@ class IntensitySurrogate final : public SampledSurrogate<T> {
   IntensitySurrogate(const Coordinates<T>& coordinates, std::span<const Real<T>> amplitudes,
                      Surrogate kind, double gain)
       : coordinates_(coordinates), gain_(gain), weights_(amplitudes.size()) {
+    const auto is_seen = [](Real<T> b) { return !std::isnan(b); };
+    const auto seen = static_cast<double>(std::ranges::count_if(amplitudes, is_seen));
+    const auto share = static_cast<Real<T>>(seen / static_cast<double>(amplitudes.size()));
     std::ranges::transform(amplitudes, weights_.begin(), [&](Real<T> b) {
-      return kind == Surrogate::plain ? b * b : (b * b - 1) / (b * b + Real<T>(0.1));
+      const Real<T> u = share * b * b;
+      return !is_seen(b) ? 0 : kind == Surrogate::plain ? b * b : (u - 1) / (u + Real<T>(0.1));
     });
     // With orthonormal columns the mean weight adds a multiple of the identity, and no noise.
     if (coordinates.is_orthonormal) {
-      centre_ =
-          std::reduce(weights_.begin(), weights_.end(), 0.0) / static_cast<double>(weights_.size());
+      centre_ = std::reduce(weights_.begin(), weights_.end(), 0.0) / seen;
+      for (std::size_t i = 0; i < weights_.size(); ++i) {
+        weights_[i] = is_seen(amplitudes[i]) ? weights_[i] : static_cast<Real<T>>(centre_);
+      }
     }
   }
 

@@ -1,20 +1,23 @@
 #include "backend/host.hpp"
 #include "core/text.hpp"
 #include "eigenscape/sensing.hpp"
+#include "estimate/climb.hpp"
 #include "estimate/confirm.hpp"
 #include "estimate/design.hpp"
 #include "estimate/low_rank.hpp"
 #include "estimate/measurements.hpp"
 #include "estimate/pipeline.hpp"
-#include "models/matrix_sensing/surrogate.hpp"
-#include "operators/affine_map.hpp"
-#include "operators/compositions.hpp"
+#include "estimate/solution_bar.hpp"
+#include "models/matrix_sensing/tangent.hpp"
 #include "operators/hosted_map.hpp"
 #include "refine/lbfgs.hpp"
 
 namespace eigenscape {
 namespace detail {
 namespace {
+
+/// Of the error bar.
+constexpr double sensing_allowance = 1.03;
 
 Stacking shape_of(Index entries, const SensingOptions& model) {
   const Index rows = model.rows.value_or(std::llround(std::sqrt(static_cast<double>(entries))));
@@ -42,25 +45,25 @@ Loss<T> sensing_loss(const MapPointer<T>& Q, const Tall<T>& u, Stacking shape) {
     return sum;
   };
   return [=, work = Q->domain().allocate(2)](MatrixRef<T> X, View<T> gradient) {
-    const Backend<T>& backend = Q->backend();
-    const MatrixRef<T> L = shape.left(X);
-    const MatrixRef<T> R = shape.right(X);
-    // M row after row is Mᵀ = conj(R)Lᵀ column after column.
-    Matrix<T> conjugated(R.rows, R.cols);
-    Small<T> transposed(L.cols, L.rows);
-    for (Index j = 0; j < X.cols; ++j) {
-      std::transform(&R(0, j), &R(0, j) + R.rows, &conjugated(0, j), conjugate<T>);
-      for (Index i = 0; i < L.rows; ++i) {
-        transposed(j, i) = L(i, j);
-      }
-    }
-    backend.assign_product({work.data, shape.cols, shape.rows}, conjugated, transposed);
+    unfold_product<T>(X, shape, Q->backend(), work.data);
     const double value = Q->apply_through(work.columns(0, 1), work.columns(1, 1), residual);
-    const Operator<T> G(unfolded<T>(&work(0, 1), shape));
-    (shape.is_semidefinite ? symmetrised(G, 4).map() : affine(2, dilation(G).map()))
-        ->apply(X, gradient);
+    hermitian_of<T>(&work(0, 1), shape, shape.is_semidefinite ? 4 : 2)->apply(X, gradient);
     return value;
   };
+}
+
+/// Factors from the surrogate's pairs, which are `gain` times too large.
+template <class T>
+Matrix<T> factors_of(const Eigenpairs<T>& pairs, double gain, Stacking shape) {
+  Matrix<T> X = pairs.vectors;
+  std::vector<Wide<T>> lengths;
+  for (const double value : pairs.values) {
+    // A column of zeros would never grow.
+    const double size = std::max({value / gain, pairs.values[0] / gain / 100, 1e-3});
+    lengths.push_back(std::sqrt(shape.is_semidefinite ? size : 2 * size));
+  }
+  cpu_backend<T>()->scale_columns(X.view(), lengths);
+  return X;
 }
 
 }  // namespace
@@ -96,28 +99,34 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   const double gain =
       options.surrogate == Surrogate::plain ? unit / scaled.scale / scaled.scale / m : unit;
   SensingSurrogate<T> surrogate(scaled.Q, u, shape, gain, budget);
-  const Eigenpairs<T>& pairs = pipeline.warm_start(surrogate, rank, most);
-
-  Matrix<T> X = pairs.vectors;
-  std::vector<Wide<T>> lengths;
-  for (const double value : pairs.values) {
-    // A column of zeros would never grow.
-    const double size = std::max({value / gain, pairs.values[0] / gain / 100, 1e-3});
-    lengths.push_back(std::sqrt(shape.is_semidefinite ? size : 2 * size));
-  }
-  range.backend->scale_columns(X.view(), lengths);
   const Loss<T> loss = sensing_loss(scaled.Q, u, shape);
+  const auto minimise = [&](double flat, Index steps) {
+    return [&, flat, steps](Matrix<T>& point) {
+      return lbfgs<T>(point, loss, 1, {pipeline.tol(), flat, 0.1, steps}, budget);
+    };
+  };
+  const FactorModel<T> factored{.stacking = shape,
+                                .data = {u.data, y.size()},
+                                .numbers = numbers,
+                                .descend = minimise(flat_loss, LbfgsLimits{}.most_steps),
+                                .roughly = minimise(rough_flat, rough_steps),
+                                .tangent = [&](const Matrix<T>& point) {
+                                  return std::make_unique<SensingTangent<T>>(
+                                      scaled.Q, u, point, shape, numbers, budget);
+                                }};
+  Matrix<T> X;
+  if (!rank && options.refine) {
+    X = factors_of(pipeline.trial_start(surrogate, 1), gain, shape);
+    climb(X, factored, most, options.seed, budget);
+    if (!budget.has_ended()) {
+      pipeline.warm_start(surrogate, X.cols());
+    }
+  } else {
+    X = factors_of(pipeline.warm_start(surrogate, rank, most), gain, shape);
+  }
   Refinement found;
   if (options.refine) {
-    const auto descend = [&](Matrix<T>& point) {
-      return lbfgs<T>(point, loss, 1, {pipeline.tol(), flat_loss, 0.1}, budget);
-    };
-    const FactorModel<T> factored{.stacking = shape,
-                                  .data = {u.data, y.size()},
-                                  .numbers = numbers,
-                                  .unknowns = unknowns(X.cols()),
-                                  .descend = descend};
-    found = refine_and_confirm(X, factored, options);
+    found = refine_and_confirm(X, factored, options, budget);
     if (shape.is_semidefinite && !model.semidefinite && found.misfit > exact_misfit<T>) {
       pipeline.notice("took the matrix to be semidefinite; if it is not, turn that option off");
     }
@@ -126,7 +135,9 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   }
   LowRank<T> M =
       balanced<T>(shape.left(X.view()), shape.right(X.view()), unit, shape.is_semidefinite);
-  return pipeline.finish(surrogate, std::move(M), found);
+  return pipeline.finish(surrogate, std::move(M), found, [&] {
+    return solution_bound(*factored.tangent(X), sensing_allowance, options.seed, budget);
+  });
 }
 
 #define INSTANTIATE(T)                                                                   \

@@ -14,7 +14,14 @@ MatrixRef<T> unfolded(const T* entries, Stacking shape) {
   return {entries, shape.rows, shape.cols, shape.cols, 1};
 }
 
-/// gain · Qᴴu as a matrix: its Hermitian part if M is semidefinite, and otherwise its dilation.
+/// gain times that matrix's Hermitian part if M is semidefinite, and otherwise times its dilation.
+template <class T>
+MapPointer<T> hermitian_of(const T* entries, Stacking shape, double gain) {
+  const Operator<T> S(unfolded(entries, shape));
+  return shape.is_semidefinite ? symmetrised(S, gain).map() : affine(gain, dilation(S).map());
+}
+
+/// That of Qᴴu.
 template <class T>
 class SensingSurrogate final : public SampledSurrogate<T> {
  public:
@@ -29,7 +36,9 @@ class SensingSurrogate final : public SampledSurrogate<T> {
     Q_->apply_adjoint(u, sums_.columns(0, 1));
   }
 
-  [[nodiscard]] MapPointer<T> whole() const override { return as_map(&sums_(0, 0)); }
+  [[nodiscard]] MapPointer<T> whole() const override {
+    return hermitian_of<T>(sums_.data, shape_, gain_);
+  }
 
   [[nodiscard]] MapPointer<T> half(const RandomColumns& signs, Index split, double side) override {
     if (split < first_ || split >= first_ + replicas_.cols) {
@@ -39,7 +48,7 @@ class SensingSurrogate final : public SampledSurrogate<T> {
     Q_->backend().copy(sum, sums_.columns(0, 1));
     Q_->backend().add_scaled(sum, replicas_.columns(split - first_, 1), std::vector{side},
                              std::vector{1.0});
-    return as_map(sum.data);
+    return hermitian_of<T>(sum.data, shape_, gain_);
   }
 
  private:
@@ -56,11 +65,6 @@ class SensingSurrogate final : public SampledSurrogate<T> {
     replicas_ = Q_->domain().allocate(signed_u.cols);
     budget_.count_pass(signed_u.cols);
     Q_->apply_adjoint(signed_u, replicas_);
-  }
-
-  [[nodiscard]] MapPointer<T> as_map(const T* entries) const {
-    const Operator<T> S(unfolded(entries, shape_));
-    return shape_.is_semidefinite ? symmetrised(S, gain_).map() : affine(gain_, dilation(S).map());
   }
 
   MapPointer<T> Q_;

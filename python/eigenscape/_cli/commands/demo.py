@@ -25,7 +25,7 @@ def add_flags(command: ArgumentParser) -> None:
         type=Path,
         default="eigenscape-demo.png",
         metavar="FILE",
-        help="where to draw truth, warm start and result (default: %(default)s)",
+        help="where to draw truth, first estimate and result (default: %(default)s)",
     )
     flags.add_output(command, "everything as .npz, or the vectors as .csv")
 
@@ -68,17 +68,17 @@ def _recover_picture(arguments: Namespace) -> tuple[list[str], dict[str, Any]]:
     truth = _landscape_picture(side)
     A = coded_diffraction(1j ** np.random.default_rng(0).integers(4, size=(count, side, side)))
     with display.progress_bar(None) as callback:
-        fit = phase_retrieval(A, abs(A @ truth.ravel()) ** 2, error_bar=True, callback=callback)
+        fit = phase_retrieval(A, abs(A @ truth.ravel()) ** 2, callback=callback)
     assert fit.spectral is not None
     found = A.image(fit.solution)
     warm = A.image(fit.spectral.vectors) * np.linalg.norm(found)
-    signals = {"truth": truth, "warm start": warm, "result": found}
+    signals = {"truth": truth, "first estimate": warm, "result": found}
     outputs.write(arguments, fit.ok, picture=lambda path: draw_signals(path, signals))
     turn = np.vdot(found, truth)
     error = float(np.linalg.norm(found * (turn / abs(turn)) - truth) / np.linalg.norm(truth))
     lines = [
         f"Demo: a {side} x {side} complex picture from the intensities behind {count} masks",
-        *fitting.verdict(fit),
+        fitting.outcome(fit),
         f"Relative distance from the true picture: {error:.1e}. See {arguments.picture}",
     ]
     return lines, {"ok": fit.ok, "file": str(arguments.picture), "error": error}

@@ -35,6 +35,12 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument(
         "--background", type=_background, metavar="X", help="subtract this number, or the 'median'"
     )
+    command.add_argument(
+        "--missing",
+        type=Path,
+        metavar="FILE",
+        help="a mask that is not zero on a beamstop and on dead pixels; NaN marks them too",
+    )
     group = command.add_argument_group("a microscope's stack, with no design; lengths in one unit")
     for name, meaning in (
         ("wavelength", "in vacuum"),
@@ -50,7 +56,7 @@ def add_flags(command: ArgumentParser) -> None:
     flags.add_device(command)
     fitting.add_limits(command)
     flags.add_output(
-        command, "the fit as .npz, the signal as .npy or .csv, or its magnitude as .png or .tif"
+        command, "the fit as .npz, the signal as .npy or .csv, or the picture as .png or .tif"
     )
 
 
@@ -79,15 +85,19 @@ class Experiment(NamedTuple):
 
 
 def run(arguments: Namespace) -> bool:
-    inputs = [arguments.design, arguments.intensities, arguments.start]
+    inputs = [arguments.design, arguments.intensities, arguments.start, arguments.missing]
     suffixes = saved.ARRAY_SUFFIXES + saved.PICTURE_SUFFIXES
     outputs.check(arguments, suffixes, list(filter(None, inputs)))
-    A, y, arrange = _designed(arguments) if arguments.design else _microscope(arguments)
+    with fitting.held_back() as reading:
+        A, y, arrange = _designed(arguments) if arguments.design else _microscope(arguments)
+        start = fitting.read_start(arguments)
     places = arrange(np.ones(A.shape[1], bool))
     output = arguments.output
     if output and output.suffix.lower() in saved.PICTURE_SUFFIXES and places.ndim != 2:
         raise ValueError(f"cannot write {output}: the signal is no picture. Pass --shape H,W.")
-    start = fitting.read_start(arguments)
+    if start is not None and start.shape == (2, *places.shape) and places.ndim == 2:
+        # The pages of a saved picture: its magnitude and its phase.
+        start = start[0] * (np.exp(1j * start[1]) if A.dtype.kind == "c" else np.cos(start[1]))
     if start is not None and start.shape == places.shape:
         start = start[places]
     with fitting.options(arguments) as options:
@@ -97,8 +107,9 @@ def run(arguments: Namespace) -> bool:
     signal = arrange(fit.solution)
 
     def draw(path: Path) -> None:
-        warm = {"warm start": arrange(fit.spectral.vectors[:, 0])} if fit.spectral else {}
-        draw_signals(path, warm | {"result": signal})
+        warm = {"first estimate": arrange(fit.spectral.vectors[:, 0])} if fit.spectral else {}
+        scale = np.linalg.norm(signal)
+        draw_signals(path, {name: scale * x for name, x in warm.items()} | {"result": signal})
 
     try:
         outputs.write(
@@ -108,7 +119,9 @@ def run(arguments: Namespace) -> bool:
         kind = "complex" if np.iscomplexobj(signal) else "real"
         found = f"Phase retrieval: {A.shape[1]:,} {kind} unknowns from {y.size:,} intensities."
         about = {**fitting.document(fit), "shape": signal.shape}
-        display.show(arguments, [found, *fitting.verdict(fit)], about)
+        display.show(
+            arguments, [fitting.outcome(fit), found, *reading, *fitting.details(fit)], about
+        )
     return fit.ok
 
 
@@ -120,9 +133,24 @@ def _refuse_flags(arguments: Namespace, names: tuple[str, ...], subject: str) ->
 
 def _intensities(arguments: Namespace, key: str | None) -> Array:
     y = fitting.read_dense(arguments, arguments.intensities, key)
+    if arguments.missing:
+        mask = fitting.read_dense(arguments, arguments.missing, None)
+        if mask.size == y.size:
+            mask = mask.reshape(y.shape) if min(mask.ndim, y.ndim) == 1 else mask
+        if mask.shape not in (y.shape, y.shape[1:]):
+            raise ValueError(
+                f"{arguments.missing} is {by(mask.shape)}, but the intensities are {by(y.shape)}. "
+                "Give a mask for all of them, or for one plane."
+            )
+        if 2 * np.count_nonzero(mask) > mask.size:
+            raise ValueError(
+                f"{arguments.missing} marks most pixels as missing. Make it zero on the good ones, "
+                "or put NaN in the intensities."
+            )
+        y = np.where(mask != 0, np.nan, y)
     if arguments.background is None:
         return y
-    level = np.median(y.real) if arguments.background == "median" else arguments.background
+    level = np.nanmedian(y.real) if arguments.background == "median" else arguments.background
     display.say(f"Subtracted a background of {level:.6g}", arguments.json)
     return y - float(level)
 

@@ -5,7 +5,6 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import BinaryIO
 
 import numpy as np
 
@@ -90,14 +89,3 @@ def _brightness(samples: Array) -> tuple[Array, list[str]]:
     return (
         (samples[..., 0], notices) if channels < 3 else (brightness(samples), [COLOURS, *notices])
     )
-
-
-def write_magnitude(file: BinaryIO, suffix: str, picture: Array) -> None:
-    """A TIFF keeps the values; a PNG is scaled so that the largest is white."""
-    from PIL import Image
-
-    size = np.abs(picture)
-    if suffix == ".png":
-        Image.fromarray(np.rint(255 * size / (size.max() or 1)).astype(np.uint8)).save(file, "PNG")
-    else:
-        Image.fromarray(size.astype(np.float32)).save(file, "TIFF")

@@ -2,7 +2,9 @@
 #include "backend/cpu/kernels/carry.hpp"
 #include "backend/cpu/kernels/covariance.hpp"
 #include "backend/cpu/kernels/dense.hpp"
+#include "backend/cpu/kernels/fourier.hpp"
 #include "backend/cpu/kernels/line_fit.hpp"
+#include "backend/cpu/kernels/line_tangent.hpp"
 #include "backend/cpu/kernels/precise.hpp"
 #include "backend/cpu/kernels/rotations.hpp"
 #include "backend/cpu/kernels/rounded.hpp"
@@ -34,7 +36,8 @@ constexpr Kernels<T> all{dense_dots<T>,
                          precise_finish<Wide<T>>,
                          carry<T>,
                          carry_rows<T>,
-                         tile_count<T, 4>* product_run};
+                         tile_count<T, 4>* product_run,
+                         {transform_lines<Real<T>>, apply_mask<Real<T>>}};
 
 }  // namespace
 
@@ -47,6 +50,7 @@ constinit const KernelTable EIGENSCAPE_TABLE{EIGENSCAPE_TABLE_NAME,
                                              round_to_integers,
                                              rotate_columns,
                                              gather_singles,
-                                             scatter_singles};
+                                             scatter_singles,
+                                             tangent_lines};
 
 }  // namespace eigenscape::detail

@@ -1,0 +1,12 @@
+// How far a refined answer may lie from the truth, by a wild bootstrap of its linearised fit.
+#pragma once
+
+#include "estimate/tangent.hpp"
+
+namespace eigenscape::detail {
+
+/// On the relative error, at 95%. Infinite if the fit's Hessian is singular, or the budget ends.
+/// The allowance is a factor for what the linearisation leaves out, as the model has measured it.
+double solution_bound(const Tangent& tangent, double allowance, std::uint64_t seed, Budget& budget);
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,79 @@
+// The search for a completion: exact if there is one, else regularised, at a rank that is given or
+// that the data choose.
+#pragma once
+
+#include "eigenscape/completion.hpp"
+#include "estimate/pipeline.hpp"
+#include "models/completion/rigidity.hpp"
+#include "models/completion/surrogate.hpp"
+
+namespace eigenscape::detail {
+
+/// One fit at one rank.
+struct Candidate {
+  std::unique_ptr<Als> als;
+  std::unique_ptr<RidgePath> path;
+  Refinement found = {};
+  std::optional<LooseLines> loose = {};  ///< Once an exact fit has been tested.
+  bool is_rank_too_high = false;         ///< A lower one fits exactly too.
+  std::optional<Spread> spread = {};     ///< From held-out entries.
+  double log_error = 0;                  ///< Their `mean_log_error`.
+
+  [[nodiscard]] Index rank() const { return als->rank(); }
+};
+
+struct RankLimits {
+  std::optional<Index> given;
+  Index exact = 0;    ///< The highest with fewer unknowns than there are entries.
+  Index highest = 0;  ///< That some row and some column has the entries for.
+};
+
+class CompletionSearch {
+ public:
+  /// It holds some entries out. In `mixed_units` an offset for each row would mean nothing.
+  CompletionSearch(Observations& seen, const CompletionOptions& model, RankLimits ranks,
+                   bool mixed_units, Pipeline<double>& pipeline);
+
+  /// The pipeline's warm start is then that of the result, and of `surrogate`.
+  Candidate run();
+
+  [[nodiscard]] CompletionSurrogate& surrogate() { return *surrogate_; }
+  [[nodiscard]] const Observations& pattern() const { return mirrored_ ? *mirrored_ : seen_; }
+  [[nodiscard]] const std::vector<RankTrial>& trials() const { return trials_; }
+  /// How many entries there are for each unknown of a rank.
+  [[nodiscard]] double plenty(Index rank) const;
+
+ private:
+  Candidate search();
+  Eigenpairs<double>& warm_start(std::optional<Index> rank, bool has_offsets, bool is_final);
+  Candidate begin(std::optional<Index> rank, bool has_offsets, bool is_first = true);
+  Candidate fade(Index rank, bool has_offsets, int start = 0);
+  Candidate climb(Index rank, bool has_offsets);
+  bool is_settled(Candidate& fit);
+  std::optional<Candidate> persevere(Index rank);
+  std::optional<Candidate> persevere_near(Index rank);
+  Candidate lowest_exact(Candidate fit);
+  Candidate validated(Index rank);
+  Candidate best_validated(Index rank);
+  Candidate regularise(Index climbed);
+  void confirm(Candidate& fit);
+  bool is_in_blocks();
+  void note(const Candidate& fit);
+
+  Observations& seen_;
+  std::optional<Observations> mirrored_;
+  const CompletionOptions& model_;
+  RankLimits ranks_;
+  bool mixed_units_;
+  Pipeline<double>& pipeline_;
+  Budget& budget_;
+  std::optional<Baseline> baseline_;
+  std::unique_ptr<CompletionSurrogate> surrogate_;
+  std::optional<bool> is_in_blocks_;
+  bool may_be_misaligned_ = false;  ///< Other starts may then find an exact fit.
+  bool is_warm_start_final_ = false;
+  bool surrogate_has_offsets_ = false;
+  std::vector<RankTrial> trials_;
+};
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,17 @@
+// The widths of prediction intervals: a model of each entry's scatter, scaled to cover 95%.
+#pragma once
+
+#include "eigenscape/completion.hpp"
+#include "refine/als.hpp"
+
+namespace eigenscape::detail {
+
+/// The variance that each line's own error adds to a typical new entry, over that of the noise. It
+/// takes the line's unknowns to be independent.
+std::vector<double> leverages_of(const Als& als, Side side, const Ridges& ridges);
+
+/// In the observations' units. It is scaled on the entries that `als` holds out, or else on what
+/// leaving out each fitted one would give.
+Spread spread_of(const Als& als, const Ridges& ridges);
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,220 @@
+"""`recovered`, `ok` and the automatic rank, on inputs that invite a wrong word."""
+
+import numpy as np
+import pytest
+import scipy.linalg as la
+import scipy.sparse as sp
+from bench.problems import measurements as draw
+from bench.problems.measurements import distance
+
+import eigenscape as es
+
+pytestmark = pytest.mark.filterwarnings("ignore::eigenscape.ConvergenceWarning")
+both_ways = pytest.mark.parametrize("certify", [True, False])
+
+
+def low_rank(rng, m, n, values):
+    return (rng.standard_normal((m, len(values))) * values) @ rng.standard_normal((len(values), n))
+
+
+def linked_blocks(rng, links, has_offsets=False):
+    """Blocks of 24 and 16 lines a side, of rank 2."""
+    M = low_rank(rng, 40, 40, (1, 1))
+    if has_offsets:
+        M += 3 + rng.standard_normal((40, 1)) + rng.standard_normal(40)
+    is_seen = (np.arange(40)[:, None] < 24) == (np.arange(40) < 24)
+    for link in range(links):
+        is_seen[(link, 24 + link) if link % 2 else (24 + link, link)] = True
+    return M, np.where(is_seen, M, np.nan)
+
+
+@both_ways
+@pytest.mark.parametrize("links", [0, 2, 3, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_blocks_with_too_few_links_are_named_as_loose(seed, links, certify):
+    fit = es.matrix_completion(
+        linked_blocks(np.random.default_rng(seed), links)[1], 2, certify=certify
+    )
+    assert not fit.report.recovered
+    assert not fit.ok
+    assert (
+        fit.solution.loose_rows.tolist() == fit.solution.loose_columns.tolist() == [*range(24, 40)]
+    )
+    assert np.isinf(fit.solution.interval(0, 30)).all()
+
+
+@pytest.mark.parametrize("has_offsets", [False, True])
+@pytest.mark.parametrize("links", [5, 8, 12])
+def test_linked_blocks_are_recovered_only_if_they_are_right(links, has_offsets):
+    recoveries = 0
+    for seed in range(4):
+        M, Y = linked_blocks(np.random.default_rng(seed), links, has_offsets)
+        fit = es.matrix_completion(Y, 2)
+        is_right = np.allclose(fit.solution, M, atol=1e-3)
+        assert is_right or not (fit.report.recovered or (fit.ok and fit.report.misfit < 1e-6))
+        recoveries += fit.report.recovered
+    # With offsets, two blocks can slide against each other in nine ways.
+    assert recoveries == 0 if has_offsets and links < 9 else has_offsets or links < 12 or recoveries
+
+
+@pytest.mark.parametrize(("links", "is_ok"), [(3, False), (16, True)])
+def test_noisy_blocks_need_their_links_too(links, is_ok):
+    rng = np.random.default_rng(0)
+    Y = linked_blocks(rng, links)[1] + 0.1 * rng.standard_normal((40, 40))
+    fit = es.matrix_completion(Y, 2)
+    assert (fit.ok, len(fit.solution.loose_rows)) == (is_ok, 0 if is_ok else 16)
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_blocks_that_share_too_few_rows_are_loose(seed):
+    M = low_rank(np.random.default_rng(seed), 40, 40, (1, 1, 1))
+    is_seen = (np.arange(40)[:, None] < 24) == (np.arange(40) < 24)
+    is_seen[:2] = True
+    fit = es.matrix_completion(np.where(is_seen, M, np.nan), 3)
+    assert not fit.ok
+    assert len(fit.solution.loose_columns) in (16, 24)
+    is_seen[2] = True
+    assert es.matrix_completion(np.where(is_seen, M, np.nan), 3).report.recovered
+
+
+@pytest.mark.parametrize(("entries", "loose"), [(2, [7]), (3, [])])
+def test_a_row_needs_as_many_entries_as_the_rank(entries, loose):
+    Y = low_rank(np.random.default_rng(0), 300, 200, (1, 1, 1))
+    Y[7, entries:] = np.nan
+    fit = es.matrix_completion(Y, 3, error_bar="solution")
+    assert fit.ok
+    assert (fit.report.recovered, fit.solution.loose_rows.tolist()) == (not loose, loose)
+    assert np.isinf(fit.error_bar.solution_bound) == bool(loose)
+
+
+def ambiguous_designs():
+    rng = np.random.default_rng(0)
+    plane = np.kron(*[la.dft(12)[:, :5]] * 2)
+    real = la.block_diag(*rng.standard_normal((2, 80, 10)))
+    return {
+        "copies": np.tile(np.eye(20), (5, 1)),
+        "a line's spectrum": la.dft(64)[:, :16],
+        "a picture's spectrum, with its twin": plane,
+        "two real blocks": real,
+        "two complex blocks": la.block_diag(*draw.gaussian(rng, (2, 80, 10), True)),
+    }
+
+
+@both_ways
+@pytest.mark.parametrize("name", ambiguous_designs())
+@pytest.mark.parametrize("is_single", [False, True])
+def test_one_of_many_exact_signals_is_no_recovery(name, is_single, certify):
+    A = ambiguous_designs()[name]
+    x = draw.gaussian(np.random.default_rng(1), A.shape[1:], np.iscomplexobj(A))
+    single = np.complex64 if np.iscomplexobj(A) else np.float32
+    design = A.astype(single) if is_single else A
+    fit = es.phase_retrieval(design, abs(A @ x) ** 2, start=x, certify=certify)
+    assert "not unique" in fit.report.message
+    assert (fit.ok, fit.report.recovered) == (False, False)
+
+
+@both_ways
+@pytest.mark.parametrize("seed", range(3))
+def test_the_one_free_sign_of_a_large_signal_is_found(seed, certify):
+    rng = np.random.default_rng(seed)
+    rows, cols = np.repeat(np.arange(12_000), 12), rng.integers(3000, size=144_000)
+    A = sp.block_diag([sp.csr_array((rng.standard_normal(144_000), (rows, cols)))] * 2).tocsr()
+    x = rng.standard_normal(6000)
+    assert (
+        "not unique" in es.phase_retrieval(A, (A @ x) ** 2, start=x, certify=certify).report.message
+    )
+
+
+def test_repeated_measurements_determine_no_more():
+    rng = np.random.default_rng(0)
+    F, A = rng.standard_normal((12, 2)), np.tile(rng.standard_normal((15, 12, 12)), (10, 1, 1))
+    assert not es.matrix_sensing(A, np.tensordot(A, F @ F.T), 2).ok
+
+
+@both_ways
+def test_a_large_fit_is_recovered_only_after_its_test(certify):
+    rng = np.random.default_rng(0)
+    A = es.coded_diffraction(1j ** rng.integers(4, size=(6, 80, 80)))
+    fit = es.phase_retrieval(A, abs(A @ draw.gaussian(rng, (6400,), True)) ** 2, certify=certify)
+    assert (fit.ok, fit.report.recovered) == (True, certify)
+    assert fit.report.products < (330 if certify else 80)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_spectrograms_wrong_minimum_is_left(seed):
+    x = draw.gaussian(np.random.default_rng(seed), (64,), True)
+    window = np.exp(-0.5 * ((np.arange(64) - 32) / 8) ** 2)
+    A = np.vstack([la.dft(64) * np.roll(window, hop) for hop in range(0, 64, 4)])
+    fit = es.phase_retrieval(A, abs(A @ x) ** 2)
+    assert fit.report.recovered
+    assert distance(fit.solution, x) < 1e-5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_wrong_answer_of_scarce_data_is_not_ok(seed):
+    rng = np.random.default_rng(seed)
+    for problem in (draw.phase(rng, 64, 100), draw.phase(rng, 64, 76), draw.table(rng, 1.15, 10)):
+        fit = problem.fit()
+        assert problem.error(fit) < 1e-4 or not fit.ok
+
+
+def test_a_scarce_fit_with_faint_noise_is_ok():
+    problem = draw.phase(np.random.default_rng(0), 64, 106, noise=1e-5)
+    assert problem.fit().ok
+
+
+def test_a_missing_corner_is_filled():
+    rng = np.random.default_rng(0)
+    M = low_rank(rng, 300, 200, (1, 1, 1))
+    Y = M + 0.1 * rng.standard_normal(M.shape)
+    Y[100:, 60:] = np.nan
+    fit = es.matrix_completion(Y, "auto")
+    assert fit.solution.rank == 3
+    assert np.std((fit.solution.toarray() - M)[100:, 60:]) < 0.05
+
+
+@pytest.mark.parametrize("largest", [1, 300, 1e6, 1e10])
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_columns_may_be_in_mixed_units(noise, largest):
+    rng = np.random.default_rng(0)
+    plain, units = low_rank(rng, 400, 20, (1, 1, 1)) + 5, np.geomspace(1, largest, 20)
+    is_hidden = rng.random(plain.shape) < 0.2
+    Y = np.where(is_hidden, np.nan, (plain + noise * rng.standard_normal(plain.shape)) * units)
+    found = es.matrix_completion(Y[20:], "auto").solution
+    for rows, part in ((slice(20, None), found), (slice(20), found.fold_in(Y[:20]))):
+        errors = ((part.toarray() / units - plain[rows]) / plain.std(axis=0))[is_hidden[rows]]
+        assert np.sqrt(np.mean(errors**2)) < noise + 1e-5
+    lower, upper = found.interval(0, np.arange(20))
+    assert noise == 0 or np.ptp(np.log((upper - lower) / units)) < 2
+
+
+def test_small_loadings_are_not_taken_for_other_units():
+    rng = np.random.default_rng(0)
+    M = low_rank(rng, 200, 300, (1,))
+    Y = np.where(rng.random(M.shape) < 0.5, M + 0.01 * rng.standard_normal(M.shape), np.nan)
+    found = es.matrix_completion(Y, "auto").solution
+    assert (found.rank, len(found.column_scales)) == (1, 0)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_the_rank_of_a_rectangle_is_sensed(is_complex):
+    rng = np.random.default_rng(0)
+    left, right = (draw.gaussian(rng, (side, 3), is_complex) for side in (9, 14))
+    M, A = left * (1, 0.2, 0.02) @ right.T, draw.gaussian(rng, (250, 9, 14), is_complex)
+    fit = es.matrix_sensing(A, np.tensordot(A.conj(), M), "auto")
+    assert (fit.solution.rank, fit.report.recovered) == (3, True)
+    np.testing.assert_allclose(fit.solution, M, atol=1e-5)
+
+
+@pytest.mark.parametrize("limit", [30, 90, 150, 250, 400, 700])
+def test_every_stage_keeps_to_the_budget(limit):
+    rng = np.random.default_rng(0)
+    for problem, rank in (
+        (draw.table(rng, 1.5, 10), {}),
+        (draw.table(rng, 5, 10, 0.05), {"rank": "auto"}),
+        (draw.phase(rng, 12, 80), {}),
+        (draw.sensing(rng, 10, 120, (1, 0.5), 0.01), {"rank": "auto"}),
+    ):
+        report = problem.fit(max_products=limit, error_bar="solution", **rank).report
+        assert report.products <= limit + 12
+        assert report.status in ("converged", "product_limit")
