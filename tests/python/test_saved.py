@@ -127,7 +127,8 @@ def layout(path):
         with np.load(path) as arrays:
             return {(name, array.dtype.kind, array.shape) for name, array in arrays.items()}
     if path.suffix == ".csv":
-        return {(*rows_of(path)[0], len(rows_of(path)))}
+        rows = rows_of(path)
+        return {(place, title, len(rows)) for place, title in enumerate(rows[0])}
     if path.suffix == ".npy":
         return {(np.load(path).dtype, np.load(path).shape)}
     with Image.open(path) as image:
@@ -136,7 +137,8 @@ def layout(path):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_all_that_was_stored_is_still_written(answer, name):
-    answer(f"{COMMANDS[name]} new-{name}", 3 if name == "certificate.npz" else 0)
+    flag = "--error-bar" * COMMANDS[name].startswith(("phase", "sense", "complete"))
+    answer(f"{COMMANDS[name]} new-{name} {flag}", 3 if name == "certificate.npz" else 0)
     assert layout(stored(name)) <= layout(Path(f"new-{name}"))
 
 

@@ -208,9 +208,10 @@ class CompletionFit {
     solution.thin_rows = thin_lines(seen_, row_side, fit.rank());
     solution.thin_columns = thin_lines(seen_, column_side, fit.rank());
     if (!solution.thin_rows.empty() || !solution.thin_columns.empty()) {
-      pipeline_.notice(text(solution.thin_rows.size(), " of the rows and ",
-                            solution.thin_columns.size(),
-                            " of the columns have no more entries than the rank, ", fit.rank()));
+      pipeline_.notice(
+          text(solution.thin_rows.size(), " of the rows and ", solution.thin_columns.size(),
+               " of the columns have no more entries than the rank, ", fit.rank(),
+               solution.ridge > 0 ? ", so the ridge draws them towards the average" : ""));
     }
     if (const Index groups = seen_.groups(); groups > 1) {
       pipeline_.notice(text("the entries fall into ", groups,

@@ -13,8 +13,8 @@ using LineSet = std::vector<bool>;
 
 /// A sample of lines with this many entries for each unknown of a line is easy to test.
 constexpr double sampled_entries = 6;
-/// A factor adds a direction to others if this share of a typical square lies outside their span.
-constexpr double independent = 1e-10;
+/// Rounding counts as this much misfit.
+constexpr double least_misfit = 1e-9;
 /// A step moves a line, or a stress loads an entry, from this share of the typical size on.
 constexpr double perceptible = 1e-3;
 
@@ -43,9 +43,10 @@ LineSet peeled(const Observations& pattern, LineSet kept, Index k) {
   return kept;
 }
 
-/// Whether the regressors of the line's entries in `fixed` lines span all directions.
+/// Whether the regressors of the line's entries in `fixed` lines span all directions, each
+/// adding more than the share `independent` of a typical square.
 bool is_pinned(const Observations& pattern, const Matrix<double>& F, const LineSet& fixed,
-               Index line, Matrix<double>& basis) {
+               Index line, double independent, Matrix<double>& basis) {
   const Index k = F.cols();
   const auto others = static_cast<double>(line < pattern.height ? pattern.width : pattern.height);
   Index found = 0;
@@ -71,7 +72,9 @@ bool is_pinned(const Observations& pattern, const Matrix<double>& F, const LineS
 }
 
 /// Adds each line that a linear solve gets from those that are fixed.
-LineSet closure(const Observations& pattern, const Matrix<double>& F, LineSet fixed) {
+LineSet closure(const Observations& pattern, const Matrix<double>& F, LineSet fixed,
+                double misfit) {
+  const double independent = std::pow(std::max(misfit, least_misfit) / tolerable_error, 2);
   Matrix<double> basis(F.cols(), F.cols());
   LineSet is_waiting(pattern.rows, true);
   std::vector<Index> waiting(pattern.rows);
@@ -79,7 +82,7 @@ LineSet closure(const Observations& pattern, const Matrix<double>& F, LineSet fi
   for (std::size_t next = 0; next < waiting.size(); ++next) {
     const Index line = waiting[next];
     is_waiting[line] = false;
-    if (fixed[line] || !is_pinned(pattern, F, fixed, line, basis)) {
+    if (fixed[line] || !is_pinned(pattern, F, fixed, line, independent, basis)) {
       continue;
     }
     fixed[line] = true;
@@ -153,7 +156,7 @@ std::optional<LineSet> sample_of(const Observations& pattern, Index k, std::uint
 
 /// Tests the core of these lines, and goes on from there by linear solves.
 LooseLines test_from(const LineSet& lines, const Observations& pattern, const Als& als,
-                     const FitOptions& options, Budget& budget) {
+                     double misfit, const FitOptions& options, Budget& budget) {
   const Matrix<double> F = orthonormal_regressors(als, pattern);
   LineSet fixed = peeled(pattern, lines, F.cols());
   const Observations core = pattern.two_sided(fixed);
@@ -169,7 +172,7 @@ LooseLines test_from(const LineSet& lines, const Observations& pattern, const Al
     fixed = verdict == Rigidity::flexible ? unmoved(core, tangent.change(witness))
                                           : stressed(core, witness);
   }
-  fixed = closure(pattern, F, std::move(fixed));
+  fixed = closure(pattern, F, std::move(fixed), misfit);
   LooseLines found{verdict == Rigidity::unique, verdict != Rigidity::unique};
   for (Index line = 0; line < pattern.rows; ++line) {
     if (!fixed[line]) {
@@ -217,7 +220,7 @@ std::array<std::vector<Index>, 2> find_loose_blocks(const Observations& pattern,
     cpu_space<double>(F.rows()).fill_random(F.view(), random);
     copy_rows<double>(generic.factor(side), F);
   }
-  LooseLines found = test_from(LineSet(pattern.rows, true), pattern, generic, options, budget);
+  LooseLines found = test_from(LineSet(pattern.rows, true), pattern, generic, 0, options, budget);
   // A few stray lines are common in real tables, and the ridge deals with them.
   constexpr double least_share = 0.02;
   const auto is_long = [&](Index line) { return pattern.length(line) > 2 * (als.rank() + 1); };
@@ -233,16 +236,16 @@ std::array<std::vector<Index>, 2> find_loose_blocks(const Observations& pattern,
              : LooseLines{}.lines;
 }
 
-LooseLines find_loose_lines(const Observations& pattern, const Als& als, const FitOptions& options,
-                            Budget& budget) {
+LooseLines find_loose_lines(const Observations& pattern, const Als& als, double misfit,
+                            const FitOptions& options, Budget& budget) {
   // What a part of the entries fixes, all of them do.
   if (const auto sample = sample_of(pattern, als.rank() + (als.mean() ? 1 : 0), options.seed)) {
-    if (LooseLines found = test_from(*sample, pattern, als, options, budget);
+    if (LooseLines found = test_from(*sample, pattern, als, misfit, options, budget);
         found.is_rest_unique) {
       return found;
     }
   }
-  return test_from(LineSet(pattern.rows, true), pattern, als, options, budget);
+  return test_from(LineSet(pattern.rows, true), pattern, als, misfit, options, budget);
 }
 
 }  // namespace eigenscape::detail

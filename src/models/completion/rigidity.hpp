@@ -7,6 +7,9 @@
 
 namespace eigenscape::detail {
 
+/// An exact fit counts as fixed where the entries magnify its misfit to no more than this.
+inline constexpr double tolerable_error = 1e-3;
+
 struct LooseLines {
   /// Whether they fix all but the lines that have fewer entries than unknowns.
   bool is_rest_unique = false;
@@ -29,7 +32,7 @@ std::array<std::vector<Index>, 2> find_loose_blocks(const Observations& pattern,
                                                     const FitOptions& options, Budget& budget);
 
 /// For a pattern from `two_sided`.
-LooseLines find_loose_lines(const Observations& pattern, const Als& als, const FitOptions& options,
-                            Budget& budget);
+LooseLines find_loose_lines(const Observations& pattern, const Als& als, double misfit,
+                            const FitOptions& options, Budget& budget);
 
 }  // namespace eigenscape::detail

@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "estimate/confirm.hpp"
 #include "estimate/leftover.hpp"
+#include "estimate/solution_bar.hpp"
 #include "models/completion/scarce.hpp"
 #include "models/completion/spread.hpp"
 #include "models/completion/tangent.hpp"
@@ -284,7 +285,23 @@ Candidate CompletionSearch::climb(Index rank, bool has_offsets) {
 /// Tests an exact fit once. Returns whether there is no reason to look further.
 bool CompletionSearch::is_settled(Candidate& fit) {
   if (fit.found.is_exact<double>() && !fit.loose) {
-    fit.loose = find_loose_lines(pattern(), *fit.als, pipeline_.options(), budget_);
+    // A line with barely enough entries magnifies what is left of the misfit.
+    constexpr double magnification = 1e4;
+    if (!fit.als->mean() && plenty(fit.rank()) < ample_data) {
+      fit.found = finish_by_newton(*fit.als, pattern(), fit.found, 2,
+                                   pipeline_.tol() / magnification, budget_);
+      fit.found.ending = fit.found.misfit <= pipeline_.tol() ? Ending::target : fit.found.ending;
+    }
+    fit.loose =
+        find_loose_lines(pattern(), *fit.als, fit.found.misfit, pipeline_.options(), budget_);
+    // Several such lines in a chain can hide a wrong minimum in a misfit that will not fall
+    // further.
+    if (fit.loose->is_unique() && fit.found.misfit > pipeline_.tol() &&
+        plenty(fit.rank()) < ample_data &&
+        solution_bound(EntryTangent(pattern(), *fit.als, std::nullopt, budget_), 1,
+                       pipeline_.options().seed, budget_) > tolerable_error) {
+      fit.loose.emplace();
+    }
     // An idle component could put any value in a hole.
     fit.is_rank_too_high = weakest_share(*fit.als) < exact_misfit<double> && seen_.share_seen() < 1;
   }
