@@ -2,6 +2,7 @@
 
 #include "backend/host.hpp"
 #include "core/text.hpp"
+#include "estimate/solution_bar.hpp"
 #include "estimate/uniqueness.hpp"
 
 namespace eigenscape::detail {
@@ -11,6 +12,8 @@ namespace {
 constexpr double same_answer = 1e-2;
 /// A misfit that falls by this factor belongs to another minimum, however near.
 constexpr double clear_gain = 0.95;
+/// Up to this size, the tests of a noisy fit are quick even where it is soft.
+constexpr double few_unknowns = 2000;
 /// The columns that a lift adds.
 constexpr Index most_added = 2;
 
@@ -75,8 +78,9 @@ Refinement descend_with_restarts(Matrix<T>& X, const FactorModel<T, Datum>& mode
   const double least_lifted = model.is_rank_known && !is_scarce ? std::sqrt(share_left) / 2 : 0;
   RandomColumns random{options.seed, Stream::refinement};
   Refinement best = model.descend(X);
-  bool has_stood_a_lift = is_in_doubt<T>(best) && !is_scarce && budget.affords(X.cols()) &&
-                          is_stiff(*model.tangent(X), options, budget);
+  const bool is_benign = is_in_doubt<T>(best) && !is_scarce && budget.affords(X.cols()) &&
+                         is_stiff(*model.tangent(X), options, budget);
+  bool has_stood_a_lift = is_benign;
   for (int lifts = 0, restarts = 0, returns = 0;
        is_in_doubt<T>(best) && (returns < needed || !has_stood_a_lift);) {
     const bool is_lift = !has_stood_a_lift && lifts <= restarts + (is_scarce ? 0 : most_lifts);
@@ -109,6 +113,7 @@ Refinement descend_with_restarts(Matrix<T>& X, const FactorModel<T, Datum>& mode
     }
     best.spread = is_same ? distance : best.spread;
   }
+  best.is_stiff = is_benign;
   return best;
 }
 
@@ -213,17 +218,23 @@ template <Scalar T, Scalar Datum>
 Refinement refine_and_confirm(Matrix<T>& X, const FactorModel<T, Datum>& model,
                               const FitOptions& options, Budget& budget) {
   Refinement found = best_fit(X, model, options, budget);
-  // What A never measures is named in a notice, and set to zero.
+  const double unknowns = model.unknowns(X.cols());
+  const bool is_exact = found.is_exact<T>();
+  found.is_tested = is_exact ? options.certify || unknowns <= many_unknowns
+                             : options.certify && is_in_doubt<T>(found) &&
+                                   unknowns <= (found.is_stiff ? many_unknowns : few_unknowns);
   found.is_determined = false;
-  found.is_tested = options.certify || model.unknowns(X.cols()) <= many_unknowns;
-  if (found.is_tested && model.is_determined && found.is_exact<T>() &&
-      budget.affords(2 * X.cols())) {
-    const Rigidity::Verdict verdict = test_uniqueness(*model.tangent(X), options, budget).verdict;
-    found.is_determined = verdict == Rigidity::unique;
-    if (!found.is_determined) {
+  if (found.is_tested && budget.affords(2 * X.cols())) {
+    const std::unique_ptr<Tangent> tangent = model.tangent(X);
+    const Rigidity::Verdict verdict = test_uniqueness(*tangent, options, budget).verdict;
+    found.is_determined = verdict == Rigidity::unique && model.is_determined;
+    if (verdict != Rigidity::unique) {
       found.reject(verdict == Rigidity::flexible
                        ? "answers nearby fit as well. Supply more measurements, or a lower rank"
                        : "a quite different answer may fit as well. Supply other measurements");
+    } else if (!is_exact && !found.is_stiff &&
+               solution_bound(*tangent, 1, options.seed, budget) > 1) {
+      found.reject("the noise leaves the answer open. Supply more measurements");
     }
   }
   if (budget.has_ended()) {

@@ -94,14 +94,18 @@ GramProbe<T> probe_gram(const Coordinates<T>& scaled, std::uint64_t seed, Budget
   found.is_ill_conditioned = xx * yy > 1.25 * gaussian * xy * xy;
   if (off_diagonal <= std::pow(1e3 * epsilon<T>, 2) * yy) {
     std::vector<Real<T>> inverses(n);
+    std::vector<Index> unmeasured;
     for (Index i = 0; i < n; ++i) {
       const bool is_measured = roots[i] * roots[i] > 1e3 * epsilon<T>;
       inverses[i] = is_measured ? 1 / roots[i] : 0;
-      found.unmeasured += is_measured ? 0 : 1;
+      if (!is_measured) {
+        unmeasured.push_back(i);
+      }
     }
     found.diagonal =
         changed<T>(scaled, std::make_shared<DiagonalMap<T>>(space, std::move(inverses)),
                    std::make_shared<DiagonalMap<T>>(space, std::move(roots)));
+    found.diagonal->unmeasured = std::move(unmeasured);
   }
   return found;
 }

@@ -14,7 +14,8 @@ struct Coordinates {
   MapPointer<T> to_signal;    ///< W.
   MapPointer<T> from_signal;  ///< Its inverse, where it has one.
   bool is_orthonormal = false;
-  double scale = 0;  ///< If W is a multiple of the identity: which.
+  double scale = 0;                    ///< If W is a multiple of the identity: which.
+  std::vector<Index> unmeasured = {};  ///< The columns of Q that are zero.
 };
 
 /// W is a multiple of the identity.
@@ -27,7 +28,6 @@ template <Scalar T>
 struct GramProbe {
   /// Orthonormal coordinates, if AᴴA is diagonal, as it is for masks in front of a unitary map.
   std::optional<Coordinates<T>> diagonal;
-  Index unmeasured = 0;  ///< How many entries of that diagonal are zero.
   bool is_ill_conditioned =
       false;  ///< Its spectrum is much wider than a Gaussian matrix would give.
 };

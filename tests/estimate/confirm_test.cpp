@@ -16,7 +16,7 @@ class ConfirmTest : public testing::Test {
       ++descents;
       return descend(point);
     };
-    return detail::refine_and_confirm(X, model, {}, budget);
+    return detail::refine_and_confirm(X, model, {.certify = false}, budget);
   }
 
   /// Every start ends at the truth. Shuffled data leave the second misfit.
@@ -36,14 +36,13 @@ class ConfirmTest : public testing::Test {
   Matrix<double> truth = random_matrix<double>(20, 1, 1);
   Matrix<double> X = random_matrix<double>(20, 1, 2);
   std::vector<double> data{1, 2, 3, 4, 5, 6, 7, 8, 9};
-  // The data are scarce and known to miss a part, so that no test needs a tangent.
+  // The data are scarce, and the fits inexact and uncertified, so that no test needs a tangent.
   detail::FactorModel<double> model{
       .stacking = {20},
       .data = data,
       .numbers = 60,
       .descend = {},
-      .roughly = [](Matrix<double>& /*point*/) { return Refinement{}; },
-      .is_determined = false};
+      .roughly = [](Matrix<double>& /*point*/) { return Refinement{}; }};
   detail::Budget budget{{.max_products = 1}};
   int descents = 0;
 };
@@ -82,7 +81,8 @@ TEST_F(ConfirmTest, LeavesAMinimumThatALiftImproves) {
     is_lifted = is_lifted || point.cols() == 3;
     return Refinement{};
   };
-  EXPECT_EQ(run([&](Matrix<double>& point) { return flat(is_lifted ? 0 : 0.2)(point); }).misfit, 0);
+  EXPECT_EQ(run([&](Matrix<double>& point) { return flat(is_lifted ? 0.1 : 0.2)(point); }).misfit,
+            0.1);
   EXPECT_EQ(X.cols(), 1);
 }
 

@@ -52,6 +52,7 @@ def test_the_warm_start_of_a_rectangle_matches_lapack(shape):
 
 
 @pytest.mark.parametrize(("true_rank", "seed"), [(2, 127), (3, 32)])
+@pytest.mark.filterwarnings("ignore:.*not unique")
 def test_an_exact_fit_found_by_validation_is_tested_for_rivals(true_rank, seed):
     M, Y = planted(50, 40, true_rank, 0.35, seed=seed)
     fit = es.matrix_completion(Y, 4)

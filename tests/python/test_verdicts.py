@@ -195,6 +195,63 @@ def test_columns_may_be_in_mixed_units(noise, largest):
     assert noise == 0 or np.ptp(np.log((upper - lower) / units)) < 2
 
 
+@pytest.mark.parametrize(("mean", "spread"), [(2000, 5), (1e5, 10), (1.7e9, 100)])
+@pytest.mark.parametrize("noise", [0, 0.05])
+@pytest.mark.parametrize("rank", [2, "auto"])
+def test_a_column_may_be_a_year_or_a_time(rank, noise, mean, spread):
+    rng = np.random.default_rng(0)
+    plain, is_hidden = low_rank(rng, 100, 10, (1, 1)), rng.random((100, 10)) < 0.2
+    Y = plain + noise * rng.standard_normal(plain.shape)
+    Y[:, 0] = mean + spread * Y[:, 0]
+    fit = es.matrix_completion(np.where(is_hidden, np.nan, Y), rank)
+    found = fit.solution.toarray()
+    found[:, 0] = (found[:, 0] - mean) / spread
+    assert fit.ok
+    assert np.std((found - plain)[is_hidden]) < 2 * noise + 1e-3
+
+
+@pytest.mark.parametrize("entries", [0, 1, 2, 3, 5, 20])
+def test_a_new_rows_intervals_grow_as_its_entries_dwindle(entries):
+    rng = np.random.default_rng(0)
+    Y = low_rank(rng, 500, 60, (1, 1, 1)) + 0.05 * rng.standard_normal((500, 60))
+    found = es.matrix_completion(np.where(rng.random((200, 60)) < 0.5, Y[:200], np.nan), 3).solution
+    is_seen = rng.random((300, 60)).argsort(axis=1) < entries
+    new = found.fold_in(np.where(is_seen, Y[200:], np.nan))
+    lower, upper = new.interval(*np.nonzero(~is_seen))
+    assert 0.88 < np.mean((lower <= Y[200:][~is_seen]) & (Y[200:][~is_seen] <= upper)) < 0.995
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_twisted_band_is_not_ok(seed):
+    rng = np.random.default_rng(seed)
+    M, is_seen = low_rank(rng, 60, 60, (1, 1)), abs(np.subtract.outer(range(60), range(60))) <= 6
+    fit = es.matrix_completion(
+        np.where(is_seen, M + 0.01 * rng.standard_normal(M.shape), np.nan), 2
+    )
+    assert fit.report.misfit < 0.02 or not fit.ok
+
+
+@pytest.mark.parametrize("noise", [0, 0.01])
+@pytest.mark.parametrize("empty_columns", [0, 1])
+def test_noise_or_an_unmeasured_entry_hides_no_ambiguity(empty_columns, noise):
+    rng = np.random.default_rng(0)
+    A = np.pad(la.block_diag(*rng.standard_normal((2, 100, 10))), ((0, 0), (0, empty_columns)))
+    x = rng.standard_normal(A.shape[1])
+    assert not es.phase_retrieval(A, (A @ x + noise * rng.standard_normal(200)) ** 2).ok
+
+
+@pytest.mark.parametrize("noise", [0, 0.01])
+def test_pixels_that_every_mask_hides_leave_no_bound(noise):
+    rng = np.random.default_rng(0)
+    masks, x = 1j ** rng.integers(4, size=(8, 9, 9)), draw.gaussian(rng, (81,), True)
+    masks[:, 0, 0] = 0
+    A = es.coded_diffraction(masks)
+    y = (abs(A @ x) + noise * rng.standard_normal(A.shape[0])) ** 2
+    fit = es.phase_retrieval(A, y, error_bar="solution")
+    assert (fit.ok, fit.report.recovered, fit.error_bar.solution_bound) == (True, False, np.inf)
+    assert distance(fit.solution[1:], x[1:]) < 2 * noise + 1e-6
+
+
 def test_small_loadings_are_not_taken_for_other_units():
     rng = np.random.default_rng(0)
     M = low_rank(rng, 200, 300, (1,))

@@ -49,8 +49,11 @@ class Answers(NamedTuple):
 def range_of(values: Array) -> tuple[float, float] | None:
     """The ends of a scale of ratings. Values pile up there, unlike those of a measured quantity."""
     ends = float(values.min()), float(values.max())
+    lowest, highest = ((values == end).sum() for end in ends)
     has_few_levels = 10 * len(np.unique(values)) <= len(values)
-    return ends if has_few_levels or all((values == end).sum() > 2 for end in ends) else None
+    # Counts have few levels too, but their largest is rare.
+    is_capped = highest > max(2, len(values) / 500)
+    return ends if is_capped and (has_few_levels or lowest > 2) else None
 
 
 def clipped(known: Predictor, values: Array) -> Array:

@@ -48,7 +48,10 @@ class CompletionFit {
  public:
   CompletionFit(const Operator<double>& observed, std::optional<Index> rank,
                 const FitOptions& options, const CompletionOptions& model)
-      : pipeline_(options), model_(model), seen_(observed_entries(observed, model.symmetric)) {
+      : pipeline_(options),
+        model_(model),
+        observed_(observed),
+        seen_(observed_entries(observed, model.symmetric)) {
     check_observations(seen_, model);
     const auto unknowns = [&](Index r) {
       return unknowns_of_rank<double>(r, seen_.height, seen_.width, seen_.is_symmetric);
@@ -73,38 +76,63 @@ class CompletionFit {
 
   Fit<double, Completion> run() {
     // A ridge that is given is in the entries' own units.
-    const bool may_scale =
+    const bool may_adapt =
         pipeline_.options().refine && !seen_.is_symmetric && model_.ridge.value_or(0) == 0;
-    const std::vector<double> none;
-    const std::vector<double> scales = may_scale ? column_scales_of(seen_) : none;
-    // Scaling columns of one unit would magnify their noise, so the errors have the last word.
-    const bool is_scaled_first = !scales.empty() && are_plainly_mixed(scales);
-    const double first_error = search(is_scaled_first ? scales : none);
-    if (scales.empty() || fit_.found.is_final<double>()) {
-      return finish(*search_, fit_);
+    const std::vector<double> scales = may_adapt ? column_scales_of(seen_) : std::vector<double>{};
+    // Beside means this much larger than the spread, the rest is hard to fit; beside the second
+    // ratio it would pass for rounding. But centring costs an exact fit one more component.
+    constexpr double large_offsets = 20;
+    constexpr double blinding_offsets = 1e3;
+    const double offsets = may_adapt && model_.offsets ? offset_ratio(seen_, scales) : 1;
+    if (offsets <= blinding_offsets) {
+      search_in_best_units(scales, false);
     }
-    constexpr double clearly = 4;
-    const double ratio = unevenness_ratio(*fit_.als, scales, is_scaled_first);
-    if ((fit_.found.ending == Ending::rejected ||
-         (is_scaled_first ? ratio : 1 / ratio) < clearly) &&
-        search(is_scaled_first ? none : scales) > first_error && !fit_.found.is_final<double>()) {
-      search(is_scaled_first ? scales : none);
+    if (offsets > large_offsets && !(search_ && is_done())) {
+      search_in_best_units(scales, true);
     }
     return finish(*search_, fit_);
   }
 
  private:
+  /// No other units can do better.
+  [[nodiscard]] bool is_done() const {
+    return fit_.found.is_final<double>() &&
+           (fit_.found.ending == Ending::interrupted || !fit_.loose || fit_.loose->is_rest_unique);
+  }
+
+  /// Scaling columns of one unit would magnify their noise, so the errors have the last word.
+  void search_in_best_units(const std::vector<double>& scales, bool centres) {
+    const std::vector<double> none;
+    const bool is_scaled_first = !scales.empty() && are_plainly_mixed(scales);
+    const double first_error = search(is_scaled_first ? scales : none, centres);
+    if (scales.empty() || is_done()) {
+      return;
+    }
+    constexpr double clearly = 4;
+    const double ratio = unevenness_ratio(*fit_.als, scales, is_scaled_first);
+    const bool is_in_doubt = fit_.found.ending == Ending::rejected || fit_.loose ||
+                             (is_scaled_first ? ratio : 1 / ratio) < clearly;
+    if (!is_in_doubt) {
+      return;
+    }
+    const double second_error = search(is_scaled_first ? none : scales, centres);
+    if (second_error > first_error && !is_done()) {
+      search(is_scaled_first ? scales : none, centres);
+    }
+  }
+
   /// With the columns divided by these scales, if any. Returns the mean log of the held-out errors.
-  double search(const std::vector<double>& scales) {
+  double search(const std::vector<double>& scales, bool centres) {
     fit_ = {};
-    if (!scales_.empty()) {
-      scale_columns_by(seen_, scales_, 1);
+    if (!scales_.empty() || !centres_.empty()) {
+      seen_ = observed_entries(observed_, false);
     }
+    centres_ = centres ? centre_columns(seen_) : std::vector<double>{};
     if (scales_ = scales; !scales.empty()) {
-      scale_columns_by(seen_, scales, -1);
+      divide_columns(seen_, scales);
     }
-    search_ =
-        std::make_unique<CompletionSearch>(seen_, model_, ranks_, !scales_.empty(), pipeline_);
+    search_ = std::make_unique<CompletionSearch>(seen_, model_, ranks_,
+                                                 Adaptation{!scales.empty(), centres}, pipeline_);
     fit_ = search_->run();
     return fit_.log_error + (scales.empty() ? 0 : mean_log_scale(seen_, scales));
   }
@@ -185,6 +213,9 @@ class CompletionFit {
     if (!scales_.empty()) {
       restore_units(solution, fit.found.is_exact<double>());
     }
+    for (std::size_t j = 0; j < centres_.size(); ++j) {
+      solution.column_offsets[j] += centres_[j];
+    }
     return solution;
   }
 
@@ -199,7 +230,7 @@ class CompletionFit {
     solution.column_scales = scales_;
     if (!is_exact) {
       const auto [least, most] = std::ranges::minmax(scales_);
-      pipeline_.notice(text("the columns' spreads differ by a factor of ", digits(most / least, 2),
+      pipeline_.notice(text("the columns' spreads differ by a factor of ", digits(most / least, 3),
                             ", so each was scaled, and the errors above are of a typical one"));
     }
   }
@@ -255,9 +286,11 @@ class CompletionFit {
 
   Pipeline<double> pipeline_;
   const CompletionOptions& model_;
+  const Operator<double>& observed_;
   Observations seen_;
   RankLimits ranks_;
-  std::vector<double> scales_;  ///< That the columns have been divided by, if any.
+  std::vector<double> scales_;   ///< That the columns have been divided by, if any.
+  std::vector<double> centres_;  ///< That were subtracted before, if any.
   std::unique_ptr<CompletionSearch> search_;
   Candidate fit_;
 };

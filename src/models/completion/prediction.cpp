@@ -159,7 +159,7 @@ Completion Completion::fold_in(const Operator<double>& observed) const {
     });
   }
   if (!column_scales.empty()) {
-    scale_columns_by(seen, column_scales, -1);
+    divide_columns(seen, column_scales);
   }
   Als als(seen, rank, offset_ridge ? std::optional(mean / seen.unit) : std::nullopt);
   for (Index j = 0; j < right.rows(); ++j) {
@@ -185,7 +185,8 @@ Completion Completion::fold_in(const Operator<double>& observed) const {
   fit.loose_rows = ridge > 0 ? std::vector<Index>{} : thin_lines(seen, row_side, rank - 1);
   if (has_spread(*this)) {
     fit.spread.rows.assign(seen.height + 1, spread.rows.back());
-    fit.spread.row_leverages = leverages_of(als, row_side, ridges);
+    fit.spread.row_leverages =
+        leverages_of(als, row_side, ridges, mean_squares(left, spread.rows.back() / 2 / root));
     fit.spread.row_leverages.back() = spread.row_leverages.back();
     for (Index i = 0; i < seen.height; ++i) {
       double& leverage = fit.spread.row_leverages[i];

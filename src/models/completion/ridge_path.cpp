@@ -14,15 +14,16 @@ constexpr double flat_objective = 2e-5;
 constexpr double flat_in_trials = 1e-3;
 /// Keeps an offset at zero, however far the ridges fade.
 constexpr double forbidding_ridge = 1e100;
+constexpr double least_ridge = 1e-3;
 
 }  // namespace
 
-Baseline Baseline::of(const Observations& seen, bool has_row_offsets) {
+Baseline Baseline::of(const Observations& seen, Adaptation columns) {
   const std::span<const double> values = seen.row_values();
   const auto count = static_cast<double>(values.size());
   Baseline found{std::reduce(values.begin(), values.end()) / count,
                  {},
-                 {has_row_offsets ? 5 : forbidding_ridge, 5}};
+                 {columns.is_scaled ? forbidding_ridge : 5, columns.is_centred ? least_ridge : 5}};
   Als als(seen, 0, found.mean);
   for (int sweep = 0; sweep < 6; ++sweep) {
     als.fit(column_side, {0, found.ridges});
@@ -43,8 +44,8 @@ Baseline Baseline::of(const Observations& seen, bool has_row_offsets) {
     found.error = std::sqrt(squares / std::max(count - decided[0] - decided[1], count / 10));
     for (const Side side : {row_side, column_side}) {
       const double variance = std::max(sizes[side] / decided[side], 1e-300);
-      if (side == column_side || has_row_offsets) {
-        found.ridges[side] = std::clamp(found.error * found.error / variance, 1e-3, 1e9);
+      if (!(side == row_side ? columns.is_scaled : columns.is_centred)) {
+        found.ridges[side] = std::clamp(found.error * found.error / variance, least_ridge, 1e9);
       }
     }
   }

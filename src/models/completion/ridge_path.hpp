@@ -7,6 +7,12 @@
 
 namespace eigenscape::detail {
 
+/// What has been done to the columns before the fit.
+struct Adaptation {
+  bool is_scaled = false;   ///< An offset for each row would then mean nothing.
+  bool is_centred = false;  ///< The columns' offsets then mend their means, and must not be shrunk.
+};
+
 /// The fit of a mean and offsets alone, each side shrunk as empirical Bayes suggests.
 struct Baseline {
   double mean = 0;
@@ -14,7 +20,7 @@ struct Baseline {
   std::array<double, 2> ridges = {};
   double error = 0;  ///< RMS.
 
-  static Baseline of(const Observations& seen, bool has_row_offsets);
+  static Baseline of(const Observations& seen, Adaptation columns);
 };
 
 class RidgePath {

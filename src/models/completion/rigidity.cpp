@@ -1,7 +1,6 @@
 #include "models/completion/rigidity.hpp"
 
 #include <numeric>
-#include <ranges>
 
 #include "estimate/uniqueness.hpp"
 #include "models/completion/tangent.hpp"
@@ -96,8 +95,12 @@ LineSet closure(const Observations& pattern, const Matrix<double>& F, LineSet fi
   return fixed;
 }
 
-Index longest_among(const Observations& pattern, auto lines) {
-  return std::ranges::max(lines, {}, [&](Index line) { return pattern.length(line); });
+Index longest_row(const Observations& pattern) {
+  Index longest = 0;
+  for (Index row = 0; row < pattern.height; ++row) {
+    longest = pattern.length(row) > pattern.length(longest) ? row : longest;
+  }
+  return longest;
 }
 
 /// The lines whose entries a free step leaves as they are, in the block of the longest row.
@@ -106,8 +109,9 @@ LineSet unmoved(const Observations& core, const Matrix<double>& change) {
   const auto entries_of = [&](Index line) {
     return std::span(core.indices).subspan(core.offsets[line], core.length(line));
   };
-  const Index row = longest_among(core, std::views::iota(Index{0}, core.height));
-  const Index column = longest_among(core, entries_of(row));
+  const Index row = longest_row(core);
+  const Index column =
+      std::ranges::max(entries_of(row), {}, [&](Index line) { return core.length(line); });
   const Stacking shape{core.height, core.width, false};
   const double typical = std::sqrt(matrix_inner(change, change, shape) /
                                    static_cast<double>(core.height * core.width));
@@ -133,7 +137,7 @@ LineSet unmoved(const Observations& core, const Matrix<double>& change) {
 LineSet stressed(const Observations& core, const Vector& stress) {
   const double typical = std::sqrt(dot(stress, stress) / static_cast<double>(stress.size()));
   LineSet kept(core.rows);
-  core.reach(longest_among(core, std::views::iota(Index{0}, core.height)), kept,
+  core.reach(longest_row(core), kept,
              [&](Index p) { return std::abs(stress[p]) > perceptible * typical; });
   return kept;
 }
@@ -229,7 +233,10 @@ std::array<std::vector<Index>, 2> find_loose_blocks(const Observations& pattern,
     count += std::ranges::count_if(found.lines[side],
                                    [&](Index i) { return is_long(pattern.lines(side).first + i); });
   }
-  const Index all = std::ranges::count_if(std::views::iota(Index{0}, pattern.rows), is_long);
+  Index all = 0;
+  for (Index line = 0; line < pattern.rows; ++line) {
+    all += is_long(line) ? 1 : 0;
+  }
   return found.has_loose_block &&
                  static_cast<double>(count) > least_share * static_cast<double>(all)
              ? std::move(found.lines)

@@ -9,6 +9,10 @@
 
 namespace eigenscape::detail {
 
+inline constexpr Index fewest_to_validate = 30;
+/// Below this misfit, Newton's steps may make a fit exact.
+inline constexpr double nearly_exact = 1e-2;
+
 /// One fit at one rank.
 struct Candidate {
   std::unique_ptr<Als> als;
@@ -20,6 +24,8 @@ struct Candidate {
   double log_error = 0;                  ///< Their `mean_log_error`.
 
   [[nodiscard]] Index rank() const { return als->rank(); }
+  /// The weakest component, over the strongest.
+  [[nodiscard]] double weakest_share() const;
 };
 
 struct RankLimits {
@@ -30,9 +36,9 @@ struct RankLimits {
 
 class CompletionSearch {
  public:
-  /// It holds some entries out. In `mixed_units` an offset for each row would mean nothing.
+  /// It holds some entries out.
   CompletionSearch(Observations& seen, const CompletionOptions& model, RankLimits ranks,
-                   bool mixed_units, Pipeline<double>& pipeline);
+                   Adaptation columns, Pipeline<double>& pipeline);
 
   /// The pipeline's warm start is then that of the result, and of `surrogate`.
   Candidate run();
@@ -46,7 +52,7 @@ class CompletionSearch {
  private:
   Candidate search();
   Eigenpairs<double>& warm_start(std::optional<Index> rank, bool has_offsets, bool is_final);
-  Candidate begin(std::optional<Index> rank, bool has_offsets, bool is_first = true);
+  Candidate begin(std::optional<Index> given, bool has_offsets, bool is_first = true);
   Candidate fade(Index rank, bool has_offsets, int start = 0);
   Candidate climb(Index rank, bool has_offsets);
   bool is_settled(Candidate& fit);
@@ -64,7 +70,7 @@ class CompletionSearch {
   std::optional<Observations> mirrored_;
   const CompletionOptions& model_;
   RankLimits ranks_;
-  bool mixed_units_;
+  Adaptation columns_;
   Pipeline<double>& pipeline_;
   Budget& budget_;
   std::optional<Baseline> baseline_;

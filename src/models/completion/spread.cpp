@@ -10,6 +10,9 @@ constexpr double coverage = 0.952;
 constexpr double gaussian_factor = 1.96;
 /// A row's own residuals are mixed with this many typical ones.
 constexpr double typical_entries = 10;
+/// A residual that the fit has shrunk by more says nothing of the noise.
+constexpr double most_inflation = 3;
+constexpr int most_doubt_steps = 60;
 /// Fewer errors give no quantile to trust, and more give no better one.
 constexpr std::size_t fewest_errors = 100;
 constexpr Index most_errors = 200'000;
@@ -28,14 +31,19 @@ double variance_at(const Spread& spread, const Observations& seen, Index row, In
 Spread scatter_of(const Als& als, const Ridges& ridges) {
   const Observations& seen = als.seen();
   const Index m = seen.height;
-  Spread scatter{{}, leverages_of(als, row_side, ridges), leverages_of(als, column_side, ridges)};
+  const double noise = std::sqrt(als.measure().fitted / seen.offsets[m]);
+  const auto leverages = [&](Side side) {
+    return leverages_of(als, side, ridges, mean_squares(als.factor(side), noise));
+  };
+  Spread scatter{{}, leverages(row_side), leverages(column_side)};
   std::vector<double> squares(m + 1);
   std::vector<double> counts(m + 1);
   for_rows(Cpu{}, m, als.rank() * seen.offsets[m] / m + 1, [&](Range rows) {
     for (Index i = rows.first; i < rows.last; ++i) {
       for (Index p = als.fitted(i).first; p < als.fitted(i).last; ++p, ++counts[i]) {
         // The fit has taken its share out of a residual.
-        const double term = std::pow(error_at(als, i, p), 2) * variance_at(scatter, seen, i, p);
+        const double term = std::pow(error_at(als, i, p), 2) *
+                            std::min(variance_at(scatter, seen, i, p), most_inflation);
         squares[i] += std::isfinite(term) ? term : 0;
       }
     }
@@ -77,7 +85,8 @@ double coverage_factor(const Als& als, const Spread& scatter) {
 
 }  // namespace
 
-std::vector<double> leverages_of(const Als& als, Side side, const Ridges& ridges) {
+std::vector<double> leverages_of(const Als& als, Side side, const Ridges& ridges,
+                                 const std::vector<double>& prior) {
   const Observations& seen = als.seen();
   const Side across = side == row_side ? column_side : row_side;
   const View<double> F = als.factor(across);
@@ -94,19 +103,39 @@ std::vector<double> leverages_of(const Als& als, Side side, const Ridges& ridges
   std::vector<double> sums(F.cols);
   for (Index i = 0; i <= lines.size(); ++i) {
     const Range entries = i < lines.size() ? als.fitted(lines.first + i) : Range{0, 0};
-    std::ranges::fill(sums, ridges.factors);
+    std::ranges::fill(sums, 0);
     for (Index p = entries.first; p < entries.last; ++p) {
       const double* f = &F(seen.indices[p] - first, 0);
       std::transform(f, f + F.cols, sums.begin(), sums.begin(),
                      [](double factor, double sum) { return sum + factor * factor; });
     }
-    leverages[i] =
-        als.mean() ? 1 / (static_cast<double>(entries.size()) + ridges.offsets[side]) : 0;
-    for (Index s = 0; s < F.cols; ++s) {
-      leverages[i] += typical[s] > 0 ? typical[s] / sums[s] : 0;
+    // Each entry tells a direction less, the more the others are in doubt (Marchenko and Pastur).
+    double& doubt = leverages[i] = infinity;
+    for (int step = 0; step < most_doubt_steps; ++step) {
+      const double worth = 1 / (1 + doubt);
+      double sum =
+          als.mean() ? 1 / (worth * static_cast<double>(entries.size()) + ridges.offsets[side]) : 0;
+      for (Index s = 0; s < F.cols; ++s) {
+        sum += typical[s] * prior[s] / (1 + worth * sums[s] * prior[s]);
+      }
+      if (std::exchange(doubt, sum) < 1.02 * sum) {
+        break;
+      }
     }
   }
   return leverages;
+}
+
+std::vector<double> mean_squares(MatrixRef<double> F, double noise) {
+  // The squares of an exact fit's noise must stay in range.
+  const double variance = std::max(noise * noise, 1e-40);
+  std::vector<double> squares(F.cols);
+  for (Index i = 0; i < F.rows; ++i) {
+    for (Index s = 0; s < F.cols; ++s) {
+      squares[s] += F(i, s) * F(i, s) / variance / static_cast<double>(F.rows);
+    }
+  }
+  return squares;
 }
 
 Spread spread_of(const Als& als, const Ridges& ridges) {

@@ -6,9 +6,13 @@
 
 namespace eigenscape::detail {
 
-/// The variance that each line's own error adds to a typical new entry, over that of the noise. It
-/// takes the line's unknowns to be independent.
-std::vector<double> leverages_of(const Als& als, Side side, const Ridges& ridges);
+/// The variance that each line's own error adds to a typical new entry, over that of the noise.
+/// `prior` has the mean squares of such lines' factors, over the noise's variance.
+std::vector<double> leverages_of(const Als& als, Side side, const Ridges& ridges,
+                                 const std::vector<double>& prior);
+
+/// Of each column, over `noise` squared.
+std::vector<double> mean_squares(MatrixRef<double> F, double noise);
 
 /// In the observations' units. It is scaled on the entries that `als` holds out, or else on what
 /// leaving out each fitted one would give.

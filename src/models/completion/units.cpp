@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "solvers/orthonormalise.hpp"
+
 namespace eigenscape::detail {
 namespace {
 
@@ -18,9 +20,19 @@ struct LogVariance {
   double doubt = infinity;
 };
 
+std::span<const double> column_of(const Observations& seen, Index j) {
+  return std::span(seen.values)
+      .subspan(seen.offsets[seen.height + j], seen.length(seen.height + j));
+}
+
+double mean_of(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) /
+         std::max(1.0, static_cast<double>(values.size()));
+}
+
 LogVariance log_variance(std::span<const double> values) {
   const auto n = static_cast<double>(values.size());
-  const double mean = std::reduce(values.begin(), values.end()) / n;
+  const double mean = mean_of(values);
   double squares = 0;
   for (const double value : values) {
     squares += (value - mean) * (value - mean);
@@ -52,9 +64,8 @@ std::vector<double> column_scales_of(const Observations& seen) {
   std::vector<LogVariance> logs;
   double count = 0;
   double mean = 0;
-  for (Index line = seen.height; line < seen.rows; ++line) {
-    logs.push_back(
-        log_variance(std::span(seen.values).subspan(seen.offsets[line], seen.length(line))));
+  for (Index j = 0; j < seen.width; ++j) {
+    logs.push_back(log_variance(column_of(seen, j)));
     count += std::isfinite(logs.back().doubt) ? 1 : 0;
     mean += logs.back().value;
   }
@@ -87,10 +98,45 @@ std::vector<double> column_scales_of(const Observations& seen) {
   return scales;
 }
 
-void scale_columns_by(Observations& seen, std::span<const double> scales, int power) {
+std::vector<double> centre_columns(Observations& seen) {
+  std::vector<double> means(seen.width);
+  for (Index j = 0; j < seen.width; ++j) {
+    means[j] = mean_of(column_of(seen, j));
+  }
   seen.for_entries([&](Index line, Index p) {
-    const double scale = scales[std::max<Index>(line, seen.indices[p]) - seen.height];
-    seen.values[p] = power > 0 ? seen.values[p] * scale : seen.values[p] / scale;
+    seen.values[p] -= means[std::max<Index>(line, seen.indices[p]) - seen.height];
+  });
+  for (double& mean : means) {
+    mean *= seen.unit;
+  }
+  const double gain = reciprocal_scale<double>(
+      std::abs(std::ranges::max(seen.values, {}, [](double value) { return std::abs(value); })));
+  for (double& value : seen.values) {
+    value *= gain;
+  }
+  seen.unit /= gain;
+  return means;
+}
+
+double offset_ratio(const Observations& seen, std::span<const double> scales) {
+  double whole = 0;
+  double about_means = 0;
+  for (Index j = 0; j < seen.width; ++j) {
+    const double mean = mean_of(column_of(seen, j));
+    const double weight = scales.empty() ? 1 : 1 / (scales[j] * scales[j]);
+    for (const double value : column_of(seen, j)) {
+      whole += weight * value * value;
+      about_means += weight * (value - mean) * (value - mean);
+    }
+  }
+  // Constant columns leave nothing to fit once they are centred.
+  return about_means > constant_column * constant_column * whole ? std::sqrt(whole / about_means)
+                                                                 : 1;
+}
+
+void divide_columns(Observations& seen, std::span<const double> scales) {
+  seen.for_entries([&](Index line, Index p) {
+    seen.values[p] /= scales[std::max<Index>(line, seen.indices[p]) - seen.height];
   });
 }
 

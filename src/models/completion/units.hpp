@@ -9,8 +9,14 @@ namespace eigenscape::detail {
 /// than a common unit would explain.
 std::vector<double> column_scales_of(const Observations& seen);
 
-/// Multiplies each column by its scale to this power.
-void scale_columns_by(Observations& seen, std::span<const double> scales, int power);
+/// Subtracts each column's mean, and adapts the unit. Returns the means, in the user's units.
+std::vector<double> centre_columns(Observations& seen);
+
+/// How many times larger the entries are than their spread about the columns' means, after the
+/// division by any scales.
+double offset_ratio(const Observations& seen, std::span<const double> scales);
+
+void divide_columns(Observations& seen, std::span<const double> scales);
 
 /// Whether the scales differ by more than those of a strong component's loadings can.
 bool are_plainly_mixed(std::vector<double> scales);

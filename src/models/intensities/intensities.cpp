@@ -144,9 +144,9 @@ class IntensityFit {
         pipeline_.notice("the columns of A are dependent, so part of the signal is never measured");
       }
     }
-    if (seen.unmeasured > 0) {
+    if (!working_.unmeasured.empty()) {
       is_determined_ = false;
-      pipeline_.notice(text("A never measures ", seen.unmeasured, " of the ", n_,
+      pipeline_.notice(text("A never measures ", working_.unmeasured.size(), " of the ", n_,
                             " entries, which are set to zero"));
     }
     uses_vamp_ = wants_vamp && working_.is_orthonormal && m_ > static_cast<double>(n_);
@@ -273,7 +273,7 @@ class IntensityFit {
 
   /// The linearised fit misses two things that grow with the noise.
   double bound(const Matrix<T>& Z, double misfit) {
-    if (!budget_.affords(Z.cols())) {
+    if (!is_determined_ || !budget_.affords(Z.cols())) {
       return infinity;
     }
     // Least squares on intensities lean on a few bright ones, whose residuals are too small.

@@ -55,6 +55,16 @@ class IntensityTangent final : public FactorTangent<T> {
     });
   }
 
+  void remove_gauge(Vector& step) const override {
+    Base::remove_gauge(step);
+    remove_unmeasured(step);
+  }
+
+  void remove_factors(Vector& v) const override {
+    Base::remove_factors(v);
+    remove_unmeasured(v);
+  }
+
   [[nodiscard]] Vector residual() const override {
     Vector r = tabulated(
         [&](Index i) { return gains_[i] * (std::pow(amplitudes_[i], 2) - intensities_[i]) / 2; });
@@ -151,6 +161,16 @@ class IntensityTangent final : public FactorTangent<T> {
  private:
   static R real_inner(T a, T b) {
     return std::real(a) * std::real(b) + std::imag(a) * std::imag(b);
+  }
+
+  /// A notice names these entries, so the tests are of the others.
+  void remove_unmeasured(Vector& columns) const {
+    constexpr Index parts = is_complex<T> ? 2 : 1;
+    for (Index first = 0; first < std::ssize(columns); first += this->sizes.dual) {
+      for (const Index i : coordinates_.unmeasured) {
+        std::fill_n(&columns[first + parts * i], parts, 0.0);
+      }
+    }
   }
 
   void differentiate_loss() const {

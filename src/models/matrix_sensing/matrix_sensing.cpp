@@ -129,6 +129,12 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
     found = refine_and_confirm(X, factored, options, budget);
     if (shape.is_semidefinite && !model.semidefinite && found.misfit > exact_misfit<T>) {
       pipeline.notice("took the matrix to be semidefinite; if it is not, turn that option off");
+      if (found.ending == Ending::rejected) {
+        found.reject(
+            "no semidefinite matrix fits. If this one may be general, pass semidefinite=False or "
+            "--no-semidefinite. Else, " +
+            found.objection);
+      }
     }
   } else {
     found.misfit = std::sqrt(loss(X, Matrix<T>(X.rows(), X.cols()).view()));
