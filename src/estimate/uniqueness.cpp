@@ -21,7 +21,7 @@ constexpr double fine_projection = 1e-6;
 /// Fewer need more steps, and more cost more to make.
 constexpr std::size_t random_stresses = 3;
 /// In fewer dimensions, the errors of `shrinks_away` could line up with a null vector.
-constexpr Index fewest_to_shrink = 4000;
+constexpr Index fewest_to_shrink = 500;
 constexpr Index definite_steps = 30;
 constexpr std::size_t remembered_images = 2;
 constexpr std::size_t shrinking_steps = 300;

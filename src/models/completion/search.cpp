@@ -119,10 +119,11 @@ Candidate CompletionSearch::search() {
 /// they may be overfitted: the limits lie below what failures on noiseless draws have shown.
 void CompletionSearch::confirm(Candidate& fit) {
   const double entries = plenty(fit.rank());
+  constexpr double enough_to_trust = 3;
   const bool is_at_threshold = entries > 1 && entries < 1.4;
   const double most = is_at_threshold ? 1.45 : entries < 1.9 ? 2.2 : 12 / entries;
   if (fit.found.ending == Ending::stationary && !fit.found.is_exact<double>() &&
-      entries < ample_data && fit.path->overfit() > most &&
+      entries < enough_to_trust && fit.path->overfit() > most &&
       !(has_long_tail(fit) && !(is_at_threshold && ranks_.given))) {
     fit.found.reject(too_few_to_confirm(entries) + ", or give the ridge");
   }
