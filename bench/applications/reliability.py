@@ -53,7 +53,7 @@ NOISY: dict[str, Setting] = {
     **{f"phase, complex, m/n = {t}, noise 0.03": _phase(t, True, 0.03) for t in (2.3, 3)},
     "spectrogram, noise 0.05": partial(draw.spectrogram, n=128, window=16, noise=0.05),
     **{f"completion, {t} an unknown, noise 0.05": _table(t, 3, 0.05) for t in (1.5, 2, 3)},
-    **{f"sensing, {t}, noise 0.02": _sensing(t, (1, 0.3), 0.02) for t in (1.3, 1.6)},
+    **{f"sensing, {t}, noise 0.02": _sensing(t, (1, 0.3), 0.02) for t in (1.6, 2)},
     **{f"quadratic, {t}, noise 0.02": _quadratic(t, (1, 0.3), 0.02) for t in (1.5, 2)},
 }
 WRONG = 0.35

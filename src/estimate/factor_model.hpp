@@ -29,7 +29,7 @@ struct FactorModel {
   std::function<std::unique_ptr<Tangent>(const Matrix<T>&)> tangent = {};
   LocalMethod<T> polish = {};  ///< Applied last to a confirmed fit, under the noise's own loss.
   /// The measurements for each unknown, below which wrong minima pass every other test.
-  double fewest_to_confirm = 1.45;
+  double fewest_to_confirm = 1.75;
   bool is_determined = true;     ///< False if the design is known to miss part of the answer.
   bool may_start_exact = false;  ///< So `settle` is tried first, as `descend` may lose the start.
   bool is_rank_known = false;    ///< The model itself fixes it, so a higher one must not help.

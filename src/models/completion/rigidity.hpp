@@ -8,7 +8,7 @@
 namespace eigenscape::detail {
 
 /// An exact fit counts as fixed where the entries magnify its misfit to no more than this.
-inline constexpr double tolerable_error = 1e-3;
+inline constexpr double tolerable_error = 1e-4;
 
 struct LooseLines {
   /// Whether they fix all but the lines that have fewer entries than unknowns.

@@ -25,8 +25,8 @@ constexpr Index cheap_projection = 256;
 constexpr Index largest_projection = 4096;
 /// Measurements for each unknown, below which VAMP succeeds where L-BFGS may not.
 constexpr double scarce_data = 2.5;
-/// The same, below which a wrong choice of signs can pass for noise.
-constexpr double fewest_to_confirm_signs = 1.75;
+/// The same, below which wrong phases of a complex signal can pass for noise.
+constexpr double fewest_to_confirm_phases = 1.45;
 /// The smoothed loss only has to find the basin.
 constexpr double flat_smoothed_loss = 1e-4;
 /// Measured on Gaussian designs: a faint measurement spoils this many of those to spare.
@@ -252,8 +252,8 @@ class IntensityFit {
   Refinement refine(Matrix<T>& Z, bool may_start_exact) {
     FactorModel<T, R> model = as_factor_model();
     model.may_start_exact = may_start_exact;
-    if (!is_complex<T> && Z.cols() == 1) {
-      model.fewest_to_confirm = fewest_to_confirm_signs;
+    if (is_complex<T> && Z.cols() == 1) {
+      model.fewest_to_confirm = fewest_to_confirm_phases;
     }
     // The prior lowers the threshold, but misleads if the signal lies where A is weak.
     if (is_factored_ && m_ < scarce_data * unknowns(1) && uses_vamp_) {
