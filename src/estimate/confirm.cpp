@@ -12,7 +12,7 @@ namespace {
 constexpr double same_answer = 1e-2;
 /// A misfit that falls by this factor belongs to another minimum, however near.
 constexpr double clear_gain = 0.95;
-/// Up to this size, the tests of a noisy fit are quick even where it is soft.
+/// Up to this size, the tests of a noisy fit are quick.
 constexpr double few_unknowns = 2000;
 /// The columns that a lift adds.
 constexpr Index most_added = 2;
@@ -221,8 +221,7 @@ Refinement refine_and_confirm(Matrix<T>& X, const FactorModel<T, Datum>& model,
   const double unknowns = model.unknowns(X.cols());
   const bool is_exact = found.is_exact<T>();
   found.is_tested = is_exact ? options.certify || unknowns <= many_unknowns
-                             : options.certify && is_in_doubt<T>(found) &&
-                                   unknowns <= (found.is_stiff ? many_unknowns : few_unknowns);
+                             : options.certify && is_in_doubt<T>(found) && unknowns <= few_unknowns;
   found.is_determined = false;
   if (found.is_tested && budget.affords(2 * X.cols())) {
     const std::unique_ptr<Tangent> tangent = model.tangent(X);

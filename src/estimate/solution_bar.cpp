@@ -22,6 +22,8 @@ double fisher_quantile(double above, double below) {
   return std::pow(((1 - a) * (1 - b) + z * root) / ((1 - b) * (1 - b) - b * z * z), 3);
 }
 
+}  // namespace
+
 double kurtosis(const Vector& values) {
   const double mean = dot(values, values) / static_cast<double>(values.size());
   double sum = 0;
@@ -30,8 +32,6 @@ double kurtosis(const Vector& values) {
   }
   return mean > 0 ? sum / static_cast<double>(values.size()) : 3;
 }
-
-}  // namespace
 
 double solution_bound(const Tangent& tangent, double allowance, std::uint64_t seed,
                       Budget& budget) {

@@ -5,6 +5,9 @@
 
 namespace eigenscape::detail {
 
+/// About zero; 3 for Gaussian values.
+double kurtosis(const Vector& values);
+
 /// On the relative error, at 95%. Infinite if the fit's Hessian is singular, or the budget ends.
 /// The allowance is a factor for what the linearisation leaves out, as the model has measured it.
 double solution_bound(const Tangent& tangent, double allowance, std::uint64_t seed, Budget& budget);

@@ -158,9 +158,9 @@ def test_a_wrong_answer_of_scarce_data_is_not_ok(seed):
         assert problem.error(fit) < 1e-4 or not fit.ok
 
 
-@pytest.mark.parametrize("seed", [14, 17])
+@pytest.mark.parametrize("seed", [(14, 77), (17, 77), (85, 1200)])
 def test_a_line_that_magnifies_the_misfit_is_not_recovered_wrongly(seed):
-    problem = draw.table(np.random.default_rng([seed, 77]), 1.2, 100)
+    problem = draw.table(np.random.default_rng(seed), 1.2, 100)
     fit = problem.fit()
     assert problem.error(fit) < 1e-5 or not fit.ok
 

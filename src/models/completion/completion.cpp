@@ -151,9 +151,9 @@ class CompletionFit {
       one = other = (one + other) / 2;
     }
     Refinement& found = fit.found;
+    const bool was_exact = found.is_exact<double>() || found.ending == Ending::target;
     found.misfit = fit.path->outcome(found.ending, infinity).misfit;
-    if (found.ending == Ending::target &&
-        found.misfit > std::max(exact_misfit<double>, 10 * pipeline_.tol())) {
+    if (was_exact && found.misfit > std::max(exact_misfit<double>, 10 * pipeline_.tol())) {
       found.reject("the exact fit is not symmetric. Turn that option off, or supply more entries");
     }
   }

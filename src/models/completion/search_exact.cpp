@@ -91,10 +91,14 @@ bool CompletionSearch::is_settled(Candidate& fit) {
     // Several such lines in a chain can hide a wrong minimum in a misfit that will not fall
     // further.
     if (fit.loose->is_unique() && fit.found.misfit > pipeline_.tol() &&
-        plenty(fit.rank()) < ample_data &&
-        solution_bound(EntryTangent(pattern(), *fit.als, std::nullopt, budget_), 1,
-                       pipeline_.options().seed, budget_) > tolerable_error) {
-      fit.loose.emplace();
+        plenty(fit.rank()) < ample_data) {
+      // Rounding spreads over all entries, but a wrong minimum strains only a few.
+      constexpr double strained = 25;
+      const EntryTangent tangent(pattern(), *fit.als, std::nullopt, budget_);
+      if (kurtosis(tangent.residual()) > strained ||
+          solution_bound(tangent, 1, pipeline_.options().seed, budget_) > tolerable_error) {
+        fit.loose.emplace();
+      }
     }
     // An idle component could put any value in a hole.
     fit.is_rank_too_high = fit.weakest_share() < exact_misfit<double> && seen_.share_seen() < 1;
