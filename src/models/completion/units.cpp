@@ -80,6 +80,7 @@ std::vector<double> column_scales_of(const Observations& seen) {
   }
   real = std::max(real, 0.0);
   std::vector<double> scales;
+  scales.reserve(logs.size());
   for (const auto [value, doubt] : logs) {
     scales.push_back(std::exp(real / (real + doubt) * (value - mean) / 2));
   }
