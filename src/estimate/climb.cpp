@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/small.hpp"
-#include "estimate/confirm.hpp"
 #include "estimate/leftover.hpp"
 
 namespace eigenscape::detail {
@@ -37,7 +36,7 @@ void climb(Matrix<T>& X, const FactorModel<T, Datum>& model, Index most, std::ui
   while (!ahead.is_final<T>() && Y.cols() < most) {
     const Leftover left = leftover(Y);
     const bool stands_out = left.count > 0 && Y.cols() == X.cols();
-    const Index reach = model.numbers < ample_data * model.unknowns(Y.cols() + 1) ? ranks_ahead : 1;
+    const Index reach = model.is_scarce(Y.cols() + 1) ? ranks_ahead : 1;
     if (left.direction.empty() || (!stands_out && Y.cols() >= X.cols() + reach)) {
       break;
     }

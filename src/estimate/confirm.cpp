@@ -62,50 +62,60 @@ double lift(Matrix<T>& X, const FactorModel<T, Datum>& model, RandomColumns& ran
 }
 
 /// Basin hopping. The minimum near the truth draws back lifts and distant starts, and spurious ones
-/// seldom do. Scarce data must confirm it three times.
+/// seldom do. Scarce data must confirm it three times. A benign fit needs no lift.
 template <class T, class Datum>
-Refinement descend_with_restarts(Matrix<T>& X, const FactorModel<T, Datum>& model,
-                                 const FitOptions& options, Budget& budget) {
+void hop(Refinement& best, Matrix<T>& X, const FactorModel<T, Datum>& model, bool is_benign,
+         std::uint64_t seed) {
   constexpr int most_restarts = 8;
   constexpr int most_lifts = 8;
   constexpr double cosine = 0.5;  // Out of a spurious basin, but not out of the true one.
-  const bool is_scarce = model.numbers < ample_data * model.unknowns(X.cols());
+  const bool is_scarce = model.is_scarce(X.cols());
   const int needed = is_scarce ? 3 : 1;
   // Ample data leave no spurious minimum nearby, but heavy noise roughens the true one.
   const double widest = is_scarce ? 0.3 : 0.6;
   // Further columns take no more than their share out of noise.
   const double share_left = 1 - model.unknowns(X.cols() + most_added) / model.numbers;
   const double least_lifted = model.is_rank_known && !is_scarce ? std::sqrt(share_left) / 2 : 0;
-  RandomColumns random{options.seed, Stream::refinement};
-  Refinement best = model.descend(X);
-  const bool is_benign = is_in_doubt<T>(best) && !is_scarce && budget.affords(X.cols()) &&
-                         is_stiff(*model.tangent(X), options, budget);
+  RandomColumns random{seed, Stream::refinement};
   bool has_stood_a_lift = is_benign;
-  for (int lifts = 0, restarts = 0, returns = 0;
-       is_in_doubt<T>(best) && (returns < needed || !has_stood_a_lift);) {
-    const bool is_lift = !has_stood_a_lift && lifts <= restarts + (is_scarce ? 0 : most_lifts);
-    if (is_lift ? ++lifts > most_lifts : needed - returns > most_restarts - restarts++) {
-      best.reject(is_lift ? "what is left is not noise, so this is a wrong minimum or the wrong "
-                            "model. Supply a start, or check the model"
-                          : "other starts end at other answers, so this is no recovery. Supply "
-                            "more data, or check the model");
-      break;
+  int lifts = 0;
+  int restarts = 0;
+  int returns = 0;
+  while (is_in_doubt<T>(best) && (returns < needed || !has_stood_a_lift)) {
+    // With scarce data, lifts and restarts take turns.
+    const bool is_lift = !has_stood_a_lift && (!is_scarce || lifts <= restarts);
+    if (is_lift && lifts == most_lifts) {
+      best.reject(
+          "what is left is not noise, so this is a wrong minimum or the wrong model. Supply a "
+          "start, or check the model");
+      return;
     }
+    if (!is_lift && restarts + needed - returns > most_restarts) {
+      best.reject(
+          "other starts end at other answers, so this is no recovery. Supply more data, or check "
+          "the model");
+      return;
+    }
+    ++(is_lift ? lifts : restarts);
     Matrix<T> Y = is_lift ? X : perturbed(X, cosine, random);
     const double lifted = is_lift ? lift(Y, model, random) : 0;
     Refinement other = is_lift ? model.settle(Y) : model.restart(Y);
     best.iterations = other.iterations += best.iterations;
     if (other.ending == Ending::interrupted) {
       best.ending = other.ending;
-      break;
+      return;
     }
     const double distance = relative_distance(X, Y, model.stacking);
     const bool is_same = distance <= std::min(widest, 3 * best.misfit) + same_answer;
     const bool is_lower = other.misfit < best.misfit;
-    const bool has_escaped = is_lower && (!is_same || other.misfit < clear_gain * best.misfit);
-    returns = has_escaped ? 0 : returns + (is_same && !is_lift ? 1 : 0);
-    has_stood_a_lift =
-        !has_escaped && (is_lift ? lifted >= least_lifted * best.misfit : has_stood_a_lift);
+    if (is_lower && (!is_same || other.misfit < clear_gain * best.misfit)) {
+      returns = 0;
+      has_stood_a_lift = false;
+    } else if (is_lift) {
+      has_stood_a_lift = lifted >= least_lifted * best.misfit;
+    } else if (is_same) {
+      ++returns;
+    }
     if (is_lower && !(is_same && other.ending == Ending::slow)) {
       other.method = best.method;
       best = std::move(other);
@@ -113,8 +123,6 @@ Refinement descend_with_restarts(Matrix<T>& X, const FactorModel<T, Datum>& mode
     }
     best.spread = is_same ? distance : best.spread;
   }
-  best.is_stiff = is_benign;
-  return best;
 }
 
 /// Near the threshold of recovery, wrong minima draw starts back too.
@@ -162,8 +170,7 @@ void test_against_chance(Refinement& found, const Matrix<T>& X, const FactorMode
     shuffle_data(data, {{seed, Stream::refinement}, -shuffle});
     Matrix<T> start = X;
     Refinement shuffled = model.roughly(start);
-    if (shuffled.misfit < out_of_reach * found.misfit ||
-        model.numbers < ample_data * model.unknowns(X.cols())) {
+    if (shuffled.misfit < out_of_reach * found.misfit || model.is_scarce(X.cols())) {
       found.iterations += shuffled.iterations;
       shuffled = model.descend(start = X);
     }
@@ -185,8 +192,7 @@ void test_against_chance(Refinement& found, const Matrix<T>& X, const FactorMode
 }
 
 template <class T, class Datum>
-Refinement best_fit(Matrix<T>& X, const FactorModel<T, Datum>& model, const FitOptions& options,
-                    Budget& budget) {
+Refinement first_fit(Matrix<T>& X, const FactorModel<T, Datum>& model) {
   if (model.may_start_exact) {
     Matrix<T> near = X;
     if (Refinement local = model.settle(near); local.misfit <= exact_misfit<T>) {
@@ -194,16 +200,7 @@ Refinement best_fit(Matrix<T>& X, const FactorModel<T, Datum>& model, const FitO
       return local;
     }
   }
-  Refinement found = descend_with_restarts(X, model, options, budget);
-  test_against_chance(found, X, model, options.seed);
-  test_for_scarcity(found, X.cols(), model);
-  if (model.polish && found.ending == Ending::stationary) {
-    const Refinement last = model.polish(X);
-    found.ending = last.ending;
-    found.misfit = last.misfit;
-    found.iterations += last.iterations;
-  }
-  return found;
+  return model.descend(X);
 }
 
 }  // namespace
@@ -217,7 +214,18 @@ std::string too_few_to_confirm(double plenty) {
 template <Scalar T, Scalar Datum>
 Refinement refine_and_confirm(Matrix<T>& X, const FactorModel<T, Datum>& model,
                               const FitOptions& options, Budget& budget) {
-  Refinement found = best_fit(X, model, options, budget);
+  Refinement found = first_fit(X, model);
+  const bool is_benign = is_in_doubt<T>(found) && !model.is_scarce(X.cols()) &&
+                         budget.affords(X.cols()) && is_stiff(*model.tangent(X), options, budget);
+  hop(found, X, model, is_benign, options.seed);
+  test_against_chance(found, X, model, options.seed);
+  test_for_scarcity(found, X.cols(), model);
+  if (model.polish && found.ending == Ending::stationary) {
+    const Refinement last = model.polish(X);
+    found.ending = last.ending;
+    found.misfit = last.misfit;
+    found.iterations += last.iterations;
+  }
   const double unknowns = model.unknowns(X.cols());
   const bool is_exact = found.is_exact<T>();
   found.is_tested = is_exact ? options.certify || unknowns <= many_unknowns
@@ -231,8 +239,7 @@ Refinement refine_and_confirm(Matrix<T>& X, const FactorModel<T, Datum>& model,
       found.reject(verdict == Rigidity::flexible
                        ? "answers nearby fit as well. Supply more measurements, or a lower rank"
                        : "a quite different answer may fit as well. Supply other measurements");
-    } else if (!is_exact && !found.is_stiff &&
-               solution_bound(*tangent, 1, options.seed, budget) > 1) {
+    } else if (!is_exact && !is_benign && solution_bound(*tangent, 1, options.seed, budget) > 1) {
       found.reject("the noise leaves the answer open. Supply more measurements");
     }
   }

@@ -6,9 +6,6 @@
 
 namespace eigenscape::detail {
 
-/// With fewer measurements for each unknown, spurious minima are common.
-inline constexpr double ample_data = 4;
-
 /// The objection to an inexact fit of this many measurements for each unknown.
 std::string too_few_to_confirm(double plenty);
 

@@ -10,6 +10,9 @@
 
 namespace eigenscape::detail {
 
+/// With fewer measurements for each unknown, spurious minima are common.
+inline constexpr double ample_data = 4;
+
 /// A local method: it moves the factors, of any rank, to a minimum.
 template <Scalar T>
 using LocalMethod = std::function<Refinement(Matrix<T>&)>;
@@ -37,6 +40,7 @@ struct FactorModel {
   [[nodiscard]] double unknowns(Index rank) const {
     return unknowns_of_rank<T>(rank, stacking.rows, stacking.cols, stacking.is_semidefinite);
   }
+  [[nodiscard]] bool is_scarce(Index rank) const { return numbers < ample_data * unknowns(rank); }
 };
 
 }  // namespace eigenscape::detail

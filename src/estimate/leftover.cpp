@@ -21,6 +21,15 @@ bool is_gain_beyond_noise(double before, double after, double spare, double adde
   return std::pow(after / before, 2) < std::min(0.5, 1 - beyond_doubt * added / spare);
 }
 
+bool has_room_to_move(const Tangent& tangent, double used, Budget& budget) {
+  constexpr double deviations = 4;  // Of χ², with a degree for each added unknown.
+  const double added = tangent.sizes.unknowns - used;
+  const Vector before = tangent.residual();
+  const Vector after = tangent.unexplained(before, rough_projection, budget);
+  return (1 - dot(after, after) / dot(before, before)) * (tangent.sizes.numbers - used) >
+         added + deviations * std::sqrt(2 * added);
+}
+
 Leftover find_leftover(const Tangent& tangent, Index most, std::uint64_t seed, Budget& budget) {
   const auto top_of = [&](Vector weights, Index k) -> std::optional<Eigenpairs<double>> {
     weights = tangent.evened(std::move(weights));

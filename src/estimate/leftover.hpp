@@ -14,6 +14,10 @@ struct Leftover {
 /// signs, which keep the sizes and the pattern but no structure.
 Leftover find_leftover(const Tangent& tangent, Index most, std::uint64_t seed, Budget& budget);
 
+/// Whether steps take more out of the residual than they would of noise, at a fit that is the best
+/// of a narrower model with `used` unknowns.
+bool has_room_to_move(const Tangent& tangent, double used, Budget& budget);
+
 /// Whether `added` further unknowns have lowered a misfit by far more than they would that of
 /// noise, with `spare` measurements beyond the unknowns before. That settles cases too small for
 /// the test.

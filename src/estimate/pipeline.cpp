@@ -5,6 +5,7 @@
 #include "backend/host.hpp"
 #include "core/text.hpp"
 #include "estimate/error_bar.hpp"
+#include "estimate/leftover.hpp"
 #include "estimate/warm_start.hpp"
 
 namespace eigenscape::detail {
@@ -15,6 +16,14 @@ constexpr double notable_spread = 0.1;
 
 /// An error this large is beyond a linearised model.
 constexpr double useless_bound = 0.7;
+
+template <class T>
+Matrix<T> lifted_vectors(SampledSurrogate<T>& surrogate, const Matrix<T>& vectors) {
+  const Space<T> space = surrogate.whole()->domain();
+  const Tall<T> X = lifted(surrogate, space.upload(vectors));
+  make_largest_entries_positive<T>(space, X);
+  return space.download(X);
+}
 
 std::string outcome_in_words(const Refinement& found, bool is_exact, Status limit) {
   const std::string misfit = text("a misfit of ", digits(found.misfit, 3));
@@ -64,33 +73,39 @@ Eigenpairs<T>& Pipeline<T>::warm_start(SampledSurrogate<T>& surrogate, std::opti
   if (!rank) {
     supported_ = supported_rank(surrogate, most, options_.seed, budget_);
   }
-  return solve(surrogate, rank.value_or(std::max<Index>(1, supported_.value_or(0))), options_);
-}
-
-template <Scalar T>
-Eigenpairs<T>& Pipeline<T>::trial_start(SampledSurrogate<T>& surrogate, Index rank) {
-  return solve(surrogate, rank, {.certify = false, .seed = options_.seed});
-}
-
-template <Scalar T>
-Eigenpairs<T>& Pipeline<T>::solve(SampledSurrogate<T>& surrogate, Index rank,
-                                  const FitOptions& options) {
-  const MapPointer<T> Y = surrogate.whole();
-  Eigenpairs<T>& pairs = spectral_.emplace(leading_pairs(surrogate, rank, options, budget_));
-  unlifted_ = pairs.vectors;
-  const Tall<T> X = lifted(surrogate, Y->domain().upload(unlifted_));
-  make_largest_entries_positive<T>(Y->domain(), X);
-  pairs.vectors = Y->domain().download(X);
+  Eigenpairs<T>& pairs = spectral_.emplace(leading_pairs(
+      surrogate, rank.value_or(std::max<Index>(1, supported_.value_or(0))), options_, budget_));
+  unlifted_ = std::exchange(pairs.vectors, lifted_vectors(surrogate, pairs.vectors));
   return pairs;
 }
 
 template <Scalar T>
-FitReport Pipeline<T>::verdict(const Refinement& refinement) const {
+Eigenpairs<T> Pipeline<T>::trial_start(SampledSurrogate<T>& surrogate, Index rank) {
+  Eigenpairs<T> pairs =
+      leading_pairs(surrogate, rank, {.certify = false, .seed = options_.seed}, budget_);
+  pairs.vectors = lifted_vectors(surrogate, pairs.vectors);
+  if (!spectral_) {
+    spectral_ = pairs;
+  }
+  return pairs;
+}
+
+template <Scalar T>
+bool Pipeline<T>::leaves_only_noise(const Tangent& tangent, std::string_view cause) {
+  const bool is_noise = find_leftover(tangent, 1, options_.seed, budget_).count == 0;
+  if (!is_noise) {
+    notice(text("what the fit leaves is not only noise, so ", cause));
+  }
+  return is_noise;
+}
+
+template <Scalar T>
+FitReport Pipeline<T>::verdict(const Refinement& refinement) {
   FitReport report{{.message = {}, .method = refinement.method, .history = {}},
                    refinement.misfit,
                    false,
                    refinement.iterations,
-                   notices_};
+                   std::exchange(notices_, {})};
   if (supported_ && !budget_.has_ended()) {
     report.notices.push_back(
         *supported_ > 0 ? text("rank ", *supported_, " stands out from the noise in the warm start")
@@ -144,6 +159,7 @@ std::optional<ErrorBar> Pipeline<T>::close(SampledSurrogate<T>& surrogate,
   if (bar && options_.refine) {
     const bool is_open = refinement.is_exact<T>() && refinement.is_tested && !report.recovered;
     const double found = report.status == Status::converged && !is_open ? bound() : infinity;
+    report.notices.insert(report.notices.end(), notices_.begin(), notices_.end());
     bar->solution_bound = found < useless_bound ? found : infinity;
     bar->message = text(found < useless_bound
                             ? text("the solution's relative error is at most ", digits(found, 2))

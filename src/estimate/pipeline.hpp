@@ -4,9 +4,12 @@
 #include "core/budget.hpp"
 #include "eigenscape/fit.hpp"
 #include "estimate/sampled_surrogate.hpp"
+#include "estimate/tangent.hpp"
 #include "refine/refinement.hpp"
 
 namespace eigenscape::detail {
+
+inline constexpr std::string_view rank_too_low = "the rank may be too low";
 
 /// The steps that every model takes, under one budget. The error bar comes last, because only the
 /// refinement shows whether the data are noiseless.
@@ -24,11 +27,15 @@ class Pipeline {
   /// The leading pairs, lifted. Without a rank, the surrogate alone chooses one up to `most`.
   Eigenpairs<T>& warm_start(SampledSurrogate<T>& surrogate, std::optional<Index> rank,
                             Index most = 0);
-  /// The same for a trial of a rank: rough, and not certified.
-  Eigenpairs<T>& trial_start(SampledSurrogate<T>& surrogate, Index rank);
+  /// The same for a trial of a rank: rough, and not certified. The first stands in until there
+  /// is a warm start.
+  Eigenpairs<T> trial_start(SampledSurrogate<T>& surrogate, Index rank);
   [[nodiscard]] bool bounds_warm_start() const {
     return options_.error_bar && (options_.bounds_warm_start || !options_.refine);
   }
+
+  /// A bound on the solution holds only if this does. If not, the `cause` goes into a notice.
+  bool leaves_only_noise(const Tangent& tangent, std::string_view cause);
 
   /// For the surrogate of the last warm start. `bound` gives that of the solution, if it is wanted.
   /// See `error_bar` for the noise share.
@@ -42,11 +49,10 @@ class Pipeline {
   }
 
  private:
-  [[nodiscard]] FitReport verdict(const Refinement& refinement) const;
+  [[nodiscard]] FitReport verdict(const Refinement& refinement);
   std::optional<ErrorBar> close(SampledSurrogate<T>& surrogate, const Refinement& refinement,
                                 const std::function<double()>& bound, double noise_share,
                                 FitReport& report);
-  Eigenpairs<T>& solve(SampledSurrogate<T>& surrogate, Index rank, const FitOptions& options);
 
   const FitOptions& options_;
   Budget budget_;

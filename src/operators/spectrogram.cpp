@@ -72,7 +72,13 @@ bool is_open(double weight) { return weight != 0; }
 }  // namespace
 }  // namespace detail
 
-Index Frames::first() const { return -((std::ssize(window) - 1 - std::ssize(window) / 2) / hop); }
+Index Frames::first() const {
+  const Index size = std::ssize(window);
+  // As in SciPy, empty frames are left out only if all the early ones are.
+  const Index zeros =
+      std::find_if(window.rbegin(), window.rend(), detail::is_open) - window.rbegin();
+  return zeros >= size / 2 + hop ? 0 : -((size - 1 - size / 2) / hop);
+}
 
 Index Frames::count() const {
   using detail::refuse;

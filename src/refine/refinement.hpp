@@ -27,7 +27,6 @@ struct Refinement {
   std::string method = {};
   bool is_determined = true;  ///< If it is exact: no other answer is.
   bool is_tested = true;      ///< False if that was left open, to save time.
-  bool is_stiff = false;      ///< Ample data resist every step nearly alike.
   double spread = 0;  ///< How far from the answer, relatively, a confirming start has ended.
   std::string objection = {};  ///< If it is rejected: why, and what to do about it.
 

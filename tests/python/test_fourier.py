@@ -39,6 +39,13 @@ def test_a_spectrogram_is_scipys(length, size, hop, padding, is_tapered):
     np.testing.assert_allclose(A.both_sides(half).ravel(), abs(A @ x.real) ** 2, atol=1e-10)
 
 
+@pytest.mark.parametrize("zeros", range(0, 30, 3))
+def test_a_padded_window_has_scipys_frames(zeros):
+    window, x = np.pad(np.hamming(8), (0, zeros)), np.arange(50.0)
+    expected = ShortTimeFFT(window, 2, 1, fft_mode="twosided").stft(x)
+    np.testing.assert_allclose(es.spectrogram(50, window, 2) @ x, expected.ravel(), atol=1e-10)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_signal_is_recovered_from_its_spectrogram(seed):
     x = gaussian(np.random.default_rng(seed), (150,), True)

@@ -252,6 +252,35 @@ def test_pixels_that_every_mask_hides_leave_no_bound(noise):
     assert distance(fit.solution[1:], x[1:]) < 2 * noise + 1e-6
 
 
+@pytest.mark.parametrize("fault", ["none", "a negative value", "unequal factors", "a higher rank"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sensed_matrix_outside_the_model_gets_no_small_bound(seed, fault):
+    rng = np.random.default_rng(seed)
+    F, A = draw.planted(rng, 20, (1, 1, 1)), rng.standard_normal((300, 20, 20))
+    (a, _, c), M = F.T, F[:, :2] @ F[:, :2].T
+    M += (
+        0.1
+        * {
+            "none": 0,
+            "a negative value": -np.outer(c, c),
+            "unequal factors": np.outer(a, c) - np.outer(c, a),
+            "a higher rank": np.outer(c, c),
+        }[fault]
+    )
+    y = np.tensordot(A, M) + 0.02 * rng.standard_normal(300)
+    fit = es.matrix_sensing(A, y, 2, error_bar="solution")
+    assert la.norm(fit.solution.toarray() - M) / la.norm(M) < fit.error_bar.solution_bound
+    assert np.isfinite(fit.error_bar.solution_bound) == (fault == "none")
+
+
+def test_too_low_a_rank_gets_no_bound():
+    rng = np.random.default_rng(0)
+    for problem in (draw.table(rng, 8, 10, 0.02), draw.quadratic(rng, 24, 700, (1, 1, 0.2), 0.01)):
+        fit = problem.fit(rank=2, error_bar="solution")
+        assert np.isinf(fit.error_bar.solution_bound)
+        assert "the rank may be too low" in fit.report.notices[-1]
+
+
 def test_small_loadings_are_not_taken_for_other_units():
     rng = np.random.default_rng(0)
     M = low_rank(rng, 200, 300, (1,))

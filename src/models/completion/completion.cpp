@@ -87,25 +87,19 @@ class CompletionFit {
     if (offsets <= blinding_offsets) {
       search_in_best_units(scales, false);
     }
-    if (offsets > large_offsets && !(search_ && is_done())) {
+    if (offsets > large_offsets && !(search_ && fit_.is_settled())) {
       search_in_best_units(scales, true);
     }
-    return finish(*search_, fit_);
+    return finish();
   }
 
  private:
-  /// No other units can do better.
-  [[nodiscard]] bool is_done() const {
-    return fit_.found.is_final<double>() &&
-           (fit_.found.ending == Ending::interrupted || !fit_.loose || fit_.loose->is_rest_unique);
-  }
-
   /// Scaling columns of one unit would magnify their noise, so the errors have the last word.
   void search_in_best_units(const std::vector<double>& scales, bool centres) {
     const std::vector<double> none;
     const bool is_scaled_first = !scales.empty() && are_plainly_mixed(scales);
     const double first_error = search(is_scaled_first ? scales : none, centres);
-    if (scales.empty() || is_done()) {
+    if (scales.empty() || fit_.is_settled()) {
       return;
     }
     constexpr double clearly = 4;
@@ -116,7 +110,7 @@ class CompletionFit {
       return;
     }
     const double second_error = search(is_scaled_first ? none : scales, centres);
-    if (second_error > first_error && !is_done()) {
+    if (second_error > first_error && !fit_.is_settled()) {
       search(is_scaled_first ? scales : none, centres);
     }
   }
@@ -138,8 +132,8 @@ class CompletionFit {
   }
 
   /// The two sides of a symmetric fit agree only as far as it has converged.
-  void symmetrise(Candidate& fit) {
-    Als& als = *fit.als;
+  void symmetrise() {
+    Als& als = *fit_.als;
     als.centre();
     const LowRank<double> M =
         balanced<double>(als.factor(row_side), als.factor(column_side), 1, true);
@@ -150,43 +144,49 @@ class CompletionFit {
       double& other = als.offsets(column_side)(i, 0);
       one = other = (one + other) / 2;
     }
-    Refinement& found = fit.found;
+    Refinement& found = fit_.found;
     const bool was_exact = found.is_exact<double>() || found.ending == Ending::target;
-    found.misfit = fit.path->outcome(found.ending, infinity).misfit;
+    found.misfit = fit_.path->outcome(found.ending, infinity).misfit;
     if (was_exact && found.misfit > std::max(exact_misfit<double>, 10 * pipeline_.tol())) {
       found.reject("the exact fit is not symmetric. Turn that option off, or supply more entries");
     }
   }
 
-  Fit<double, Completion> finish(CompletionSearch& search, Candidate& fit) {
+  Fit<double, Completion> finish() {
     if (seen_.is_symmetric) {
-      symmetrise(fit);
+      symmetrise();
     }
-    Completion solution = solution_of(fit);
-    solution.ranks = search.trials();
-    report_gaps(solution, fit);
+    Completion solution = as_solution();
+    solution.ranks = search_->trials();
+    report_gaps(solution);
     // Of a noiseless matrix, only the choice of entries is random, and less so the more are seen.
-    const bool is_noiseless = model_.ridge == 0.0 || fit.found.misfit <= exact_misfit<double>;
+    const bool is_noiseless = model_.ridge == 0.0 || fit_.found.misfit <= exact_misfit<double>;
     const auto bound = [&] {
-      EntryTangent tangent(search.pattern(), *fit.als,
-                           is_noiseless ? std::nullopt : std::optional(fit.path->ridges()),
+      if (ranks_.given && !is_noiseless &&
+          !pipeline_.leaves_only_noise(
+              EntryTangent(search_->pattern(), *fit_.als, std::nullopt, pipeline_.budget()),
+              rank_too_low)) {
+        return infinity;
+      }
+      EntryTangent tangent(search_->pattern(), *fit_.als,
+                           is_noiseless ? std::nullopt : std::optional(fit_.path->ridges()),
                            pipeline_.budget());
       tangent.column_scales = scales_;
       constexpr double allowance = 1.07;  // Lines with few entries need this much.
       return solution_bound(tangent, allowance, pipeline_.options().seed, pipeline_.budget());
     };
     return pipeline_.finish(
-        search.surrogate(), std::move(solution), fit.found, bound,
-        is_noiseless && search.plenty(fit.rank()) > 1 ? std::sqrt(1 - seen_.share_seen()) : 1);
+        search_->surrogate(), std::move(solution), fit_.found, bound,
+        is_noiseless && search_->plenty(fit_.rank()) > 1 ? std::sqrt(1 - seen_.share_seen()) : 1);
   }
 
-  Completion solution_of(Candidate& fit) {
-    Als& als = *fit.als;
+  Completion as_solution() {
+    Als& als = *fit_.als;
     const bool is_refined = pipeline_.options().refine;
-    const Ridges ridges = fit.path->ridges();
+    const Ridges ridges = fit_.path->ridges();
     Completion solution;
     if (is_refined) {
-      solution.spread = fit.spread ? *fit.spread : spread_of(als, ridges);
+      solution.spread = fit_.spread ? *fit_.spread : spread_of(als, ridges);
       for (double& width : solution.spread.rows) {
         width *= seen_.unit;
       }
@@ -204,14 +204,14 @@ class CompletionFit {
       solution.mean = *mean * seen_.unit;
       solution.offset_ridge = ridges.offsets[row_side];
     }
-    if (const double error = fit.path->validation_error(); std::isfinite(error)) {
+    if (const double error = fit_.path->validation_error(); std::isfinite(error)) {
       solution.validation_error = error * seen_.unit;
       pipeline_.notice(text(model_.ridge ? "kept" : "validation chose", " the ridge ",
                             digits(solution.ridge, 3), ", with an RMS error of ",
                             digits(error * seen_.unit, 3), " on held-out entries"));
     }
     if (!scales_.empty()) {
-      restore_units(solution, fit.found.is_exact<double>());
+      restore_units(solution, fit_.found.is_exact<double>());
     }
     for (std::size_t j = 0; j < centres_.size(); ++j) {
       solution.column_offsets[j] += centres_[j];
@@ -235,13 +235,13 @@ class CompletionFit {
     }
   }
 
-  void report_gaps(Completion& solution, Candidate& fit) {
-    solution.thin_rows = thin_lines(seen_, row_side, fit.rank());
-    solution.thin_columns = thin_lines(seen_, column_side, fit.rank());
+  void report_gaps(Completion& solution) {
+    solution.thin_rows = thin_lines(seen_, row_side, fit_.rank());
+    solution.thin_columns = thin_lines(seen_, column_side, fit_.rank());
     if (!solution.thin_rows.empty() || !solution.thin_columns.empty()) {
       pipeline_.notice(
           text(solution.thin_rows.size(), " of the rows and ", solution.thin_columns.size(),
-               " of the columns have no more entries than the rank, ", fit.rank(),
+               " of the columns have no more entries than the rank, ", fit_.rank(),
                solution.ridge > 0 ? ", so the ridge draws them towards the average" : ""));
     }
     if (const Index groups = seen_.groups(); groups > 1) {
@@ -249,17 +249,17 @@ class CompletionFit {
                             " groups that share no row or column; predictions across them are "
                             "guesses"));
     }
-    fit.found.is_determined = fit.loose && fit.loose->is_unique();
-    if (fit.found.is_determined && fit.is_rank_too_high) {
-      fit.found.is_determined = false;
+    fit_.found.is_determined = fit_.loose && fit_.loose->is_unique();
+    if (fit_.found.is_determined && fit_.is_rank_too_high) {
+      fit_.found.is_determined = false;
       pipeline_.notice("a lower rank fits exactly too, and only that can be unique. Ask for it");
       return;
     }
-    if (!fit.loose || fit.found.is_determined || fit.found.ending == Ending::interrupted ||
-        (!fit.found.is_exact<double>() && !fit.loose->has_loose_block)) {
+    if (!fit_.loose || fit_.found.is_determined || fit_.found.ending == Ending::interrupted ||
+        (!fit_.found.is_exact<double>() && !fit_.loose->has_loose_block)) {
       return;
     }
-    const auto& [rows, columns] = fit.loose->lines;
+    const auto& [rows, columns] = fit_.loose->lines;
     solution.loose_rows = rows;
     solution.loose_columns = columns;
     const bool is_named = !rows.empty() || !columns.empty();
@@ -274,13 +274,13 @@ class CompletionFit {
     }
     const std::string named = text("the entries do not tie ", some_of(rows, "row"), " and ",
                                    some_of(columns, "column"), " to the rest (indices from 0)");
-    if (fit.loose->is_rest_unique || fit.found.ending == Ending::rejected) {
+    if (fit_.loose->is_rest_unique || fit_.found.ending == Ending::rejected) {
       pipeline_.notice(named);
     } else {
-      fit.found.reject(is_named
-                           ? named + ". Supply entries between them and the rest, or a lower rank"
-                           : "other matrices of this rank fit as well. Supply more entries, "
-                             "or a lower rank");
+      fit_.found.reject(is_named
+                            ? named + ". Supply entries between them and the rest, or a lower rank"
+                            : "other matrices of this rank fit as well. Supply more entries, "
+                              "or a lower rank");
     }
   }
 

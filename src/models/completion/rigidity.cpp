@@ -112,7 +112,7 @@ LineSet unmoved(const Observations& core, const Matrix<double>& change) {
   const Index row = longest_row(core);
   const Index column =
       std::ranges::max(entries_of(row), {}, [&](Index line) { return core.length(line); });
-  const Stacking shape{core.height, core.width, false};
+  const Stacking shape = stacking_of(core);
   const double typical = std::sqrt(matrix_inner(change, change, shape) /
                                    static_cast<double>(core.height * core.width));
   LineSet kept(core.rows);

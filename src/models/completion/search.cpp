@@ -15,7 +15,11 @@ constexpr double misaligned_misfit = 0.1;
 
 /// Many components that fade out, as in a picture: the ridge and not the rank limits the fit, which
 /// makes its problem convex.
-bool has_long_tail(const Candidate& fit) { return fit.rank() >= 8 && fit.weakest_share() < 0.05; }
+bool has_long_tail(const Candidate& fit) {
+  constexpr Index many = 8;
+  constexpr double faded = 0.05;
+  return fit.rank() >= many && fit.weakest_share() < faded;
+}
 
 }  // namespace
 
@@ -53,10 +57,13 @@ Candidate CompletionSearch::run() {
   if (fit.found.is_exact<double>() && model_.ridge.value_or(0) == 0) {
     fit = lowest_exact(std::move(fit));
   }
-  is_settled(fit);
-  confirm(fit);
-  const bool has_offsets = fit.als->mean().has_value();
-  if ((!is_warm_start_final_ || has_offsets != surrogate_has_offsets_) && !budget_.has_ended()) {
+  settles(fit);
+  test_for_overfit(fit);
+  test_blocks(fit);
+  if (budget_.has_ended()) {
+    fit.found.ending = Ending::interrupted;
+  } else if (const bool has_offsets = fit.als->mean().has_value();
+             final_has_offsets_ != has_offsets) {
     warm_start(fit.rank(), has_offsets, true);
   }
   return fit;
@@ -73,7 +80,7 @@ Candidate CompletionSearch::search() {
   }
   const Index rank = plain.rank();
   if (must_be_exact || seen_.count < fewest_to_validate) {
-    if (std::optional<Candidate> exact = persevere_near(rank)) {
+    if (std::optional<Candidate> exact = persevere_near(rank, false)) {
       return *std::move(exact);
     }
     if (plain.found.ending == Ending::stationary && plenty(rank) < ample_data) {
@@ -87,17 +94,17 @@ Candidate CompletionSearch::search() {
   if (budget_.has_ended() && !(fit.found.misfit < 2 * plain.found.misfit)) {
     return plain;
   }
-  may_be_misaligned_ =
+  const bool may_be_misaligned =
       !fit.found.is_final<double>() &&
       (fit.found.misfit < nearly_exact / 10 ||
        ((fit.found.misfit < misaligned_misfit || seen_.groups() > 1) && is_in_blocks()));
   if (fit.found.is_final<double>() ||
-      (fit.path->overfit() < suspect_overfit && !may_be_misaligned_)) {
+      (fit.path->overfit() < suspect_overfit && !may_be_misaligned)) {
     return fit;
   }
-  if (may_be_misaligned_ && rank <= fit.rank()) {
+  if (may_be_misaligned && rank <= fit.rank()) {
     // Offsets have lifted the fit to a higher rank, where it may have left a wrong minimum.
-    const Stacking shape{seen_.height, seen_.width, false};
+    const Stacking shape = stacking_of(seen_);
     const Matrix<double> X = whole_factors(*fit.als);
     if (X.cols() <= std::min(seen_.height, seen_.width)) {
       const Matrix<double> Y = orthogonalised(X, shape);
@@ -109,7 +116,7 @@ Candidate CompletionSearch::search() {
       }
     }
   }
-  if (std::optional<Candidate> exact = persevere_near(rank)) {
+  if (std::optional<Candidate> exact = persevere_near(rank, may_be_misaligned)) {
     return *std::move(exact);
   }
   return fit;
@@ -117,41 +124,49 @@ Candidate CompletionSearch::search() {
 
 /// Held-out entries cannot tell noise from a wrong minimum. But the fewer the entries, the less
 /// they may be overfitted: the limits lie below what failures on noiseless draws have shown.
-void CompletionSearch::confirm(Candidate& fit) {
+void CompletionSearch::test_for_overfit(Candidate& fit) const {
+  struct Limit {
+    double below;  ///< In entries for each unknown.
+    double overfit;
+  };
+  constexpr Limit at_threshold{1.4, 1.45};
+  constexpr Limit scarce{1.9, 2.2};
+  constexpr Limit moderate{3, 4};  // At its end, and more in proportion before.
   const double entries = plenty(fit.rank());
-  constexpr double enough_to_trust = 3;
-  const bool is_at_threshold = entries > 1 && entries < 1.4;
-  const double most = is_at_threshold ? 1.45 : entries < 1.9 ? 2.2 : 12 / entries;
+  const bool is_at_threshold = entries > 1 && entries < at_threshold.below;
+  const double most = is_at_threshold          ? at_threshold.overfit
+                      : entries < scarce.below ? scarce.overfit
+                                               : moderate.overfit * moderate.below / entries;
   if (fit.found.ending == Ending::stationary && !fit.found.is_exact<double>() &&
-      entries < enough_to_trust && fit.path->overfit() > most &&
+      entries < moderate.below && fit.path->overfit() > most &&
       !(has_long_tail(fit) && !(is_at_threshold && ranks_.given))) {
     fit.found.reject(too_few_to_confirm(entries) + ", or give the ridge");
   }
+}
+
+/// Whether the blocks of an inexact fit are tied to each other, and aligned.
+void CompletionSearch::test_blocks(Candidate& fit) {
   // With fewer entries, most patterns are loose at this rank, and the ridge is meant to tie them.
-  constexpr double fewest_for_blocks = 2;
-  if (!fit.loose && !model_.ridge && entries >= fewest_for_blocks && is_in_blocks()) {
-    const auto lines = find_loose_blocks(pattern(), *fit.als, pipeline_.options(), budget_);
-    if (!lines[row_side].empty() || !lines[column_side].empty()) {
-      fit.loose = {false, true, lines};
-    }
+  constexpr double fewest_entries = 2;
+  if (fit.loose || model_.ridge || plenty(fit.rank()) < fewest_entries || !is_in_blocks()) {
+    return;
   }
-  // In blocks, a twisted fit passes for noise, unless a higher rank shows how little noise there
-  // is.
+  const auto lines = find_loose_blocks(pattern(), *fit.als, pipeline_.options(), budget_);
+  if (!lines[row_side].empty() || !lines[column_side].empty()) {
+    fit.loose = {false, true, lines};
+    return;
+  }
+  // A twisted fit passes for noise, unless a higher rank shows how little noise there is.
   constexpr double far_better = 0.7;
   constexpr double far_closer = 0.3;
-  const Index lifted = std::min(fit.rank() + 1, ranks_.highest);
-  if (!fit.loose && !model_.ridge && ranks_.given && fit.found.ending == Ending::stationary &&
-      entries >= fewest_for_blocks && lifted > fit.rank() && is_in_blocks()) {
-    const Candidate higher = begin(lifted, model_.offsets, false);
+  if (ranks_.given && fit.found.ending == Ending::stationary && fit.rank() < ranks_.highest) {
+    const Candidate higher = begin(fit.rank() + 1, model_.offsets, false);
     if (higher.path->choose_ridge().misfit < far_closer * fit.found.misfit ||
         higher.path->validation_error() < far_better * fit.path->validation_error()) {
       fit.found.reject(
-          "a higher rank fits far better, so this is a wrong minimum or too low a "
-          "rank. Supply entries between the blocks, or raise the rank");
+          "a higher rank fits far better, so this is a wrong minimum or too low a rank. Supply "
+          "entries between the blocks, or raise the rank");
     }
-  }
-  if (budget_.has_ended()) {
-    fit.found.ending = Ending::interrupted;
   }
 }
 
@@ -162,23 +177,32 @@ bool CompletionSearch::is_in_blocks() {
   return *is_in_blocks_;
 }
 
-Eigenpairs<double>& CompletionSearch::warm_start(std::optional<Index> rank, bool has_offsets,
-                                                 bool is_final) {
-  surrogate_.reset();
-  surrogate_ = std::make_unique<CompletionSurrogate>(
+Eigenpairs<double> CompletionSearch::warm_start(std::optional<Index> rank, bool has_offsets,
+                                                bool is_final) {
+  if (is_final || !final_has_offsets_) {
+    surrogate_.reset();
+  }
+  auto surrogate = std::make_unique<CompletionSurrogate>(
       seen_, has_offsets && baseline_ ? &*baseline_ : nullptr, pipeline_.options().surrogate);
-  surrogate_has_offsets_ = has_offsets;
-  is_warm_start_final_ = is_final;
-  Eigenpairs<double>& pairs = is_final ? pipeline_.warm_start(*surrogate_, rank, ranks_.exact)
-                                       : pipeline_.trial_start(*surrogate_, rank.value_or(1));
-  surrogate_->settle(pairs);
+  Eigenpairs<double> pairs;
+  if (is_final) {
+    final_has_offsets_ = has_offsets;
+    Eigenpairs<double>& kept = pipeline_.warm_start(*surrogate, rank, ranks_.exact);
+    surrogate->settle(kept);
+    pairs = kept;
+  } else {
+    surrogate->settle(pairs = pipeline_.trial_start(*surrogate, rank.value_or(1)));
+  }
+  if (!surrogate_) {
+    surrogate_ = std::move(surrogate);
+  }
   return pairs;
 }
 
 /// Starts the factors at X|θ|^½.
 Candidate CompletionSearch::begin(std::optional<Index> given, bool has_offsets, bool is_first) {
   const Baseline* baseline = has_offsets && baseline_ ? &*baseline_ : nullptr;
-  const Eigenpairs<double>& pairs =
+  const Eigenpairs<double> pairs =
       warm_start(given, has_offsets, is_first && (ranks_.given || !pipeline_.options().refine));
   const Index rank = pairs.vectors.cols();
   const double top =

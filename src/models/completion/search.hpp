@@ -24,6 +24,11 @@ struct Candidate {
   double log_error = 0;                  ///< Their `mean_log_error`.
 
   [[nodiscard]] Index rank() const { return als->rank(); }
+  /// There is no reason to look further.
+  [[nodiscard]] bool is_settled() const {
+    return found.is_final<double>() &&
+           (found.ending == Ending::interrupted || !loose || loose->is_rest_unique);
+  }
   /// The weakest component, over the strongest.
   [[nodiscard]] double weakest_share() const;
 };
@@ -51,18 +56,19 @@ class CompletionSearch {
 
  private:
   Candidate search();
-  Eigenpairs<double>& warm_start(std::optional<Index> rank, bool has_offsets, bool is_final);
+  Eigenpairs<double> warm_start(std::optional<Index> rank, bool has_offsets, bool is_final);
   Candidate begin(std::optional<Index> given, bool has_offsets, bool is_first = true);
   Candidate fade(Index rank, bool has_offsets, int start = 0);
   Candidate climb(Index rank, bool has_offsets);
-  bool is_settled(Candidate& fit);
-  std::optional<Candidate> persevere(Index rank);
-  std::optional<Candidate> persevere_near(Index rank);
+  bool settles(Candidate& fit);
+  std::optional<Candidate> persevere(Index rank, bool restarts);
+  std::optional<Candidate> persevere_near(Index rank, bool restarts);
   Candidate lowest_exact(Candidate fit);
   Candidate validated(Index rank);
   Candidate best_validated(Index rank);
   Candidate regularise(Index climbed);
-  void confirm(Candidate& fit);
+  void test_for_overfit(Candidate& fit) const;
+  void test_blocks(Candidate& fit);
   bool is_in_blocks();
   void note(const Candidate& fit);
 
@@ -76,9 +82,7 @@ class CompletionSearch {
   std::optional<Baseline> baseline_;
   std::unique_ptr<CompletionSurrogate> surrogate_;
   std::optional<bool> is_in_blocks_;
-  bool may_be_misaligned_ = false;  ///< Other starts may then find an exact fit.
-  bool is_warm_start_final_ = false;
-  bool surrogate_has_offsets_ = false;
+  std::optional<bool> final_has_offsets_;  ///< Once the warm start is final.
   std::vector<RankTrial> trials_;
 };
 

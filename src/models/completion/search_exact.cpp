@@ -1,5 +1,5 @@
 // The part of the search that seeks an exact fit.
-#include "estimate/confirm.hpp"
+#include "estimate/factor_model.hpp"
 #include "estimate/leftover.hpp"
 #include "estimate/solution_bar.hpp"
 #include "models/completion/scarce.hpp"
@@ -77,7 +77,7 @@ Candidate CompletionSearch::climb(Index rank, bool has_offsets) {
 }
 
 /// Tests an exact fit once. Returns whether there is no reason to look further.
-bool CompletionSearch::is_settled(Candidate& fit) {
+bool CompletionSearch::settles(Candidate& fit) {
   if (fit.found.is_exact<double>() && !fit.loose) {
     // A line with barely enough entries magnifies what is left of the misfit.
     constexpr double magnification = 1e4;
@@ -106,11 +106,11 @@ bool CompletionSearch::is_settled(Candidate& fit) {
   if (budget_.has_ended()) {
     fit.found.ending = Ending::interrupted;
   }
-  return fit.loose ? fit.loose->is_rest_unique || budget_.has_ended()
-                   : fit.found.is_final<double>();
+  return fit.is_settled();
 }
 
-std::optional<Candidate> CompletionSearch::persevere(Index rank) {
+/// Seeks an exact fit with more effort. `restarts` adds random starts, which may align blocks.
+std::optional<Candidate> CompletionSearch::persevere(Index rank, bool restarts) {
   if (plenty(rank) <= 1 || rank > ranks_.highest) {
     return std::nullopt;
   }
@@ -126,8 +126,7 @@ std::optional<Candidate> CompletionSearch::persevere(Index rank) {
       }
     }
   }
-  for (int start = 1; may_be_misaligned_ && start <= other_starts && !budget_.has_ended();
-       ++start) {
+  for (int start = 1; restarts && start <= other_starts && !budget_.has_ended(); ++start) {
     if (Candidate fit = fade(rank, false, start); fit.found.is_exact<double>()) {
       return fit;
     }
@@ -136,10 +135,10 @@ std::optional<Candidate> CompletionSearch::persevere(Index rank) {
 }
 
 /// An exact fit at the rank that is given, or else at the lowest of those near the one found.
-std::optional<Candidate> CompletionSearch::persevere_near(Index rank) {
+std::optional<Candidate> CompletionSearch::persevere_near(Index rank, bool restarts) {
   const Index doubt = ranks_.given ? 0 : rank_doubt;
   for (Index tried = std::max<Index>(1, rank - doubt); tried <= rank + doubt; ++tried) {
-    if (std::optional<Candidate> fit = persevere(tried)) {
+    if (std::optional<Candidate> fit = persevere(tried, restarts)) {
       return fit;
     }
   }
@@ -149,17 +148,17 @@ std::optional<Candidate> CompletionSearch::persevere_near(Index rank) {
 /// An exact fit that is not unique may be a freak of the descent, or of too high a rank.
 Candidate CompletionSearch::lowest_exact(Candidate fit) {
   while (!ranks_.given && fit.rank() > 1 && !budget_.has_ended() &&
-         (fit.weakest_share() < idle_share || !is_settled(fit))) {
+         (fit.weakest_share() < idle_share || !settles(fit))) {
     const Index rank = fit.als->mean() ? fit.rank() : fit.rank() - 1;
     std::optional<Candidate> lower = fade(rank, false);
-    lower = lower->found.is_exact<double>() ? std::move(lower) : persevere(rank);
+    lower = lower->found.is_exact<double>() ? std::move(lower) : persevere(rank, is_in_blocks());
     if (!lower) {
       break;
     }
     fit = *std::move(lower);
   }
-  if (!is_settled(fit)) {
-    if (std::optional<Candidate> other = persevere(fit.rank()); other && is_settled(*other)) {
+  if (!settles(fit)) {
+    if (std::optional<Candidate> other = persevere(fit.rank(), false); other && settles(*other)) {
       return *std::move(other);
     }
   }

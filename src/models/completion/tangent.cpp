@@ -8,8 +8,6 @@
 namespace eigenscape::detail {
 namespace {
 
-Stacking stacking_of(const Observations& seen) { return {seen.height, seen.width, false}; }
-
 void orthonormalise_columns(View<double> X) {
   RandomColumns random;
   make_orthonormal<double>(cpu_space<double>(X.rows), X.columns(0, std::min(X.rows, X.cols)),

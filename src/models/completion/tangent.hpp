@@ -6,6 +6,8 @@
 
 namespace eigenscape::detail {
 
+inline Stacking stacking_of(const Observations& seen) { return {seen.height, seen.width, false}; }
+
 /// The rows' factors above the columns'. Offsets add a column of ones to both, so that they count
 /// among the unknowns.
 Matrix<double> regressors_of(const Als& als);

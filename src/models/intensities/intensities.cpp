@@ -278,8 +278,12 @@ class IntensityFit {
     }
     // Least squares on intensities lean on a few bright ones, whose residuals are too small.
     const double allowance = model_.noise == Noise::gaussian ? 1.1 : 1.03;
-    const double local =
-        solution_bound(*tangent_at(Z), allowance, pipeline_.options().seed, budget_);
+    const std::unique_ptr<Tangent> tangent = tangent_at(Z);
+    if (!is_of_signal_ && misfit > exact_misfit<T> &&
+        !pipeline_.leaves_only_noise(*tangent, rank_too_low)) {
+      return infinity;
+    }
+    const double local = solution_bound(*tangent, allowance, pipeline_.options().seed, budget_);
     // Roots of noisy intensities are too small on average, and their fit with them.
     const double bias = unclamped_.empty() ? misfit * misfit / (is_of_signal_ ? 2 : 1) : 0;
     if (is_complex<T> || Z.cols() > 1) {

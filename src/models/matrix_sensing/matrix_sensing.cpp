@@ -4,6 +4,7 @@
 #include "estimate/climb.hpp"
 #include "estimate/confirm.hpp"
 #include "estimate/design.hpp"
+#include "estimate/leftover.hpp"
 #include "estimate/low_rank.hpp"
 #include "estimate/measurements.hpp"
 #include "estimate/pipeline.hpp"
@@ -64,6 +65,23 @@ Matrix<T> factors_of(const Eigenpairs<T>& pairs, double gain, Stacking shape) {
   }
   cpu_backend<T>()->scale_columns(X.view(), lengths);
   return X;
+}
+
+/// Whether the residual of a semidefinite fit holds a further component of any kind, or asks for
+/// unequal factors.
+template <class T>
+bool fits_better_in_general(const MapPointer<T>& Q, const Tall<T>& u, const Matrix<T>& X,
+                            double numbers, std::uint64_t seed, Budget& budget) {
+  const Index n = X.rows();
+  if (!budget.affords(1)) {
+    return false;
+  }
+  Matrix<T> both(2 * n, X.cols());
+  set_submatrix(both, 0, 0, X);
+  set_submatrix(both, n, 0, X);
+  const SensingTangent<T> general(Q, u, both, {n, n, false}, numbers, budget);
+  return has_room_to_move(general, unknowns_of_rank<T>(X.cols(), n, n, true), budget) ||
+         find_leftover(general, 1, seed, budget).count > 0;
 }
 
 }  // namespace
@@ -142,6 +160,15 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   LowRank<T> M =
       balanced<T>(shape.left(X.view()), shape.right(X.view()), unit, shape.is_semidefinite);
   return pipeline.finish(surrogate, std::move(M), found, [&] {
+    if (found.misfit > exact_misfit<T> &&
+        !pipeline.leaves_only_noise(*factored.tangent(X), rank_too_low)) {
+      return infinity;
+    }
+    if (found.misfit > exact_misfit<T> && shape.is_semidefinite && !model.semidefinite &&
+        fits_better_in_general(scaled.Q, u, X, numbers, options.seed, budget)) {
+      pipeline.notice("a matrix that is not semidefinite fits better than noise would let it");
+      return infinity;
+    }
     return solution_bound(*factored.tangent(X), sensing_allowance, options.seed, budget);
   });
 }
