@@ -23,6 +23,8 @@ from ..problems.case import Array
 from ..problems.measurements import distance, gaussian
 
 ERROR = 1e-6
+COMMAND_ERROR = 2e-8
+"""What the command's default tolerance leaves."""
 MICROSCOPE = "phase/psf_wl520nm_z300nm_x130nm_na0.85_n1.0.tif.gz"
 
 
@@ -65,13 +67,13 @@ class Diffraction:
             yield x
 
 
-def _steps_needed(iterates: Iterator[Array], truth: Array, most: int) -> int | None:
+def _steps_needed(iterates: Iterator[Array], truth: Array, most: int, error: float) -> int | None:
     """None if a step diverges, or makes no headway for 40 iterations."""
     errors = [np.inf] * 40
     for count, x in enumerate(islice(iterates, most), 1):
         errors.append(distance(x, truth))
-        if not ERROR < errors[-1] < min(2, 0.9 * errors[-41]):
-            return count if errors[-1] <= ERROR else None
+        if not error < errors[-1] < min(2, 0.9 * errors[-41]):
+            return count if errors[-1] <= error else None
     return None
 
 
@@ -80,7 +82,9 @@ def _print_trials(title: str, measure: str, trials: list[Trial]) -> None:
     print(markdown([title, "products", "seconds", measure], cells))
 
 
-def _diffraction_trials(case: Diffraction, rounds: int, most_steps: int) -> list[Trial]:
+def _diffraction_trials(
+    case: Diffraction, rounds: int, most_steps: int, error: float = ERROR
+) -> list[Trial]:
     """A baseline is left out if it needs more than `most_steps`."""
 
     def fit(**options: Any) -> es.Fit[Array]:
@@ -91,7 +95,7 @@ def _diffraction_trials(case: Diffraction, rounds: int, most_steps: int) -> list
 
     trials = []
     for name, certify in (("eigenscape", True), ("eigenscape, uncertified", False)):
-        seconds, ours = fastest(rounds, fit, certify=certify, tol=ERROR / 2)
+        seconds, ours = fastest(rounds, fit, certify=certify, tol=error / 2)
         trials.append(trial(name, ours.report.products, seconds, ours.solution))
 
     # The baselines get our warm start, which is far better than their papers', and pay for it.
@@ -103,7 +107,7 @@ def _diffraction_trials(case: Diffraction, rounds: int, most_steps: int) -> list
     ):
         count, best = most_steps, None
         for step in steps:
-            if needed := _steps_needed(method(start, step), case.image, count - 1):
+            if needed := _steps_needed(method(start, step), case.image, count - 1, error):
                 count, best = needed, step
         if best is not None:
             seconds, x = fastest(rounds, _iterate, method, start, best, count)
@@ -140,7 +144,7 @@ def diffraction_outcome(threads: int, rounds: int) -> Outcome:
 
 def print_diffraction(threads: int, rounds: int) -> None:
     small = Diffraction(256, 6, threads)
-    trials = _diffraction_trials(small, rounds, most_steps=2000)
+    trials = _diffraction_trials(small, rounds, most_steps=2000, error=COMMAND_ERROR)
     _print_trials("256², 6 masks", "error", [*trials, *_command_trials(small, rounds)])
     print()
     case = Diffraction(512, 6, threads)

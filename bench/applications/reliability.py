@@ -41,6 +41,7 @@ RANKS: dict[str, Setting] = {
     "completion, 1.5, condition 10": _table(1.5, 10),
     "completion, 6, condition 10, noise 0.05": _table(6, 10, 0.05),
     "completion, a corner missing, noise 0.06": partial(draw.panel, noise=0.06),
+    "completion, a band, noise 0.02": partial(draw.band, width=8, noise=0.02),
     "sensing, 5, condition 10": _sensing(5, (1, 0.3, 0.1)),
     "sensing, 2, condition 100": _sensing(2, (1, 0.1, 0.01)),
     "sensing, 5, condition 10, noise 0.02": _sensing(5, (1, 0.3, 0.1), 0.02),
@@ -53,6 +54,7 @@ NOISY: dict[str, Setting] = {
     **{f"phase, complex, m/n = {t}, noise 0.03": _phase(t, True, 0.03) for t in (2.3, 3)},
     "spectrogram, noise 0.05": partial(draw.spectrogram, n=128, window=16, noise=0.05),
     **{f"completion, {t} an unknown, noise 0.05": _table(t, 3, 0.05) for t in (1.5, 2, 3)},
+    "completion, a band, noise 0.01": partial(draw.band, width=6, noise=0.01),
     **{f"sensing, {t}, noise 0.02": _sensing(t, (1, 0.3), 0.02) for t in (1.6, 2)},
     **{f"quadratic, {t}, noise 0.02": _quadratic(t, (1, 0.3), 0.02) for t in (1.5, 2)},
 }

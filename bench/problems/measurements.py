@@ -137,6 +137,12 @@ def panel(rng: Rng, noise: float) -> Problem:
     return _table(rng, gaussian(rng, (120, 3)), gaussian(rng, (80, 3)), is_seen, noise)
 
 
+def band(rng: Rng, width: int, noise: float) -> Problem:
+    """60 × 60 of rank 2, seen only this far from the diagonal."""
+    is_seen = abs(np.subtract.outer(np.arange(60), np.arange(60))) <= width
+    return _table(rng, gaussian(rng, (60, 2)), gaussian(rng, (60, 2)), is_seen, noise)
+
+
 def diffraction(rng: Rng, side: int, masks: int, photons: float) -> Problem:
     """Poisson counts of this mean."""
     x = np.sqrt(photons) * gaussian(rng, (side, side), True)

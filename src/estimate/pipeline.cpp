@@ -16,6 +16,9 @@ constexpr double notable_spread = 0.1;
 
 /// An error this large is beyond a linearised model.
 constexpr double useless_bound = 0.7;
+/// Rounding, which no residual shows.
+template <class T>
+constexpr double least_bound = 20 * epsilon<T>;
 
 template <class T>
 Matrix<T> lifted_vectors(SampledSurrogate<T>& surrogate, const Matrix<T>& vectors) {
@@ -160,10 +163,10 @@ std::optional<ErrorBar> Pipeline<T>::close(SampledSurrogate<T>& surrogate,
     const bool is_open = refinement.is_exact<T>() && refinement.is_tested && !report.recovered;
     const double found = report.status == Status::converged && !is_open ? bound() : infinity;
     report.notices.insert(report.notices.end(), notices_.begin(), notices_.end());
-    bar->solution_bound = found < useless_bound ? found : infinity;
-    bar->message = text(found < useless_bound
-                            ? text("the solution's relative error is at most ", digits(found, 2))
-                            : "the data allow no bound on the solution's error",
+    bar->solution_bound = found < useless_bound ? std::max(found, least_bound<T>) : infinity;
+    bar->message = text(found < useless_bound ? text("the solution's relative error is at most ",
+                                                     digits(std::max(found, least_bound<T>), 2))
+                                              : "the data allow no bound on the solution's error",
                         bar->message.empty() ? "" : "; ", bar->message);
     bar->products = budget_.products() - before.products;
     bar->seconds = budget_.report().seconds - before.seconds;

@@ -33,6 +33,29 @@ double kurtosis(const Vector& values) {
   return mean > 0 ? sum / static_cast<double>(values.size()) : 3;
 }
 
+std::optional<double> undone_error(const Tangent& tangent, Budget& budget) {
+  constexpr CgLimits quick{1e-3, 30};
+  // Noise, or an error along a direction too soft for that solve, would leave more.
+  constexpr double most_left = 0.02;
+  constexpr double allowance = 1.2;
+  const Product H = tangent.on_steps(&Tangent::curvature);
+  if (!budget.affords(2 * H.cost)) {
+    return std::nullopt;
+  }
+  Vector scores = tangent.scores();
+  const double before = dot(scores, scores);
+  Vector push = tangent.back(scores);
+  tangent.remove_gauge(push);
+  const CgResult found = conjugate_gradients(H, std::move(push), quick, budget);
+  if (!found.has_converged || !budget.affords(H.cost)) {
+    return std::nullopt;
+  }
+  update(scores, -1, tangent.absorbed(found.x));
+  return dot(scores, scores) < most_left * most_left * before
+             ? std::optional(allowance * std::sqrt(tangent.inner(found.x, found.x)))
+             : std::nullopt;
+}
+
 double solution_bound(const Tangent& tangent, double allowance, std::uint64_t seed,
                       Budget& budget) {
   const Product H = tangent.on_steps(&Tangent::curvature);

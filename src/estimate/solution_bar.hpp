@@ -12,4 +12,8 @@ double kurtosis(const Vector& values);
 /// The allowance is a factor for what the linearisation leaves out, as the model has measured it.
 double solution_bound(const Tangent& tangent, double allowance, std::uint64_t seed, Budget& budget);
 
+/// The same for an exact fit, from one quick solve, if all its residual is what the descent has
+/// left undone.
+std::optional<double> undone_error(const Tangent& tangent, Budget& budget);
+
 }  // namespace eigenscape::detail

@@ -45,7 +45,7 @@ def test_the_solutions_bar_is_calibrated(name):
 @pytest.mark.slow
 def test_the_error_bar_is_calibrated(name):
     model = recovery.CALIBRATIONS[name]
-    ample, scarce = (recovery.coverage(model, model.amounts[i], 15) for i in (0, -1))
+    ample, scarce = (recovery.coverage(model, model.amounts[i], n) for i, n in ((0, 30), (-1, 15)))
     assert min(ample.covered, scarce.covered) >= 0.93
     assert ample.ratio <= 1.7
     assert scarce.refused >= 0.9

@@ -170,6 +170,14 @@ def test_a_scarce_fit_with_faint_noise_is_ok():
     assert problem.fit().ok
 
 
+@pytest.mark.parametrize("seed", [2, 4, 12, 17])
+def test_scarce_noisy_entries_leave_an_error_like_their_noise(seed):
+    problem = draw.table(np.random.default_rng(seed), 2, 3, 0.05)
+    fit = problem.fit()
+    assert fit.ok
+    assert problem.error(fit) < 0.08
+
+
 def test_a_missing_corner_is_filled():
     rng = np.random.default_rng(0)
     M = low_rank(rng, 300, 200, (1, 1, 1))
@@ -231,6 +239,15 @@ def test_a_twisted_band_is_not_ok(seed):
     assert fit.report.misfit < 0.02 or not fit.ok
 
 
+@pytest.mark.parametrize("rank", [2, "auto"])
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_noisy_band_is_untwisted(seed, rank):
+    problem = draw.band(np.random.default_rng(seed), 8, 0.015)
+    fit = problem.fit(rank=rank)
+    assert fit.ok
+    assert problem.error(fit) < 0.04
+
+
 @pytest.mark.parametrize("noise", [0, 0.01])
 @pytest.mark.parametrize("empty_columns", [0, 1])
 def test_noise_or_an_unmeasured_entry_hides_no_ambiguity(empty_columns, noise):
@@ -271,6 +288,15 @@ def test_a_sensed_matrix_outside_the_model_gets_no_small_bound(seed, fault):
     fit = es.matrix_sensing(A, y, 2, error_bar="solution")
     assert la.norm(fit.solution.toarray() - M) / la.norm(M) < fit.error_bar.solution_bound
     assert np.isfinite(fit.error_bar.solution_bound) == (fault == "none")
+
+
+@pytest.mark.parametrize("noise", [0, 1e-9])
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_an_exact_fits_bound_is_tight(is_complex, noise):
+    problem = draw.phase(np.random.default_rng(0), 64, 400, is_complex, noise)
+    fit = problem.fit(error_bar="solution")
+    error = problem.bounded_error(fit)
+    assert error < fit.error_bar.solution_bound < 2 * error + 1e-14
 
 
 def test_too_low_a_rank_gets_no_bound():

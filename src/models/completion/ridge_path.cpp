@@ -177,21 +177,20 @@ Refinement RidgePath::fit_at(double ridge) {
   return outcome(ending, errors_.fitted);
 }
 
+bool RidgePath::improves(Trial& best) const {
+  const bool is_better = errors_.held_out < best.squares;
+  if (is_better) {
+    best = {ridge_, errors_.held_out, als_.save()};
+  }
+  return is_better;
+}
+
 Refinement RidgePath::choose_ridge() {
-  struct Trial {
-    double ridge = 0;
-    double squares = infinity;
-    std::vector<double> factors = {};
-  } best{ridge_, infinity, als_.save()};
-  const auto improves = [&] {
-    const bool is_better = errors_.held_out < best.squares;
-    best = is_better ? Trial{ridge_, errors_.held_out, als_.save()} : std::move(best);
-    return is_better;
-  };
+  Trial best{ridge_, infinity, als_.save()};
   als_.hold_out(true);
   while (sweeps_ < most_sweeps && fading_sweep()) {
     // The start has seen the held-out entries, and takes a few sweeps to forget them.
-    const bool is_past_best = sweeps_ > 2 && !improves() && ridge_ < best.ridge / 4 &&
+    const bool is_past_best = sweeps_ > 2 && !improves(best) && ridge_ < best.ridge / 4 &&
                               errors_.held_out > 1.02 * best.squares;
     if (is_past_best || is_in_the_noise() || misfit() <= tol_) {
       break;
@@ -199,10 +198,22 @@ Refinement RidgePath::choose_ridge() {
   }
   // A fading fit lags behind its ridge, so the best settled one lies higher up.
   als_.restore(best.factors);
-  ridge_ = best.ridge;
-  best.squares = infinity;
+  return raise_ridge(best.ridge);
+}
+
+Refinement RidgePath::choose_ridge_from_below() {
+  // The ridge that Bayes would choose for factors of even size is the noise's variance over theirs.
+  const auto count = static_cast<double>(seen_.row_values().size());
+  const auto numbers = static_cast<double>((seen_.height + seen_.width) * als_.rank());
+  const double ridge = als_.measure().fitted / count / (als_.penalty({1}) / numbers);
+  als_.hold_out(true);
+  return raise_ridge(std::min(ridge, top_ / 2));
+}
+
+Refinement RidgePath::raise_ridge(double lowest) {
+  Trial best{ridge_ = lowest, infinity, als_.save()};
   for (bool is_better = true; is_better && best.ridge < top_; ridge_ *= 1.25) {
-    is_better = settle(flat_in_trials) != Ending::interrupted && improves();
+    is_better = settle(flat_in_trials) != Ending::interrupted && improves(best);
   }
   als_.restore(best.factors);
   ridge_ = best.ridge;

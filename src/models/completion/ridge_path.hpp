@@ -35,6 +35,8 @@ class RidgePath {
   Refinement fit_at(double ridge);
   /// Finds the ridge that predicts the held-out entries best, and stays at that fit of the others.
   Refinement choose_ridge();
+  /// The same from a fit of all entries without a ridge, whose basin it keeps.
+  Refinement choose_ridge_from_below();
   /// Then converges at that ridge on all entries.
   Refinement settle_on_all();
   /// For a fit that another method makes exact.
@@ -47,6 +49,16 @@ class RidgePath {
   [[nodiscard]] double overfit() const { return overfit_; }
 
  private:
+  struct Trial {
+    double ridge = 0;
+    double squares = infinity;  ///< Of the held-out errors.
+    std::vector<double> factors = {};
+  };
+
+  /// Keeps the present fit if it is the best so far.
+  bool improves(Trial& best) const;
+  /// Settles at higher and higher ridges, while the held-out entries gain.
+  Refinement raise_ridge(double lowest);
   /// Returns false if the budget is spent.
   bool sweep(double fade, double lowest = 0, double relaxation = 1);
   bool fading_sweep(double lowest = 0);

@@ -46,7 +46,15 @@ Refinement fit_scarce_entries(Als& als, const Observations& pattern, double cool
     noise *= std::clamp(left / noise, std::pow(cooling, 3.5), cooling);
   }
   constexpr Index patience = 5;
-  return finish_by_newton(als, pattern, found, patience, tol, budget);
+  const std::vector<double> cooled = als.save();
+  const Refinement last = finish_by_newton(als, pattern, found, patience, tol, budget);
+  if (last.is_final<double>()) {
+    return last;
+  }
+  // On noisy entries, those steps send thin lines far away.
+  als.restore(cooled);
+  found.iterations = last.iterations;
+  return found;
 }
 
 Refinement finish_by_newton(Als& als, const Observations& pattern, Refinement found, Index patience,

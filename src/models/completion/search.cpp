@@ -58,6 +58,7 @@ Candidate CompletionSearch::run() {
     fit = lowest_exact(std::move(fit));
   }
   settles(fit);
+  untwist(fit);
   test_for_overfit(fit);
   test_blocks(fit);
   if (budget_.has_ended()) {
@@ -104,22 +105,47 @@ Candidate CompletionSearch::search() {
   }
   if (may_be_misaligned && rank <= fit.rank()) {
     // Offsets have lifted the fit to a higher rank, where it may have left a wrong minimum.
-    const Stacking shape = stacking_of(seen_);
-    const Matrix<double> X = whole_factors(*fit.als);
-    if (X.cols() <= std::min(seen_.height, seen_.width)) {
-      const Matrix<double> Y = orthogonalised(X, shape);
-      copy_rows<double>(plain.als->factor(row_side), shape.left(Y.view()).columns(0, rank));
-      copy_rows<double>(plain.als->factor(column_side), shape.right(Y.view()).columns(0, rank));
-      plain.found = finish_by_newton(*plain.als, pattern(), fit.found, 2, pipeline_.tol(), budget_);
-      if (plain.found.is_exact<double>()) {
-        return plain;
+    if (std::optional<Candidate> lower = truncated(fit, rank)) {
+      if (lower->found.is_exact<double>()) {
+        return *std::move(lower);
       }
+      challenge(fit, *std::move(lower));
     }
   }
-  if (std::optional<Candidate> exact = persevere_near(rank, may_be_misaligned)) {
+  if (std::optional<Candidate> exact = persevere_near(rank, may_be_misaligned, &fit)) {
     return *std::move(exact);
   }
   return fit;
+}
+
+/// The fit without offsets or a ridge that lies near one of a higher rank.
+std::optional<Candidate> CompletionSearch::truncated(const Candidate& higher, Index rank) {
+  const Matrix<double> X = whole_factors(*higher.als);
+  if (X.cols() > std::min(seen_.height, seen_.width) || budget_.has_ended()) {
+    return std::nullopt;
+  }
+  Candidate fit = begin(rank, false, false);
+  fit.path->drop_ridge();
+  set_factors(*fit.als, orthogonalised(X, stacking_of(seen_)));
+  constexpr Index patience = 2;
+  fit.found = finish_by_newton(*fit.als, pattern(), fit.path->outcome(Ending::stationary, infinity),
+                               patience, pipeline_.tol(), budget_);
+  return fit;
+}
+
+/// Further components can hide a twist between blocks, and then predict nothing across them.
+void CompletionSearch::untwist(Candidate& fit) {
+  constexpr Index most_idle = 3;
+  if (ranks_.given || model_.ridge || fit.found.is_final<double>() ||
+      fit.found.misfit > misaligned_misfit || !is_in_blocks()) {
+    return;
+  }
+  const Index lowest = std::max<Index>(1, fit.rank() - most_idle);
+  for (Index rank = fit.rank() - 1; rank >= lowest; --rank) {
+    if (std::optional<Candidate> lower = truncated(fit, rank)) {
+      challenge(fit, *std::move(lower));
+    }
+  }
 }
 
 /// Held-out entries cannot tell noise from a wrong minimum. But the fewer the entries, the less
@@ -130,7 +156,7 @@ void CompletionSearch::test_for_overfit(Candidate& fit) const {
     double overfit;
   };
   constexpr Limit at_threshold{1.4, 1.45};
-  constexpr Limit scarce{1.9, 2.2};
+  constexpr Limit scarce{enough_to_cool, 2.2};
   constexpr Limit moderate{3, 4};  // At its end, and more in proportion before.
   const double entries = plenty(fit.rank());
   const bool is_at_threshold = entries > 1 && entries < at_threshold.below;
@@ -161,7 +187,11 @@ void CompletionSearch::test_blocks(Candidate& fit) {
   constexpr double far_closer = 0.3;
   if (ranks_.given && fit.found.ending == Ending::stationary && fit.rank() < ranks_.highest) {
     const Candidate higher = begin(fit.rank() + 1, model_.offsets, false);
-    if (higher.path->choose_ridge().misfit < far_closer * fit.found.misfit ||
+    const Refinement lifted = higher.path->choose_ridge();
+    if (std::optional<Candidate> lower = truncated(higher, fit.rank())) {
+      challenge(fit, *std::move(lower));
+    }
+    if (lifted.misfit < far_closer * fit.found.misfit ||
         higher.path->validation_error() < far_better * fit.path->validation_error()) {
       fit.found.reject(
           "a higher rank fits far better, so this is a wrong minimum or too low a rank. Supply "

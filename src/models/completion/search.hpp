@@ -10,6 +10,8 @@
 namespace eigenscape::detail {
 
 inline constexpr Index fewest_to_validate = 30;
+/// From this many entries for each unknown on, cooling finds an exact fit if there is one.
+inline constexpr double enough_to_cool = 1.9;
 /// Below this misfit, Newton's steps may make a fit exact.
 inline constexpr double nearly_exact = 1e-2;
 
@@ -61,12 +63,15 @@ class CompletionSearch {
   Candidate fade(Index rank, bool has_offsets, int start = 0);
   Candidate climb(Index rank, bool has_offsets);
   bool settles(Candidate& fit);
-  std::optional<Candidate> persevere(Index rank, bool restarts);
-  std::optional<Candidate> persevere_near(Index rank, bool restarts);
+  std::optional<Candidate> persevere(Index rank, bool restarts, Candidate* noisy = nullptr);
+  std::optional<Candidate> persevere_near(Index rank, bool restarts, Candidate* noisy = nullptr);
   Candidate lowest_exact(Candidate fit);
   Candidate validated(Index rank);
   Candidate best_validated(Index rank);
   Candidate regularise(Index climbed);
+  std::optional<Candidate> truncated(const Candidate& higher, Index rank);
+  void challenge(Candidate& holder, Candidate rival);
+  void untwist(Candidate& fit);
   void test_for_overfit(Candidate& fit) const;
   void test_blocks(Candidate& fit);
   bool is_in_blocks();

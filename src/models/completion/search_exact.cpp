@@ -110,7 +110,8 @@ bool CompletionSearch::settles(Candidate& fit) {
 }
 
 /// Seeks an exact fit with more effort. `restarts` adds random starts, which may align blocks.
-std::optional<Candidate> CompletionSearch::persevere(Index rank, bool restarts) {
+/// An attempt that ends inexact may still take the place of a `noisy` fit.
+std::optional<Candidate> CompletionSearch::persevere(Index rank, bool restarts, Candidate* noisy) {
   if (plenty(rank) <= 1 || rank > ranks_.highest) {
     return std::nullopt;
   }
@@ -124,6 +125,9 @@ std::optional<Candidate> CompletionSearch::persevere(Index rank, bool restarts) 
         note(fit);
         return fit;
       }
+      if (noisy != nullptr) {
+        challenge(*noisy, std::move(fit));
+      }
     }
   }
   for (int start = 1; restarts && start <= other_starts && !budget_.has_ended(); ++start) {
@@ -135,10 +139,11 @@ std::optional<Candidate> CompletionSearch::persevere(Index rank, bool restarts) 
 }
 
 /// An exact fit at the rank that is given, or else at the lowest of those near the one found.
-std::optional<Candidate> CompletionSearch::persevere_near(Index rank, bool restarts) {
+std::optional<Candidate> CompletionSearch::persevere_near(Index rank, bool restarts,
+                                                          Candidate* noisy) {
   const Index doubt = ranks_.given ? 0 : rank_doubt;
   for (Index tried = std::max<Index>(1, rank - doubt); tried <= rank + doubt; ++tried) {
-    if (std::optional<Candidate> fit = persevere(tried, restarts)) {
+    if (std::optional<Candidate> fit = persevere(tried, restarts, noisy)) {
       return fit;
     }
   }

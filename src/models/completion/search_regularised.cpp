@@ -2,6 +2,7 @@
 #include "core/text.hpp"
 #include "models/completion/search.hpp"
 #include "models/completion/spread.hpp"
+#include "models/completion/tangent.hpp"
 #include "models/completion/units.hpp"
 
 namespace eigenscape::detail {
@@ -20,6 +21,13 @@ constexpr Index first_doubled = 4;
 constexpr Index last_doubled = 64;
 constexpr double worth_doubling = 0.998;
 constexpr double patience = 1.004;
+
+/// Takes what the held-out entries show, and then fits them too.
+void conclude(Candidate& fit) {
+  fit.log_error = mean_log_error(*fit.als);
+  fit.spread = spread_of(*fit.als, fit.path->ridges());
+  fit.found = fit.path->settle_on_all();
+}
 
 }  // namespace
 
@@ -95,10 +103,30 @@ Candidate CompletionSearch::regularise(Index climbed) {
       return fit;
     }
   }
-  fit.log_error = mean_log_error(*fit.als);
-  fit.spread = spread_of(*fit.als, fit.path->ridges());
-  fit.found = fit.path->settle_on_all();
+  conclude(fit);
   return fit;
+}
+
+/// A fading ridge can end in a poor minimum, if the entries are scarce or in blocks. The rival is a
+/// fit of all entries without a ridge, and takes over if it predicts better once it has one.
+void CompletionSearch::challenge(Candidate& holder, Candidate rival) {
+  // The rival's basin was found with the held-out entries, which flatters it.
+  constexpr double clear_gain = 0.8;
+  const double needed = rival.rank() < holder.rank() ? 1 : clear_gain;
+  set_factors(*rival.als, orthogonalised(regressors_of(*rival.als), stacking_of(seen_)));
+  rival.found = rival.path->choose_ridge_from_below();
+  if (budget_.has_ended() ||
+      !(rival.path->validation_error() < needed * holder.path->validation_error())) {
+    return;
+  }
+  note(rival);
+  conclude(rival);
+  // For that reason too, it cannot clear the holder of a doubt where cooling itself may fail.
+  test_for_overfit(holder);
+  if (holder.found.ending == Ending::rejected && plenty(rival.rank()) < enough_to_cool) {
+    rival.found.reject(holder.found.objection);
+  }
+  holder = std::move(rival);
 }
 
 }  // namespace eigenscape::detail

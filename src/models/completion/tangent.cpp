@@ -25,6 +25,12 @@ Matrix<double> regressors_of(const Als& als) {
   return F;
 }
 
+void set_factors(Als& als, const Matrix<double>& X) {
+  const Stacking shape = stacking_of(als.seen());
+  copy_rows<double>(als.factor(row_side), shape.left(X.view()).columns(0, als.rank()));
+  copy_rows<double>(als.factor(column_side), shape.right(X.view()).columns(0, als.rank()));
+}
+
 Matrix<double> whole_factors(const Als& als) {
   const Index k = als.rank();
   const Index m = als.seen().height;

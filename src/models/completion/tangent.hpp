@@ -11,7 +11,9 @@ inline Stacking stacking_of(const Observations& seen) { return {seen.height, see
 /// The rows' factors above the columns'. Offsets add a column of ones to both, so that they count
 /// among the unknowns.
 Matrix<double> regressors_of(const Als& als);
-/// The same with each side orthonormal, over the lines that have entries in `pattern`.
+/// Sets them, but for the ones, from the first columns of such a stack.
+void set_factors(Als& als, const Matrix<double>& X);
+/// The regressors with each side orthonormal, over the lines that have entries in `pattern`.
 Matrix<double> orthonormal_regressors(const Als& als, const Observations& pattern);
 
 /// Stacked factors of the whole matrix, with two more columns for any mean and offsets.

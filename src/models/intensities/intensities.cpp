@@ -279,8 +279,11 @@ class IntensityFit {
     // Least squares on intensities lean on a few bright ones, whose residuals are too small.
     const double allowance = model_.noise == Noise::gaussian ? 1.1 : 1.03;
     const std::unique_ptr<Tangent> tangent = tangent_at(Z);
-    if (!is_of_signal_ && misfit > exact_misfit<T> &&
-        !pipeline_.leaves_only_noise(*tangent, rank_too_low)) {
+    if (misfit <= exact_misfit<T>) {
+      if (const std::optional<double> error = undone_error(*tangent, budget_)) {
+        return *error;
+      }
+    } else if (!is_of_signal_ && !pipeline_.leaves_only_noise(*tangent, rank_too_low)) {
       return infinity;
     }
     const double local = solution_bound(*tangent, allowance, pipeline_.options().seed, budget_);
