@@ -121,7 +121,7 @@ double solution_bound(const Tangent& tangent, double allowance, std::uint64_t se
   const double known =
       1 / (1 / (replicas * freedom) + (kurtosis(tangent.residual()) - 1) / (2 * spare));
   // A few soft directions have a longer tail than as many equal ones.
-  const double tail = 1 + 1.4 / freedom;
+  const double tail = 1 + (1.4 + 4 / freedom) / freedom;
   return allowance * tail *
          std::sqrt(all_squares / replicas * fisher_quantile(freedom, known) +
                    tangent.inner(rest, rest));

@@ -165,6 +165,13 @@ def test_a_line_that_magnifies_the_misfit_is_not_recovered_wrongly(seed):
     assert problem.error(fit) < 1e-5 or not fit.ok
 
 
+@pytest.mark.parametrize("seed", [70, 136])
+def test_a_cooled_fit_in_a_wrong_minimum_is_not_ok(seed):
+    problem = draw.completion(np.random.default_rng([seed, 2000, 2]), 150, 894, (10, 5.5, 1))
+    fit = problem.fit(seed=seed)
+    assert problem.error_where_fixed(fit) < 1e-4 or not fit.ok
+
+
 def test_a_scarce_fit_with_faint_noise_is_ok():
     problem = draw.phase(np.random.default_rng(0), 64, 106, noise=1e-5)
     assert problem.fit().ok

@@ -146,9 +146,14 @@ class CompletionFit {
     }
     Refinement& found = fit_.found;
     const bool was_exact = found.is_exact<double>() || found.ending == Ending::target;
-    found.misfit = fit_.path->outcome(found.ending, infinity).misfit;
+    const double before =
+        std::exchange(found.misfit, fit_.path->outcome(found.ending, infinity).misfit);
+    constexpr double far_worse = 2;
     if (was_exact && found.misfit > std::max(exact_misfit<double>, 10 * pipeline_.tol())) {
       found.reject("the exact fit is not symmetric. Turn that option off, or supply more entries");
+    } else if (!was_exact && found.ending == Ending::stationary && pipeline_.options().refine &&
+               found.misfit > far_worse * before) {
+      found.reject("the best fit is not symmetric. Turn that option off, or supply more entries");
     }
   }
 

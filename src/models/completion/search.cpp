@@ -157,7 +157,7 @@ void CompletionSearch::test_for_overfit(Candidate& fit) const {
   };
   constexpr Limit at_threshold{1.4, 1.45};
   constexpr Limit scarce{enough_to_cool, 2.2};
-  constexpr Limit moderate{3, 4};  // At its end, and more in proportion before.
+  constexpr Limit moderate{enough_to_trust, 4};  // At its end, and more in proportion before.
   const double entries = plenty(fit.rank());
   const bool is_at_threshold = entries > 1 && entries < at_threshold.below;
   const double most = is_at_threshold          ? at_threshold.overfit

@@ -12,6 +12,8 @@ namespace eigenscape::detail {
 inline constexpr Index fewest_to_validate = 30;
 /// From this many entries for each unknown on, cooling finds an exact fit if there is one.
 inline constexpr double enough_to_cool = 1.9;
+/// And from this many on, a fit needs no test of how far it overfits.
+inline constexpr double enough_to_trust = 3;
 /// Below this misfit, Newton's steps may make a fit exact.
 inline constexpr double nearly_exact = 1e-2;
 

@@ -1,5 +1,6 @@
 // The part of the search that judges by held-out entries.
 #include "core/text.hpp"
+#include "estimate/confirm.hpp"
 #include "models/completion/search.hpp"
 #include "models/completion/spread.hpp"
 #include "models/completion/tangent.hpp"
@@ -121,10 +122,15 @@ void CompletionSearch::challenge(Candidate& holder, Candidate rival) {
   }
   note(rival);
   conclude(rival);
-  // For that reason too, it cannot clear the holder of a doubt where cooling itself may fail.
+  // For that reason too, it cannot clear the holder of a doubt where cooling itself may fail, and
+  // must overfit less than the holder might.
+  constexpr double most_overfit = 4;
+  const double entries = plenty(rival.rank());
   test_for_overfit(holder);
-  if (holder.found.ending == Ending::rejected && plenty(rival.rank()) < enough_to_cool) {
+  if (holder.found.ending == Ending::rejected && entries < enough_to_cool) {
     rival.found.reject(holder.found.objection);
+  } else if (entries < enough_to_trust && rival.path->overfit() > most_overfit) {
+    rival.found.reject(too_few_to_confirm(entries) + ", or give the ridge");
   }
   holder = std::move(rival);
 }
