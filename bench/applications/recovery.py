@@ -23,7 +23,7 @@ def fits(
     make: Maker, amount: float, trials: int, **options: Any
 ) -> Iterator[tuple[Problem, es.Fit[Any]]]:
     for trial in range(trials):
-        problem = make(np.random.default_rng([trial, round(1000 * amount), 2]), amount)
+        problem = make(np.random.default_rng([trial, round(1000 * amount), 3]), amount)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", es.ConvergenceWarning)
             fit = problem.fit(seed=trial, **options)

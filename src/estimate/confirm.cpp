@@ -239,7 +239,7 @@ Refinement refine_and_confirm(Matrix<T>& X, const FactorModel<T, Datum>& model,
       found.reject(verdict == Rigidity::flexible
                        ? "answers nearby fit as well. Supply more measurements, or a lower rank"
                        : "a quite different answer may fit as well. Supply other measurements");
-    } else if (!is_exact && !is_benign && solution_bound(*tangent, 1, options.seed, budget) > 1) {
+    } else if (!is_exact && !is_benign && solution_bound(*tangent, {}, options.seed, budget) > 1) {
       found.reject("the noise leaves the answer open. Supply more measurements");
     }
   }

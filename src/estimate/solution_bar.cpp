@@ -12,6 +12,8 @@ constexpr double directions_to_see = 200;
 /// residual but much of the error. The others stop once this share of their solution is left.
 constexpr CgLimits first_solve{1e-5, 2000};
 constexpr double share_left = 0.15;
+/// Random designs stay above this, and spectrograms below.
+constexpr double soft = 0.25;
 
 /// The 95% quantile of Fisher's F, by Paulson's cube-root approximation.
 double fisher_quantile(double above, double below) {
@@ -56,13 +58,14 @@ std::optional<double> undone_error(const Tangent& tangent, Budget& budget) {
              : std::nullopt;
 }
 
-double solution_bound(const Tangent& tangent, double allowance, std::uint64_t seed,
+double solution_bound(const Tangent& tangent, Allowance allowance, std::uint64_t seed,
                       Budget& budget) {
   const Product H = tangent.on_steps(&Tangent::curvature);
   const double spare = tangent.sizes.numbers - tangent.sizes.unknowns;
   const Vector scores = tangent.scores();
   bool is_solved = spare > 0;
   std::optional<CgLimits> limits;
+  double softest_share = 1;  // The least curvature, over that which a typical error meets.
   const auto response = [&](const Vector& weights, const Vector& more) {
     if (!is_solved || !budget.affords(H.cost)) {
       is_solved = false;
@@ -74,8 +77,9 @@ double solution_bound(const Tangent& tangent, double allowance, std::uint64_t se
     const double squares = dot(push, push);
     CgResult found = conjugate_gradients(H, std::move(push), limits.value_or(first_solve), budget);
     if (!limits && squares > 0) {
-      const double residual = share_left * found.least * std::sqrt(dot(found.x, found.x) / squares);
-      limits = {std::clamp(residual, first_solve.residual, 0.03), first_solve.most_steps};
+      softest_share = found.least * std::sqrt(dot(found.x, found.x) / squares);
+      limits = {std::clamp(share_left * softest_share, first_solve.residual, 0.03),
+                first_solve.most_steps};
     }
     is_solved = found.has_converged;
     return std::move(found.x);
@@ -121,8 +125,8 @@ double solution_bound(const Tangent& tangent, double allowance, std::uint64_t se
   const double known =
       1 / (1 / (replicas * freedom) + (kurtosis(tangent.residual()) - 1) / (2 * spare));
   // A few soft directions have a longer tail than as many equal ones.
-  const double tail = 1 + (1.4 + 4 / freedom) / freedom;
-  return allowance * tail *
+  const double tail = 1 + 1.4 / freedom;
+  return allowance.always * (softest_share < soft ? allowance.if_soft : 1) * tail *
          std::sqrt(all_squares / replicas * fisher_quantile(freedom, known) +
                    tangent.inner(rest, rest));
 }

@@ -8,9 +8,15 @@ namespace eigenscape::detail {
 /// About zero; 3 for Gaussian values.
 double kurtosis(const Vector& values);
 
+/// Factors for what the linearisation leaves out, as a model has measured them.
+struct Allowance {
+  double always = 1;
+  double if_soft = 1;  ///< Besides, if some steps cost far less than the others.
+};
+
 /// On the relative error, at 95%. Infinite if the fit's Hessian is singular, or the budget ends.
-/// The allowance is a factor for what the linearisation leaves out, as the model has measured it.
-double solution_bound(const Tangent& tangent, double allowance, std::uint64_t seed, Budget& budget);
+double solution_bound(const Tangent& tangent, Allowance allowance, std::uint64_t seed,
+                      Budget& budget);
 
 /// The same for an exact fit, from one quick solve, if all its residual is what the descent has
 /// left undone.

@@ -177,7 +177,7 @@ class CompletionFit {
                            is_noiseless ? std::nullopt : std::optional(fit_.path->ridges()),
                            pipeline_.budget());
       tangent.column_scales = scales_;
-      constexpr double allowance = 1.07;  // Lines with few entries need this much.
+      constexpr Allowance allowance{1.07};  // Lines with few entries need this much.
       return solution_bound(tangent, allowance, pipeline_.options().seed, pipeline_.budget());
     };
     return pipeline_.finish(

@@ -96,7 +96,7 @@ bool CompletionSearch::settles(Candidate& fit) {
       constexpr double strained = 25;
       const EntryTangent tangent(pattern(), *fit.als, std::nullopt, budget_);
       if (kurtosis(tangent.residual()) > strained ||
-          solution_bound(tangent, 1, pipeline_.options().seed, budget_) > tolerable_error) {
+          solution_bound(tangent, {}, pipeline_.options().seed, budget_) > tolerable_error) {
         fit.loose.emplace();
       }
     }

@@ -277,7 +277,8 @@ class IntensityFit {
       return infinity;
     }
     // Least squares on intensities lean on a few bright ones, whose residuals are too small.
-    const double allowance = model_.noise == Noise::gaussian ? 1.1 : 1.03;
+    // A soft twist hangs on a few faint ones, whose phases are uncertain.
+    const Allowance allowance{model_.noise == Noise::gaussian ? 1.1 : 1.03, 1.12};
     const std::unique_ptr<Tangent> tangent = tangent_at(Z);
     if (misfit <= exact_misfit<T>) {
       if (const std::optional<double> error = undone_error(*tangent, budget_)) {

@@ -18,7 +18,7 @@ namespace detail {
 namespace {
 
 /// Of the error bar.
-constexpr double sensing_allowance = 1.03;
+constexpr Allowance sensing_allowance{1.03};
 
 Stacking shape_of(Index entries, const SensingOptions& model) {
   const Index rows = model.rows.value_or(std::llround(std::sqrt(static_cast<double>(entries))));
