@@ -93,7 +93,7 @@ def _setup(results: Results) -> str:
     sentences = [f"Measured on {results.setting()}, beside {versions}."]
     for setting in dict.fromkeys(results.earlier.values()):
         titles = ", ".join(TITLES[name] for name, its in results.earlier.items() if its == setting)
-        sentences.append(f"These were measured on {setting}: {titles}.")
+        sentences.append(f"The tables of {titles} were measured on {setting}.")
     return _wrapped(" ".join(sentences))
 
 
