@@ -97,7 +97,7 @@ template <Scalar T>
 bool Pipeline<T>::leaves_only_noise(const Tangent& tangent, std::string_view cause) {
   const bool is_noise = find_leftover(tangent, 1, options_.seed, budget_).count == 0;
   if (!is_noise) {
-    notice(text("what the fit leaves is not only noise, so ", cause));
+    notice(text("what the fit leaves does not look like noise, so ", cause));
   }
   return is_noise;
 }

@@ -306,6 +306,29 @@ def test_an_exact_fits_bound_is_tight(is_complex, noise):
     assert error < fit.error_bar.solution_bound < 2 * error + 1e-14
 
 
+@pytest.mark.parametrize("ridge", [0, 0.1])
+@pytest.mark.parametrize("seed", range(3))
+def test_separate_blocks_are_each_fitted_and_get_no_bound(seed, ridge):
+    M, Y = linked_blocks(np.random.default_rng(seed), 0)
+    fit = es.matrix_completion(Y, 2, ridge=ridge, error_bar="solution")
+    assert np.nanmax(abs(fit.solution.toarray() - Y)) < 0.05 * abs(M).max()
+    assert np.isinf(fit.error_bar.solution_bound)
+
+
+def test_a_fit_without_a_ridge_is_not_taken_for_noiseless():
+    fit = draw.table(np.random.default_rng(0), 8, 10).fit(rank=2, ridge=0, error_bar="solution")
+    assert np.isinf(fit.error_bar.solution_bound)
+
+
+@pytest.mark.parametrize("seed", [6, 19, 27, 31])
+def test_a_noisy_bands_bound_holds(seed):
+    rng = np.random.default_rng(seed)
+    M, is_seen = low_rank(rng, 60, 60, (1, 1)), abs(np.subtract.outer(range(60), range(60))) <= 6
+    Y = np.where(is_seen, M + 0.2 * rng.standard_normal(M.shape), np.nan)
+    fit = es.matrix_completion(Y, 2, error_bar="solution")
+    assert la.norm(fit.solution.toarray() - M) < fit.error_bar.solution_bound * la.norm(M)
+
+
 def test_too_low_a_rank_gets_no_bound():
     rng = np.random.default_rng(0)
     for problem in (draw.table(rng, 8, 10, 0.02), draw.quadratic(rng, 24, 700, (1, 1, 0.2), 0.01)):

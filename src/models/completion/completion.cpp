@@ -157,6 +157,26 @@ class CompletionFit {
     }
   }
 
+  double bound(bool is_noiseless) {
+    Budget& budget = pipeline_.budget();
+    const auto tangent_with = [&](const std::optional<Ridges>& ridges) {
+      return EntryTangent(search_->pattern(), *fit_.als, ridges, budget);
+    };
+    if (search_->groups() > 1 ||
+        (ranks_.given && !fit_.found.is_exact<double>() &&
+         !pipeline_.leaves_only_noise(tangent_with(std::nullopt), rank_too_low))) {
+      return infinity;
+    }
+    EntryTangent tangent =
+        tangent_with(is_noiseless ? std::nullopt : std::optional(fit_.path->ridges()));
+    tangent.column_scales = scales_;
+    constexpr Allowance allowance{1.07};  // Lines with few entries need this much.
+    const double found = solution_bound(tangent, allowance, pipeline_.options().seed, budget);
+    // Blocks that are this uncertain may be mirrored against each other, which no tangent shows.
+    constexpr double most_in_blocks = 0.2;
+    return found > most_in_blocks && search_->is_in_blocks() ? infinity : found;
+  }
+
   Fit<double, Completion> finish() {
     if (seen_.is_symmetric) {
       symmetrise();
@@ -166,22 +186,8 @@ class CompletionFit {
     report_gaps(solution);
     // Of a noiseless matrix, only the choice of entries is random, and less so the more are seen.
     const bool is_noiseless = model_.ridge == 0.0 || fit_.found.misfit <= exact_misfit<double>;
-    const auto bound = [&] {
-      if (ranks_.given && !is_noiseless &&
-          !pipeline_.leaves_only_noise(
-              EntryTangent(search_->pattern(), *fit_.als, std::nullopt, pipeline_.budget()),
-              rank_too_low)) {
-        return infinity;
-      }
-      EntryTangent tangent(search_->pattern(), *fit_.als,
-                           is_noiseless ? std::nullopt : std::optional(fit_.path->ridges()),
-                           pipeline_.budget());
-      tangent.column_scales = scales_;
-      constexpr Allowance allowance{1.07};  // Lines with few entries need this much.
-      return solution_bound(tangent, allowance, pipeline_.options().seed, pipeline_.budget());
-    };
     return pipeline_.finish(
-        search_->surrogate(), std::move(solution), fit_.found, bound,
+        search_->surrogate(), std::move(solution), fit_.found, [&] { return bound(is_noiseless); },
         is_noiseless && search_->plenty(fit_.rank()) > 1 ? std::sqrt(1 - seen_.share_seen()) : 1);
   }
 
@@ -249,7 +255,7 @@ class CompletionFit {
                " of the columns have no more entries than the rank, ", fit_.rank(),
                solution.ridge > 0 ? ", so the ridge draws them towards the average" : ""));
     }
-    if (const Index groups = seen_.groups(); groups > 1) {
+    if (const Index groups = search_->groups(); groups > 1) {
       pipeline_.notice(text("the entries fall into ", groups,
                             " groups that share no row or column; predictions across them are "
                             "guesses"));

@@ -21,6 +21,23 @@ bool has_long_tail(const Candidate& fit) {
   return fit.rank() >= many && fit.weakest_share() < faded;
 }
 
+/// A leading vector may lie in one block alone, which leaves the others nothing to grow from. This
+/// adds noise, as a share of the factors' size.
+void spread_over_blocks(Als& als, double share, std::uint64_t seed) {
+  const auto lines = static_cast<double>(als.seen().height + als.seen().width);
+  const double size = share * std::sqrt(als.penalty({1}) / lines / static_cast<double>(als.rank()));
+  RandomColumns random{seed, Stream::refinement};
+  for (const Side side : {row_side, column_side}) {
+    const View<double> F = als.factor(side);
+    for (Index s = 0; s < F.cols; ++s) {
+      const RandomColumn draws(random.take(1), 0);
+      for (Index i = 0; i < F.rows; ++i) {
+        F(i, s) += size * draws.at<double>(i);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 CompletionSearch::CompletionSearch(Observations& seen, const CompletionOptions& model,
@@ -30,7 +47,8 @@ CompletionSearch::CompletionSearch(Observations& seen, const CompletionOptions& 
       ranks_(ranks),
       columns_(columns),
       pipeline_(pipeline),
-      budget_(pipeline.budget()) {
+      budget_(pipeline.budget()),
+      groups_(seen.groups()) {
   if (seen.is_symmetric) {
     mirrored_ = seen.two_sided(std::vector(2 * seen.rows, true));
   }
@@ -81,7 +99,7 @@ Candidate CompletionSearch::search() {
   }
   const Index rank = plain.rank();
   if (must_be_exact || seen_.count < fewest_to_validate) {
-    if (std::optional<Candidate> exact = persevere_near(rank, false)) {
+    if (std::optional<Candidate> exact = persevere_near(rank, groups_ > 1)) {
       return *std::move(exact);
     }
     if (plain.found.ending == Ending::stationary && plenty(rank) < ample_data) {
@@ -98,7 +116,7 @@ Candidate CompletionSearch::search() {
   const bool may_be_misaligned =
       !fit.found.is_final<double>() &&
       (fit.found.misfit < nearly_exact / 10 ||
-       ((fit.found.misfit < misaligned_misfit || seen_.groups() > 1) && is_in_blocks()));
+       ((fit.found.misfit < misaligned_misfit || groups_ > 1) && is_in_blocks()));
   if (fit.found.is_final<double>() ||
       (fit.path->overfit() < suspect_overfit && !may_be_misaligned)) {
     return fit;
@@ -229,8 +247,9 @@ Eigenpairs<double> CompletionSearch::warm_start(std::optional<Index> rank, bool 
   return pairs;
 }
 
-/// Starts the factors at X|θ|^½.
-Candidate CompletionSearch::begin(std::optional<Index> given, bool has_offsets, bool is_first) {
+/// Starts the factors at X|θ|^½, or far from there for a later `start`.
+Candidate CompletionSearch::begin(std::optional<Index> given, bool has_offsets, bool is_first,
+                                  int start) {
   const Baseline* baseline = has_offsets && baseline_ ? &*baseline_ : nullptr;
   const Eigenpairs<double> pairs =
       warm_start(given, has_offsets, is_first && (ranks_.given || !pipeline_.options().refine));
@@ -251,6 +270,11 @@ Candidate CompletionSearch::begin(std::optional<Index> given, bool has_offsets, 
     for (Index i = 0; baseline != nullptr && i < lines.size(); ++i) {
       als->offsets(side)(i, 0) = baseline->offsets[side][i];
     }
+  }
+  if (start > 0 || (groups_ > 1 && pipeline_.options().refine)) {
+    constexpr double far = 2;
+    constexpr double near = 0.3;
+    spread_over_blocks(*als, start > 0 ? far : near, pipeline_.options().seed + start);
   }
   auto path = std::make_unique<RidgePath>(*als, top * seen_.share_seen(), baseline, pipeline_.tol(),
                                           budget_);

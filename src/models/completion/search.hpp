@@ -57,11 +57,14 @@ class CompletionSearch {
   [[nodiscard]] const std::vector<RankTrial>& trials() const { return trials_; }
   /// How many entries there are for each unknown of a rank.
   [[nodiscard]] double plenty(Index rank) const;
+  [[nodiscard]] Index groups() const { return groups_; }
+  bool is_in_blocks();
 
  private:
   Candidate search();
   Eigenpairs<double> warm_start(std::optional<Index> rank, bool has_offsets, bool is_final);
-  Candidate begin(std::optional<Index> given, bool has_offsets, bool is_first = true);
+  Candidate begin(std::optional<Index> given, bool has_offsets, bool is_first = true,
+                  int start = 0);
   Candidate fade(Index rank, bool has_offsets, int start = 0);
   Candidate climb(Index rank, bool has_offsets);
   bool settles(Candidate& fit);
@@ -76,7 +79,6 @@ class CompletionSearch {
   void untwist(Candidate& fit);
   void test_for_overfit(Candidate& fit) const;
   void test_blocks(Candidate& fit);
-  bool is_in_blocks();
   void note(const Candidate& fit);
 
   Observations& seen_;
@@ -86,6 +88,7 @@ class CompletionSearch {
   Adaptation columns_;
   Pipeline<double>& pipeline_;
   Budget& budget_;
+  Index groups_;
   std::optional<Baseline> baseline_;
   std::unique_ptr<CompletionSurrogate> surrogate_;
   std::optional<bool> is_in_blocks_;

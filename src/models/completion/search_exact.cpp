@@ -16,29 +16,10 @@ constexpr int other_starts = 5;
 /// A component this weak, beside the first, may be one that was still dying away.
 constexpr double idle_share = 1e-3;
 
-/// A leading vector may lie in one block alone, which leaves the others nothing to grow from.
-void spread_over_blocks(Als& als, std::uint64_t seed) {
-  const auto lines = static_cast<double>(als.seen().height + als.seen().width);
-  const double size = 2 * std::sqrt(als.penalty({1}) / lines / static_cast<double>(als.rank()));
-  RandomColumns random{seed, Stream::refinement};
-  for (const Side side : {row_side, column_side}) {
-    const View<double> F = als.factor(side);
-    for (Index s = 0; s < F.cols; ++s) {
-      const RandomColumn draws(random.take(1), 0);
-      for (Index i = 0; i < F.rows; ++i) {
-        F(i, s) += size * draws.at<double>(i);
-      }
-    }
-  }
-}
-
 }  // namespace
 
 Candidate CompletionSearch::fade(Index rank, bool has_offsets, int start) {
-  Candidate fit = begin(rank, has_offsets, start == 0);
-  if (start > 0) {
-    spread_over_blocks(*fit.als, pipeline_.options().seed + start);
-  }
+  Candidate fit = begin(rank, has_offsets, start == 0, start);
   fit.found = fit.path->fade_away(model_.ridge == 0.0);
   // Alternating steps can creep so slowly that what is left looks like noise.
   if (!has_offsets && !fit.found.is_final<double>() && fit.found.misfit < nearly_exact) {
