@@ -17,13 +17,15 @@ from ..problems import measurements as draw
 from ..problems.measurements import Problem, Rng
 
 Maker = Callable[[Rng, float], Problem]
+SERIES = 3
+"""Of draws. Take another after tuning a rule on this one."""
 
 
 def fits(
     make: Maker, amount: float, trials: int, **options: Any
 ) -> Iterator[tuple[Problem, es.Fit[Any]]]:
     for trial in range(trials):
-        problem = make(np.random.default_rng([trial, round(1000 * amount), 3]), amount)
+        problem = make(np.random.default_rng([trial, round(1000 * amount), SERIES]), amount)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", es.ConvergenceWarning)
             fit = problem.fit(seed=trial, **options)

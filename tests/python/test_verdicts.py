@@ -165,9 +165,9 @@ def test_a_line_that_magnifies_the_misfit_is_not_recovered_wrongly(seed):
     assert problem.error(fit) < 1e-5 or not fit.ok
 
 
-@pytest.mark.parametrize("seed", [70, 136])
-def test_a_cooled_fit_in_a_wrong_minimum_is_not_ok(seed):
-    problem = draw.completion(np.random.default_rng([seed, 2000, 2]), 150, 894, (10, 5.5, 1))
+@pytest.mark.parametrize(("seed", "series"), [(70, 2), (136, 2), (146, 3)])
+def test_a_cooled_fit_in_a_wrong_minimum_is_not_ok(seed, series):
+    problem = draw.completion(np.random.default_rng([seed, 2000, series]), 150, 894, (10, 5.5, 1))
     fit = problem.fit(seed=seed)
     assert problem.error_where_fixed(fit) < 1e-4 or not fit.ok
 

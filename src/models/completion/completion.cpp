@@ -181,6 +181,7 @@ class CompletionFit {
     if (seen_.is_symmetric) {
       symmetrise();
     }
+    search_->test_for_strain(fit_);
     Completion solution = as_solution();
     solution.ranks = search_->trials();
     report_gaps(solution);

@@ -16,6 +16,8 @@ inline constexpr double enough_to_cool = 1.9;
 inline constexpr double enough_to_trust = 3;
 /// Below this misfit, Newton's steps may make a fit exact.
 inline constexpr double nearly_exact = 1e-2;
+/// Blocks that are fitted, but mirrored against each other, leave less than this misfit.
+inline constexpr double misaligned_misfit = 0.1;
 
 /// One fit at one rank.
 struct Candidate {
@@ -51,6 +53,8 @@ class CompletionSearch {
 
   /// The pipeline's warm start is then that of the result, and of `surrogate`.
   Candidate run();
+  /// Rejects a close fit of scarce entries if its misfit lies in a few of them.
+  void test_for_strain(Candidate& fit);
 
   [[nodiscard]] CompletionSurrogate& surrogate() { return *surrogate_; }
   [[nodiscard]] const Observations& pattern() const { return mirrored_ ? *mirrored_ : seen_; }
