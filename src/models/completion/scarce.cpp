@@ -47,7 +47,7 @@ Refinement fit_scarce_entries(Als& als, const Observations& pattern, double cool
   }
   constexpr Index patience = 5;
   const std::vector<double> cooled = als.save();
-  const Refinement last = finish_by_newton(als, pattern, found, patience, tol, budget);
+  Refinement last = finish_by_newton(als, pattern, found, patience, tol, budget);
   if (last.is_final<double>()) {
     return last;
   }
