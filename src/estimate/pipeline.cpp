@@ -94,10 +94,10 @@ Eigenpairs<T> Pipeline<T>::trial_start(SampledSurrogate<T>& surrogate, Index ran
 }
 
 template <Scalar T>
-bool Pipeline<T>::leaves_only_noise(const Tangent& tangent, std::string_view cause) {
+bool Pipeline<T>::leaves_only_noise(const Tangent& tangent) {
   const bool is_noise = find_leftover(tangent, 1, options_.seed, budget_).count == 0;
   if (!is_noise) {
-    notice(text("what the fit leaves does not look like noise, so ", cause));
+    notice("what the fit leaves does not look like noise, so the rank may be too low");
   }
   return is_noise;
 }
@@ -161,12 +161,13 @@ std::optional<ErrorBar> Pipeline<T>::close(SampledSurrogate<T>& surrogate,
   }
   if (bar && options_.refine) {
     const bool is_open = refinement.is_exact<T>() && refinement.is_tested && !report.recovered;
-    const double found = report.status == Status::converged && !is_open ? bound() : infinity;
+    const double found = std::max(
+        report.status == Status::converged && !is_open ? bound() : infinity, least_bound<T>);
     report.notices.insert(report.notices.end(), notices_.begin(), notices_.end());
-    bar->solution_bound = found < useless_bound ? std::max(found, least_bound<T>) : infinity;
-    bar->message = text(found < useless_bound ? text("the solution's relative error is at most ",
-                                                     digits(std::max(found, least_bound<T>), 2))
-                                              : "the data allow no bound on the solution's error",
+    bar->solution_bound = found < useless_bound ? found : infinity;
+    bar->message = text(found < useless_bound
+                            ? text("the solution's relative error is at most ", digits(found, 2))
+                            : "the data allow no bound on the solution's error",
                         bar->message.empty() ? "" : "; ", bar->message);
     bar->products = budget_.products() - before.products;
     bar->seconds = budget_.report().seconds - before.seconds;

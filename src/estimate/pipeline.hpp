@@ -9,8 +9,6 @@
 
 namespace eigenscape::detail {
 
-inline constexpr std::string_view rank_too_low = "the rank may be too low";
-
 /// The steps that every model takes, under one budget. The error bar comes last, because only the
 /// refinement shows whether the data are noiseless.
 template <Scalar T>
@@ -34,8 +32,8 @@ class Pipeline {
     return options_.error_bar && (options_.bounds_warm_start || !options_.refine);
   }
 
-  /// A bound on the solution holds only if this does. If not, the `cause` goes into a notice.
-  bool leaves_only_noise(const Tangent& tangent, std::string_view cause);
+  /// A bound on the solution holds only if this does. If not, a notice says so.
+  bool leaves_only_noise(const Tangent& tangent);
 
   /// For the surrogate of the last warm start. `bound` gives that of the solution, if it is wanted.
   /// See `error_bar` for the noise share.

@@ -162,9 +162,8 @@ class CompletionFit {
     const auto tangent_with = [&](const std::optional<Ridges>& ridges) {
       return EntryTangent(search_->pattern(), *fit_.als, ridges, budget);
     };
-    if (search_->groups() > 1 ||
-        (ranks_.given && !fit_.found.is_exact<double>() &&
-         !pipeline_.leaves_only_noise(tangent_with(std::nullopt), rank_too_low))) {
+    if (search_->groups() > 1 || (ranks_.given && !fit_.found.is_exact<double>() &&
+                                  !pipeline_.leaves_only_noise(tangent_with(std::nullopt)))) {
       return infinity;
     }
     EntryTangent tangent =

@@ -134,6 +134,10 @@ Candidate CompletionSearch::search() {
   return fit;
 }
 
+void CompletionSearch::reject_as_scarce(Candidate& fit) const {
+  fit.found.reject(too_few_to_confirm(plenty(fit.rank())) + ", or give the ridge");
+}
+
 /// Held-out entries cannot tell noise from a wrong minimum. But the fewer the entries, the less
 /// they may be overfitted: the limits lie below what failures on noiseless draws have shown.
 void CompletionSearch::test_for_overfit(Candidate& fit) const {
@@ -152,7 +156,7 @@ void CompletionSearch::test_for_overfit(Candidate& fit) const {
   if (fit.found.ending == Ending::stationary && !fit.found.is_exact<double>() &&
       entries < moderate.below && fit.path->overfit() > most &&
       !(has_long_tail(fit) && !(is_at_threshold && ranks_.given))) {
-    fit.found.reject(too_few_to_confirm(entries) + ", or give the ridge");
+    reject_as_scarce(fit);
   }
 }
 
@@ -165,7 +169,7 @@ void CompletionSearch::test_for_strain(Candidate& fit) {
       !fit.found.is_exact<double>() && fit.found.misfit < close_misfit &&
       entries < fewest_to_skip && !has_long_tail(fit) &&
       kurtosis(EntryTangent(pattern(), *fit.als, std::nullopt, budget_).residual()) > strained) {
-    fit.found.reject(too_few_to_confirm(entries) + ", or give the ridge");
+    reject_as_scarce(fit);
   }
 }
 

@@ -81,6 +81,7 @@ class CompletionSearch {
   std::optional<Candidate> truncated(const Candidate& higher, Index rank);
   void challenge(Candidate& holder, Candidate rival);
   void untwist(Candidate& fit);
+  void reject_as_scarce(Candidate& fit) const;
   void test_for_overfit(Candidate& fit) const;
   void test_blocks(Candidate& fit);
   void note(const Candidate& fit);

@@ -1,6 +1,5 @@
 // The part of the search that judges by held-out entries.
 #include "core/text.hpp"
-#include "estimate/confirm.hpp"
 #include "models/completion/search.hpp"
 #include "models/completion/spread.hpp"
 #include "models/completion/tangent.hpp"
@@ -130,7 +129,7 @@ void CompletionSearch::challenge(Candidate& holder, Candidate rival) {
   if (holder.found.ending == Ending::rejected && entries < enough_to_cool) {
     rival.found.reject(holder.found.objection);
   } else if (entries < enough_to_trust && rival.path->overfit() > most_overfit) {
-    rival.found.reject(too_few_to_confirm(entries) + ", or give the ridge");
+    reject_as_scarce(rival);
   }
   holder = std::move(rival);
 }

@@ -284,7 +284,7 @@ class IntensityFit {
       if (const std::optional<double> error = undone_error(*tangent, budget_)) {
         return *error;
       }
-    } else if (!is_of_signal_ && !pipeline_.leaves_only_noise(*tangent, rank_too_low)) {
+    } else if (!is_of_signal_ && !pipeline_.leaves_only_noise(*tangent)) {
       return infinity;
     }
     const double local = solution_bound(*tangent, allowance, pipeline_.options().seed, budget_);

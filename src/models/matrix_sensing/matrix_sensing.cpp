@@ -160,16 +160,17 @@ Fit<T, LowRank<T>> matrix_sensing(const Operator<T>& A, std::type_identity_t<std
   LowRank<T> M =
       balanced<T>(shape.left(X.view()), shape.right(X.view()), unit, shape.is_semidefinite);
   return pipeline.finish(surrogate, std::move(M), found, [&] {
-    if (found.misfit > exact_misfit<T> &&
-        !pipeline.leaves_only_noise(*factored.tangent(X), rank_too_low)) {
+    const std::unique_ptr<Tangent> tangent = factored.tangent(X);
+    const bool is_inexact = found.misfit > exact_misfit<T>;
+    if (is_inexact && !pipeline.leaves_only_noise(*tangent)) {
       return infinity;
     }
-    if (found.misfit > exact_misfit<T> && shape.is_semidefinite && !model.semidefinite &&
+    if (is_inexact && shape.is_semidefinite && !model.semidefinite &&
         fits_better_in_general(scaled.Q, u, X, numbers, options.seed, budget)) {
       pipeline.notice("a matrix that is not semidefinite fits better than noise would let it");
       return infinity;
     }
-    return solution_bound(*factored.tangent(X), sensing_allowance, options.seed, budget);
+    return solution_bound(*tangent, sensing_allowance, options.seed, budget);
   });
 }
 
