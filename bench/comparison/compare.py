@@ -1,5 +1,6 @@
 """Times eigenscape and its tuned peers in turn, on answers that are checked."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -61,11 +62,13 @@ def compare(name: str, plan: Plan, extras: Sequence[str] = ()) -> Row:
     for peer, best in usable.items():
         if not plan.quick or best["seconds"] < CONTENDING * least:
             settings[peer] = best["setting"]
+    rounds: dict[str, list[Measurement]] = {solver: [] for solver in settings}
     for _ in range(plan.rounds):
         for solver, setting in settings.items():
-            new = in_worker(path, solver, setting, plan.threads, patience=0.7)
-            both = (new, results.get(solver, new))
-            results[solver] = min(both, key=lambda m: (m["fault"] is not None, m["seconds"]))
+            rounds[solver].append(in_worker(path, solver, setting, plan.threads, patience=0.7))
+    for solver, taken in rounds.items():
+        results[solver] = min(taken, key=lambda m: (m["fault"] is not None, m["seconds"]))
+        results[solver]["median"] = statistics.median(m["median"] for m in taken)
     return results
 
 
@@ -80,4 +83,7 @@ def outcome(row: Row) -> Outcome:
     fastest = next((p for p in PEERS if seconds and least_seconds(row, p) == seconds), "")
     wrong = [peer for peer in PEERS if peer in row and row[peer]["fault"] == "wrong set"]
     ours = least_seconds(row, "certified"), least_seconds(row, "eigenscape")
-    return Outcome(*ours, fastest, seconds, wrong_peers=wrong)
+    medians = None
+    if fastest and ours[0]:
+        medians = (row["certified"]["median"], row[fastest]["median"])
+    return Outcome(*ours, fastest, seconds, wrong_peers=wrong, medians=medians)

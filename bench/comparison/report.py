@@ -53,7 +53,8 @@ def _ratios(results: dict[str, Row]) -> str:
 
 def print_comparison(results: dict[str, Row], folder: Path) -> None:
     sections = {
-        "Milliseconds": _by_solver(results, lambda m: milliseconds(m["seconds"])),
+        "Least milliseconds": _by_solver(results, lambda m: milliseconds(m["seconds"])),
+        "Their medians": _by_solver(results, lambda m: milliseconds(m["median"])),
         "Products with a vector": _by_solver(results, lambda m: str(m["products"] or "-")),
         "Peak extra memory, MB": _by_solver(results, lambda m: f"{m['megabytes']:.0f}"),
         "Ratios of time": _ratios(results),

@@ -44,7 +44,9 @@ def in_worker(
     ]
     done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     if abs(done.returncode) % 128 == signal.SIGALRM:
-        return Measurement(setting=setting, seconds=limit, products=0, megabytes=0, fault=TOO_SLOW)
+        return Measurement(
+            setting=setting, seconds=limit, median=limit, products=0, megabytes=0, fault=TOO_SLOW
+        )
     if done.returncode != 0:
         raise SystemExit(f"{solver} failed on {path.name} with {setting}:\n{done.stderr}")
     result: Measurement = json.loads(done.stdout.splitlines()[-1])

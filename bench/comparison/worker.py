@@ -5,6 +5,7 @@ Usage: worker CASE_FILE SOLVER SETTING_AS_JSON PATIENCE LIMIT. Prints one line o
 
 import json
 import signal
+import statistics
 import sys
 import time
 from pathlib import Path
@@ -19,6 +20,7 @@ from ..solvers.interface import Answer, Setting
 class Measurement(TypedDict):
     setting: Setting
     seconds: float
+    median: float
     products: int
     megabytes: float
     fault: str | None
@@ -32,8 +34,8 @@ def _from_all_processes(value: float) -> list[float]:
 def measure(
     case: Case, solver: str, setting: Setting, patience: float, limit: float
 ) -> Measurement:
-    """The least time of as many runs as fit in `patience` seconds. A run that reaches a `limit`
-    other than zero ends the process, since native code cannot be interrupted."""
+    """The least and the median time of as many runs as fit in `patience` seconds. A run that
+    reaches a `limit` other than zero ends the process, since native code cannot be interrupted."""
     run = SOLVERS[solver](case, setting)
     times: list[float] = []
     answers: list[Answer] = []
@@ -51,7 +53,12 @@ def measure(
     values, vectors, products = answers[0]
     fault = case.fault(values, vectors)
     return Measurement(
-        setting=setting, seconds=min(times), products=products, megabytes=megabytes, fault=fault
+        setting=setting,
+        seconds=min(times),
+        median=statistics.median(times),
+        products=products,
+        megabytes=megabytes,
+        fault=fault,
     )
 
 

@@ -18,6 +18,8 @@ class Outcome:
     """For answers that differ by more than a tolerance: how good each is."""
     wrong_peers: Sequence[str] = ()
     """Those that gave a wrong set of values at every setting."""
+    medians: Sequence[float] | None = None
+    """Of the default and of the peer. The other times are the least seen."""
 
     def ratio(self, certify: bool) -> float:
         """The peer's time over ours. Zero if we fail, and infinite if only the peers do."""

@@ -31,6 +31,25 @@ def _graph(k: int, share: int = 1) -> Case:
     return replace(communities(200_000 // share, 3_100_000 // share), k=k)
 
 
+def spin_ring(spins: int = 18, anisotropy: float = 1.0) -> sp.csr_array:
+    """The XXZ Hamiltonian on all 2**spins states. At anisotropy 1 its levels are multiplets."""
+    states = np.arange(2**spins)
+    H = sp.csr_array((len(states),) * 2)
+    for site in range(spins):
+        other = (site + 1) % spins
+        differ = (states >> site ^ states >> other) & 1
+        flipped = states ^ (1 << site | 1 << other)
+        H += sp.coo_array((differ / 2, (states, flipped)), H.shape)
+        H += sp.diags_array(anisotropy * (0.25 - differ / 2))
+    H.eliminate_zeros()
+    return compact(H)
+
+
+def _spins(k: int) -> Case:
+    """The lowest levels, as the largest of −H."""
+    return Case(-spin_ring(), k)
+
+
 def _embeddings() -> Array:
     """One row for each of the model's 30,522 tokens."""
     from huggingface_hub import hf_hub_download
@@ -57,6 +76,7 @@ EXTRAS: dict[str, Callable[[], Case]] = {
     **{f"decay-k{k}": partial(slow_decay, k=k) for k in (1, 100, 300)},
     "graph-k1": partial(_graph, 1),
     **{f"small-graph-k{k}": partial(_graph, k, 10) for k in (100, 300)},
+    **{f"spins-k{k}": partial(_spins, k) for k in (1, 8)},
     "tokens-gram": _token_gram,
     "tokens-svd": lambda: Case(_embeddings(), 20),
 }

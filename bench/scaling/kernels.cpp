@@ -96,7 +96,7 @@ double time_dense(const double* A, Index rows, Index cols, Index width, bool rou
   auto matrix = detail::cpu_matrix<double>({A, rows, cols, cols, 1});
   if (rounded) {
     matrix =
-        matrix->rounded(rows == cols ? detail::Purpose::hermitian : detail::Purpose::gram).copy;
+        matrix->rounded({rows == cols ? detail::Purpose::hermitian : detail::Purpose::gram}).copy;
   }
   return pass(*matrix, cols, width, rows != cols);
 }

@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <vector>
 
@@ -52,7 +53,7 @@ void hermitian(const Problem& A, const T* x, T* y) {
   }
 }
 
-template <class T>
+template <long width = 1, class T>
 void sparse(const Problem& A, const T* x, T* y) {
   const auto* values = static_cast<const T*>(A.values);
   const int entries = A.offsets[A.rows];
@@ -65,11 +66,13 @@ void sparse(const Problem& A, const T* x, T* y) {
     };
     const long last = cut(omp_get_thread_num() + 1);
     for (long i = cut(omp_get_thread_num()); i < last; ++i) {
-      T sum = 0;
+      std::array<T, width> sums{};
       for (int p = A.offsets[i]; p < A.offsets[i + 1]; ++p) {
-        sum += values[p] * x[A.indices[p]];
+        for (long j = 0; j < width; ++j) {
+          sums[j] += values[p] * x[A.indices[p] * width + j];
+        }
       }
-      y[i] = sum;
+      std::ranges::copy(sums, y + i * width);
     }
   }
 }
@@ -95,6 +98,50 @@ void product(Problem& A, const T* x, T* y) {
   }
 }
 
+/// C ← op(A)B, all row-major. B and C have `width` columns.
+template <class T>
+void general_block(const Problem& A, CBLAS_TRANSPOSE how, int width, const T* x, T* y) {
+  const auto* a = static_cast<const T*>(A.values);
+  const auto [rows, inner] =
+      how == CblasNoTrans ? std::pair(A.rows, A.size) : std::pair(A.size, A.rows);
+  const auto call = [&](auto gemm, auto one, auto zero) {
+    gemm(CblasRowMajor, how, CblasNoTrans, rows, width, inner, one, a, A.size, x, width, zero, y,
+         width);
+  };
+  if constexpr (std::same_as<T, float>) {
+    call(cblas_sgemm, 1.0F, 0.0F);
+  } else if constexpr (std::same_as<T, double>) {
+    call(cblas_dgemm, 1.0, 0.0);
+  } else {
+    const T one = 1;
+    const T zero = 0;
+    call(cblas_zgemm, &one, &zero);
+  }
+}
+
+/// For row-major blocks of a width that the compiler knows.
+template <int width, class T>
+void block_product(Problem& A, const T* x, T* y) {
+  static std::vector<T> image;
+  if (A.first != nullptr) {
+    image.resize(std::size_t{width} * A.size);
+    sparse<width>(*A.first, x, image.data());
+    sparse<width>(A, image.data(), y);
+  } else if (A.offsets != nullptr) {
+    sparse<width>(A, x, y);
+  } else if (A.weights != nullptr) {
+    image.resize(std::size_t{width} * A.rows);
+    general_block(A, CblasNoTrans, width, x, image.data());
+    const auto* weights = static_cast<const decltype(std::abs(T{}))*>(A.weights);
+    for (std::size_t p = 0; p < image.size(); ++p) {
+      image[p] *= weights[p / width];
+    }
+    general_block(A, CblasConjTrans, width, image.data(), y);
+  } else {
+    general_block(A, CblasNoTrans, width, x, y);
+  }
+}
+
 template <class T>
 long solve(Problem* A, int k, int basis, double tol, void* values, void* vectors) {
   struct Product {
@@ -117,8 +164,13 @@ long solve(Problem* A, int k, int basis, double tol, void* values, void* vectors
 
 extern "C" {
 
-void multiply(Problem* A, const void* x, void* y) {
-  const auto as = [&]<class T>(T) { product(*A, static_cast<const T*>(x), static_cast<T*>(y)); };
+/// The blocks are row-major, of width 1 to 4.
+void multiply(Problem* A, int width, const void* x, void* y) {
+  const auto as = [&]<class T>(T) {
+    constexpr std::array products{product<T>, block_product<2, T>, block_product<3, T>,
+                                  block_product<4, T>};
+    products.at(width - 1)(*A, static_cast<const T*>(x), static_cast<T*>(y));
+  };
   A->scalar == 'f' ? as(float{}) : A->scalar == 'd' ? as(double{}) : as(Complex{});
 }
 

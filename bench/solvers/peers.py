@@ -12,6 +12,9 @@ from ..harness.folders import BUILD
 from ..problems.case import Array, Case, compact
 from .interface import Answer, Run, Setting
 
+WIDEST = 4
+"""Of the blocks that native.cpp takes."""
+
 
 class NativeProblem(ctypes.Structure):
     """The threaded products of native.cpp."""
@@ -38,9 +41,12 @@ class NativeProblem(ctypes.Structure):
         self.library = ctypes.CDLL(str(BUILD / "native.so"))
 
     def times(self, x: Array) -> Array:
+        """With a vector, or with a block in one pass for every four columns."""
+        if x.ndim == 2 and x.shape[1] > WIDEST:
+            return np.hstack([self.times(x[:, :WIDEST]), self.times(x[:, WIDEST:])])
         x = np.ascontiguousarray(x, self.case.matrix.dtype)
-        y = np.empty(self.rows if self.case.is_sparse else self.size, x.dtype)
-        self.library.multiply(ctypes.byref(self), x.ctypes, y.ctypes)
+        y = np.empty((self.rows if self.case.is_sparse else self.size, *x.shape[1:]), x.dtype)
+        self.library.multiply(ctypes.byref(self), x.size // len(x), x.ctypes, y.ctypes)
         return y
 
 
@@ -175,7 +181,8 @@ def primme(case: Case, setting: Setting) -> Run:
 
     def run() -> Answer:
         threaded = native()
-        A = LinearOperator((case.size,) * 2, threaded.times, dtype=case.matrix.dtype)
+        times = threaded.times
+        A = LinearOperator((case.size,) * 2, times, matmat=times, dtype=case.matrix.dtype)
         values, vectors, stats = primme_eigsh(
             A,
             case.k,

@@ -18,7 +18,15 @@ void bind_report(nb::module_& module) {
       .def_ro("products", &Report::products)
       .def_ro("passes", &Report::passes)
       .def_ro("seconds", &Report::seconds)
-      .def_ro("history", &Report::history, nb::rv_policy::copy);
+      .def_prop_ro("history", [](const Report& report) {
+        std::vector<std::array<double, 5>> table;  // `_results.py` unpacks it.
+        table.reserve(report.history.size());
+        for (const auto& [products, seconds, converged, excess, certifying] : report.history) {
+          table.push_back({static_cast<double>(products), seconds, static_cast<double>(converged),
+                           excess, certifying ? 1.0 : 0.0});
+        }
+        return nb::bytes(table.data(), table.size() * sizeof(table[0]));
+      });
 }
 
 void bind_certificate(nb::module_& module) {

@@ -53,8 +53,18 @@ def as_array(values: Any, role: str) -> Array:
     return np.asarray(values.toarray())
 
 
+def is_ready(values: Any, dtype: np.dtype[Any]) -> bool:
+    """Whether the core can read `values` as they are. It is the usual case, and quick to tell."""
+    if type(values) is not np.ndarray or values.dtype != dtype:
+        return False
+    flags = values.flags
+    return bool(flags.aligned and flags.forc and values.size > 1)
+
+
 def cast(values: Any, dtype: np.dtype[Any], role: str) -> Array:
     """`values` as `dtype`, copied only if need be, and never stripped of an imaginary part."""
+    if is_ready(values, dtype):
+        return np.asarray(values)
     array = as_array(values, role)
     if is_complex(array) and dtype.kind != "c":
         array = require_real(array, dtype, role)

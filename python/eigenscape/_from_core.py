@@ -24,7 +24,7 @@ def as_report(found: _core.Report) -> Report:
         products=found.products,
         passes=found.passes,
         seconds=found.seconds,
-        history=tuple(map(as_progress, found.history)),
+        history=found.history,  # type: ignore[arg-type]
     )
 
 

@@ -105,7 +105,7 @@ class Torch(Library):
     name = "torch"
 
     def owns(self, data: Any) -> bool:
-        return "torch" in sys.modules and isinstance(data, self.module.Tensor) and data.is_cuda
+        return isinstance(data, self.module.Tensor) and data.is_cuda
 
     def gpu_of(self, data: Any) -> int:
         return int(data.device.index)
@@ -156,7 +156,10 @@ _LIBRARIES = (CuPy(), Torch())
 
 def library_of(data: Any) -> Library | None:
     """None for what is not on a GPU."""
-    return next((library for library in _LIBRARIES if library.owns(data)), None)
+    for library in _LIBRARIES:
+        if library.name.lower() in sys.modules and library.owns(data):
+            return library
+    return None
 
 
 def dtype_of(data: Any) -> Any:

@@ -3,7 +3,8 @@
 import numbers
 from collections.abc import Callable
 from enum import Enum
-from typing import Any, Protocol, TypeVar
+from functools import cache
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -28,16 +29,21 @@ Choice = TypeVar("Choice", bound=Enum)
 Options = TypeVar("Options", bound=RunOptions)
 
 
+@cache
+def _members(kind: type[Choice]) -> dict[str, Choice]:
+    return dict(kind.__members__)
+
+
 def choice(value: str, kind: type[Choice], name: str, among: tuple[str, ...] = ()) -> Choice:
     """The member of that name. `among` names those allowed, unless all are."""
-    members = kind.__members__
+    members = _members(kind)
     if value not in (names := among or tuple(members)):
         raise ValueError(f"{name} is {value!r}. Choose one of: {', '.join(names)}.")
-    return members[value]
+    return cast(Choice, members[value])
 
 
 def integer(value: Any, name: str, least: int = -(2**63), most: int = 2**63 - 1) -> int:
-    is_whole = isinstance(value, numbers.Integral) or (
+    is_whole = isinstance(value, (int, numbers.Integral)) or (
         isinstance(value, float) and value.is_integer()
     )
     if isinstance(value, bool) or not is_whole:
@@ -48,7 +54,7 @@ def integer(value: Any, name: str, least: int = -(2**63), most: int = 2**63 - 1)
 
 
 def real(value: Any, name: str) -> float:
-    if not isinstance(value, numbers.Real):
+    if not isinstance(value, (float, numbers.Real)):
         raise ValueError(f"{name} is {value!r}. Pass a real number.")
     return float(value)
 

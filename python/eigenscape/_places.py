@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import cast, is_complex, refuse_gpu, require_columns, require_real
+from ._arrays import cast, is_complex, is_ready, refuse_gpu, require_columns, require_real
 from ._gpu_arrays import Library, library_of
 from ._ranks import Ranks, jointly
 from ._types import Array, MatrixLike
@@ -33,7 +33,9 @@ class Place:
     def admit(self, data: Any, role: str) -> Library | None:
         """The library of `data`, which must be on the host or beside the matrix."""
         library = library_of(data)
-        if library is None or self.library is None:
+        if library is None:
+            return None
+        if self.library is None:
             refuse_gpu(data, role)
         elif library is not self.library:
             raise ValueError(
@@ -60,6 +62,8 @@ class Place:
         return array
 
     def contiguous(self, values: Any, dtype: np.dtype[Any], role: str) -> Array:
+        if is_ready(values, dtype):
+            return np.ascontiguousarray(values)
         array = self.cast(values, dtype, role)
         library = library_of(array)
         return np.ascontiguousarray(array) if library is None else library.contiguous(array)
@@ -86,9 +90,15 @@ class Place:
 HOST = Place(_core.Device())
 
 
-@contextmanager
-def placed(A: MatrixLike, device: Any = None, comm: Any = None) -> Iterator[Place]:
+def placed(A: MatrixLike, device: Any = None, comm: Any = None) -> AbstractContextManager[Place]:
     """The place of A, or `device` if A is on the host. With `comm`, errors end every rank."""
+    if device is None and comm is None and library_of(getattr(A, "_placed_with", A)) is None:
+        return nullcontext(HOST)
+    return _elsewhere(A, device, comm)
+
+
+@contextmanager
+def _elsewhere(A: MatrixLike, device: Any, comm: Any) -> Iterator[Place]:
     with jointly(comm) as ranks:
         if ranks and (
             library_of(getattr(A, "_placed_with", A)) or str(device).lower() not in ("none", "cpu")

@@ -1,8 +1,9 @@
 """What the solvers return."""
 
+import struct
 import warnings
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, cast
 
 from ._types import Array
 
@@ -47,6 +48,22 @@ class Report:
 
     def __str__(self) -> str:
         return f"{self.status}: {self.message}"
+
+
+def _history(report: Report) -> tuple[Progress, ...]:
+    """The core's table of steps becomes objects when first read, as that can outlast a solve."""
+    steps = vars(report)["history"]
+    if isinstance(steps, bytes):
+        steps = vars(report)["history"] = tuple(
+            Progress(int(products), seconds, int(converged), excess, bool(certifying))
+            for products, seconds, converged, excess, certifying in struct.iter_unpack("5d", steps)
+        )
+    return cast(tuple[Progress, ...], steps)
+
+
+Report.history = property(  # type: ignore[assignment, misc]
+    _history, lambda report, steps: vars(report).update(history=steps)
+)
 
 
 @dataclass(frozen=True, eq=False)

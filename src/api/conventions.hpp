@@ -19,6 +19,8 @@ struct Conventions {
   bool limits_everything = true;  ///< `max_products` covers the certificate and inner solves too.
   bool checks_inverse = true;     ///< Else, beside an inverse, the matrix is only a stand-in.
   bool has_sign_leeway = false;   ///< As in `make_largest_entries_positive`.
+  /// The largest values crowd as a Laplacian's smallest do, so factors may serve them too.
+  bool has_crowded_top = false;
 };
 
 template <class Options>

@@ -57,8 +57,9 @@ Eigenpairs<T> find_pairs(const Operator<T>& A, const Request<T>& request, Budget
 
 template <Scalar T>
 Eigenpairs<T> eigenpairs_within(Budget& budget, const Operator<T>& A, Index k,
-                                const EigenpairOptions<T>& options) {
-  const Request<T> request = request_of(options, k);
+                                const EigenpairOptions<T>& options,
+                                const Conventions& conventions) {
+  const Request<T> request = request_of(options, k, conventions);
   check_request(A, request);
   return find_pairs(A, request, budget);
 }
@@ -70,7 +71,8 @@ Eigenpairs<T> eigenpairs_within(Budget& budget, const Operator<T>& A, Index k,
   template Eigenpairs<T> detail::find_pairs(const Operator<T>&, const detail::Request<T>&,     \
                                             detail::Budget&);                                  \
   template Eigenpairs<T> detail::eigenpairs_within(detail::Budget&, const Operator<T>&, Index, \
-                                                   const EigenpairOptions<T>&);
+                                                   const EigenpairOptions<T>&,                 \
+                                                   const detail::Conventions&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape

@@ -19,6 +19,9 @@ Leg<T> first_leg(Route<T>& route) {
   if (route.pencil.has_singular_mass()) {
     return {small_end_of_singular_mass<T>};
   }
+  if (request.conventions.has_crowded_top) {
+    route.pencil.negate();
+  }
   route.forward = forward_transform(route.pencil);
   if (route.strategy.preconditioner) {
     check_preconditioner(route.forward->unranked(), *route.strategy.preconditioner, request.which,

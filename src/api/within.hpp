@@ -46,7 +46,8 @@ struct KnownOfMatrix {
 
 template <Scalar T>
 Eigenpairs<T> eigenpairs_within(Budget& budget, const Operator<T>& A, Index k,
-                                const EigenpairOptions<T>& options);
+                                const EigenpairOptions<T>& options,
+                                const Conventions& conventions = {});
 
 template <Scalar T>
 Svd<T> svd_within(Budget& budget, const Operator<T>& A, Index k, const SvdOptions<T>& options,

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "backend/cpu/eigensolver.hpp"
+#include "backend/cpu/tridiagonal_ends.hpp"
 #include "eigenscape/runtime.hpp"
 
 namespace eigenscape {
@@ -66,6 +67,22 @@ Eigensystem<W> eigensystem(Matrix<W> A) {
     throw std::runtime_error("the dense eigensolver did not converge");
   }
   return {std::move(values), std::move(A)};
+}
+
+Eigensystem<double> tridiagonal_pairs(std::span<const double> diagonal,
+                                      std::span<const double> couplings, Range places, bool by_size,
+                                      bool with_ends) {
+  const TridiagonalEnds ends(diagonal, couplings, by_size);
+  Eigensystem<double> found{ends.values(places, with_ends && !by_size), {}};
+  if (const auto [least, most] = std::ranges::minmax(found.values);
+      with_ends && by_size && (least > 0 || most < 0)) {
+    const Index other = least > 0 ? std::ssize(diagonal) - 1 : 0;
+    found.values.push_back(
+        TridiagonalEnds(diagonal, couplings, false).values({other, other + 1})[0]);
+  }
+  std::ranges::sort(found.values);
+  found.vectors = ends.vectors(found.values);
+  return found;
 }
 
 template Eigensystem<double> eigensystem(Matrix<double>);

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "backend/backend.hpp"
+#include "backend/octets.hpp"
 
 namespace eigenscape::detail {
 
@@ -38,14 +39,26 @@ using HostArrays = std::variant<std::monostate, MatrixRef<T>, SparseRef<T, std::
 /// The one product that a rounded copy serves.
 enum class Purpose { hermitian, gram, gram_of_adjoint };
 
+struct CopyRequest {
+  Purpose purpose;
+  bool is_coarse = false;                ///< With 16 bits an entry, and not 32.
+  std::span<const double> weights = {};  ///< Those that its Gram products will have.
+};
+
 /// A copy with fewer digits, which is faster to multiply by. It is null where none would pay.
 template <class Pointer>
 struct Rounded {
   Pointer copy = {};
   double typical_error = 0;  ///< Of a product, relative to one with a random vector.
-  /// Of the difference from the original, in the spectral norm. For a Gram product, with weights of
-  /// at most one.
-  double error_bound = 0;
+  /// Bounds on the difference from the original in the spectral norm, and on that of the root of a
+  /// semidefinite Gram product.
+  double error_bound = infinity;
+  double root_error = infinity;
+
+  /// The most that an eigenvalue differs, if the original has this norm.
+  [[nodiscard]] double error_at(double norm) const {
+    return std::min(error_bound, root_error * (2 * std::sqrt(norm) + root_error));
+  }
 
   /// Those of a map around the copy, whose errors are `gain` times as large.
   template <class Wrap>
@@ -53,7 +66,7 @@ struct Rounded {
     if (!copy) {
       return {};
     }
-    return {wrap(copy), typical_error, gain * error_bound};
+    return {wrap(copy), typical_error, gain * error_bound, std::sqrt(gain) * root_error};
   }
 };
 
@@ -79,7 +92,13 @@ class StoredMatrix {
 
   /// A faster equal for Hermitian products, or null. The caller vouches for A = Aᴴ.
   [[nodiscard]] virtual StoredPointer<T> hermitian_form() const { return nullptr; }
-  [[nodiscard]] virtual Rounded<StoredPointer<T>> rounded(Purpose /*purpose*/) const { return {}; }
+  [[nodiscard]] virtual Rounded<StoredPointer<T>> rounded(CopyRequest /*request*/) const {
+    return {};
+  }
+  /// Those of factor · A and these vectors, if the storage has them. They must not outlive it.
+  [[nodiscard]] virtual OctetsPointer octets(double /*factor*/, ConstBlock<T> /*vectors*/) const {
+    return nullptr;
+  }
   /// A slower view of the same arrays, or null. Each product, with its fused terms, is computed as
   /// if in twice the working precision, and rounded once.
   [[nodiscard]] virtual StoredPointer<T> precise() const { return nullptr; }

@@ -1,6 +1,5 @@
-// One vector sees one copy of a repeated value. A certified run proves by a Cholesky factorisation
-// that it missed none. An uncertified one perturbs its first product at random, by less than the
-// tolerance. That sows every other copy, and the recurrence tells how far each would have grown.
+// One vector sees one copy of a repeated value, so a Cholesky factorisation proves that it has
+// missed none.
 #include "batch/small_lanczos.hpp"
 
 #include <array>
@@ -9,6 +8,7 @@
 
 #include "backend/cpu/cpu.hpp"
 #include "backend/cpu/recurrence.hpp"
+#include "batch/definiteness.hpp"
 #include "core/host_memory.hpp"
 #include "core/random.hpp"
 #include "eigenscape/runtime.hpp"
@@ -17,15 +17,13 @@ namespace eigenscape::detail {
 namespace {
 
 constexpr Index largest_size = 512;
-/// The chance that a perturbation holds too little of a copy for it to show.
-constexpr double chance_of_a_miss = 1e-6;
 /// The rounding floor leaves too few digits of a value that is this many times below the norm.
 template <class T>
 constexpr double dominant_ratio = std::same_as<Real<T>, float> ? 144 : 3e6;
 
 template <Scalar T>
 class SmallLanczos {
-  using W = Wide<T>;
+  using Single = std::conditional_t<is_complex<T>, std::complex<float>, float>;
 
  public:
   explicit SmallLanczos(const SmallRequest& request) : request_(request), k_(request.k) {}
@@ -38,8 +36,7 @@ class SmallLanczos {
     if (A.rows != A.cols || A.rows > largest_size || k_ < 1 || 4 * k_ > A.rows || !load(A)) {
       return std::nullopt;
     }
-    // Another copy of the last value is only a tie.
-    perturbation_ = request_.certify || k_ == 1 ? 0 : usual_perturbation();
+    tolerated_ = usual_drift();
     if (!iterate()) {
       return std::nullopt;
     }
@@ -52,13 +49,16 @@ class SmallLanczos {
   }
 
  private:
-  static constexpr Index panel = 4;  ///< Columns of the Cholesky factor that are made together.
   static constexpr double value_precision = 1e-12;
+  /// Squares of entries must stay in range.
+  static constexpr double greatest_norm = std::same_as<Real<T>, float> ? 1e12 : 1e100;
+  /// Of the norm: a smaller coupling is a breakdown.
+  static constexpr double least_coupling = std::same_as<Real<T>, float> ? 1e-3 : 1e-6;
 
-  [[nodiscard]] W* entries(Index j) const { return static_cast<W*>(memory_.get()) + j * stride_; }
-  [[nodiscard]] W* basis(Index j) const { return entries(stride_ + j); }
-  [[nodiscard]] W* ritz_vector(Index j) const { return basis(n_ + 1 + j); }
-  [[nodiscard]] W* spare() const { return ritz_vector(k_); }
+  [[nodiscard]] T* entries(Index j) const { return static_cast<T*>(memory_.get()) + j * stride_; }
+  [[nodiscard]] T* basis(Index j) const { return entries(stride_ + j); }
+  [[nodiscard]] T* ritz_vector(Index j) const { return basis(n_ + 1 + j); }
+  [[nodiscard]] T* spare() const { return ritz_vector(k_); }
   [[nodiscard]] double floor() const { return 100 * epsilon<T> * norm_; }
   [[nodiscard]] double rank(double value) const {
     return request_.both_ends ? std::abs(value) : value;
@@ -67,66 +67,50 @@ class SmallLanczos {
     const bool is_dominated = dominant_ratio<T> * std::abs(value) < T_.reach();
     return std::max(request_.tol * std::abs(value), is_dominated ? 0 : floor());
   }
-  /// What rounding the vectors to T adds to a residual.
+  /// What rounding may hide of a residual.
   [[nodiscard]] double least_residual() const { return floor() / 100; }
 
-  /// A perturbation reaches a residual through two cosines of about 1/√n. With six deviations of
-  /// those, it must fit beside the iteration's own residual.
-  [[nodiscard]] double perturbation_within(double residual) const {
-    return residual * std::sqrt(static_cast<double>(n_)) / 14;
-  }
-
-  /// It suits values down to a third of the root mean square, which the first product measures.
-  [[nodiscard]] double usual_perturbation() const {
-    constexpr double loosest_tol = 1e-4;
-    return perturbation_within(std::max(std::min(request_.tol, loosest_tol) * norm_ / 3, floor()));
-  }
-
-  /// Whether the perturbation can spoil no residual, and could not be what parts two of the values.
-  [[nodiscard]] bool bears_perturbation() const {
-    const double apart = 10 * perturbation_ + 100 * value_precision * T_.reach();
-    for (Index i = 0; i < k_; ++i) {
-      if (perturbation_ > perturbation_within(allowed(values_[i])) ||
-          (i > 0 && rank(values_[i - 1]) - rank(values_[i]) < apart)) {
-        return false;
-      }
-    }
-    return true;
+  /// A loss of orthogonality adds about its own size to a residual. This much suits values down to
+  /// a third of the root mean square, which the first product measures.
+  [[nodiscard]] double usual_drift() const {
+    return std::min(request_.tol / 30, std::sqrt(epsilon<T>));
   }
 
   /// y += [columns] c.
-  void add(const W* columns, Index count, const W* c, W* y, Index from = 0) const {
+  void add(const T* columns, Index count, const T* c, T* y, Index from = 0) const {
     kernels_.updates({{columns + from, stride_}, count, stride_ - from, 1, {}, {y + from, 0}},
                      {c, 0});
   }
 
   /// c ← [columns]ᴴ x.
-  void dot(const W* columns, Index count, const W* x, W* c) const {
-    std::fill_n(c, count, W{});
-    kernels_.dots({{columns, stride_}, count, stride_, 1, {x, 0}, {}}, {c, 0});
+  void dot(const T* columns, Index count, const T* x, T* c) {
+    std::fill_n(sums_.begin(), count, Wide<T>{});
+    kernels_.dots({{columns, stride_}, count, stride_, 1, {x, 0}, {}}, {sums_.data(), 0});
+    std::transform(sums_.begin(), sums_.begin() + count, c,
+                   [](Wide<T> sum) { return static_cast<T>(sum); });
   }
 
-  void project_out(const W* columns, Index count, W* x) {
-    W* c = coefficients_.data();
+  void project_out(const T* columns, Index count, T* x) {
+    T* c = coefficients_.data();
     dot(columns, count, x, c);
     std::transform(c, c + count, c, std::negate{});
     add(columns, count, c, x);
   }
 
-  [[nodiscard]] double length(const W* x) const {
-    W square;
+  [[nodiscard]] double length(const T* x) {
+    T square;
     dot(x, 1, x, &square);
     return std::sqrt(std::real(square));
   }
 
-  void scale(W* x, W factor) const {
-    std::for_each_n(x, stride_, [&](W& entry) { entry *= factor; });
+  void scale(T* x, Wide<T> factor) const {
+    std::for_each_n(x, stride_, [by = static_cast<T>(factor)](T& entry) { entry *= by; });
   }
 
   /// Each product fetches a share of the next matrix, which then loads from the cache.
-  void multiply(const W* x, W* y) {
+  void multiply(const T* x, T* y) {
     const std::size_t share = std::min<std::size_t>(upcoming_.size(), n_ * n_ * sizeof(T) / 20);
-    std::fill_n(y, stride_, W{});
+    std::fill_n(y, stride_, T{});
     kernels_.small_product({stride_, entries(0), x, y, upcoming_.data(), upcoming_.data() + share});
     upcoming_ = upcoming_.subspan(share);
     ++products_;
@@ -137,20 +121,17 @@ class SmallLanczos {
     n_ = n;
     stride_ = (n + 7) / 8 * 8;
     const Index count = stride_ * (stride_ + n + k_ + 2);
-    memory_ = allocate_host(count * sizeof(W));
-    std::fill_n(entries(0), count, W{});
-    coefficients_.resize(panel * (n + 1));
+    memory_ = allocate_host(count * sizeof(T));
+    std::fill_n(entries(0), count, T{});
+    coefficients_.resize(n + 1);
+    sums_.resize(n + 1);
     z_.resize(n * k_);
-    random_.assign(2 * stride_, W{});
-    for (const Index j : {0, 1}) {
-      W* x = random_.data() + j * stride_;
-      const RandomColumn random({request_.seed, Stream::solver}, j);
-      for (Index i = 0; i < n; ++i) {
-        x[i] = random.at<W>(i);
-      }
-      project_out(random_.data(), j, x);
-      scale(x, 1 / length(x));
+    start_.assign(stride_, T{});
+    const RandomColumn random({request_.seed, Stream::solver}, 0);
+    for (Index i = 0; i < n; ++i) {
+      start_[i] = random.at<T>(i);
     }
+    scale(start_.data(), 1 / length(start_.data()));
   }
 
   /// Copies A or Aᴴ, whichever is contiguous, takes the first product, and checks that they agree.
@@ -161,42 +142,43 @@ class SmallLanczos {
     if (A.row_stride != 1 && A.col_stride != 1) {
       return false;
     }
-    const double sign = request_.sign;
+    const auto sign = static_cast<Real<T>>(request_.sign);
     for (Index j = 0; j < n_; ++j) {
       if (A.row_stride == 1) {
-        std::transform(&A(0, j), &A(0, j) + n_, entries(j), [=](W entry) { return sign * entry; });
+        std::transform(&A(0, j), &A(0, j) + n_, entries(j), [=](T entry) { return sign * entry; });
       } else {
         std::transform(&A(j, 0), &A(j, 0) + n_, entries(j),
-                       [=](W entry) { return sign * conjugate(entry); });
+                       [=](T entry) { return sign * conjugate(entry); });
       }
     }
-    std::copy_n(random_.data(), stride_, basis(0));
+    std::copy_n(start_.data(), stride_, basis(0));
     products_ = 1;  // With Aᴴ, below.
     multiply(basis(0), basis(1));
-    std::fill_n(spare(), stride_, W{});
+    std::fill_n(spare(), stride_, T{});
     dot(entries(0), n_, basis(0), spare());
     std::transform(spare(), spare() + n_, basis(1), spare(), std::minus{});
     norm_ = length(basis(1));
-    return norm_ > 1e-100 && norm_ < 1e100 && length(spare()) <= 30 * epsilon<T> * norm_;
+    return norm_ > 1 / greatest_norm && norm_ < greatest_norm &&
+           length(spare()) <= 30 * epsilon<T> * norm_;
   }
 
   /// The three-term recurrence, on the product in basis(j + 1). Returns the diagonal entry.
   double recur(Index j) {
-    W* w = basis(j + 1);
-    W* c = coefficients_.data();
+    T* w = basis(j + 1);
+    T* c = coefficients_.data();
     dot(basis(j), 1, w, c + 1);
     const double diagonal = std::real(c[1]);
-    c[0] = -T_.last_coupling();
-    c[1] = -diagonal;
+    c[0] = static_cast<Real<T>>(-T_.last_coupling());
+    c[1] = -std::real(c[1]);
     j > 0 ? add(basis(j - 1), 2, c, w) : add(basis(0), 1, c + 1, w);
     return diagonal;
   }
 
   /// Ends a step. Returns false at a breakdown.
   bool append(double diagonal) {
-    W* w = basis(T_.size() + 1);
+    T* w = basis(T_.size() + 1);
     const double coupling = length(w);
-    if (!(coupling > 1e-6 * norm_)) {
+    if (!(coupling > least_coupling * norm_)) {
       return false;
     }
     scale(w, 1 / coupling);
@@ -204,22 +186,22 @@ class SmallLanczos {
     return true;
   }
 
-  /// A loss of orthogonality well below the perturbation does no harm, so most steps remove only
-  /// the part along the start, which the perturbation feeds. Mending the loss takes two full passes
-  /// in a row.
+  /// Most steps leave the basis alone. Mending a loss of orthogonality takes two full passes in a
+  /// row.
   bool step(Index j) {
     const double diagonal = recur(j);
     const double before = T_.last_coupling();
     const double reach = std::max(T_.reach(), norm_) + std::abs(diagonal);
-    const double drift = reach * (drifts_[0] + epsilon<W>)+before * drifts_[1];
-    const double tolerated = std::min(perturbation_ / norm_ / 10, std::sqrt(epsilon<W>));
-    const bool is_full = owes_a_pass_ || !(drift < tolerated * before);
+    const double drift = reach * (drifts_[0] + epsilon<T>)+before * drifts_[1];
+    const bool is_full = owes_a_pass_ || !(drift < tolerated_ * before);
     owes_a_pass_ = is_full && !owes_a_pass_;
-    project_out(basis(0), is_full ? j + 1 : 1, basis(j + 1));
+    if (is_full) {
+      project_out(basis(0), j + 1, basis(j + 1));
+    }
     if (!append(diagonal)) {
       return false;
     }
-    drifts_ = {is_full ? epsilon<W> : drift / T_.last_coupling(), drifts_[0]};
+    drifts_ = {is_full ? epsilon<T> : drift / T_.last_coupling(), drifts_[0]};
     return true;
   }
 
@@ -252,9 +234,6 @@ class SmallLanczos {
     values_.clear();
     drifts_ = {};
     owes_a_pass_ = false;
-    if (const W perturbation = perturbation_; perturbation_ > 0) {
-      add(random_.data() + stride_, 1, &perturbation, basis(1));
-    }
     double earlier = 0;
     for (Index j = 0, tested = 0, next_test = k_ + 12; j + 1 < n_; ++j) {
       if (j > 0) {
@@ -265,8 +244,11 @@ class SmallLanczos {
       }
       if (j >= next_test || j + 2 == n_) {
         const double now = std::log(excess() / 0.9);
-        if (perturbation_ > 0 && !bears_perturbation()) {
-          perturbation_ = 0;
+        const auto is_too_small = [&](double value) {
+          return allowed(value) < 3 * tolerated_ * norm_;
+        };
+        if (tolerated_ > 0 && now <= 0 && std::ranges::any_of(values_, is_too_small)) {
+          tolerated_ = 0;
           multiply(basis(0), basis(1));
           return iterate();
         }
@@ -287,104 +269,56 @@ class SmallLanczos {
   /// Returns whether they pass the test, and are orthogonal.
   bool form_vectors(SmallAnswer<T>& answer) {
     double misfit = 0;
-    W* c = coefficients_.data();
+    T* c = coefficients_.data();
     for (Index i = 0; i < k_; ++i) {
-      W* x = ritz_vector(i);
-      std::copy_n(&z_[i * n_], T_.size(), c);
-      std::fill_n(x, stride_, W{});
+      T* x = ritz_vector(i);
+      std::transform(&z_[i * n_], &z_[i * n_] + T_.size(), c,
+                     [](double z) { return static_cast<Real<T>>(z); });
+      std::fill_n(x, stride_, T{});
       add(basis(0), T_.size(), c, x);
       project_out(ritz_vector(0), i, x);
-      const W peak =
-          *std::max_element(x, x + n_, [](W a, W b) { return std::norm(a) < std::norm(b); });
+      const Wide<T> peak =
+          *std::max_element(x, x + n_, [](T a, T b) { return std::norm(a) < std::norm(b); });
       scale(x, conjugate(peak) / (std::abs(peak) * length(x)));
       multiply(x, spare());
-      c[0] = -values_[i];
+      c[0] = static_cast<Real<T>>(-values_[i]);
       add(x, 1, c, spare());
       dot(ritz_vector(0), i + 1, spare(), c);
-      std::for_each_n(c, i + 1, [&](W entry) { misfit += 2 * std::norm(entry); });
-      answer.values[i] +=
-          perturbation_ > 0 ? std::real(c[i]) : 0;  // The Rayleigh quotient is free of it.
+      std::for_each_n(c, i + 1, [&](T entry) { misfit += 2 * std::norm(entry); });
       answer.residuals.push_back(length(spare()) + least_residual());
       if (!(answer.residuals[i] <= allowed(values_[i])) || !is_finite(static_cast<T>(values_[i]))) {
         return false;
       }
-      std::transform(x, x + n_, &answer.vectors(0, i), [](W e) { return static_cast<T>(e); });
+      std::copy_n(x, n_, &answer.vectors(0, i));
     }
     // The bounds are meant for the Ritz values of the vectors, which may lie this far off.
     answer.floor += std::sqrt(misfit);
     return true;
   }
 
-  /// `width` columns of the factor, from `first` on, lose their part of weight · CCᴴ.
-  void subtract_outer(const W* columns, Index count, double weight, Index first, Index width) {
-    const Index top = first / 8 * 8;
-    W* c = coefficients_.data();
-    for (Index j = 0; j < width; ++j) {
-      for (Index i = 0; i < count; ++i) {
-        c[i + j * count] = -weight * conjugate(columns[first + j + i * stride_]);
-      }
+  /// Whether side · A lies below t outside the vectors, where it is known to reach `reached`.
+  /// Single precision is tried first, if its margin leaves room.
+  bool is_bounded_by(double t, double reached, double side) {
+    const MatrixRef<T> A{entries(0), n_, n_, 1, stride_};
+    const MatrixRef<T> X{ritz_vector(0), n_, k_, 1, stride_};
+    DefinitenessClaim<T> claim{A, X, norm_, side, t};
+    const double margin = Definiteness<Single>::margin(claim);
+    claim.level -= margin;
+    if (2 * margin < t - reached && in_single_.holds(claim)) {
+      return true;
     }
-    kernels_.updates(
-        {{columns + top, stride_}, count, stride_ - top, width, {}, {basis(first) + top, stride_}},
-        {c, count});
+    claim.level = t;
+    return in_double_.holds(claim);
   }
 
-  /// Whether tI − side · A + cXXᴴ is positive definite, which puts side · A below t outside X.
-  bool is_bounded_by(double t, double side) {
-    for (Index first = 0; first < n_; first += panel) {
-      const Index width = std::min(panel, n_ - first);
-      const Index top = first / 8 * 8;
-      for (Index j = first; j < first + width; ++j) {
-        std::transform(entries(j) + top, entries(j) + stride_, basis(j) + top,
-                       [&](W entry) { return -side * entry; });
-        basis(j)[j] += t;
-      }
-      subtract_outer(ritz_vector(0), k_, -4 * norm_, first, width);
-      subtract_outer(basis(0), first, 1, first, width);
-      for (Index j = first; j < first + width; ++j) {
-        W* column = basis(j);
-        if (!(std::real(column[j]) > 0)) {
-          return false;
-        }
-        const double factor = 1 / std::sqrt(std::real(column[j]));
-        std::for_each(column + top, column + stride_, [&](W& entry) { entry *= factor; });
-        subtract_outer(column, 1, 1, j + 1, first + width - j - 1);
-      }
-    }
-    return true;
-  }
-
-  bool is_ranked_below(double t) {
-    return is_bounded_by(t, 1) && (!request_.both_ends || is_bounded_by(t, -1));
-  }
-
-  /// Whether any other copy would have outgrown a unit vector, and so cannot exist. That may take
-  /// some more steps, which need no orthogonality.
-  bool outgrows_copies() {
-    const double seed = perturbation_ * chance_of_a_miss / std::sqrt(static_cast<double>(n_));
-    // The factorisation costs as much as n / 6 of them.
-    const Index last = std::min(n_, T_.size() + n_ / 6);
-    for (double before = 0;;) {
-      double least = infinity;
-      for (Index i = 0; i + 1 < k_; ++i) {
-        least = std::min(least, T_.growth(values_[i], seed));
-      }
-      const Index j = T_.size();
-      if (least >= 1 || j == last || least * std::pow(least / before, last - j) < 1) {
-        return least >= 1;
-      }
-      multiply(basis(j), basis(j + 1));
-      if (!append(recur(j))) {
-        return false;
-      }
-      before = least;
-    }
+  bool is_ranked_below(double t, double reached) {
+    return is_bounded_by(t, reached, 1) && (!request_.both_ends || is_bounded_by(t, reached, -1));
   }
 
   bool has_every_copy(const SmallAnswer<T>& answer) {
     const double last = answer.values.back();
-    return k_ == 1 || (perturbation_ > 0 && outgrows_copies()) ||
-           is_ranked_below(rank(last) + allowed(last));
+    // Another copy of the last value is only a tie.
+    return k_ == 1 || is_ranked_below(rank(last) + allowed(last), -infinity);
   }
 
   bool prove(SmallAnswer<T>& answer) {
@@ -394,7 +328,7 @@ class SmallLanczos {
     const double slack = std::reduce(answer.residuals.begin(), answer.residuals.end(), floor());
     for (const double share : {0.5, 0.97}) {
       const double t = answer.next_estimate + share * gap;
-      if ((1 - share) * gap > 2 * slack && is_ranked_below(t)) {
+      if ((1 - share) * gap > 2 * slack && is_ranked_below(t, answer.next_estimate)) {
         answer.next_bound = t + floor();
         return true;
       }
@@ -404,18 +338,21 @@ class SmallLanczos {
 
   SmallRequest request_;
   Index k_;
-  const Kernels<W>& kernels_ = Cpu{}.kernels<W>();
+  const Kernels<T>& kernels_ = Cpu{}.kernels<T>();
   Index n_ = 0;
   Index stride_ = 0;
   std::shared_ptr<void> memory_;
-  std::vector<W> random_;  ///< The start, and the direction of the perturbation.
-  std::vector<W> coefficients_;
+  std::vector<T> start_;
+  std::vector<Wide<T>> sums_;
+  std::vector<T> coefficients_;
   std::vector<double> z_;
   std::vector<double> values_;
   Recurrence T_;
   std::span<const char> upcoming_;
   double norm_ = 0;
-  double perturbation_ = 0;
+  Definiteness<Single> in_single_;
+  Definiteness<Wide<T>> in_double_;
+  double tolerated_ = 0;            ///< Of the loss of orthogonality.
   std::array<double, 2> drifts_{};  ///< Bounds on the last two vectors' overlap with the earlier.
   bool owes_a_pass_ = false;
   Index products_ = 0;

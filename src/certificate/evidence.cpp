@@ -27,10 +27,11 @@ double exclusion_level(double probability, Index probes, Index dimension, bool i
 }
 
 Evidence::Evidence(const std::vector<Tridiagonal>& records, const Chebyshev& filter, bool both_ends,
-                   std::span<const Spare> spares, double level)
+                   std::span<const Spare> spares, double level, double error)
     : ends_per_probe_(both_ends ? 2 : 1),
       spares_(spares),
       level_(level),
+      error_(error),
       blind_(blind_below(filter, both_ends)) {
   for (const Tridiagonal& record : records) {
     ends_.push_back({record, filter, false});
@@ -38,21 +39,50 @@ Evidence::Evidence(const std::vector<Tridiagonal>& records, const Chebyshev& fil
       ends_.push_back({record.mirrored(), filter.mirrored(), true});
     }
   }
-  for (End& end : ends_) {
-    const double top = end.record.top();
-    if (!filter.is_active() || top > 1) {
-      end.estimate = end.filter.inverse(top);
-    }
-  }
 }
 
-double Evidence::estimate() const { return std::ranges::max(ends_, {}, &End::estimate).estimate; }
+double Evidence::End::estimate() const {
+  const double top = record.top();
+  return !filter.is_active() || top > 1 ? filter.inverse(top) : -infinity;
+}
+
+double Evidence::estimate() const {
+  if (!estimate_) {
+    double best = -infinity;
+    for (const End& end : ends_) {
+      if (!std::isfinite(best) || !end.record.is_above_top(end.filter(best))) {
+        best = std::max(best, end.estimate());
+      }
+    }
+    estimate_ = best - error_;
+  }
+  return *estimate_;
+}
 
 bool Evidence::excludes(double t) const {
   const double rest = t - coupling(spares_, t);
   return rest > blind_ && std::ranges::all_of(ends_, [&](const End& end) {
-           return end.record.excludes(end.filter(rest), level_);
+           if (error_ == 0) {
+             return end.record.excludes(end.filter(rest), level_);
+           }
+           const auto [exact, per_error] = end.record.weight_above(rest);
+           return (exact + error_ * per_error) * std::sqrt(level_) <= 1;
          });
+}
+
+bool Evidence::is_hopeless(double t) const {
+  // That term only grows, and near its limit leaves the other too little.
+  constexpr double greatest_share = 0.9;
+  const double rest = t - coupling(spares_, t);
+  return std::ranges::any_of(ends_, [&](const End& end) {
+    return !(error_ * end.record.weight_above(rest).per_error * std::sqrt(level_) < greatest_share);
+  });
+}
+
+double Evidence::bound_below(double excluded) const {
+  constexpr int halvings = 10;
+  return least_passing(
+      estimate(), excluded, [&](double t) { return excludes(t); }, halvings);
 }
 
 double Evidence::bound() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "certificate/tridiagonal.hpp"
@@ -28,12 +29,14 @@ class Evidence {
     Tridiagonal record;
     Chebyshev filter;
     bool mirrored = false;
-    double estimate = -infinity;
+
+    [[nodiscard]] double estimate() const;
   };
 
-  /// `level` is what Σ pⱼ² must reach in every probe.
+  /// `level` is what Σ pⱼ² must reach in every probe. `error` is that of a step in a lower
+  /// precision.
   Evidence(const std::vector<Tridiagonal>& records, const Chebyshev& filter, bool both_ends,
-           std::span<const Spare> spares, double level);
+           std::span<const Spare> spares, double level, double error = 0);
 
   /// The probes have found a vector of this rank, for certain.
   [[nodiscard]] double estimate() const;
@@ -41,6 +44,10 @@ class Evidence {
   [[nodiscard]] bool excludes(double t) const;
   /// The least t that is excluded.
   [[nodiscard]] double bound() const;
+  /// The same to three digits of its distance from the estimate, given one that is.
+  [[nodiscard]] double bound_below(double excluded) const;
+  /// Whether no further step in the lower precision could exclude t.
+  [[nodiscard]] bool is_hopeless(double t) const;
   /// The end of the given probe with the highest estimate.
   [[nodiscard]] const End& best_end(Index probe) const;
 
@@ -49,7 +56,9 @@ class Evidence {
   Index ends_per_probe_;
   std::span<const Spare> spares_;
   double level_;
+  double error_;
   double blind_;
+  mutable std::optional<double> estimate_;
 };
 
 /// The level at which `probes` Gaussian starts in a space of this dimension all miss an eigenvector

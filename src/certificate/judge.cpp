@@ -2,9 +2,24 @@
 
 #include "certificate/evidence.hpp"
 #include "certificate/probes.hpp"
+#include "certificate/single_probes.hpp"
 
 namespace eigenscape::detail {
 namespace {
+
+/// Of the failure probability.
+constexpr double share_of_start_block = 0.25;
+/// Its ceiling may lie below this many spares, which every block run has.
+constexpr Index most_spares_under_a_ceiling = 4;
+/// Excluding half the gap, and not just the slack, is what makes the angle bounds useful. Where
+/// each product is dear, an eighth takes a quarter fewer.
+constexpr double share_of_gap = 0.5;
+constexpr double share_of_gap_when_dear = 0.125;
+/// A rounded copy's error is added to the bound, and may take this much of the gap.
+constexpr double share_of_gap_for_a_copy = 0.25;
+/// Probes in single precision hide spares with residuals up to this share of the norm. Larger ones
+/// would need a projection at every step.
+constexpr double residual_hidden_from_singles = 1e-4;
 
 /// One draw of probes against one set of pairs.
 template <class T>
@@ -76,19 +91,77 @@ class Examination {
     return Judgement<T>{Verdict::undecided, next_};
   }
 
+  /// Nothing unless the operator has probes in single precision, and they settle the question.
+  /// `share` is asked for their failure probability.
+  template <class Share>
+  std::optional<Judgement<T>> run_in_single(RandomColumns& draws, Share share, Index last_pass) {
+    const double norm = problem_.accuracy().norm();
+    const std::span<const Spare> hidden(
+        spares_.begin(), std::ranges::find_if(spares_, [&](const Spare& spare) {
+          return spare.residual > residual_hidden_from_singles * norm;
+        }));
+    const Index count = problem_.k + std::ssize(hidden);
+    const double t = threshold(-infinity);
+    const double beyond = count < pairs_.count() ? problem_.rank(pairs_.values[count]) : -infinity;
+    if (problem_.filter.is_active() || t - beyond < rounding_floor<float> * norm ||
+        !problem_.budget->has_left(Octets::width)) {
+      return std::nullopt;
+    }
+    OctetsPointer octets = problem_.A.octets(1, pairs_.vectors.columns(0, count));
+    if (!octets) {
+      return std::nullopt;
+    }
+    double residual = slack_;
+    for (const Spare& spare : hidden) {
+      residual = std::hypot(residual, spare.residual);
+    }
+    SingleProbes probes(std::move(octets), draws.take(1), norm, residual);
+    const double level = probes.level(share() / (problem_.both_ends ? 2 : 1));
+    const double excess = pairs_.excess(problem_.k, problem_.accuracy());
+    const Index converged = pairs_.converged(problem_.k, problem_.accuracy());
+    Budget& budget = *problem_.budget;
+    while (budget.passes() < last_pass && budget.affords(Octets::width)) {
+      budget.count_pass(Octets::width);
+      probes.step();
+      budget.note_step(converged, excess, true);
+      const Evidence evidence(probes.records(), {}, problem_.both_ends, hidden, level,
+                              probes.error());
+      // The estimate is dear, and seldom beats a spare's.
+      const double aim =
+          std::isfinite(next_) && !evidence.excludes(t) ? t : threshold(evidence.estimate());
+      if (evidence.excludes(aim)) {
+        const Verdict verdict = decide(evidence, false);
+        const bool is_settled = verdict == Verdict::optimal || verdict == Verdict::tie;
+        return is_settled
+                   ? std::optional(Judgement<T>{verdict, std::max(next_, evidence.estimate()),
+                                                evidence.bound_below(aim)})
+                   : std::nullopt;
+      }
+      if (evidence.is_hopeless(aim)) {
+        break;
+      }
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] Index width() const { return problem_.A.hints().width; }
 
  private:
+  [[nodiscard]] double copy_error() const {
+    return problem_.rounded->error_at(problem_.accuracy().norm());
+  }
+
   [[nodiscard]] bool has_room_for_rounding() const {
+    const double gap = std::isfinite(next_) ? last_ - slack_ - next_ : std::abs(last_);
     return problem_.rounded && problem_.rounded->copy && !problem_.filter.is_active() &&
-           std::isfinite(next_) && 1000 * problem_.rounded->error_bound < last_ - slack_ - next_;
+           copy_error() < share_of_gap_for_a_copy * gap;
   }
 
   /// No eigenvalue of the copy is further from the true one than the copy's error (Weyl).
   [[nodiscard]] std::optional<Judgement<T>> in_exact_terms(Judgement<T> judgement,
                                                            bool is_last) const {
-    judgement.bound += problem_.rounded->error_bound;
-    judgement.estimate = std::max(next_, judgement.estimate - problem_.rounded->error_bound);
+    judgement.bound += copy_error();
+    judgement.estimate = std::max(next_, judgement.estimate - copy_error());
     if (judgement.verdict != Verdict::optimal || !(judgement.bound < last_ - slack_)) {
       if (!is_last) {
         return std::nullopt;
@@ -102,7 +175,13 @@ class Examination {
   [[nodiscard]] double threshold(double estimate) const {
     const double next = std::max(next_, estimate);
     const bool is_separated = next < last_ - slack_ && question_ != Question::anything_missed;
-    return is_separated ? (std::max(next, blind_) + last_) / 2 : last_ + slack_;
+    return is_separated ? within_gap(next) : last_ + slack_;
+  }
+
+  [[nodiscard]] double within_gap(double next) const {
+    const double gap = last_ - std::max(next, blind_);
+    const double near = last_ - std::max(share_of_gap_when_dear * gap, 2 * slack_);
+    return std::max(last_ - share_of_gap * gap, width() == 1 ? near : -infinity);
   }
 
   /// Hides as many spares as widen the gap that the probes must resolve. The next Ritz value
@@ -142,9 +221,7 @@ class Examination {
       const bool suffices = question_ == Question::verdict_or_near_tie;
       return suffices || evidence.excludes(last_ + slack_) ? Verdict::tie : Verdict::undecided;
     }
-    // Excluding half the gap, and not just the slack, is what makes the angle bounds useful.
-    const double midpoint = (std::max(next, blind_) + last_) / 2;
-    const double t = is_last ? std::max(midpoint, last_ - slack_) : midpoint;
+    const double t = is_last ? std::max(within_gap(next), last_ - slack_) : within_gap(next);
     return evidence.excludes(t) ? Verdict::optimal : Verdict::undecided;
   }
 
@@ -164,7 +241,7 @@ class Examination {
       finders.push_back(probe);
     }
     std::ranges::stable_sort(finders, std::greater{},
-                             [&](Index probe) { return evidence.best_end(probe).estimate; });
+                             [&](Index probe) { return evidence.best_end(probe).estimate(); });
 
     Tall<T> sums = problem_.space().allocate(width());
     Probes<T> probes(B_, pairs_.vectors.columns(0, problem_.k + std::ssize(spares_)), width(),
@@ -205,22 +282,78 @@ Judgement<T> Judge<T>::examine(const RitzPairs<T>& pairs, Question question, Ind
   if (problem_.k == problem_.space().size) {
     return judge_against(problem_, pairs, -infinity);
   }
+  if (auto judgement = by_start_block(pairs)) {
+    return *std::move(judgement);
+  }
   const Index last_pass = problem_.budget->passes() + passes;
   double seen = -infinity;
-  for (bool may_round = question != Question::anything_missed;; may_round = false) {
-    Examination<T> examination(problem_, pairs, question, seen, may_round);
+  for (bool is_first = true;; is_first = false) {
+    Examination<T> examination(problem_, pairs, question, seen,
+                               is_first && question != Question::anything_missed);
     if (question == Question::verdict_or_near_tie && examination.shows_tie()) {
       return {Verdict::tie};
     }
-    // The shares 1/2, 1/6, 1/12, … of the failure probability sum to one.
-    ++drawn_;
-    const double share = failure_probability_ / (drawn_ * (drawn_ + 1.0));
-    if (auto judgement =
-            examination.run(draws_.take(examination.width()), share, last_pass, seen)) {
+    const auto share = [&] { return next_share(); };
+    auto judgement = is_first ? examination.run_in_single(draws_, share, last_pass) : std::nullopt;
+    if (!judgement) {
+      judgement = examination.run(draws_.take(examination.width()), share(), last_pass, seen);
+    }
+    if (judgement) {
       judgement->failure_probability = failure_probability_;
       return *std::move(judgement);
     }
   }
+}
+
+template <Scalar T>
+double Judge<T>::next_share() {
+  ++drawn_;
+  const bool is_shared = start_block_ && start_block_->has_begun();
+  return (is_shared ? 1 - share_of_start_block : 1) * failure_probability_ /
+         (drawn_ * (drawn_ + 1.0));
+}
+
+template <Scalar T>
+Witness<Wide<T>>* Judge<T>::witness() {
+  // Single precision leaves the start too few digits, and with a mass it is not Gaussian.
+  if (!std::same_as<T, Wide<T>> || problem_.space().mass || !problem_.fingerprint || start_block_ ||
+      drawn_ > 0 || problem_.filter.is_active()) {
+    return nullptr;
+  }
+  // The start shapes the answer, from which a user may make the next matrix. That gets another.
+  return &start_block_.emplace(
+      typename StartBlock<Wide<T>>::Question{problem_.k, problem_.k + most_spares_under_a_ceiling,
+                                             problem_.both_ends,
+                                             share_of_start_block * failure_probability_},
+      seed_ ^ *problem_.fingerprint);
+}
+
+template <Scalar T>
+std::optional<Judgement<T>> Judge<T>::by_start_block(const RitzPairs<T>& pairs) const {
+  if (!start_block_ || !start_block_->ceiling() || start_block_->ceiling()->count > pairs.count()) {
+    return std::nullopt;
+  }
+  const auto [count, level, beyond] = *start_block_->ceiling();
+  const auto rank = [&](Index i) { return problem_.rank(pairs.values[i]); };
+  const double last = rank(problem_.k - 1);
+  const double margin = slack(problem_, pairs);
+  std::vector<Spare> spares;
+  double together = margin;
+  for (Index i = problem_.k; i < count; ++i) {
+    spares.push_back({rank(i), pairs.residuals[i]});
+    together = std::hypot(together, pairs.residuals[i]);
+  }
+  // The pairs stand for all that lies above the ceiling, if they clear it by their residuals.
+  const double rest = level + together;
+  const auto excludes = [&](double t) { return t - coupling(spares, t) >= rest; };
+  const double next = spares.empty() ? beyond : spares[0].rank;
+  const bool is_tie = next >= last - margin;
+  const double highest = is_tie ? last + margin : last - margin;
+  if (!(rest < rank(count - 1)) || !excludes(highest)) {
+    return std::nullopt;
+  }
+  return Judgement<T>{is_tie ? Verdict::tie : Verdict::optimal, next,
+                      least_passing(next, highest, excludes), failure_probability_};
 }
 
 #define INSTANTIATE(T) template class Judge<T>;

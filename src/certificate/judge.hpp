@@ -1,5 +1,6 @@
 #pragma once
 
+#include "certificate/start_block.hpp"
 #include "eigenscape/certificate.hpp"
 #include "solvers/ritz_pairs.hpp"
 
@@ -34,14 +35,25 @@ class Judge {
  public:
   Judge(Problem<T>& problem, std::uint64_t seed, double failure_probability)
       : problem_(problem),
+        seed_(seed),
         draws_{seed, Stream::certificate, Distribution::gaussian},
         failure_probability_(failure_probability) {}
 
   /// Probes for at most `passes` passes. The residual test is the caller's.
   Judgement<T> examine(const RitzPairs<T>& pairs, Question question, Index passes);
 
+  /// For a first round from random vectors alone, or null where its start could prove nothing. If
+  /// it does, `examine` needs no probes.
+  Witness<Wide<T>>* witness();
+
  private:
+  [[nodiscard]] std::optional<Judgement<T>> by_start_block(const RitzPairs<T>& pairs) const;
+  /// The shares 1/2, 1/6, 1/12, … of what the start block leaves of the failure probability.
+  double next_share();
+
   Problem<T>& problem_;
+  std::uint64_t seed_;
+  std::optional<StartBlock<Wide<T>>> start_block_;
   RandomColumns draws_;
   double failure_probability_;
   int drawn_ = 0;

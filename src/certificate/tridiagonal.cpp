@@ -52,6 +52,27 @@ bool Tridiagonal::excludes(double t, double level) const {
   return sum >= level;
 }
 
+// These are bₘ(tI − T)⁻¹ₘ₁ = 1 / pₘ(t), and the sum of the positive vector (tI − T)⁻¹e₁. With
+// tI − T = LDLᵀ, that is (L⁻¹1)ᵀD⁻¹L⁻¹e₁.
+Tridiagonal::Weight Tridiagonal::weight_above(double t) const {
+  Weight weight{1, 0};
+  double carried = 0;
+  double of_ones = 1;
+  for (std::size_t j = 0; j < a_.size(); ++j) {
+    const double pivot = t - a_[j] - carried;
+    if (!(pivot > 0)) {
+      return {std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
+    }
+    const double reciprocal = 1 / pivot;
+    const double multiple = b_[j] * reciprocal;
+    weight.per_error += of_ones * weight.exact * reciprocal;
+    weight.exact *= multiple;
+    of_ones = 1 + multiple * of_ones;
+    carried = b_[j] * multiple;
+  }
+  return weight;
+}
+
 double Tridiagonal::top() const {
   const double diagonal = std::ranges::max(a_);
   const double reach = 2 * std::ranges::max(b_);

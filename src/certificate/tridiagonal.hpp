@@ -20,17 +20,25 @@ class Tridiagonal {
   /// its squared weight on eigenvalues at or above t.
   [[nodiscard]] bool excludes(double t, double level) const;
 
- private:
   [[nodiscard]] bool is_above_top(double t) const;
 
+  /// If each step has missed its recurrence by at most e, the start's part along an eigenvector at
+  /// or above t is at most `exact` + e · `per_error`. Both are infinite unless t is above the top.
+  struct Weight {
+    double exact;
+    double per_error;
+  };
+  [[nodiscard]] Weight weight_above(double t) const;
+
+ private:
   std::vector<double> a_;
   std::vector<double> b_;
 };
 
 /// The least t in (low, high] that passes a monotone test, to rounding. `high` must pass.
 template <class Test>
-double least_passing(double low, double high, Test passes) {
-  for (int halving = 0; halving < 64; ++halving) {
+double least_passing(double low, double high, Test passes, int halvings = 64) {
+  for (int halving = 0; halving < halvings; ++halving) {
     const double middle = low + (high - low) / 2;
     if (middle <= low || middle >= high) {
       break;

@@ -142,7 +142,7 @@ std::string setting(std::string_view name, const Value& value) {
   } else if constexpr (std::floating_point<Value>) {
     return setting(name, digits(value, 15));
   } else {
-    return text(name, ": ", std::boolalpha, value, '\n');
+    return text(name, ": ", value, '\n');
   }
 }
 

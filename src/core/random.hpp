@@ -21,7 +21,8 @@ enum class Stream : std::uint64_t {
   certificate,
   simulation,
   error_bar,
-  refinement
+  refinement,
+  start_block
 };
 
 enum class Distribution { uniform, gaussian };

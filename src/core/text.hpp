@@ -1,32 +1,52 @@
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <complex>
-#include <locale>
-#include <sstream>
+#include <concepts>
 #include <string>
 
 #include "eigenscape/error.hpp"
 
 namespace eigenscape::detail {
 
-template <class... Parts>
-std::string text(const Parts&... parts) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  (out << ... << parts);
-  return out.str();
-}
-
+/// As a stream with this precision would print it, in any locale.
 template <class T>
 std::string digits(T value, int count) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  out.precision(count);
-  out << std::real(value);
-  if (std::imag(value) != 0) {
-    out << std::showpos << std::imag(value) << 'i';
+  const auto part = [count](double number) {
+    std::array<char, 64> letters{};
+    char* first = letters.data();
+    return std::string(first, std::to_chars(first, first + letters.size(), number,
+                                            std::chars_format::general, count)
+                                  .ptr);
+  };
+  std::string all = part(std::real(value));
+  if (const double imaginary = std::imag(value); imaginary != 0) {
+    all += std::signbit(imaginary) ? '-' : '+';
+    all += part(std::abs(imaginary));
+    all += 'i';
   }
-  return out.str();
+  return all;
+}
+
+/// A stream would take longer to set up than a small solve does.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  constexpr int usual_digits = 6;
+  std::string all;
+  const auto append = [&]<class Part>(const Part& part) {
+    if constexpr (std::floating_point<Part>) {
+      all += digits(part, usual_digits);
+    } else if constexpr (std::same_as<Part, bool>) {
+      all += part ? "true" : "false";
+    } else if constexpr (std::integral<Part> && !std::same_as<Part, char>) {
+      all += std::to_string(part);
+    } else {
+      all += part;
+    }
+  };
+  (append(parts), ...);
+  return all;
 }
 
 template <class... Parts>

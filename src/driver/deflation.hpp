@@ -104,7 +104,7 @@ class Deflation {
     } else if (asked.is_squared) {
       known.deflated_norm = norm * A.scale;
     }
-    return {A.map, A.scale, k, which, {asked, known}, seed_, budget_};
+    return {A.map, A.scale, k, which, {asked, known}, seed_, budget_, A.fingerprint};
   }
 
   /// In the target's units, with the bounds widened by what deflation and noise may have done.

@@ -56,6 +56,9 @@ std::optional<Round<T>> Rounds<T>::next() {
   switch (aim_) {
     case Aim::converge:
       excess_before_ = excess();
+      if (strategy_.certify && pairs().count() == 0 && hint_.cols == 0) {
+        return Round<T>{.earlier = pairs(), .margin = margin_, .witness = judge_.witness()};
+      }
       return Round<T>{pairs(), margin_, std::exchange(hint_, {})};
     case Aim::sharpen:
       ++sharpenings_;

@@ -17,6 +17,10 @@ class AdjacencyMap final : public LinearMap<double> {
     matrix_->multiply(X, Y, fusion, true);
   }
 
+  [[nodiscard]] OctetsPointer octets(double factor, MatrixRef<double> vectors) const override {
+    return matrix_->octets(factor, vectors);
+  }
+
   [[nodiscard]] Hints hints() const override { return matrix_->hints(); }
 
  private:

@@ -23,13 +23,13 @@ class AdjointMap final : public LinearMap<T> {
 
   [[nodiscard]] Hints hints() const override { return A_->hints().wrapped(A_->hints().cost, true); }
 
-  [[nodiscard]] Rounded<MapPointer<T>> rounded(Purpose purpose) const override {
-    if (purpose != Purpose::gram) {
+  [[nodiscard]] Rounded<MapPointer<T>> rounded(CopyRequest request) const override {
+    if (request.purpose != Purpose::gram) {
       return {};
     }
-    return A_->rounded(Purpose::gram_of_adjoint).wrapped(1, [](const auto& copy) -> MapPointer<T> {
-      return std::make_shared<AdjointMap>(copy);
-    });
+    request.purpose = Purpose::gram_of_adjoint;
+    return A_->rounded(request).wrapped(
+        1, [](const auto& copy) -> MapPointer<T> { return std::make_shared<AdjointMap>(copy); });
   }
 
   [[nodiscard]] MapPointer<T> precise() const override {

@@ -37,12 +37,13 @@ class AffineMap final : public LinearMap<T> {
     return same;
   }
 
-  [[nodiscard]] Rounded<MapPointer<T>> rounded(Purpose purpose) const override {
-    if (offset_ != 0) {
+  [[nodiscard]] Rounded<MapPointer<T>> rounded(CopyRequest request) const override {
+    // A coarse copy has too few digits for the small end, which a negative gain puts on top.
+    if (offset_ != 0 || (request.is_coarse && gain_ < 0)) {
       return {};
     }
-    return A_->rounded(purpose).wrapped(
-        purpose == Purpose::hermitian ? std::abs(gain_) : gain_ * gain_,
+    return A_->rounded(request).wrapped(
+        request.purpose == Purpose::hermitian ? std::abs(gain_) : gain_ * gain_,
         [&](const auto& copy) -> MapPointer<T> {
           return std::make_shared<AffineMap>(gain_, copy);
         });

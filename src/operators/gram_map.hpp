@@ -24,16 +24,16 @@ class GramMap final : public LinearMap<T> {
 
   [[nodiscard]] std::string locate_non_finite() const override { return A_->locate_non_finite(); }
 
-  [[nodiscard]] Rounded<MapPointer<T>> rounded(Purpose purpose) const override {
-    const auto inner =
-        purpose == Purpose::hermitian ? A_->rounded(Purpose::gram) : Rounded<MapPointer<T>>{};
-    const std::span<const Real<T>> weights = as_span<Real<T>>(weights_);
-    double heaviest = weights.empty() ? 1 : 0;
-    // Only the host makes copies, so the weights can be read.
-    for (std::size_t i = 0; inner.copy && i < weights.size(); ++i) {
-      heaviest = std::max<double>(heaviest, std::abs(weights[i]));
+  [[nodiscard]] Rounded<MapPointer<T>> rounded(CopyRequest request) const override {
+    if (request.purpose != Purpose::hermitian) {
+      return {};
     }
-    return inner.wrapped(heaviest, [&](const auto& copy) -> MapPointer<T> {
+    const std::span<const Real<T>> weights = as_span<Real<T>>(weights_);
+    request.purpose = Purpose::gram;
+    if constexpr (std::same_as<Real<T>, double>) {  // Only that precision has copies.
+      request.weights = weights;
+    }
+    return A_->rounded(request).wrapped(1, [&](const auto& copy) -> MapPointer<T> {
       return std::make_shared<GramMap>(copy, weights, may_cancel_);
     });
   }

@@ -53,8 +53,12 @@ class LinearMap {
   [[nodiscard]] virtual std::shared_ptr<const LinearMap> hermitian_form() const { return nullptr; }
   /// Makes the copy, which takes a few passes.
   [[nodiscard]] virtual Rounded<std::shared_ptr<const LinearMap>> rounded(
-      Purpose /*purpose*/) const {
+      CopyRequest /*request*/) const {
     return {};
+  }
+  /// As `StoredMatrix::octets`.
+  [[nodiscard]] virtual OctetsPointer octets(double /*factor*/, ConstBlock<T> /*vectors*/) const {
+    return nullptr;
   }
   /// An equal of this map whose products are as `StoredMatrix::precise` makes them, or null. A Gram
   /// product is two of those. It must not outlive this map.

@@ -48,13 +48,17 @@ class MatrixMap final : public LinearMap<T> {
     return with(matrix_, faster ? faster : matrix_);
   }
 
-  [[nodiscard]] Rounded<MapPointer<T>> rounded(Purpose purpose) const override {
-    const bool is_square_product = purpose == Purpose::hermitian;
+  [[nodiscard]] Rounded<MapPointer<T>> rounded(CopyRequest request) const override {
+    const bool is_square_product = request.purpose == Purpose::hermitian;
     if (is_square_product && !hermitian_) {
       return {};
     }
-    return matrix_->rounded(purpose).wrapped(
+    return matrix_->rounded(request).wrapped(
         1, [&](const auto& copy) { return with(copy, is_square_product ? copy : nullptr); });
+  }
+
+  [[nodiscard]] OctetsPointer octets(double factor, ConstBlock<T> vectors) const override {
+    return fastest().octets(factor, vectors);
   }
 
   [[nodiscard]] MapPointer<T> precise() const override {

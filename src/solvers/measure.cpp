@@ -6,6 +6,9 @@
 namespace eigenscape::detail {
 namespace {
 
+/// Enough to show a change of one eigenvalue in millions, and far fewer than rounding leaves.
+constexpr int fingerprint_bits = 34;
+
 template <class T>
 [[noreturn]] void refuse_non_finite(const LinearMap<T>& A, Role role) {
   const std::string place = A.locate_non_finite();
@@ -41,7 +44,12 @@ Measured<T> measure(const MapPointer<T>& A, std::uint64_t seed, Budget& budget, 
   }
   Measured<T> measured{A, reciprocal_scale<T>(largest)};
   A->backend().scale_columns(Y, std::vector<Wide<T>>(2, measured.scale));
-  const double image = std::ranges::max(A->range().norms(Y));
+  const std::vector<double> images = A->range().norms(Y);
+  const double image = std::ranges::max(images);
+  if (image > 0) {
+    measured.fingerprint =
+        std::llround(std::ldexp((images[0] - images[1]) / image, fingerprint_bits));
+  }
   measured.norm = image / std::ranges::max(space.norms(X));
   if (A->range().size == space.size && image > 0) {
     // For random x and y, xᴴAy − (Ax)ᴴy is about ‖A − Aᴴ‖ and ‖Ax‖ about ‖A‖, in Frobenius norm.

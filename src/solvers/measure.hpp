@@ -20,6 +20,8 @@ struct Measured {
   double norm = 0;       ///< A lower estimate, after scaling.
   double asymmetry = 0;  ///< Relative to the norm, if the map is square.
   double noise = 0;      ///< What the asymmetry adds to a residual, after scaling.
+  /// Tells it from other matrices, whatever its units and the last bits of its products.
+  std::optional<std::uint64_t> fingerprint = {};
 
   /// One random pair of products may show a tenth of what the asymmetry does to a residual.
   [[nodiscard]] double noise_of_asymmetry() const {

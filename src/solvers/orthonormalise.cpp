@@ -28,24 +28,25 @@ constexpr double leeway_over_root = 100;
 /// Gram–Schmidt, repeated while it cancels. Slower than Cholesky QR, but it cannot break down.
 template <class T>
 Small<T> column_by_column(const Space<T>& space, ConstBlock<T> V, Block<T> W, double negligible,
-                          RandomColumns& random) {
+                          RandomColumns& random, double& omitted) {
   Small<T> R(W.cols, W.cols);
   for (Index j = 0; j < W.cols; ++j) {
     const Block<T> w = W.columns(j, 1);
     bool replaced = false;
-    double size = space.norms(w)[0];
+    double size = 0;
     for (int pass = 1;; ++pass) {
-      project_out(space, V, w);
+      const double along_given = column_norm(project_out(space, V, w), 0);
       const Small<T> C = project_out<T>(space, W.columns(0, j), w);
       for (Index i = 0; i < j && !replaced; ++i) {
         R(i, j) += C(i, 0);
       }
-      const double before = std::exchange(size, space.norms(w)[0]);
+      omitted += replaced ? 0 : along_given;
+      size = space.norms(w)[0];
       if (!replaced && (size <= negligible || pass == most_gram_schmidt_passes)) {
+        omitted += size;
         space.fill_random(w, random);
-        size = space.norms(w)[0];
         replaced = true;
-      } else if (!(size < least_share_left * before)) {
+      } else if (!(size < least_share_left * std::hypot(size, along_given, column_norm(C, 0)))) {
         break;
       }
     }
@@ -99,11 +100,18 @@ Small<T> project_out(const Space<T>& space, ConstBlock<T> V, Block<T> W) {
 
 template <Scalar T>
 Small<T> orthonormalise(const Space<T>& space, ConstBlock<T> V, Block<T> W, double negligible,
-                        RandomColumns& random) {
+                        RandomColumns& random, double* omitted) {
+  double unused = 0;
+  double& lost = omitted != nullptr ? *omitted : unused;
+  if (W.cols == 1) {
+    return column_by_column(space, V, W, negligible, random, lost);
+  }
+  const auto size_of = [](const Small<T>& M) { return std::sqrt(frobenius_inner(M, M)); };
   Small<T> R = identity<Wide<T>>(W.cols);
   bool project = true;
   for (int pass = 0; pass < most_cholesky_passes; ++pass) {
     const Small<T> C = project_out<T>(space, project ? V : V.columns(0, 0), W);
+    lost += omitted != nullptr ? size_of(product(C, R)) : 0;
     const Small<T> G = space.inner(W, W);
     const auto factor = cholesky(G);
     if (!factor) {
@@ -129,7 +137,10 @@ Small<T> orthonormalise(const Space<T>& space, ConstBlock<T> V, Block<T> W, doub
     project = loss > loss_without_projection;
     negligible = epsilon<T>;
   }
-  return product(column_by_column(space, V, W, negligible, random), R);
+  double rest = 0;
+  const Small<T> last = column_by_column(space, V, W, negligible, random, rest);
+  lost += rest * size_of(R);
+  return product(last, R);
 }
 
 template <Scalar T>
@@ -161,7 +172,7 @@ std::vector<Wide<T>> make_largest_entries_positive(const Space<T>& space, Block<
   template std::vector<Wide<T>> make_largest_entries_positive<T>(const Space<T>&, Block<T>, bool); \
   template Small<T> project_out<T>(const Space<T>&, ConstBlock<T>, Block<T>);                      \
   template Small<T> orthonormalise<T>(const Space<T>&, ConstBlock<T>, Block<T>, double,            \
-                                      RandomColumns&);
+                                      RandomColumns&, double*);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

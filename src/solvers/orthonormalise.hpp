@@ -20,10 +20,11 @@ Small<T> project_out(const Space<T>& space, ConstBlock<T> V, Block<T> W);
 
 /// Replaces W by orthonormal columns Q ⊥ V, and returns the upper triangular R with
 /// (I − VVᴴ)W = QR. Where no more than `negligible` is left of a column, Q gets a random direction
-/// and R a zero. V and W together must not outnumber the rows.
+/// and R a zero. V and W together must not outnumber the rows. `omitted` grows by a bound on ‖W −
+/// QR‖.
 template <Scalar T>
 Small<T> orthonormalise(const Space<T>& space, ConstBlock<T> V, Block<T> W, double negligible,
-                        RandomColumns& random);
+                        RandomColumns& random, double* omitted = nullptr);
 
 /// Makes V orthonormal in its order, whatever the sizes of its columns. Random vectors stand in for
 /// those that add nothing to the ones before them, and the first of these is returned.

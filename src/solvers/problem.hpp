@@ -28,10 +28,15 @@ class WorkingMap final : public LinearMap<T> {
 
   [[nodiscard]] Hints hints() const override { return A_->hints(); }
 
-  [[nodiscard]] Rounded<MapPointer<T>> rounded(Purpose purpose) const override {
-    return A_->rounded(purpose).wrapped(std::abs(factor_), [&](const auto& copy) -> MapPointer<T> {
+  [[nodiscard]] Rounded<MapPointer<T>> rounded(CopyRequest request) const override {
+    return A_->rounded(request).wrapped(std::abs(factor_), [&](const auto& copy) -> MapPointer<T> {
       return std::make_shared<WorkingMap>(copy, factor_, budget_);
     });
+  }
+
+  /// Their passes are not counted.
+  [[nodiscard]] OctetsPointer octets(double factor, ConstBlock<T> vectors) const override {
+    return A_->octets(factor * factor_, vectors);
   }
 
   [[nodiscard]] double factor() const { return factor_; }
@@ -54,18 +59,20 @@ class Problem {
  public:
   /// The k wanted values of scale · map.
   Problem(MapPointer<T> map, double scale, Index count, Which which, const Accuracy& accuracy,
-          std::uint64_t seed, Budget& run)
+          std::uint64_t seed, Budget& run, std::optional<std::uint64_t> of_map = {})
       : A(std::move(map), which == Which::smallest ? -scale : scale, run),
         k(count),
         both_ends(which == Which::magnitude),
+        fingerprint(of_map),
         budget(&run),
         random{seed, Stream::solver},
         accuracy_(accuracy) {}
 
   const WorkingMap<T> A;
   const Index k;
-  const bool both_ends;  ///< Values are ranked by magnitude.
-  Budget* budget;        ///< The run's, or that of an attempt within it.
+  const bool both_ends;                            ///< Values are ranked by magnitude.
+  const std::optional<std::uint64_t> fingerprint;  ///< As in `Measured`.
+  Budget* budget;                                  ///< The run's, or that of an attempt within it.
   RandomColumns random;
   std::optional<Extent> extent;  ///< Known once a Krylov space has grown from random vectors.
   Chebyshev filter;

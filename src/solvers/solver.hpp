@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eigenscape/path.hpp"
+#include "solvers/lanczos/witness.hpp"
 #include "solvers/orthonormalise.hpp"
 #include "solvers/ritz_pairs.hpp"
 #include "solvers/spectrum.hpp"
@@ -16,6 +17,7 @@ struct Round {
   Tall<T> seeds = {};  ///< Further directions to search. Freed once used.
   /// Set if the seeds escape a saddle: how many copies of a repeated value may be missed.
   std::optional<Index> missed_copies = {};
+  Witness<Wide<T>>* witness = nullptr;  ///< Set if a start from random vectors alone may prove it.
 };
 
 template <Scalar T>
@@ -23,7 +25,7 @@ class Solver {
  public:
   struct Traits {
     std::string_view name;
-    Index width;  ///< How many copies of an eigenvalue one round can see.
+    Index width;  ///< How many copies of an eigenvalue its first round can see.
     /// Its passes say nothing of how many Krylov probes will need, and it leaves them no filter.
     bool is_preconditioned = false;
   };
@@ -52,6 +54,8 @@ class Solver {
   virtual std::optional<Path<T>> take_path() { return std::nullopt; }
 
  protected:
+  void set_width(Index width) { traits_.width = width; }
+
   /// For a method whose own vectors are not random enough to show it.
   void learn_extent() {
     if (problem_.budget->affords(extent_steps + problem_.k)) {

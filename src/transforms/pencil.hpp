@@ -57,7 +57,7 @@ class Pencil {
 
   /// The scaled matrices.
   [[nodiscard]] Measured<T> matrix() const {
-    return {A_.scaled(), 1, A_.norm, A_.asymmetry, A_.noise};
+    return {A_.scaled(), 1, A_.norm, A_.asymmetry, A_.noise, A_.fingerprint};
   }
   [[nodiscard]] MapPointer<T> mass() const { return M_.scaled(); }
   /// R, Rᴴ or one of their inverses.

@@ -61,11 +61,14 @@ const std::vector<const KernelTable*>& supported_kernels() {
 bool allows_copies() { return environment("EIGENSCAPE_COPIES") != "0"; }
 
 int Cpu::parts_for(Index work) const {
+  if (static_cast<double>(work) < 2 * work_per_thread) {
+    return 1;
+  }
   const double most = threads > 0 ? threads : thread_count();
   return static_cast<int>(std::clamp(static_cast<double>(work) / work_per_thread, 1.0, most));
 }
 
-void run_parts(int parts, const std::function<void(int)>& task) {
+void run_several_parts(int parts, const std::function<void(int)>& task) {
 #ifdef _OPENMP
   if (parts > 1 && !has_inherited_openmp() && Clock::now() > crowded_until) {
 #pragma omp parallel for schedule(static, 1) num_threads(thread_count())
@@ -94,6 +97,13 @@ void run_with_own_threads(const std::function<void()>& task) {
 }
 
 void run_pieces(int parts, int each, const std::function<void(int)>& task) {
+  run_pieces_by(parts, each, [&](int /*part*/, int piece) { task(piece); });
+}
+
+void run_pieces_by(int parts, int each, const std::function<void(int, int)>& task) {
+  if (each == 1) {
+    return run_parts(parts, [&](int part) { task(part, part); });
+  }
   struct alignas(64) Counter {
     std::atomic<int> begun{0};
   };
@@ -102,7 +112,7 @@ void run_pieces(int parts, int each, const std::function<void(int)>& task) {
     for (int turn = 0; turn < parts; ++turn) {
       const int owner = (part + turn) % parts;
       for (int piece = 0; (piece = counters[owner].begun++) < each;) {
-        task(owner * each + piece);
+        task(part, owner * each + piece);
       }
     }
   });

@@ -46,12 +46,30 @@ struct Cpu {
     }
   }
 
+  template <class T>
+  [[nodiscard]] auto slices_kernel() const {
+    if constexpr (std::same_as<T, float>) {
+      return table->slices32;
+    } else {
+      return table->slices64;
+    }
+  }
+
   /// Into how many parts to split a job. Results depend on this, never on scheduling.
   [[nodiscard]] int parts_for(Index work) const;
 };
 
+void run_several_parts(int parts, const std::function<void(int)>& task);
+
 /// Runs task(0) … task(parts − 1) in parallel. The task must not throw.
-void run_parts(int parts, const std::function<void(int)>& task);
+template <class Task>
+void run_parts(int parts, Task&& task) {
+  if (parts == 1) {
+    task(0);
+  } else {
+    run_several_parts(parts, std::ref(task));
+  }
+}
 
 /// Runs a task that may use another thread pool, without the two pools spinning against each other.
 /// How work is split into parts does not change, so neither do the results.
@@ -60,6 +78,8 @@ void run_with_own_threads(const std::function<void()>& task);
 /// Runs task(0) … task(parts · each − 1). A thread takes its own `each` pieces, and then any that
 /// the others have not begun.
 void run_pieces(int parts, int each, const std::function<void(int)>& task);
+/// The same as task(part, piece), where no two calls at once have the same part.
+void run_pieces_by(int parts, int each, const std::function<void(int, int)>& task);
 
 /// One of `parts` even shares of [0, n), cut at cache lines.
 inline Range share(Index n, int part, int parts) {

@@ -208,6 +208,11 @@ class CpuBackend final : public Backend<T> {
   template <class Add>
   Small<T> sum_over_rows(ConstBlock<T> A, Index cols, Add add) const {
     const int parts = cpu_.parts_for(A.rows * (A.cols + cols));
+    if (parts == 1 && A.rows <= streaming_chunk) {
+      Small<T> sum(A.cols, cols);
+      add({0, A.rows}, sum);
+      return sum;
+    }
     std::vector<Small<T>> sums(parts, Small<T>(A.cols, cols));
     std::vector<Small<T>> recent = sums;
     run_parts(parts, [&](int part) {

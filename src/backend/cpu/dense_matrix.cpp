@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "backend/cpu/coarse_copy.hpp"
 #include "backend/cpu/covariance.hpp"
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cpu/precise_matrix.hpp"
@@ -91,22 +92,27 @@ class DenseMatrix final : public StoredMatrix<T> {
     return std::reduce(sums.begin(), sums.end());
   }
 
-  [[nodiscard]] Rounded<StoredPointer<T>> rounded(Purpose purpose) const override {
-    const bool hermitian = purpose == Purpose::hermitian;
-    const bool is_served = hermitian || by_rows_ == (purpose == Purpose::gram);
-    if constexpr (is_wide) {
-      if (is_served && is_worth_rounding(hermitian)) {
-        try {
-          const auto copy = std::make_shared<const RoundedCopy<T>>(S_, hermitian, cpu_);
-          const double error = copy->error_bound();
-          // Errors are uniform within their bounds.
-          return {std::make_shared<DenseMatrix>(matrix(), cpu_, copy),
-                  (hermitian ? 1 : 2) * error / std::sqrt(3.0) / copy->norm(),
-                  hermitian ? error : error * (2 * copy->norm() + error)};
-        } catch (const std::bad_alloc&) {
-          return {};
+  [[nodiscard]] Rounded<StoredPointer<T>> rounded(CopyRequest request) const override {
+    const bool hermitian = request.purpose == Purpose::hermitian;
+    const bool is_served = hermitian || by_rows_ == (request.purpose == Purpose::gram);
+    if (!is_served || !is_worth_rounding(hermitian)) {
+      return {};
+    }
+    const auto [lightest, heaviest] = request.weights.empty()
+                                          ? std::ranges::minmax_result<double>{1, 1}
+                                          : std::ranges::minmax(request.weights);
+    try {
+      if (!request.is_coarse) {
+        return fine_copy(hermitian, std::max(-lightest, heaviest), lightest >= 0);
+      }
+      // A Hermitian product reads half the matrix, which saves too little to repay a second run.
+      if constexpr (std::same_as<T, double>) {
+        if (!hermitian && lightest >= 0) {
+          return coarse_copy(S_, request.weights, cpu_);
         }
       }
+    } catch (const std::bad_alloc&) {
+      return {};
     }
     return {};
   }
@@ -167,6 +173,20 @@ class DenseMatrix final : public StoredMatrix<T> {
                          (hermitian ? 2 : 1);
     return is_wide && !cpu_.streams && bytes >= cpu_.bytes_worth_rounding &&
            bytes < installed_bytes() / 4 && allows_copies();
+  }
+
+  [[nodiscard]] Rounded<StoredPointer<T>> fine_copy(bool hermitian, double heaviest,
+                                                    bool is_semidefinite) const {
+    if constexpr (is_wide) {
+      const auto copy = std::make_shared<const RoundedCopy<T>>(S_, hermitian, cpu_);
+      const double error = copy->error_bound();
+      // Errors are uniform within their bounds.
+      return {std::make_shared<DenseMatrix>(matrix(), cpu_, copy),
+              (hermitian ? 1 : 2) * error / std::sqrt(3.0) / copy->norm(),
+              hermitian ? error : heaviest * error * (2 * copy->norm() + error),
+              !hermitian && is_semidefinite ? std::sqrt(heaviest) * error : infinity};
+    }
+    return {};
   }
 
   [[nodiscard]] DenseJob<T> job(Range band, const Worker& worker) const {

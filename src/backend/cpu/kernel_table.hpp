@@ -42,6 +42,29 @@ struct Rounding {
   double squared_norm;
 };
 
+/// Of two vectors that share 32-bit words. The first is the low half, and the second the whole word
+/// over 2¹⁶.
+struct CoarsePair {
+  double units[2];
+  double squared_errors[2];
+  double squared_norms[2];
+};
+
+inline constexpr Index coarse_padding = 16;
+inline constexpr Index most_coarse_pairs = 16;
+
+/// An even number of such pairs, one after another, each padded to `length`. Their vectors aᵢ are
+/// taken as 32-bit integers.
+struct CoarseJob {
+  const std::int32_t* words;
+  Index pairs;
+  Index length;
+  const double* weights;
+  Index width;
+  Columns<const float> x;
+  Columns<float> y;
+};
+
 /// Lines [first, last) of a compressed matrix, and row-major blocks of width 1, 2, 4 or 8.
 template <class T, class I>
 struct SparseJob {
@@ -63,6 +86,57 @@ struct GatherTerms {
   double of_diagonal = 0;
   const double* diagonal = nullptr;  ///< This times `of_diagonal` is added to β, line by line.
   const double* scaling = nullptr;   ///< The matrix is SAS, and the job's x already holds Sx.
+};
+
+inline constexpr int slice_height = 8;
+/// The kinds of a slice whose rows are equally long. In a banded one they are also neighbours, and
+/// each has the pattern of the one before, moved by a column.
+inline constexpr std::int32_t even_slice = -1;
+inline constexpr std::int32_t banded_slice = -2;
+
+/// A window of rows from `first` on, and a row-major block of width 1, 2 or 4. Floats also come in
+/// octets, whose sums are floats too.
+///
+/// For each slice the stream has its kind or else its height, the length that its rows share, their
+/// numbers, and their indices column by column. A banded slice has only its first row's. One
+/// without a kind goes on with the rest of each row: a count, and the indices.
+template <class T>
+struct SlicedJob {
+  const std::int32_t* stream;
+  const std::int32_t* stream_end;
+  const T* values;  ///< In the same order. Null for ones.
+  Index first;
+  Index width;
+  const T* x;
+};
+
+inline constexpr int octet = 8;
+inline constexpr int octet_group = 6;
+
+struct OctetJob {
+  float* y;
+  const float* x;
+  const float* z;
+  Index rows;
+};
+
+/// For row-major blocks with eight floats in a row, and `octet_group` vectors vⱼ.
+struct OctetKernels {
+  /// y ← y ⊙ of_y + x ⊙ of_x, and then products += Σ y ⊙ z.
+  void (*combine)(const OctetJob&, const float* of_y, const float* of_x, double* products);
+  /// Row j of `dots` += vⱼᵀy.
+  void (*dots)(Columns<const float> vectors, const float* y, Index rows, double* dots);
+  /// y += Σ vⱼ (row j of c).
+  void (*updates)(Columns<const float> vectors, const float* c, Index rows, float* y);
+};
+
+inline constexpr int sturm_lanes = 16;
+
+/// A symmetric tridiagonal matrix. No coupling is zero.
+struct SturmJob {
+  const double* diagonal;
+  const double* squared_couplings;
+  Index size;
 };
 
 /// The precise kernels take row-major blocks of this width, in double precision. Their sums have
@@ -125,6 +199,18 @@ struct SmallProductJob {
   T* y;
   const char* ahead;  ///< Bytes that are needed later, and may be fetched meanwhile.
   const char* ahead_end;
+};
+
+inline constexpr int cholesky_panel = 4;
+
+/// The lower triangle of a Hermitian M by columns, after `added` columns X. The size is a multiple
+/// of `cholesky_panel`, and the stride one of eight.
+template <class T>
+struct CholeskyJob {
+  T* matrix;
+  Index stride;
+  Index size;
+  Index added;
 };
 
 struct Rotation {
@@ -275,7 +361,9 @@ struct Kernels {
                             const double* earlier_units, Index lag, Columns<const Wide<T>> c,
                             Columns<Wide<T>> out);
   /// y += Ax, from the lower triangle and the 8 × 8 blocks on the diagonal.
-  void (*small_product)(const SmallProductJob<Wide<T>>&);
+  void (*small_product)(const SmallProductJob<T>&);
+  /// Whether M + XXᴴ has a Cholesky factor, which overwrites M.
+  bool (*small_cholesky)(const CholeskyJob<T>&);
   CovarianceKernel<Real<T>> covariance;
   /// y ← α Σ parts + βx + γy, rounded once.
   void (*precise_finish)(const FinishJob<Wide<T>>&, Wide<T>* y);
@@ -302,6 +390,16 @@ struct KernelTable {
   void (*gather_singles)(const SparseJob<float, std::int32_t>&, float* y, double alpha);
   void (*scatter_singles)(const SparseJob<float, std::int32_t>&, float* y);
   void (*tangent_lines)(const LineTangentJob&);
+  /// As `gather`.
+  void (*slices32)(const SlicedJob<float>&, float* y, const GatherTerms&);
+  void (*slices64)(const SlicedJob<double>&, double* y, const GatherTerms&);
+  OctetKernels octets;
+  CoarsePair (*pack_pair)(const double* first, const double* second, Index length,
+                          std::int32_t* words);
+  /// yⱼ += Σᵢ aᵢ weights[i] aᵢᵀxⱼ.
+  void (*coarse_gram)(const CoarseJob&);
+  /// How many eigenvalues lie above each of `sturm_lanes` shifts.
+  void (*count_above)(const SturmJob&, const double* shifts, double* counts);
 };
 
 extern const KernelTable kernels_baseline;

@@ -58,22 +58,6 @@ class Recurrence {
     return steps_.back().coupling * scale;
   }
 
-  /// Let the first product hold `seed` of an eigenvector that the start lacks. Returns how much of
-  /// it the basis would hold by now, if it has this value.
-  [[nodiscard]] double growth(double value, double seed) const {
-    constexpr double plenty = 1e100;
-    double older = 0;
-    double part = seed * steps_[0].reciprocal;
-    double squares = part * part;
-    for (Index j = 1; j < size() && squares < plenty; ++j) {
-      const Step& step = steps_[j];
-      older = std::exchange(part,
-                            (value - step.diagonal) * step.reciprocal * part - step.ratio * older);
-      squares += part * part;
-    }
-    return std::sqrt(squares);
-  }
-
  private:
   struct Step {
     double diagonal;

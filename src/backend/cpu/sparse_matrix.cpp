@@ -8,6 +8,7 @@
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
 #include "backend/cpu/single_sums.hpp"
+#include "backend/cpu/sliced_octets.hpp"
 #include "backend/sparse_arrays.hpp"
 
 namespace eigenscape::detail {
@@ -52,14 +53,17 @@ bool has_stray_index(const SparseRef<T, I>& A, const Cpu& cpu) {
 template <Scalar T, SparseIndex I>
 class CompressedMatrix final : public StoredMatrix<T> {
  public:
-  /// With a form it serves Hermitian products alone, and A may lack values, which are then
-  /// ones.
-  CompressedMatrix(SparseRef<T, I> A, Cpu cpu, PatternForm form = {})
+  using Slices = std::shared_ptr<const SlicedRows<Real<T>>>;
+
+  /// With a form or slices it serves Hermitian products alone. With a form A may lack values, which
+  /// are then ones.
+  CompressedMatrix(SparseRef<T, I> A, Cpu cpu, PatternForm form = {}, Slices slices = {})
       : A_(A),
         by_rows_(A.order == Order::row_major),
         lines_(by_rows_ ? A.rows : A.cols),
         cpu_(cpu),
-        form_(std::move(form)) {}
+        form_(std::move(form)),
+        slices_(std::move(slices)) {}
 
   void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
     in_packed_groups(X, Y, [&](SparseJob<T, I> job, ConstBlock<T> x, Block<T> y) {
@@ -96,10 +100,21 @@ class CompressedMatrix final : public StoredMatrix<T> {
 
   [[nodiscard]] StoredPointer<T> hermitian_form() const override {
     if constexpr (!is_complex<T>) {
-      if (auto form = find_pattern_form(A_, cpu_)) {
-        SparseRef<T, I> pattern = A_;
-        pattern.values = {};
-        return std::make_shared<CompressedMatrix>(pattern, cpu_, *std::move(form));
+      std::optional<PatternForm> form = find_pattern_form(A_, cpu_);
+      SparseRef<T, I> read = A_;
+      read.values = form ? std::span<const T>{} : A_.values;
+      if (Slices slices = SlicedRows<T>::of(read, cpu_); form || slices) {
+        return std::make_shared<CompressedMatrix>(
+            read, cpu_, std::move(form).value_or(PatternForm{}), std::move(slices));
+      }
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] OctetsPointer octets(double factor, ConstBlock<T> vectors) const override {
+    if constexpr (!is_complex<T>) {
+      if (slices_) {
+        return sliced_octets<T>(*slices_, terms_of({factor}), vectors, cpu_);
       }
     }
     return nullptr;
@@ -146,7 +161,8 @@ class CompressedMatrix final : public StoredMatrix<T> {
   /// Calls run(job, x, y) for groups of columns, with x laid out row by row in the job.
   template <class Run>
   void in_packed_groups(ConstBlock<T> X, Block<T> Y, Run run) const {
-    const bool is_wide = is_packed(X) || X.cols == widest || has_long_lines(A_) || cpu_.streams;
+    const bool is_wide =
+        is_packed(X) || (!slices_ && (X.cols == widest || has_long_lines(A_))) || cpu_.streams;
     for_each_chunk({0, X.cols}, is_wide ? widest : 4, [&](Range cols) {
       const ConstBlock<T> x = X.columns(cols.first, cols.size());
       const Index width = packed_width(x.cols);
@@ -174,39 +190,61 @@ class CompressedMatrix final : public StoredMatrix<T> {
     });
   }
 
+  [[nodiscard]] GatherTerms terms_of(Fusion fusion) const {
+    return {fusion.alpha * form_.factor,
+            fusion.beta + fusion.alpha * form_.shift,
+            fusion.gamma,
+            fusion.alpha,
+            data_or_null(form_.diagonal),
+            data_or_null(form_.scaling)};
+  }
+
+  /// Calls compute(y) for these rows of Y, laid out row by row: in the buffer, unless they are.
+  template <class Compute>
+  static void compute_rows(Block<T> rows, Fusion fusion, T* buffer, Compute compute) {
+    if (is_packed(rows)) {
+      return compute(rows.data);
+    }
+    const View<T> y{buffer, rows.rows, rows.cols, packed_width(rows.cols), 1};
+    if (fusion.gamma != 0) {
+      std::fill_n(y.data, y.row_stride > y.cols ? y.rows * y.row_stride : 0, T{});
+      copy_rows<T>(y, rows);
+    }
+    compute(y.data);
+    copy_rows<T>(rows, y);
+  }
+
   void gather(const SparseJob<T, I>& whole, Block<T> Y, Fusion fusion) const {
+    const GatherTerms terms = terms_of(fusion);
+    if constexpr (!is_complex<T>) {
+      if (slices_ && whole.width < widest) {
+        return gather_slices(whole, Y, fusion, terms);
+      }
+    }
     const int parts = cpu_.parts_for(work_before(lines_));
-    const GatherTerms terms{fusion.alpha * form_.factor,
-                            fusion.beta + fusion.alpha * form_.shift,
-                            fusion.gamma,
-                            fusion.alpha,
-                            data_or_null(form_.diagonal),
-                            data_or_null(form_.scaling)};
     // No model foretells what irregular lines cost, so threads help each other out.
     const int pieces_each = parts > 1 ? 8 : 1;
     run_pieces(parts, pieces_each, [&](int piece) {
-      const auto compute = [&](Range lines, T* y) {
+      constexpr Index chunk = 256;
+      alignas(64) std::array<T, chunk * widest> buffer;
+      for_each_chunk(lines_of(piece, parts * pieces_each), chunk, [&](Range lines) {
         SparseJob<T, I> job = whole;
         job.first = lines.first;
         job.last = lines.last;
-        kernels().gather(job, y, terms);
-      };
-      const Range mine = lines_of(piece, parts * pieces_each);
-      if (is_packed(Y)) {
-        compute(mine, row_range(Y, mine).data);
-        return;
-      }
-      constexpr Index chunk = 256;
-      alignas(64) std::array<T, chunk * widest> buffer;
-      for_each_chunk(mine, chunk, [&](Range lines) {
-        const View<T> y{buffer.data(), lines.size(), Y.cols, whole.width, 1};
-        if (fusion.gamma != 0) {
-          std::fill_n(y.data, whole.width > y.cols ? y.rows * whole.width : 0, T{});
-          copy_rows<T>(y, row_range(Y, lines));
-        }
-        compute(lines, y.data);
-        copy_rows<T>(row_range(Y, lines), y);
+        compute_rows(row_range(Y, lines), fusion, buffer.data(),
+                     [&](T* y) { kernels().gather(job, y, terms); });
       });
+    });
+  }
+
+  void gather_slices(const SparseJob<T, I>& whole, Block<T> Y, Fusion fusion,
+                     const GatherTerms& terms) const {
+    const Index each = is_packed(Y) ? 0 : slices_->tallest_window() * whole.width;
+    const auto buffers = output_.borrow<T>(slices_->parts() * each);
+    run_pieces_by(slices_->parts(), slices_->windows_each(), [&](int part, int window) {
+      const SlicedJob<T> job = slices_->job(window, slices_->values().data(), whole.width, whole.x);
+      compute_rows(row_range(Y, slices_->rows_of(window)), fusion, buffers.data() + part * each,
+                   [&](T* y) { cpu_.slices_kernel<T>()(job, y, terms); });
     });
   }
 
@@ -248,6 +286,7 @@ class CompressedMatrix final : public StoredMatrix<T> {
   Index lines_;
   Cpu cpu_;
   PatternForm form_;
+  Slices slices_;
   LazyCarryPlan plan_;
   Scratch input_;
   Scratch output_;
@@ -273,7 +312,7 @@ std::shared_ptr<const StoredMatrix<T>> cpu_matrix(SparseRef<T, I> A, Cpu cpu) {
 
 StoredPointer<double> scaled_matrix(SparseRef<double> A, std::vector<double> scaling) {
   return std::make_shared<CompressedMatrix<double, std::int32_t>>(
-      A, Cpu{}, PatternForm{.scaling = std::move(scaling)});
+      A, Cpu{}, PatternForm{.scaling = std::move(scaling)}, SlicedRows<double>::of(A, Cpu{}));
 }
 
 #define INSTANTIATE(T)                                                                         \

@@ -10,22 +10,27 @@ namespace eigenscape::detail {
 namespace {
 
 constexpr double loosest_tol = 1e-5;
+constexpr double tightest_tol = 1e-8;
 constexpr double slack_in_tol = 2;
 /// Below this size, one more solve takes too little time to be worth avoiding.
 constexpr Index entries_that_are_cheap = 2'000'000;
+/// The leading values of a graph so deep lie within about 1/depth² of each other, as on a mesh or
+/// among the nearest neighbours of a curve.
+constexpr Index depth_that_crowds = 30;
 
 /// A residual far below the spread of the wanted values moves few points to another cluster.
 double suited_tol(const std::vector<double>& values, const CommunityOptions& options) {
   const double spread = values.size() > 1 ? 1 - values.back() / values.front() : 1;
-  return options.tol.value_or(std::clamp(0.01 * spread, 1e-8, loosest_tol));
+  return options.tol.value_or(std::clamp(0.01 * spread, tightest_tol, loosest_tol));
 }
 
 Eigenpairs<double> solve_counted(const MapPointer<double>& A, Index k,
                                  EigenpairOptions<double> solve, const CommunityOptions& job,
-                                 Budget& budget, Index enough) {
+                                 Budget& budget, Index enough,
+                                 const Conventions& conventions = {}) {
   solve.seed = job.seed;
   Budget run(budget, {.max_products = share_of(budget, enough)});
-  return eigenpairs_within(run, Operator<double>(A), k, solve);
+  return eigenpairs_within(run, Operator<double>(A), k, solve, conventions);
 }
 
 }  // namespace
@@ -63,6 +68,21 @@ Index NormalisedAdjacency::count_known(Index k) const {
   return regularisation_ == 0 ? std::min(k, std::ssize(graph_.components)) : 0;
 }
 
+Eigenpairs<double> NormalisedAdjacency::crowded(Index k, const CommunityOptions& options,
+                                                Budget& budget, Index enough) const {
+  SparseRef<double> A = graph_.edges.view();
+  std::vector<double> values(A.indices.size());
+  for (Index i = 0; i < A.rows; ++i) {
+    for (Index p = A.offsets[i]; p < A.offsets[i + 1]; ++p) {
+      values[p] = graph_.weight(p) * (scaling_[i] * scaling_[A.indices[p]]);
+    }
+  }
+  A.values = values;
+  return solve_counted(Operator<double>(A).map(), k,
+                       {.tol = options.tol.value_or(tightest_tol), .certify = options.certify},
+                       options, budget, enough, {.has_crowded_top = true});
+}
+
 Eigenpairs<double> NormalisedAdjacency::leading(Index k, const CommunityOptions& options,
                                                 Budget& budget, Index enough) const {
   const Index known = count_known(k);
@@ -80,6 +100,12 @@ Eigenpairs<double> NormalisedAdjacency::leading(Index k, const CommunityOptions&
   pairs.report.method = "components";
   pairs.report.message = "the connected components give every vector exactly";
   pairs.values.assign(known, 1);
+  if (known < k && graph_.depth >= depth_that_crowds) {
+    pairs = crowded(k, options, budget, enough);
+    set_submatrix(pairs.vectors, 0, 0, submatrix(V, 0, 0, V.rows(), known));
+    std::fill_n(pairs.values.begin(), known, 1);
+    return pairs;
+  }
   const MapPointer<double> A = whole();
   // No eigenvalue is below −1.
   const MapPointer<double> rest =
@@ -108,11 +134,14 @@ Eigenpairs<double> NormalisedAdjacency::finished(Eigenpairs<double> pairs,
                                                  const CommunityOptions& options,
                                                  Budget& budget) const {
   const Index k = pairs.vectors.cols();
-  if (count_known(k) == k || (pairs.ok() && !options.certify)) {
+  if (count_known(k) == k || (pairs.ok() && (!options.certify || pairs.certificate))) {
     return pairs;
   }
   const double tol = options.tol.value_or(slack_in_tol * suited_tol(pairs.values, options));
   const Index enough = options.max_products.value_or(default_budget(graph_.size(), k));
+  if (graph_.depth >= depth_that_crowds) {
+    return leading(k, options, budget, enough);
+  }
   return solve_counted(whole(), k, {.tol = tol, .start = pairs.vectors, .certify = options.certify},
                        options, budget, enough);
 }

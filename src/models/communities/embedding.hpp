@@ -24,7 +24,8 @@ class NormalisedAdjacency final : public SampledSurrogate<double> {
 
   [[nodiscard]] double regularisation() const { return regularisation_; }
 
-  /// The k leading pairs, uncertified. Without regularisation, each component gives one exactly.
+  /// The k leading pairs, as a rule uncertified. Without regularisation, each component gives one
+  /// exactly.
   [[nodiscard]] Eigenpairs<double> leading(Index k, const CommunityOptions& options, Budget& budget,
                                            Index enough) const;
   /// Those pairs, converged and, if the options say so, certified.
@@ -42,6 +43,9 @@ class NormalisedAdjacency final : public SampledSurrogate<double> {
 
  private:
   [[nodiscard]] Index count_known(Index k) const;
+  /// On the entries themselves, which may be factorised. It certifies while the factors are there.
+  [[nodiscard]] Eigenpairs<double> crowded(Index k, const CommunityOptions& options, Budget& budget,
+                                           Index enough) const;
 
   const Network& graph_;
   double regularisation_;

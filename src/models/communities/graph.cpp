@@ -51,9 +51,10 @@ Census take_census(const StoredMatrix<double>& A, Index n) {
   return found;
 }
 
-std::vector<std::vector<Index>> components_of(const Network& graph) {
+std::vector<std::vector<Index>> components_of(const Network& graph, Index& depth) {
   std::vector<std::pair<double, std::vector<Index>>> found;
   std::vector<bool> is_seen(graph.size());
+  std::vector<Index> steps(graph.size());
   for (Index root = 0; root < graph.size(); ++root) {
     if (is_seen[root]) {
       continue;
@@ -66,10 +67,12 @@ std::vector<std::vector<Index>> components_of(const Network& graph) {
       for (Index p = graph.edges.offsets[node]; p < graph.edges.offsets[node + 1]; ++p) {
         if (const Index other = graph.edges.indices[p]; !is_seen[other]) {
           is_seen[other] = true;
+          steps[other] = steps[node] + 1;
           nodes.push_back(other);
         }
       }
     }
+    depth = std::max(depth, steps[nodes.back()]);
     std::ranges::sort(nodes);
   }
   std::ranges::stable_sort(found, std::greater{}, [](const auto& each) { return each.first; });
@@ -138,7 +141,7 @@ Network::Network(const Operator<double>& weights) : all_nodes(weights.rows()) {
     }
     volume += degrees[i];
   }
-  components = components_of(*this);
+  components = components_of(*this, depth);
 
   if (census.imbalance > 1e-6) {
     notices.push_back(

@@ -13,8 +13,9 @@ struct Network {
   std::vector<Index> origins;  ///< The user's number for each node.
   std::vector<double> degrees;
   std::vector<std::vector<Index>> components;  ///< Their nodes, the heaviest component first.
-  double volume = 0;                           ///< The sum of the degrees.
-  double unit = 1;                             ///< What a weight of one is to the user.
+  Index depth = 0;    ///< The most edges between a node and the first of its component.
+  double volume = 0;  ///< The sum of the degrees.
+  double unit = 1;    ///< What a weight of one is to the user.
   std::vector<std::string> notices;
 
   /// @throws InvalidArgument if there is no edge, or a weight is negative or not finite.

@@ -3,16 +3,18 @@
 namespace eigenscape::detail {
 
 template <Scalar T>
-LanczosBasis<T>::LanczosBasis(Problem<T>& problem, Round<T>& round, Index width, Index spares)
+LanczosBasis<T>::LanczosBasis(Problem<T>& problem, Round<T>& round, const LanczosPlan& plan,
+                              Index spares)
     : problem_(problem),
       margin_(round.margin),
       spares_(spares),
       locked_(round.earlier.converged(problem.k, problem.accuracy())),
-      plan_(plan_lanczos(problem, locked_, width)),
+      plan_(plan),
       // The closing Rayleigh–Ritz step needs room for its vectors and their products.
-      workspace_(problem.space().allocate(
-          std::max(locked_ + plan_.capacity + width, 2 * (locked_ + problem.k + spares)))),
-      krylov_(problem.space(), workspace_, locked_, width, plan_.capacity, problem.random) {
+      workspace_(problem.space().allocate(std::max(locked_ + plan.first_capacity + plan.width,
+                                                   2 * (locked_ + problem.k + spares)))),
+      krylov_(problem.space(), workspace_, locked_, plan.width, plan.first_capacity,
+              problem.random) {
   const RitzPairs<T>& earlier = round.earlier;
   Index unlocked = 0;
   for (Index i = 0; i < std::min(problem.k, earlier.count()); ++i) {
@@ -23,8 +25,13 @@ LanczosBasis<T>::LanczosBasis(Problem<T>& problem, Round<T>& round, Index width,
       locked_ranks_.push_back(problem.rank(earlier.values[i]));
     }
   }
-  krylov_.start(round.seeds.cols > 0 ? Block<T>(round.seeds)
-                                     : workspace_.columns(locked_, unlocked));
+  if (round.witness != nullptr && plan.width > 1) {
+    witness_ = round.witness;
+    witness_->note_start(krylov_.start_at_random(witness_->draw()));
+  } else {
+    krylov_.start(round.seeds.cols > 0 ? Block<T>(round.seeds)
+                                       : workspace_.columns(locked_, unlocked));
+  }
   round.seeds = {};
   if (plan_.keeps_images && locked_ == 0 && problem.accuracy().asked().is_exact &&
       !problem.filter.is_active()) {
@@ -47,24 +54,56 @@ template <Scalar T>
 const Assessment<T>* LanczosBasis<T>::note_step(Forecast& forecast) {
   latest_.reset();
   forecast.count_step();
-  const Assessment<T>* now = forecast.is_test_due() || krylov_.is_full() ? &assess() : nullptr;
-  if (now != nullptr) {
-    converged_ = now->converged;
-    excess_ = now->excess;
-    tolerated_ = drift_tolerated_by(*now);
+  const Assessment<T>* now = nullptr;
+  if (forecast.is_test_due() || krylov_.is_full()) {
+    excess_ = plan_.is_trial && !krylov_.is_full() ? glance() : 0;
+    if (excess_ <= margin_) {
+      now = &assess();
+      converged_ = now->converged;
+      excess_ = now->excess;
+      tolerated_ =
+          now->wanted > now->size() ? 0 : drift_tolerated_by(now->value_at(now->wanted - 1));
+    }
     forecast.note_test(excess_ / margin_, test_cost());
   }
-  problem_.budget->note_step(converged_, excess_, false);
+  problem_.budget->note_step(converged_, excess_, converged_at_.has_value());
   return now;
+}
+
+template <Scalar T>
+double LanczosBasis<T>::glance() {
+  const RitzSystem<T> last =
+      krylov_.ritz_pairs({problem_.k - 1, problem_.k}, problem_.both_ends, false);
+  tolerated_ = drift_tolerated_by(last.values[0]);
+  return excess_of(last.values[0], last.residuals[0]);
+}
+
+template <Scalar T>
+double LanczosBasis<T>::excess_of(double value, double residual) const {
+  const Accuracy& accuracy = problem_.accuracy();
+  const double share =
+      std::max(accuracy.worthwhile_share(value), std::min(1.0, Accuracy::least_share / margin_));
+  return residual / (accuracy.allowed(value) * share);
+}
+
+template <Scalar T>
+RitzSystem<T> LanczosBasis<T>::ritz_to_assess() const {
+  const Index k = problem_.k;
+  // The policies look some way beyond the wanted pairs.
+  const Index count = k + spares_ + (plan_.is_trial ? 0 : tuning::young_basis * k + 1);
+  const bool restarts = krylov_.is_full() && !plan_.is_trial;
+  if (krylov_.is_tridiagonal() && !restarts && count + 1 < krylov_.size()) {
+    return krylov_.ritz_pairs({0, count}, problem_.both_ends, true);
+  }
+  return restarts ? krylov_.ritz_system() : krylov_.ritz_values();
 }
 
 template <Scalar T>
 const Assessment<T>& LanczosBasis<T>::assess() {
   const Chebyshev& filter = problem_.filter;
   const Accuracy& accuracy = problem_.accuracy();
-  Assessment<T>& now = latest_.emplace(
-      Assessment<T>{.ritz = krylov_.is_full() ? krylov_.ritz_system() : krylov_.ritz_values(),
-                    .is_full = krylov_.is_full()});
+  Assessment<T>& now =
+      latest_.emplace(Assessment<T>{.ritz = ritz_to_assess(), .is_full = krylov_.is_full()});
   for (const double value : now.ritz.values) {
     now.values.push_back(filter.inverse(value));
   }
@@ -81,33 +120,33 @@ const Assessment<T>& LanczosBasis<T>::assess() {
   now.excess = now.wanted > now.size() ? infinity : 0;
   now.converged = problem_.k - now.wanted;
   for (const Index i : now.best(now.wanted)) {
-    const double excess = filter.residual_bound(now.ritz.values[i], now.ritz.residuals[i]) /
-                          accuracy.allowed(now.values[i]);
-    const double share = std::max(accuracy.worthwhile_share(now.values[i]),
-                                  std::min(1.0, Accuracy::least_share / margin_));
-    now.excess = std::max(now.excess, excess / share);
-    now.converged += excess <= 1 ? 1 : 0;
+    const double residual = filter.residual_bound(now.ritz.values[i], now.ritz.residuals[i]);
+    now.excess = std::max(now.excess, excess_of(now.values[i], residual));
+    now.converged += residual <= accuracy.allowed(now.values[i]) ? 1 : 0;
   }
   return now;
 }
 
 /// Nothing, unless keeping orthogonality is dear and the products are exact to rounding.
 template <Scalar T>
-double LanczosBasis<T>::drift_tolerated_by(const Assessment<T>& now) const {
+double LanczosBasis<T>::drift_tolerated_by(double last_value) const {
   const Accuracy& accuracy = problem_.accuracy();
-  if (problem_.filter.is_active() || plan_.overhead < tuning::overhead_worth_skipping ||
-      !accuracy.asked().is_exact || accuracy.known().noise > rounding_floor<T> * accuracy.norm() ||
-      now.wanted > now.size()) {
+  const bool is_dear =
+      plan_.overhead >= tuning::overhead_worth_skipping || krylov_.is_tridiagonal();
+  if (problem_.filter.is_active() || !is_dear || !accuracy.asked().is_exact ||
+      accuracy.known().noise > rounding_floor<T> * accuracy.norm()) {
     return 0;
   }
   // Ranks only rise, so a positive one bounds the size of the wanted values from below.
-  const double last = problem_.rank(now.value_at(now.wanted - 1));
+  const double last = problem_.rank(last_value);
   return tuning::share_for_drift * margin_ * accuracy.allowed(std::max(last, 0.0));
 }
 
 template <Scalar T>
 double LanczosBasis<T>::test_cost() const {
-  const double cost = problem_.backend().cost_model().eigensystem(krylov_.size());
+  const double cost = krylov_.is_tridiagonal()
+                          ? tuning::sweeps_per_glance * static_cast<double>(krylov_.size())
+                          : problem_.backend().cost_model().eigensystem(krylov_.size());
   const auto extra_passes = static_cast<double>(problem_.filter.degree - 1);
   return cost / (plan_.step_cost * (1 + extra_passes / (1 + plan_.overhead)));
 }
@@ -125,13 +164,63 @@ void LanczosBasis<T>::restart(const Assessment<T>& now) {
   }
   const Index dropped =
       tuning::DroppedShare::num * (plan_.capacity - now.wanted) / tuning::DroppedShare::den;
-  shrink(now, plan_.capacity - std::max<Index>(1, dropped / plan_.width) * plan_.width);
+  const Index kept = plan_.capacity - std::max<Index>(1, dropped / plan_.width) * plan_.width;
+  witness_ = restarts_ > tuning::most_restarts_of_a_proof ? nullptr : witness_;
+  if (witness_ != nullptr) {
+    witness_->note_restart(cycle_of(now), kept);
+  }
+  shrink(now, kept);
+  krylov_.limit_capacity(plan_.capacity);
+}
+
+template <Scalar T>
+Cycle<Wide<T>> LanczosBasis<T>::cycle_of(const Assessment<T>& now) const {
+  const Accuracy& accuracy = problem_.accuracy();
+  const double of_copy = is_rounded_ ? problem_.rounded->error_at(accuracy.norm()) : 0;
+  Cycle<Wide<T>> cycle{{},
+                       select_columns(now.ritz.vectors, now.order),
+                       {},
+                       accuracy.floor() + krylov_.omitted() + of_copy};
+  cycle.couplings = krylov_.couplings(cycle.vectors);
+  for (const Index i : now.order) {
+    cycle.values.push_back(now.ritz.values[i]);
+  }
+  return cycle;
+}
+
+template <Scalar T>
+bool LanczosBasis<T>::has_finished(Forecast& forecast) {
+  if (witness_ == nullptr) {
+    return true;
+  }
+  Assessment<T>& now = *latest_;
+  if (now.ritz.vectors.cols() == 0) {
+    now.ritz = krylov_.ritz_system();
+  }
+  const auto steps =
+      static_cast<double>(converged_at_.emplace(converged_at_.value_or(forecast.steps())));
+  const double affordable = tuning::share_for_a_proof * steps;
+  const double shortfall = witness_->shortfall(cycle_of(now), affordable * plan_.step_cost);
+  if (shortfall <= 1) {
+    spares_ = witness_->pairs_needed() - problem_.k;
+    return true;
+  }
+  // The residuals have fallen by about the tolerance, and the evidence grows at least as fast.
+  const double rate = -std::log(std::max(problem_.accuracy().asked().tol, epsilon<T>)) / steps;
+  const double needed = std::log(shortfall) / rate;
+  if (!(static_cast<double>(forecast.steps()) - steps + needed < affordable)) {
+    return true;
+  }
+  forecast.test_after(std::lround(std::max(1.0, needed / 2)));
+  return false;
 }
 
 template <Scalar T>
 void LanczosBasis<T>::start_afresh(const Assessment<T>& now) {
   krylov_.drop_images();
+  witness_ = nullptr;
   shrink(now, std::max(now.wanted, plan_.width));
+  krylov_.limit_capacity(plan_.capacity);
   krylov_.start(krylov_.basis());
   tolerated_ = 0;
 }

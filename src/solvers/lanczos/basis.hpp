@@ -14,9 +14,8 @@ class LanczosBasis {
  public:
   /// The first block takes the round's seeds, or else the earlier pairs that are not locked.
   /// `spares` are pairs to return beyond the k wanted.
-  LanczosBasis(Problem<T>& problem, Round<T>& round, Index width, Index spares);
+  LanczosBasis(Problem<T>& problem, Round<T>& round, const LanczosPlan& plan, Index spares);
 
-  [[nodiscard]] const LanczosPlan& plan() const { return plan_; }
   [[nodiscard]] Krylov<T>& krylov() { return krylov_; }
   /// Those of one more step, and of measuring the result.
   [[nodiscard]] Index products_to_go_on() const;
@@ -27,6 +26,15 @@ class LanczosBasis {
   const Assessment<T>* note_step(Forecast& forecast);
   /// What lost orthogonality may add to the residuals, by the last test.
   [[nodiscard]] double tolerated_drift() const { return tolerated_; }
+
+  /// Once the pairs pass: whether the run may end, since its start has proved them or will not
+  /// soon.
+  bool has_finished(Forecast& forecast);
+  /// From now on the products are those of the problem's rounded copy.
+  void note_rounded() {
+    is_rounded_ = true;
+    krylov_.drop_images();
+  }
 
   /// Thick restart: keeps the best Ritz vectors, and the next block.
   void restart(const Assessment<T>& now);
@@ -40,7 +48,12 @@ class LanczosBasis {
 
  private:
   const Assessment<T>& assess();
-  [[nodiscard]] double drift_tolerated_by(const Assessment<T>& now) const;
+  [[nodiscard]] RitzSystem<T> ritz_to_assess() const;
+  /// The excess of the last wanted pair alone, which nearly always is the worst.
+  double glance();
+  [[nodiscard]] double excess_of(double value, double residual) const;
+  [[nodiscard]] Cycle<Wide<T>> cycle_of(const Assessment<T>& now) const;
+  [[nodiscard]] double drift_tolerated_by(double last_value) const;
   [[nodiscard]] double test_cost() const;
   void shrink(const Assessment<T>& now, Index kept);
   /// Leaves the best vectors at the start of the workspace, and returns how many are Ritz vectors.
@@ -56,6 +69,9 @@ class LanczosBasis {
   std::vector<double> locked_ranks_;
   std::optional<Assessment<T>> latest_;  ///< Since the last restart.
   std::optional<Index> found_;           ///< Set once the best vectors are chosen.
+  Witness<Wide<T>>* witness_ = nullptr;  ///< While its proof is open.
+  std::optional<Index> converged_at_;    ///< The step.
+  bool is_rounded_ = false;
   int restarts_ = 0;
   Index converged_ = 0;
   double excess_ = infinity;

@@ -29,7 +29,8 @@ class FilterPolicy {
     const bool is_early = (forecast.steps() < enough && !now.is_full) ||
                           now.size() < tuning::basis_for_a_cut * now.wanted;
     // A basis that has grown from earlier pairs does not show the far end.
-    if (plan_.overhead < 1 || is_early || (!problem_.extent && !is_first_round_)) {
+    if (plan_.overhead < 1 || plan_.is_trial || plan_.is_coarse || is_early ||
+        (!problem_.extent && !is_first_round_)) {
       return false;
     }
     const Extent extent = widen_extent(now);

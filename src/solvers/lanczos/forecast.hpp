@@ -19,6 +19,8 @@ class Forecast {
   [[nodiscard]] Index steps() const { return steps_; }
   [[nodiscard]] bool is_test_due() const { return steps_ >= next_test_; }
 
+  void test_after(Index steps) { next_test_ = steps_ + steps; }
+
   /// The residuals must still fall by the factor `excess`. A test costs `test_cost` steps.
   void note_test(double excess, double test_cost) {
     if (std::isfinite(excess)) {

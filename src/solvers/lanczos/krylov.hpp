@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/range.hpp"
 #include "operators/linear_map.hpp"
 #include "solvers/lanczos/drift.hpp"
 
@@ -22,29 +23,42 @@ class Krylov {
         workspace_(workspace),
         locked_(locked),
         width_(width),
-        random_(random),
-        H_(capacity + width, capacity + width) {}
+        capacity_(capacity),
+        random_(random) {}
 
   /// Empties V. Q takes the seeds, mixed at random if they are too many, and else random vectors.
   /// The seeds may be columns of V.
   void start(ConstBlock<T> seeds);
+  /// The same from these random columns Ω alone. Returns the R of Ω = QR.
+  Small<T> start_at_random(RandomColumns draw);
   /// One block Lanczos step. It skips the pass over the whole basis for as long as that leaves
   /// errors below `tolerated` in the decomposition.
   void expand(const LinearMap<T>& A, double tolerated = 0);
+
   [[nodiscard]] RitzSystem<T> ritz_system() const;
   /// The same, but where it saves time the vectors are left out.
   [[nodiscard]] RitzSystem<T> ritz_values() const;
+  /// So it is for one vector, until a restart.
+  [[nodiscard]] bool is_tridiagonal() const { return is_tridiagonal_; }
+  /// Of a tridiagonal H, only those that `tridiagonal_pairs` gives.
+  [[nodiscard]] RitzSystem<T> ritz_pairs(Range places, bool by_size, bool with_ends) const;
+  /// BS.
+  [[nodiscard]] Small<T> couplings(const Small<T>& S) const;
+  /// The Frobenius norm of all that the steps have removed from their products, but left out of H.
+  [[nodiscard]] double omitted() const { return omitted_; }
+
   /// Thick restart (Wu and Simon 2000): V becomes the chosen Ritz vectors.
   void shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chosen);
+  void limit_capacity(Index capacity) { capacity_ = std::min(capacity_, capacity); }
 
   /// Before the first step: from now on AV is stored too, as the operator gave it.
-  void keep_images() { images_ = space_.allocate(H_.rows() - width_); }
+  void keep_images() { images_ = space_.allocate(capacity_); }
   void drop_images() { images_ = {}; }
   [[nodiscard]] bool has_images() const { return images_.cols > 0; }
   [[nodiscard]] Block<T> images() const { return images_.columns(0, size_); }
 
   [[nodiscard]] Index size() const { return size_; }
-  [[nodiscard]] bool is_full() const { return size_ + 2 * width_ > H_.rows(); }
+  [[nodiscard]] bool is_full() const { return size_ + width_ > capacity_; }
   [[nodiscard]] Block<T> basis() const { return workspace_.columns(locked_, size_); }
 
  private:
@@ -52,19 +66,32 @@ class Krylov {
     return workspace_.columns(locked_ + column, width_);
   }
 
-  /// Orthonormalises the next block, whose parts C along the coupled columns are gone. Returns B.
-  Small<T> orthonormalise_next(const Small<T>& C, double tolerated);
+  Small<T> begin_with_first_block();
+  /// Orthonormalises the next block, whose parts C along the coupled columns are gone. Returns B,
+  /// and adds to `omitted` what it removes.
+  Small<T> orthonormalise_next(const Small<T>& C, double tolerated, double& omitted);
+  /// By how much C differs from what H holds in its place, which symmetry dictates.
+  [[nodiscard]] double asymmetry_of(const Small<T>& C) const;
+  void append(const Small<T>& C, const Small<T>& B);
+  /// The lower triangle of H.
+  [[nodiscard]] Small<T> projection() const;
 
   const Space<T>& space_;
   Block<T> workspace_;
   Tall<T> images_;
   Index locked_;
   Index width_;
+  Index capacity_;
   RandomColumns& random_;
-  Small<T> H_;  ///< The lower triangle of H, with B in the rows beneath it.
+  bool is_tridiagonal_ = false;
+  std::vector<double> diagonal_;  ///< Of a tridiagonal H. The last coupling is B.
+  std::vector<double> couplings_;
+  Small<T> H_;  ///< Otherwise the lower triangle of H, with B in the rows beneath it.
   Index size_ = 0;
   Index first_coupled_ = 0;  ///< B is zero before this column.
   double norm_ = 0;          ///< Of A, as far as seen.
+  double noise_ = 0;         ///< The most that a product of one vector has departed from symmetry.
+  double omitted_ = 0;
   Drift<T> drift_;
   int full_passes_due_ = 0;  ///< Drift is gone only once two blocks in a row are free of it.
 };

@@ -1,6 +1,7 @@
 #include "solvers/lanczos/lanczos.hpp"
 
 #include "solvers/lanczos/basis.hpp"
+#include "solvers/lanczos/coarse_policy.hpp"
 #include "solvers/lanczos/filter_policy.hpp"
 #include "solvers/lanczos/rounding_policy.hpp"
 
@@ -16,35 +17,73 @@ class Lanczos final : public Solver<T> {
  public:
   Lanczos(Problem<T>& problem, bool has_spares)
       : Solver<T>(problem, {"lanczos", default_width(problem.k, problem.A.hints())}),
-        // Spares fill the closing products up to whole blocks.
-        spares_(
-            std::min(has_spares ? in_whole_blocks(problem.k + tuning::usual_width) - problem.k : 0,
-                     problem.space().size - 2 * problem.k - 1)) {}
+        has_spares_(has_spares),
+        width_(this->traits().width) {}
 
   RitzPairs<T> round(Round<T> round) override {
-    LanczosBasis<T> basis(problem_, round, width_for(round), spares_);
+    const bool is_cold = round.earlier.count() == 0 && round.seeds.cols == 0;
+    if (const auto trial = is_cold && width_ > 1 ? plan_trial(problem_) : std::nullopt) {
+      if (auto pairs = iterate(round, *trial)) {
+        this->set_width(1);
+        return *std::move(pairs);
+      }
+    }
+    if (is_cold && CoarsePolicy<T>::adopt(problem_)) {
+      LanczosPlan plan = plan_lanczos(problem_, 0, problem_.k);
+      plan.is_coarse = true;
+      plan.keeps_images = false;
+      round.witness = nullptr;  // Its sums have too few digits for that.
+      this->set_width(plan.width);
+      return *iterate(round, plan);
+    }
+    if (const Index proving = default_width(problem_.k, problem_.A.hints(), true);
+        round.witness != nullptr && lanczos_fits(problem_, proving)) {
+      this->set_width(width_ = proving);
+    }
+    const Index locked = round.earlier.converged(problem_.k, problem_.accuracy());
+    return *iterate(round, plan_lanczos(problem_, locked, width_for(round)));
+  }
+
+ private:
+  using Solver<T>::problem_;
+
+  /// Nothing if a trial has failed.
+  std::optional<RitzPairs<T>> iterate(Round<T>& round, const LanczosPlan& plan) {
+    LanczosBasis<T> basis(problem_, round, plan, spares_for(plan));
     try {
-      FilterPolicy<T> filter(problem_, basis.plan(), round.earlier.count() == 0);
-      RoundingPolicy<T> rounding(problem_, round.earlier.count() == 0);
+      FilterPolicy<T> filter(problem_, plan, round.earlier.count() == 0);
+      RoundingPolicy<T> rounding(problem_, round.earlier.count() == 0 && !plan.is_coarse);
+      CoarsePolicy<T> coarse(problem_, plan.is_coarse);
       Forecast forecast = basis.new_forecast();
       while (problem_.budget->affords(basis.products_to_go_on())) {
-        const LinearMap<T>* copy = rounding.copy();
+        const LinearMap<T>* copy = plan.is_coarse ? coarse.take_copy() : rounding.copy();
         basis.krylov().expand(copy ? *copy : filter.map(), copy ? 0 : basis.tolerated_drift());
         const Assessment<T>* ritz = basis.note_step(forecast);
         if (ritz == nullptr) {
           continue;
         }
-        if (ritz->excess <= round.margin) {
-          break;
+        if (coarse.is_exhausted(*ritz)) {
+          basis.start_afresh(*ritz);
+          forecast = basis.new_forecast();
+          continue;
         }
-        if (filter.improve(*ritz, forecast)) {
+        if (coarse.is_searching()) {
+          forecast.test_after(1);
+        }
+        if (ritz->excess <= round.margin) {
+          if (basis.has_finished(forecast)) {
+            break;
+          }
+        } else if (filter.improve(*ritz, forecast)) {
           basis.start_afresh(*ritz);
           rounding.stop();
           forecast = basis.new_forecast();
           continue;
+        } else if (rounding.consider(*ritz, forecast)) {
+          basis.note_rounded();
         }
-        if (rounding.consider(*ritz, forecast)) {
-          basis.krylov().drop_images();
+        if (ritz->is_full && plan.is_trial) {
+          return std::nullopt;
         }
         if (ritz->is_full) {
           basis.restart(*ritz);
@@ -56,23 +95,30 @@ class Lanczos final : public Solver<T> {
     return basis.measured_pairs();
   }
 
- private:
-  using Solver<T>::problem_;
+  /// Spares fill the closing products up to whole blocks.
+  [[nodiscard]] Index spares_for(const LanczosPlan& plan) const {
+    const Index k = problem_.k;
+    const Index least = plan.width == 1 ? tuning::least_spares_of_one_vector : tuning::usual_width;
+    const bool is_probed = (has_spares_ && !plan.is_coarse) || plan.is_trial;
+    return std::min(is_probed ? in_whole_blocks(k + least) - k : 0,
+                    problem_.space().size - 2 * k - 1);
+  }
 
   [[nodiscard]] Index width_for(const Round<T>& round) const {
     const Hints hints = problem_.A.hints();
     if (!round.missed_copies || hints.width == 1 || hints.is_streamed) {
-      return this->traits().width;
+      return width_;
     }
     const Index widest =
         std::max(tuning::usual_widest_escape,
                  problem_.k / tuning::pairs_per_escape_block * tuning::usual_width);
     const Index wider =
         std::clamp(in_whole_blocks(*round.missed_copies), tuning::usual_width, widest);
-    return lanczos_fits(problem_, wider) ? wider : this->traits().width;
+    return lanczos_fits(problem_, wider) ? wider : width_;
   }
 
-  Index spares_;
+  bool has_spares_;
+  Index width_;  ///< Of its blocks.
 };
 
 }  // namespace

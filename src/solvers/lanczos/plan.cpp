@@ -1,10 +1,10 @@
 #include "solvers/lanczos/plan.hpp"
 
-#include "solvers/lanczos/tuning.hpp"
+#include "core/host_memory.hpp"
 
 namespace eigenscape::detail {
 
-Index default_width(Index k, const Hints& hints) {
+Index default_width(Index k, const Hints& hints, bool proves) {
   using namespace tuning;
   if (hints.width == 1 || hints.is_streamed) {
     return hints.width;
@@ -14,11 +14,22 @@ Index default_width(Index k, const Hints& hints) {
     return 1;
   }
   if (k <= (hints.may_be_rounded ? most_pairs_when_narrow_and_rounded : most_pairs_when_narrow)) {
-    return narrow_width;
+    return !proves ? narrow_width : hints.order == Order::row_major ? usual_width : proving_width;
   }
   return k < pairs_for_full_width     ? std::min(usual_width, hints.width)
          : k < pairs_for_double_width ? hints.width
                                       : 2 * hints.width;
+}
+
+Index long_capacity(Index k, double bytes) {
+  using namespace tuning;
+  const auto wanted = static_cast<double>(long_basis(k));
+  if (wanted * bytes <= bytes_always_spared) {
+    return long_basis(k);
+  }
+  const double room =
+      std::min(most_bytes_of_a_long_basis, installed_bytes() * share_for_a_long_basis);
+  return static_cast<Index>(std::min(wanted, room / bytes));
 }
 
 LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints,
@@ -55,7 +66,8 @@ LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hint
           orthogonalising / pass,
           skipping / pass,
           orthogonalising + pass,
-          operator_dominates && hints.is_accurate};
+          operator_dominates && hints.is_accurate,
+          capacity};
 }
 
 }  // namespace eigenscape::detail

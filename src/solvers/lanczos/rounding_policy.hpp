@@ -27,7 +27,7 @@ class RoundingPolicy {
       return false;
     }
     if (!problem_.rounded && bears(now, tuning::usual_rounding)) {
-      problem_.rounded = problem_.A.rounded(Purpose::hermitian);
+      problem_.rounded = problem_.A.rounded({Purpose::hermitian});
     }
     if (problem_.rounded && problem_.rounded->copy && bears(now, problem_.rounded->typical_error)) {
       copy_ = problem_.rounded->copy.get();

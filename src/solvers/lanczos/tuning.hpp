@@ -15,6 +15,8 @@ namespace eigenscape::detail::tuning {
 /// The kernels' usual width. Spares and escapes come in multiples of it.
 inline constexpr Index usual_width = 4;
 inline constexpr Index narrow_width = 2;
+/// The start of two vectors needs a sixth more steps to prove the answer, and that of three none.
+inline constexpr Index proving_width = 3;
 inline constexpr Index most_pairs_when_narrow = 2;
 /// On a rounded copy, four vectors would wait for the arithmetic.
 inline constexpr Index most_pairs_when_narrow_and_rounded = 15;
@@ -55,6 +57,30 @@ inline constexpr Index least_steps_per_restart = 3;
 inline constexpr Index streamed_steps_per_restart = 10;
 /// The share of the unwanted Ritz vectors that go at a restart. The others keep the gap wide.
 using DroppedShare = std::ratio<3, 5>;
+
+// One vector. It needs half the products of a block, and its tridiagonal matrix next to no time.
+
+/// Its basis before the first restart, as far as a small share of the memory holds it.
+inline constexpr Count long_basis{10, 200};
+inline constexpr double bytes_always_spared = 1e7;
+inline constexpr double most_bytes_of_a_long_basis = 5e8;
+inline constexpr double share_for_a_long_basis = 1.0 / 16;
+/// Below this tolerance, orthogonality has no room to drift.
+inline constexpr double least_tol_for_long_runs = 1e-11;
+/// A sparse matrix that stays in the cache gains little from being read less often.
+inline constexpr double dearest_pass_of_a_trial = 5e6;
+inline constexpr Index most_pairs_of_a_trial = 50;
+/// Sweeps over its tridiagonal matrix that a look at one pair costs.
+inline constexpr double sweeps_per_glance = 1500;
+/// A trial's pairs and these beyond them are measured, to whole blocks.
+inline constexpr Index least_spares_of_one_vector = 2;
+
+// The proof from the start block.
+
+/// Probes would cost about this share of the run, so the proof may take no more.
+inline constexpr double share_for_a_proof = 0.3;
+/// Its record grows with each restart, and the time to read it with their square.
+inline constexpr int most_restarts_of_a_proof = 40;
 
 // The cost of a step.
 
@@ -110,6 +136,9 @@ inline constexpr double usual_rounding = 1e-9;
 inline constexpr double share_for_rounding = 0.3;
 /// A basis with no more vectors than this for each wanted one has not yet seen the top.
 inline constexpr Index young_basis = 3;
+
+/// On a coarse copy the block is as wide as k. Wider ones would wait for the arithmetic.
+inline constexpr Index most_pairs_on_a_coarse_copy = 4;
 
 // The Chebyshev filter.
 

@@ -166,11 +166,16 @@ EIGENSCAPE_INLINE void add_tile(Columns<Out> to, Index i, Index j,
 }
 
 /// Calls visit(j, Constant<width>) for groups of up to four block vectors.
-template <class Visit>
+template <class T, class Visit>
 EIGENSCAPE_INLINE void for_each_group(Index width, Visit visit) {
   Index j = 0;
   for (; j + 4 <= width; j += 4) {
     visit(j, Constant<4>{});
+  }
+  if constexpr (std::same_as<T, double>) {  // Three are usual only there.
+    if (j + 3 == width) {
+      return visit(j, Constant<3>{});
+    }
   }
   if (j + 2 <= width) {
     visit(j, Constant<2>{});
@@ -198,7 +203,7 @@ template <int least_count = 1, class T, class Visit>
 EIGENSCAPE_INLINE void for_each_tile(const DenseJob<T>& job, Index first, Visit visit) {
   for (Index band = first; band < job.count; band += 8) {
     const Index last = band + 8 < job.count ? band + 8 : job.count;
-    for_each_group(job.width, [&](Index j, auto width) {
+    for_each_group<T>(job.width, [&](Index j, auto width) {
       constexpr int fit = tile_count<T, decltype(width)::is>;
       for_each_run<(fit > least_count ? fit : least_count)>(
           band, last, [&](Index i, auto count) { visit(i, j, count, width); });
@@ -288,7 +293,7 @@ Index gram_runs(const DenseJob<T>& job, const Real<T>* weights, Index first, Ind
 
 template <class T>
 void dense_gram(const DenseJob<T>& job, const Real<T>* weights) {
-  for_each_group(job.width, [&]<int width>(Index j, Constant<width>) {
+  for_each_group<T>(job.width, [&]<int width>(Index j, Constant<width>) {
     const Index done = gram_runs<tile_count<T, width>, width>(job, weights, 0, j);
     gram_runs<1, width>(job, weights, done, j);
   });

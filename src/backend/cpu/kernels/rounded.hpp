@@ -43,7 +43,7 @@ inline Rounding round_to_integers(const double* from, Index count, std::int32_t*
 /// Calls visit(i, j, Constant<count>, Constant<width>). Every tile is whole.
 template <class W, class Visit>
 EIGENSCAPE_INLINE void for_each_whole_tile(const RoundedJob<W>& job, Visit visit) {
-  for_each_group(job.width, [&]<int width>(Index j, Constant<width>) {
+  for_each_group<W>(job.width, [&]<int width>(Index j, Constant<width>) {
     for (Index i = 0; i < job.count; i += tile_count<W, width>) {
       visit(i, j, Constant<tile_count<W, width>>{}, Constant<width>{});
     }

@@ -6,17 +6,22 @@
 namespace eigenscape::detail {
 namespace {
 
+/// Columns are padded to eight scalars, so no register holds more reals.
+template <class T>
+using SmallLanes =
+    Lanes<Real<T>, (register_bytes / sizeof(Real<T>) < 8 ? register_bytes / sizeof(Real<T>) : 8)>;
+
 /// Works in square tiles, one register high. Each tile below the diagonal serves for its mirror.
-template <class W>
-void small_product(const SmallProductJob<W>& shared) {
-  const SmallProductJob<W> job = shared;
-  constexpr int lanes = register_bytes / sizeof(double);
-  constexpr int side = lanes / parts<W>;
-  using V = Lanes<double, lanes>;
+template <class T>
+void small_product(const SmallProductJob<T>& shared) {
+  const SmallProductJob<T> job = shared;
+  using V = SmallLanes<T>;
+  constexpr int lanes = lane_count<V>;
+  constexpr int side = lanes / parts<T>;
   const char* ahead = job.ahead;
   for (Index j = 0; j < job.size; j += side) {
-    const W* columns = job.a + j * job.size;
-    double x[lanes];
+    const T* columns = job.a + j * job.size;
+    Real<T> x[lanes];
     __builtin_memcpy(x, job.x + j, sizeof x);
     V dots[lanes]{};
     const auto add_tile = [&](Index i, bool is_mirrored) __attribute__((always_inline)) {
@@ -24,8 +29,8 @@ void small_product(const SmallProductJob<W>& shared) {
       V sums[2]{load<V>(job.y + i), {}};
       EIGENSCAPE_UNROLL for (int c = 0; c < side; ++c) {
         const V entries = load<V>(columns + c * job.size + i);
-        EIGENSCAPE_UNROLL for (int part = 0; part < parts<W>; ++part) {
-          const int lane = c * parts<W> + part;
+        EIGENSCAPE_UNROLL for (int part = 0; part < parts<T>; ++part) {
+          const int lane = c * parts<T> + part;
           const V factor = part == 0 ? entries : times_i(entries);
           sums[lane % 2] += factor * x[lane];
           if (is_mirrored) {

@@ -125,18 +125,9 @@ EIGENSCAPE_INLINE void with_width(Index width, Visit visit) {
 template <int width, bool has_values, class T, class I>
 void gather_lines(const SparseJob<T, I> job, T* y, const GatherTerms terms) {
   for (Index i = job.first; i < job.last; ++i) {
-    double of_line = terms.alpha;
-    double of_x = terms.beta;
-    if (terms.diagonal != nullptr) {
-      of_x += terms.of_diagonal * terms.diagonal[i];
-    }
-    if (terms.scaling != nullptr) {
-      of_line *= terms.scaling[i];
-      of_x /= terms.scaling[i];
-    }
-    auto row = of_line * line_times_block<width, has_values>(job, i);
+    auto row = of_line(terms, i) * line_times_block<width, has_values>(job, i);
     if (terms.beta != 0 || terms.diagonal != nullptr) {
-      row += of_x * load_row<width>(job.x, i);
+      row += of_own_row(terms, i) * load_row<width>(job.x, i);
     }
     if (terms.gamma != 0) {
       row += terms.gamma * load_row<width>(y, i - job.first);

@@ -1,16 +1,21 @@
 // Compiled once for each instruction set.
 #include "backend/cpu/kernels/carry.hpp"
+#include "backend/cpu/kernels/coarse.hpp"
 #include "backend/cpu/kernels/covariance.hpp"
 #include "backend/cpu/kernels/dense.hpp"
 #include "backend/cpu/kernels/fourier.hpp"
 #include "backend/cpu/kernels/line_fit.hpp"
 #include "backend/cpu/kernels/line_tangent.hpp"
+#include "backend/cpu/kernels/octets.hpp"
 #include "backend/cpu/kernels/precise.hpp"
 #include "backend/cpu/kernels/rotations.hpp"
 #include "backend/cpu/kernels/rounded.hpp"
 #include "backend/cpu/kernels/singles.hpp"
+#include "backend/cpu/kernels/sliced.hpp"
+#include "backend/cpu/kernels/small_cholesky.hpp"
 #include "backend/cpu/kernels/small_product.hpp"
 #include "backend/cpu/kernels/sparse.hpp"
+#include "backend/cpu/kernels/sturm.hpp"
 #include "backend/cpu/kernels/triangular.hpp"
 
 namespace eigenscape::detail {
@@ -31,7 +36,8 @@ constexpr Kernels<T> all{dense_dots<T>,
                          lower_adjoint<Wide<T>>,
                          rounded_mirrored<Wide<T>>,
                          rounded_pipelined<Wide<T>>,
-                         small_product<Wide<T>>,
+                         small_product<T>,
+                         small_cholesky<T>,
                          {covariance_strip<Real<T>>, add_covariance<Real<T>>},
                          precise_finish<Wide<T>>,
                          carry<T>,
@@ -51,6 +57,12 @@ constinit const KernelTable EIGENSCAPE_TABLE{EIGENSCAPE_TABLE_NAME,
                                              rotate_columns,
                                              gather_singles,
                                              scatter_singles,
-                                             tangent_lines};
+                                             tangent_lines,
+                                             sliced_gather<float>,
+                                             sliced_gather<double>,
+                                             {combine_octets, dot_octets, update_octets},
+                                             pack_pair,
+                                             coarse_gram,
+                                             count_above};
 
 }  // namespace eigenscape::detail
