@@ -37,6 +37,13 @@ struct Fusion {
   double gamma = 0;
 };
 
+/// The real parts of a vector along two others, and the length of the rest.
+struct ThreeTerms {
+  double older = 0;
+  double newer = 0;
+  double length = 0;
+};
+
 /// Where a back end's memory is, and the queue of its work.
 struct Place {
   int device = -1;  ///< −1 is the host.
@@ -114,6 +121,13 @@ class Backend {
   virtual void scale_columns(Block<T> X, std::span<const Wide<T>> factors) const = 0;
   /// The factors may be in the host's memory or this back end's.
   virtual void scale_rows(Block<T> X, std::span<const Real<T>> factors) const = 0;
+
+  /// Removes from w its real parts along the one or two columns of `last`, and scales the rest to
+  /// unit length unless it is zero. Nothing where the other operations would be as fast.
+  [[nodiscard]] virtual std::optional<ThreeTerms> recur(ConstBlock<T> /*last*/,
+                                                        Block<T> /*w*/) const {
+    return std::nullopt;
+  }
 
   /// As the host's `eigensystem`, or nothing where that is faster.
   [[nodiscard]] virtual std::optional<Eigensystem<Wide<T>>> large_eigensystem(

@@ -85,6 +85,17 @@ Eigensystem<double> tridiagonal_pairs(std::span<const double> diagonal,
   return found;
 }
 
+template <class W>
+Matrix<W> tridiagonal_solves(std::span<const double> diagonal, std::span<const double> couplings,
+                             std::span<const double> values, Matrix<W> X) {
+  TridiagonalEnds(diagonal, couplings, false).solve(values, X);
+  return X;
+}
+
+using Reals = std::span<const double>;
+template Matrix<double> tridiagonal_solves(Reals, Reals, Reals, Matrix<double>);
+template Matrix<std::complex<double>> tridiagonal_solves(Reals, Reals, Reals,
+                                                         Matrix<std::complex<double>>);
 template Eigensystem<double> eigensystem(Matrix<double>);
 template Eigensystem<std::complex<double>> eigensystem(Matrix<std::complex<double>>);
 

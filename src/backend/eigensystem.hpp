@@ -25,4 +25,9 @@ Eigensystem<double> tridiagonal_pairs(std::span<const double> diagonal,
                                       std::span<const double> couplings, Range places, bool by_size,
                                       bool with_ends);
 
+/// Column j is (T − values[j])⁻¹ times that of X. A value may be an eigenvalue of T, to rounding.
+template <class W>
+Matrix<W> tridiagonal_solves(std::span<const double> diagonal, std::span<const double> couplings,
+                             std::span<const double> values, Matrix<W> X);
+
 }  // namespace eigenscape::detail

@@ -99,6 +99,8 @@ class StoredMatrix {
   [[nodiscard]] virtual OctetsPointer octets(double /*factor*/, ConstBlock<T> /*vectors*/) const {
     return nullptr;
   }
+  /// Whether a quick look at the entries suggests repeated eigenvalues.
+  [[nodiscard]] virtual bool may_repeat_values() const { return false; }
   /// A slower view of the same arrays, or null. Each product, with its fused terms, is computed as
   /// if in twice the working precision, and rounded once.
   [[nodiscard]] virtual StoredPointer<T> precise() const { return nullptr; }

@@ -1,6 +1,7 @@
 #include "certificate/start_block.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 #include <numeric>
 #include <span>
@@ -13,8 +14,9 @@ namespace {
 /// Between samples this far apart in phase, a rational function stays below twice their largest.
 constexpr double phase_step = 2 * std::numbers::pi / 3;
 constexpr double supremum_over_samples = 2;
-/// Neighbours share a cell if one's residual would take this share of the other's allowance.
-constexpr double share_that_joins = 0.1;
+/// Neighbours share a cell if their residuals would take such a share of a cell's allowance. Each
+/// share is tried, as a fuller cell is allowed far less.
+constexpr std::array shares_that_join{infinity, 1.0, 0.1};
 /// Points that are evaluated in one product.
 constexpr Index points_at_once = 32;
 
@@ -181,12 +183,18 @@ class StartBlock<W>::Attempt {
         raise(rounding, static_cast<double>(run_.restarts_.size() + 1) * at.rounding[p]);
       }
     });
-    const auto worst = [&](double everywhere) {
-      everywhere *= supremum_over_samples;
-      return std::max(worst_cell(1, everywhere),
-                      run_.question_.both_ends ? worst_cell(-1, everywhere) : 0);
+    if (!(supremum_over_samples * rounding < allowance(1))) {
+      return infinity;
+    }
+    const double everywhere = supremum_over_samples * (remainder + rounding);
+    const auto on_side = [&](double side) {
+      double least = infinity;
+      for (const double share : shares_that_join) {
+        least = std::min(least, worst_cell(side, everywhere, share * allowance(1)));
+      }
+      return least;
     };
-    return supremum_over_samples * rounding < allowance(1) ? worst(remainder + rounding) : infinity;
+    return std::max(on_side(1), run_.question_.both_ends ? on_side(-1) : 0);
   }
 
   /// What the weights of m + 1 eigenvectors may not stay within, beside m given directions.
@@ -203,7 +211,7 @@ class StartBlock<W>::Attempt {
   }
 
   /// The greatest ratio of a cell's bound to its allowance, on one side of zero.
-  [[nodiscard]] double worst_cell(double side, double everywhere) const {
+  [[nodiscard]] double worst_cell(double side, double everywhere, double joining) const {
     std::vector<Index> pairs;
     for (Index j = 0; j < count_; ++j) {
       if (side * now_.values[j] >= t_) {
@@ -211,7 +219,6 @@ class StartBlock<W>::Attempt {
       }
     }
     const auto height = [&](Index j) { return side * now_.values[j]; };
-    const double joining = share_that_joins * allowance(1);
     double worst = 0;
     double top = infinity;
     auto first = pairs.begin();

@@ -21,6 +21,8 @@ class AdjacencyMap final : public LinearMap<double> {
     return matrix_->octets(factor, vectors);
   }
 
+  [[nodiscard]] bool may_repeat_values() const override { return matrix_->may_repeat_values(); }
+
   [[nodiscard]] Hints hints() const override { return matrix_->hints(); }
 
  private:

@@ -37,6 +37,10 @@ class AffineMap final : public LinearMap<T> {
     return same;
   }
 
+  [[nodiscard]] OctetsPointer octets(double factor, ConstBlock<T> vectors) const override {
+    return offset_ == 0 ? A_->octets(factor * gain_, vectors) : nullptr;
+  }
+
   [[nodiscard]] Rounded<MapPointer<T>> rounded(CopyRequest request) const override {
     // A coarse copy has too few digits for the small end, which a negative gain puts on top.
     if (offset_ != 0 || (request.is_coarse && gain_ < 0)) {
@@ -48,6 +52,8 @@ class AffineMap final : public LinearMap<T> {
           return std::make_shared<AffineMap>(gain_, copy);
         });
   }
+
+  [[nodiscard]] bool may_repeat_values() const override { return A_->may_repeat_values(); }
 
   [[nodiscard]] MapPointer<T> precise() const override {
     const MapPointer<T> inner = A_->precise();

@@ -60,6 +60,8 @@ class LinearMap {
   [[nodiscard]] virtual OctetsPointer octets(double /*factor*/, ConstBlock<T> /*vectors*/) const {
     return nullptr;
   }
+  /// As `StoredMatrix::may_repeat_values`.
+  [[nodiscard]] virtual bool may_repeat_values() const { return false; }
   /// An equal of this map whose products are as `StoredMatrix::precise` makes them, or null. A Gram
   /// product is two of those. It must not outlive this map.
   [[nodiscard]] virtual std::shared_ptr<const LinearMap> precise() const { return nullptr; }

@@ -61,6 +61,8 @@ class MatrixMap final : public LinearMap<T> {
     return fastest().octets(factor, vectors);
   }
 
+  [[nodiscard]] bool may_repeat_values() const override { return fastest().may_repeat_values(); }
+
   [[nodiscard]] MapPointer<T> precise() const override {
     const StoredPointer<T> view = matrix_->precise();
     return view ? with(view, hermitian_ ? view : nullptr) : nullptr;

@@ -39,6 +39,8 @@ class WorkingMap final : public LinearMap<T> {
     return A_->octets(factor * factor_, vectors);
   }
 
+  [[nodiscard]] bool may_repeat_values() const override { return A_->may_repeat_values(); }
+
   [[nodiscard]] double factor() const { return factor_; }
 
  private:

@@ -58,7 +58,13 @@ class Solver {
 
   /// For a method whose own vectors are not random enough to show it.
   void learn_extent() {
-    if (problem_.budget->affords(extent_steps + problem_.k)) {
+    if (!problem_.budget->affords(extent_steps + problem_.k)) {
+      return;
+    }
+    // Products that come one at a time are dear and never filtered, so the norm is enough.
+    if (problem_.A.hints().width == 1 && !traits_.is_preconditioned && problem_.space().size > 1) {
+      problem_.observe(few_steps<T>(problem_.A, norm_steps, problem_.random).values);
+    } else {
       estimate_extent(problem_);
     }
   }

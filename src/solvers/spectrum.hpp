@@ -15,6 +15,8 @@ Extent extent_of(const RitzSystem<T>& ritz) {
 
 /// Enough for the ends of the spectrum, to a few per cent.
 inline constexpr Index extent_steps = 12;
+/// Enough for the norm, to a factor of two.
+inline constexpr Index norm_steps = 3;
 /// Enough to see past a dozen outliers to the bulk.
 inline constexpr Index sample_steps = 30;
 

@@ -14,7 +14,8 @@ class Forward : public PencilTransform<T> {
   /// With `seeks_digits`, a value far below the norm must be accurate to its own size.
   const Target<T>& aim(Ranking ranking, bool seeks_digits) {
     this->set_target(B_, {}, ranking, seeks_digits ? to_own_size<T>(tolerance_) : tolerance_);
-    this->target_.is_opaque = this->pencil_.is_operator();
+    this->target_.is_opaque =
+        this->pencil_.is_operator() && !this->pencil_.matrix().map->hints().is_accurate;
     return this->target_;
   }
 

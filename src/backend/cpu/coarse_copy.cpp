@@ -147,8 +147,10 @@ Rounded<StoredPointer<double>> coarse_copy(MatrixRef<double> S, std::span<const 
   if (!copy->is_in_range()) {
     return {};
   }
+  // Each of the two factors adds errors, which average out over many columns.
+  const double share = std::min(1.0, static_cast<double>(S.rows) / static_cast<double>(S.cols));
   return {.copy = copy,
-          .typical_error = 2 * copy->error() / copy->norm(),
+          .typical_error = std::sqrt(2 * share) * copy->error() / copy->norm(),
           .root_error = copy->error() + error_of_float_sums / 2 * copy->norm()};
 }
 

@@ -1,5 +1,8 @@
 #include "backend/cpu/cpu_backend.hpp"
 
+#include <array>
+#include <numeric>
+
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
 
@@ -150,6 +153,13 @@ class CpuBackend final : public Backend<T> {
       for (Index j = 0; j < Y.cols; ++j) {
         const auto of_x = static_cast<Real<T>>(a[j]);
         const auto of_y = static_cast<Real<T>>(b[j]);
+        if (X.row_stride == 1 && Y.row_stride == 1 && of_y != 0) {  // This way it is vectorised.
+          const T* x = &X(rows.first, j);
+          T* y = &Y(rows.first, j);
+          std::transform(x, x + rows.size(), y, y,
+                         [=](T from, T to) { return of_x * from + of_y * to; });
+          continue;
+        }
         for (Index i = rows.first; i < rows.last; ++i) {
           Y(i, j) = of_y == 0 ? of_x * X(i, j) : of_x * X(i, j) + of_y * Y(i, j);
         }
@@ -172,6 +182,42 @@ class CpuBackend final : public Backend<T> {
         x[i] *= factors[i];
       }
     });
+  }
+
+  [[nodiscard]] std::optional<ThreeTerms> recur(ConstBlock<T> last, Block<T> w) const override {
+    using R = Real<T>;
+    struct alignas(64) Sums {
+      std::array<double, 3> of{};
+    };
+    const Index length = w.rows * (is_complex<T> ? 2 : 1);
+    const int parts = cpu_.parts_for(2 * length);
+    std::vector<Sums> sums(parts);
+    const auto sweep = [&](auto visit) {
+      run_parts(parts, [&](int part) {
+        const auto [first, end] = share(length, part, parts);
+        visit({reinterpret_cast<const R*>(last.data) + first,
+               reinterpret_cast<const R*>(&last(0, last.cols - 1)) + first,
+               reinterpret_cast<R*>(w.data) + first, end - first},
+              sums[part].of.data());
+      });
+    };
+    const auto total = [&](int i) {
+      return std::transform_reduce(sums.begin(), sums.end(), 0.0, std::plus{},
+                                   [i](const Sums& part) { return part.of[i]; });
+    };
+    using Job = ThreeTermJob<R>;
+    sweep([&](const Job& job, double* mine) { kernels_.three_term.dots(job, mine); });
+    ThreeTerms found{last.cols > 1 ? total(0) : 0, total(1)};
+    sweep([&](const Job& job, double* mine) {
+      kernels_.three_term.update(job, static_cast<R>(found.older), static_cast<R>(found.newer),
+                                 mine + 2);
+    });
+    found.length = std::sqrt(total(2));
+    const auto factor = static_cast<R>(found.length > 0 ? 1 / found.length : 0);
+    sweep([&](const Job& job, double* /*mine*/) {
+      kernels_.three_term.scale(job.w, job.length, factor);
+    });
+    return found;
   }
 
  private:

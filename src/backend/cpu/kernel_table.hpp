@@ -130,6 +130,23 @@ struct OctetKernels {
   void (*updates)(Columns<const float> vectors, const float* c, Index rows, float* y);
 };
 
+template <class R>
+struct ThreeTermJob {
+  const R* older;
+  const R* newer;
+  R* w;
+  Index length;
+};
+
+template <class R>
+struct ThreeTermKernels {
+  /// dots += (olderᵀw, newerᵀw).
+  void (*dots)(const ThreeTermJob<R>&, double* dots);
+  /// w loses these multiples of the two, and square += wᵀw.
+  void (*update)(const ThreeTermJob<R>&, R of_older, R of_newer, double* square);
+  void (*scale)(R* x, Index length, R factor);
+};
+
 inline constexpr int sturm_lanes = 16;
 
 /// A symmetric tridiagonal matrix. No coupling is zero.
@@ -374,6 +391,7 @@ struct Kernels {
   /// The dense kernels add several vectors to y at a time. So many may go between two carries.
   Index longest_band;
   PlaneKernels<Real<T>> planes;
+  ThreeTermKernels<Real<T>> three_term;
 };
 
 struct KernelTable {

@@ -9,6 +9,7 @@
 #include "backend/cpu/scratch.hpp"
 #include "backend/cpu/single_sums.hpp"
 #include "backend/cpu/sliced_octets.hpp"
+#include "backend/cpu/twins.hpp"
 #include "backend/sparse_arrays.hpp"
 
 namespace eigenscape::detail {
@@ -119,6 +120,8 @@ class CompressedMatrix final : public StoredMatrix<T> {
     }
     return nullptr;
   }
+
+  [[nodiscard]] bool may_repeat_values() const override { return has_twin_rows(A_, form_.scaling); }
 
   [[nodiscard]] StoredPointer<T> precise() const override {
     const bool is_dressed = !form_.scaling.empty() || std::ssize(A_.values) < A_.offsets.back();

@@ -41,15 +41,16 @@ class ShiftedFactors {
     rows_.back() = {safe_reciprocal(pivot)};
   }
 
-  void solve(double* x) const {
-    double carried = x[0];
+  template <class W>
+  void solve(W* x) const {
+    W carried = x[0];
     for (std::size_t i = 0; i + 1 < rows_.size(); ++i) {
       x[i] = rows_[i].swaps ? x[i + 1] : carried;
       carried = (rows_[i].swaps ? carried : x[i + 1]) - rows_[i].multiple * x[i];
     }
     x[rows_.size() - 1] = carried;
-    double next = 0;
-    double after = 0;
+    W next = 0;
+    W after = 0;
     for (std::size_t i = rows_.size(); i-- > 0;) {
       x[i] = (x[i] - rows_[i].second * after - rows_[i].first * next) * rows_[i].reciprocal;
       after = std::exchange(next, x[i]);
@@ -200,5 +201,18 @@ Matrix<double> TridiagonalEnds::vectors(std::span<const double> values) const {
   }
   return Z;
 }
+
+template <class W>
+void TridiagonalEnds::solve(std::span<const double> values, Matrix<W>& X) const {
+  ShiftedFactors factors(size_);
+  for (Index j = 0; j < X.cols(); ++j) {
+    factors.factorise(diagonal_, couplings_, values[j] / scale_);
+    std::for_each_n(&X(0, j), size_, [&](W& entry) { entry /= scale_; });
+    factors.solve(&X(0, j));
+  }
+}
+
+template void TridiagonalEnds::solve(std::span<const double>, Matrix<double>&) const;
+template void TridiagonalEnds::solve(std::span<const double>, Matrix<std::complex<double>>&) const;
 
 }  // namespace eigenscape::detail

@@ -20,6 +20,9 @@ class TridiagonalEnds {
   [[nodiscard]] std::vector<double> values(Range places, bool and_last = false) const;
   /// Orthonormal vectors for values that rise.
   [[nodiscard]] Matrix<double> vectors(std::span<const double> values) const;
+  /// Column j of X ← (T − values[j])⁻¹ times it.
+  template <class W>
+  void solve(std::span<const double> values, Matrix<W>& X) const;
 
  private:
   struct Bracket;

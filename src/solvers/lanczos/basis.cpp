@@ -74,7 +74,6 @@ template <Scalar T>
 double LanczosBasis<T>::glance() {
   const RitzSystem<T> last =
       krylov_.ritz_pairs({problem_.k - 1, problem_.k}, problem_.both_ends, false);
-  tolerated_ = drift_tolerated_by(last.values[0]);
   return excess_of(last.values[0], last.residuals[0]);
 }
 
@@ -229,6 +228,9 @@ template <Scalar T>
 Index LanczosBasis<T>::keep_best() {
   if (!found_ && krylov_.size() > 0) {
     const Assessment<T>& last = latest_ ? *latest_ : assess();
+    if (plan_.is_trial) {  // For the filter of a later round.
+      problem_.extent = extent_of(last.ritz);
+    }
     const Accuracy& accuracy = problem_.accuracy();
     const double rounding = tuning::roundoffs_for_images * epsilon<T> *
                             std::max(accuracy.norm(), accuracy.known().deflated_norm);

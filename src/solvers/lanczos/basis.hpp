@@ -24,8 +24,9 @@ class LanczosBasis {
 
   /// Reports a step to the budget and the forecast. Returns the Ritz pairs if a test was due.
   const Assessment<T>* note_step(Forecast& forecast);
-  /// What lost orthogonality may add to the residuals, by the last test.
-  [[nodiscard]] double tolerated_drift() const { return tolerated_; }
+  /// What lost orthogonality may add to the residuals, by the last test. A trial is never
+  /// restarted, so its vectors can be mended at the end.
+  [[nodiscard]] double tolerated_drift() const { return plan_.is_trial ? infinity : tolerated_; }
 
   /// Once the pairs pass: whether the run may end, since its start has proved them or will not
   /// soon.

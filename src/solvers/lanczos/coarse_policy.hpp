@@ -52,8 +52,10 @@ class CoarsePolicy {
         (now.excess > 1 && !std::ranges::all_of(now.best(now.wanted), is_at_error))) {
       return false;
     }
-    const double gap = last - now.value_at(now.wanted);
-    phase_ = error_ * error_ <= bearable * gap ? Phase::measuring : Phase::exact;
+    // The errors are spread over all directions, and the correction has their size over this gap.
+    const double gap = last - now.value_at((now.wanted + now.size()) / 2);
+    phase_ = error_ * error_ <= problem_.accuracy().allowed(last) * gap ? Phase::measuring
+                                                                        : Phase::exact;
     return true;
   }
 

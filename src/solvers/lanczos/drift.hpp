@@ -45,27 +45,6 @@ class Drift {
     return worst;
   }
 
-  /// The same for one vector, whose H and B are these diagonals. Errors add up in the worst way.
-  double note_step(std::span<const double> diagonal, std::span<const double> couplings,
-                   double new_diagonal, double new_coupling, double rounding) {
-    const Index size = newer_.rows();
-    const auto newer = [&](Index i) { return std::real(newer_(i, 0)); };
-    const double reciprocal = 1 / new_coupling;
-    Small<T> overlap(size + 1, 1);
-    double squares = 2 * std::pow(rounding * reciprocal, 2);
-    for (Index i = 0; i + 1 < size; ++i) {
-      const double carried = (diagonal[i] - new_diagonal) * newer(i) + couplings[i] * newer(i + 1) +
-                             (i > 0 ? couplings[i - 1] * newer(i - 1) : 0) -
-                             couplings[size - 1] * std::real(older_(i, 0));
-      const double entry = (carried + std::copysign(rounding, carried)) * reciprocal;
-      overlap(i, 0) = entry;
-      squares += entry * entry;
-    }
-    overlap(size - 1, 0) = overlap(size, 0) = rounding * reciprocal;
-    older_ = std::exchange(newer_, std::move(overlap));
-    return std::isnan(squares) ? infinity : std::sqrt(squares);
-  }
-
  private:
   Small<T> older_;
   Small<T> newer_;

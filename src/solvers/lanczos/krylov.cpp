@@ -1,6 +1,5 @@
 #include "solvers/lanczos/krylov.hpp"
 
-#include "backend/eigensystem.hpp"
 #include "solvers/lanczos/tuning.hpp"
 #include "solvers/orthonormalise.hpp"
 
@@ -31,12 +30,10 @@ Small<T> Krylov<T>::start_at_random(RandomColumns draw) {
 
 template <Scalar T>
 Small<T> Krylov<T>::begin_with_first_block() {
-  is_tridiagonal_ = width_ == 1;
-  diagonal_.clear();
-  couplings_.clear();
+  single_ = width_ == 1 && locked_ == 0 ? std::optional(ThreeTerm<T>{}) : std::nullopt;
   H_ = {};
   size_ = first_coupled_ = 0;
-  norm_ = noise_ = omitted_ = 0;
+  norm_ = omitted_ = 0;
   full_passes_due_ = 2;
   return orthonormalise<T>(space_, workspace_.columns(0, locked_), block_at(0), epsilon<T>,
                            random_);
@@ -50,6 +47,11 @@ void Krylov<T>::expand(const LinearMap<T>& A, double tolerated) {
   if (has_images()) {
     space_.backend->copy(images_.columns(size_, width_), W);
   }
+  if (single_) {
+    single_->step(space_, workspace_.columns(0, next + 1), tolerated, random_);
+    size_ = next;
+    return;
+  }
 
   const Small<T> C = project_out<T>(
       space_, workspace_.columns(locked_ + first_coupled_, next - first_coupled_), W);
@@ -57,7 +59,6 @@ void Krylov<T>::expand(const LinearMap<T>& A, double tolerated) {
     norm_ = std::max(norm_, column_norm(C, j));
   }
   double omitted = asymmetry_of(C);
-  noise_ = is_tridiagonal_ ? std::max(noise_, omitted) : noise_;
   append(C, orthonormalise_next(C, tolerated, omitted));
   omitted_ = std::sqrt(omitted_ * omitted_ + omitted * omitted);
   first_coupled_ = size_;
@@ -67,9 +68,6 @@ void Krylov<T>::expand(const LinearMap<T>& A, double tolerated) {
 template <Scalar T>
 double Krylov<T>::asymmetry_of(const Small<T>& C) const {
   const Index earlier = size_ - first_coupled_;
-  if (is_tridiagonal_) {
-    return earlier > 0 ? std::abs(C(0, 0) - couplings_.back()) : 0;
-  }
   double squares = 0;
   for (Index j = 0; j < width_; ++j) {
     for (Index i = 0; i < C.rows(); ++i) {
@@ -83,11 +81,6 @@ double Krylov<T>::asymmetry_of(const Small<T>& C) const {
 
 template <Scalar T>
 void Krylov<T>::append(const Small<T>& C, const Small<T>& B) {
-  if (is_tridiagonal_) {
-    diagonal_.push_back(std::real(C(C.rows() - 1, 0)));
-    couplings_.push_back(std::real(B(0, 0)));
-    return;
-  }
   if (const Index needed = size_ + 2 * width_; H_.rows() < needed) {
     const Index room = std::min(2 * needed, capacity_ + width_);
     const Small<T> before = std::exchange(H_, Small<T>(room, room));
@@ -106,7 +99,7 @@ Small<T> Krylov<T>::orthonormalise_next(const Small<T>& C, double tolerated, dou
     return orthonormalise<T>(space_, workspace_.columns(0, columns), block_at(next), negligible,
                              random_, &removed);
   };
-  if (tolerated < tuning::least_room_for_drift * std::max(rounding, noise_)) {
+  if (tolerated < tuning::least_room_for_drift * rounding) {
     full_passes_due_ = 2;
   }
   if (full_passes_due_ > 0) {
@@ -115,11 +108,8 @@ Small<T> Krylov<T>::orthonormalise_next(const Small<T>& C, double tolerated, dou
     return against(locked_ + next, rounding, omitted);
   }
   Small<T> B = against(locked_, rounding, omitted);
-  const double drift = is_tridiagonal_
-                           ? drift_.note_step(diagonal_, couplings_, std::real(C(1, 0)),
-                                              std::real(B(0, 0)), std::max(rounding, noise_))
-                           : drift_.note_step(mirror_lower(projection()), C, B,
-                                              std::max(rounding, noise_), random_.take(width_));
+  const double drift =
+      drift_.note_step(mirror_lower(projection()), C, B, rounding, random_.take(width_));
   if (tuning::drift_shortfall * drift <=
       std::min(tolerated / norm_, std::sqrt(epsilon<T>) / tuning::semiorthogonality_margin)) {
     return B;
@@ -134,23 +124,13 @@ Small<T> Krylov<T>::orthonormalise_next(const Small<T>& C, double tolerated, dou
 
 template <Scalar T>
 Small<T> Krylov<T>::projection() const {
-  if (!is_tridiagonal_) {
-    return submatrix(H_, 0, 0, size_, size_);
-  }
-  Small<T> H(size_, size_);
-  for (Index i = 0; i < size_; ++i) {
-    H(i, i) = diagonal_[i];
-    if (i > 0) {
-      H(i, i - 1) = couplings_[i - 1];
-    }
-  }
-  return H;
+  return single_ ? single_->projection() : submatrix(H_, 0, 0, size_, size_);
 }
 
 template <Scalar T>
 Small<T> Krylov<T>::couplings(const Small<T>& S) const {
-  return is_tridiagonal_ ? scaled(couplings_.back(), submatrix(S, size_ - 1, 0, 1, S.cols()))
-                         : product(submatrix(H_, size_, 0, width_, size_), S);
+  return single_ ? scaled(single_->coupling(), submatrix(S, size_ - 1, 0, 1, S.cols()))
+                 : product(submatrix(H_, size_, 0, width_, size_), S);
 }
 
 template <Scalar T>
@@ -162,9 +142,9 @@ RitzSystem<T> Krylov<T>::ritz_system() const {
 
 template <Scalar T>
 RitzSystem<T> Krylov<T>::ritz_values() const {
-  Small<T> B = is_tridiagonal_ ? Small<T>(1, size_) : submatrix(H_, size_, 0, width_, size_);
-  if (is_tridiagonal_) {
-    B(0, size_ - 1) = couplings_.back();
+  Small<T> B = single_ ? Small<T>(1, size_) : submatrix(H_, size_, 0, width_, size_);
+  if (single_) {
+    B(0, size_ - 1) = single_->coupling();
   }
   auto coupled = space_.eigensystem_through(B, projection());
   return coupled ? RitzSystem<T>{{std::move(coupled->values), {}}, column_norms(coupled->vectors)}
@@ -173,9 +153,7 @@ RitzSystem<T> Krylov<T>::ritz_values() const {
 
 template <Scalar T>
 RitzSystem<T> Krylov<T>::ritz_pairs(Range places, bool by_size, bool with_ends) const {
-  auto [values, real] = tridiagonal_pairs(diagonal_, couplings_, places, by_size, with_ends);
-  RitzSystem<T> ritz{{std::move(values), Small<T>(real.rows(), real.cols())}, {}};
-  std::copy_n(real.data(), real.rows() * real.cols(), ritz.vectors.data());
+  RitzSystem<T> ritz{single_->pairs(places, by_size, with_ends), {}};
   ritz.residuals = column_norms(couplings(ritz.vectors));
   return ritz;
 }
@@ -183,8 +161,13 @@ RitzSystem<T> Krylov<T>::ritz_pairs(Range places, bool by_size, bool with_ends) 
 template <Scalar T>
 void Krylov<T>::shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chosen) {
   const Index kept = std::ssize(chosen);
-  const Small<T> S = select_columns(ritz.vectors, chosen);
+  Small<T> S = select_columns(ritz.vectors, chosen);
   const Small<T> coupling = couplings(S);
+  std::vector<double> values(kept);
+  std::ranges::transform(chosen, values.begin(), [&](Index i) { return ritz.values[i]; });
+  if (single_) {
+    single_->mend(S, values);
+  }
   space_.backend->assign_product(workspace_.columns(locked_, kept), basis(), S);
   if (has_images()) {
     space_.backend->assign_product(images_.columns(0, kept), images(), S);
@@ -194,10 +177,10 @@ void Krylov<T>::shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chos
     space_.backend->copy(block_at(kept).columns(j, 1), block_at(size_).columns(j, 1));
   }
 
-  is_tridiagonal_ = false;
+  single_.reset();
   H_ = Small<T>(kept + width_, kept + width_);
   for (Index i = 0; i < kept; ++i) {
-    H_(i, i) = ritz.values[chosen[i]];
+    H_(i, i) = values[i];
   }
   set_submatrix(H_, kept, 0, coupling);
   size_ = kept;

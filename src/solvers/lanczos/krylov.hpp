@@ -3,6 +3,7 @@
 #include "core/range.hpp"
 #include "operators/linear_map.hpp"
 #include "solvers/lanczos/drift.hpp"
+#include "solvers/lanczos/three_term.hpp"
 
 namespace eigenscape::detail {
 
@@ -38,13 +39,14 @@ class Krylov {
   [[nodiscard]] RitzSystem<T> ritz_system() const;
   /// The same, but where it saves time the vectors are left out.
   [[nodiscard]] RitzSystem<T> ritz_values() const;
-  /// So it is for one vector, until a restart.
-  [[nodiscard]] bool is_tridiagonal() const { return is_tridiagonal_; }
+  /// So it is for one vector with none locked, until a restart.
+  [[nodiscard]] bool is_tridiagonal() const { return single_.has_value(); }
   /// Of a tridiagonal H, only those that `tridiagonal_pairs` gives.
   [[nodiscard]] RitzSystem<T> ritz_pairs(Range places, bool by_size, bool with_ends) const;
   /// BS.
   [[nodiscard]] Small<T> couplings(const Small<T>& S) const;
-  /// The Frobenius norm of all that the steps have removed from their products, but left out of H.
+  /// The Frobenius norm of all that block steps have removed from their products, but left out of
+  /// H.
   [[nodiscard]] double omitted() const { return omitted_; }
 
   /// Thick restart (Wu and Simon 2000): V becomes the chosen Ritz vectors.
@@ -83,14 +85,11 @@ class Krylov {
   Index width_;
   Index capacity_;
   RandomColumns& random_;
-  bool is_tridiagonal_ = false;
-  std::vector<double> diagonal_;  ///< Of a tridiagonal H. The last coupling is B.
-  std::vector<double> couplings_;
+  std::optional<ThreeTerm<T>> single_;  ///< It holds a tridiagonal H.
   Small<T> H_;  ///< Otherwise the lower triangle of H, with B in the rows beneath it.
   Index size_ = 0;
   Index first_coupled_ = 0;  ///< B is zero before this column.
   double norm_ = 0;          ///< Of A, as far as seen.
-  double noise_ = 0;         ///< The most that a product of one vector has departed from symmetry.
   double omitted_ = 0;
   Drift<T> drift_;
   int full_passes_due_ = 0;  ///< Drift is gone only once two blocks in a row are free of it.

@@ -22,7 +22,7 @@ class Lanczos final : public Solver<T> {
 
   RitzPairs<T> round(Round<T> round) override {
     const bool is_cold = round.earlier.count() == 0 && round.seeds.cols == 0;
-    if (const auto trial = is_cold && width_ > 1 ? plan_trial(problem_) : std::nullopt) {
+    if (const auto trial = is_cold ? plan_trial(problem_) : std::nullopt) {
       if (auto pairs = iterate(round, *trial)) {
         this->set_width(1);
         return *std::move(pairs);

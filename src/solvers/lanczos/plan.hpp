@@ -24,36 +24,54 @@ Index default_width(Index k, const Hints& hints, bool proves = false);
 LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints,
                          const CostModel& costs);
 
-/// The longest run of one vector without a restart, where each takes so many bytes.
+/// The largest basis of a run without a restart, in which a vector takes so many bytes.
 Index long_capacity(Index k, double bytes);
+
+/// The same, or zero where vectors are spread, weighed by a mass, or on a device.
+template <Scalar T>
+Index long_capacity(const Problem<T>& problem, Index width) {
+  const Space<T>& space = problem.space();
+  const bool is_plain = !space.team && !space.mass && space.backend->place().is_host() &&
+                        problem.accuracy().asked().is_exact;
+  const double bytes = static_cast<double>(space.size) * sizeof(T);
+  return is_plain ? std::min(long_capacity(problem.k, bytes), space.size - width) : 0;
+}
 
 template <Scalar T>
 LanczosPlan plan_lanczos(const Problem<T>& problem, Index locked, Index width) {
-  const Space<T>& space = problem.space();
-  const Hints hints = problem.A.hints();
+  const CostModel costs = problem.backend().cost_model();
   LanczosPlan plan =
-      plan_lanczos(space.size, problem.k, locked, width, hints, problem.backend().cost_model());
-  const Tolerance& asked = problem.accuracy().asked();
-  // A long basis is cheap only while most steps need not read it.
-  if (width == 1 && plan.capacity > 0 && !plan.keeps_images && !space.team && !space.mass &&
-      space.backend->place().is_host() && asked.is_exact &&
-      asked.tol >= tuning::least_tol_for_long_runs) {
-    const Index longest = long_capacity(problem.k, static_cast<double>(space.size) * sizeof(T));
-    plan.first_capacity = std::max(plan.capacity, std::min(longest, space.size - locked - 1));
+      plan_lanczos(problem.space().size, problem.k, locked, width, problem.A.hints(), costs);
+  // A long basis is cheap only while most steps need not read it, and beside its eigenproblem.
+  const Index longest = long_capacity(problem, width);
+  const bool may_drift =
+      std::same_as<T, Wide<T>> && problem.accuracy().asked().tol >= tuning::least_tol_for_long_runs;
+  const bool suits_blocks =
+      plan.overhead >= tuning::overhead_worth_skipping && !problem.filter.is_active() &&
+      costs.eigensystem(longest) < tuning::steps_for_a_long_test * plan.step_cost;
+  if (plan.capacity > 0 && locked == 0 && !plan.keeps_images && may_drift &&
+      (width == 1 || suits_blocks)) {
+    plan.first_capacity = std::max(plan.capacity, longest);
   }
   return plan;
 }
 
-/// The plan for trying one vector first, if that is likely to be faster than a block.
+/// The plan for trying one vector first, if that is likely to be the fastest. It sees only one copy
+/// of a repeated value, and a second run would cost more than it has saved.
 template <Scalar T>
 std::optional<LanczosPlan> plan_trial(const Problem<T>& problem) {
   const Hints hints = problem.A.hints();
+  if (hints.order != Order::row_major || hints.is_streamed ||
+      hints.cost > tuning::dearest_pass_of_a_trial || problem.k > tuning::most_pairs_of_a_trial) {
+    return std::nullopt;
+  }
   LanczosPlan plan = plan_lanczos(problem, 0, 1);
   plan.is_trial = true;
-  const bool suits = hints.order == Order::row_major && !hints.is_streamed &&
-                     hints.cost <= tuning::dearest_pass_of_a_trial &&
-                     problem.k <= tuning::most_pairs_of_a_trial;
-  return suits && plan.first_capacity > plan.capacity ? std::optional(plan) : std::nullopt;
+  plan.keeps_images = false;
+  plan.first_capacity = long_capacity(problem, 1);
+  const bool suits = plan.capacity > 0 && plan.first_capacity >= plan.capacity &&
+                     (problem.k == 1 || !problem.A.may_repeat_values());
+  return suits ? std::optional(plan) : std::nullopt;
 }
 
 /// Whether the space holds a basis of this width beside k pairs.

@@ -67,6 +67,8 @@ inline constexpr double most_bytes_of_a_long_basis = 5e8;
 inline constexpr double share_for_a_long_basis = 1.0 / 16;
 /// Below this tolerance, orthogonality has no room to drift.
 inline constexpr double least_tol_for_long_runs = 1e-11;
+/// Blocks get such a basis too, if its eigenproblem costs fewer steps than these.
+inline constexpr double steps_for_a_long_test = 3;
 /// A sparse matrix that stays in the cache gains little from being read less often.
 inline constexpr double dearest_pass_of_a_trial = 5e6;
 inline constexpr Index most_pairs_of_a_trial = 50;

@@ -1,7 +1,7 @@
 // Every dense kernel is one register tile, swept along a few vectors of the matrix.
 #pragma once
 
-#include "backend/cpu/kernels/carry.hpp"
+#include "backend/cpu/kernels/three_term.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -213,6 +213,12 @@ EIGENSCAPE_INLINE void for_each_tile(const DenseJob<T>& job, Index first, Visit 
 
 template <class T>
 void dense_dots(const DenseJob<T>& job, Columns<Wide<T>> out) {
+  if constexpr (!is_complex<T>) {
+    if (job.width == 1 && job.count == 1) {
+      single_dot(job.a.data, job.x.data, job.length, out.data);
+      return;
+    }
+  }
   for_each_tile(
       job, 0, [&]<int count, int width>(Index i, Index j, Constant<count>, Constant<width>) {
         add_tile(out, i, j, sweep_tile<Sweep::dots, T, count, width>(job, i, j, job.length, {}));

@@ -26,24 +26,26 @@ constexpr SparseKernels<T, I> sparse{sparse_gather<T, I>, sparse_scatter<T, I>, 
                                      precise_gather<T, I>, precise_scatter<T, I>};
 
 template <class T>
-constexpr Kernels<T> all{dense_dots<T>,
-                         dense_updates<T>,
-                         dense_hermitian<T>,
-                         dense_gram<T>,
-                         sparse<T, std::int32_t>,
-                         sparse<T, std::int64_t>,
-                         lower<Wide<T>>,
-                         lower_adjoint<Wide<T>>,
-                         rounded_mirrored<Wide<T>>,
-                         rounded_pipelined<Wide<T>>,
-                         small_product<T>,
-                         small_cholesky<T>,
-                         {covariance_strip<Real<T>>, add_covariance<Real<T>>},
-                         precise_finish<Wide<T>>,
-                         carry<T>,
-                         carry_rows<T>,
-                         tile_count<T, 4>* product_run,
-                         {transform_lines<Real<T>>, apply_mask<Real<T>>}};
+constexpr Kernels<T> all{
+    dense_dots<T>,
+    dense_updates<T>,
+    dense_hermitian<T>,
+    dense_gram<T>,
+    sparse<T, std::int32_t>,
+    sparse<T, std::int64_t>,
+    lower<Wide<T>>,
+    lower_adjoint<Wide<T>>,
+    rounded_mirrored<Wide<T>>,
+    rounded_pipelined<Wide<T>>,
+    small_product<T>,
+    small_cholesky<T>,
+    {covariance_strip<Real<T>>, add_covariance<Real<T>>},
+    precise_finish<Wide<T>>,
+    carry<T>,
+    carry_rows<T>,
+    tile_count<T, 4>* product_run,
+    {transform_lines<Real<T>>, apply_mask<Real<T>>},
+    {three_term_dots<Real<T>>, three_term_update<Real<T>>, scale_reals<Real<T>>}};
 
 }  // namespace
 
