@@ -6,6 +6,7 @@
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>
@@ -90,6 +91,30 @@ auto with_scalar(nb::dlpack::dtype dtype, Visit visit) {
   return visit(double{});
 }
 
+/// A column-major copy. For a few numbers that is several times faster than handing memory over.
+template <class Entry, class Container>
+Array copied_to_numpy(const Container& entries, nb::handle shape) {
+  static PyObject* empty = nullptr;  // Kept for good. The GIL guards it.
+  if (empty == nullptr) {
+    empty = nb::object(nb::module_::import_("numpy").attr("empty")).release().ptr();
+  }
+  const char* code = std::same_as<Entry, bool>                  ? "?"
+                     : std::same_as<Entry, float>               ? "f"
+                     : std::same_as<Entry, double>              ? "d"
+                     : std::same_as<Entry, std::complex<float>> ? "F"
+                                                                : "D";
+  const auto array = nb::borrow<Array>(nb::handle(empty)(shape, code, "F"));
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_F_CONTIGUOUS | PyBUF_WRITABLE) != 0) {
+    throw nb::python_error();
+  }
+  std::ranges::copy(entries, static_cast<Entry*>(buffer.buf));
+  PyBuffer_Release(&buffer);
+  return array;
+}
+
+inline constexpr std::size_t most_entries_copied = 2048;
+
 /// Hands a container's memory to a column-major array, without a copy.
 template <class Container>
 Array give_to_numpy(Container container, std::initializer_list<std::size_t> shape) {
@@ -104,6 +129,11 @@ Array give_to_numpy(Container container, std::initializer_list<std::size_t> shap
 template <class T>
 Array to_numpy(std::vector<T> values) {
   const std::size_t size = values.size();
+  if constexpr (Scalar<T>) {
+    if (size <= most_entries_copied) {
+      return copied_to_numpy<T>(values, nb::int_(size));
+    }
+  }
   return give_to_numpy(std::move(values), {size});
 }
 
@@ -111,6 +141,9 @@ template <class T>
 Array to_numpy(Matrix<T> matrix) {
   const auto rows = static_cast<std::size_t>(matrix.rows());
   const auto cols = static_cast<std::size_t>(matrix.cols());
+  if (rows * cols <= most_entries_copied) {
+    return copied_to_numpy<T>(std::span(matrix.data(), rows * cols), nb::make_tuple(rows, cols));
+  }
   return give_to_numpy(std::move(matrix), {rows, cols});
 }
 

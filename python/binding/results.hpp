@@ -34,6 +34,10 @@ to_python(std::vector<Number> numbers) {
   return to_numpy(std::move(numbers));
 }
 
+inline Array to_python(const std::vector<bool>& flags) {
+  return copied_to_numpy<bool>(flags, nb::int_(flags.size()));
+}
+
 template <class T>
 Array to_python(Matrix<T> matrix) {
   return to_numpy(std::move(matrix));

@@ -43,6 +43,8 @@ def require_real(array: Any, dtype: np.dtype[Any], role: str) -> Any:
 
 
 def as_array(values: Any, role: str) -> Array:
+    if type(values) is np.ndarray:
+        return values
     refuse_gpu(values, role)
     if np.ma.is_masked(values):
         raise ValueError(f"{role} has masked entries. Fill them in first.")

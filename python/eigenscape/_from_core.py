@@ -63,8 +63,8 @@ def as_eigenpairs(
         values=place.give(found.values),
         vectors=vectors,
         residuals=found.residuals,
-        converged=np.array(found.converged),
-        resolved=np.array(found.resolved),
+        converged=found.converged,
+        resolved=found.resolved,
         certificate=None
         if certificate is None
         else as_certificate(certificate, which, near, place),
@@ -88,8 +88,8 @@ def as_svd(
         values=place.give(found.values),
         right=vectors[1],
         residuals=found.residuals,
-        converged=np.array(found.converged),
-        resolved=np.array(found.resolved),
+        converged=found.converged,
+        resolved=found.resolved,
         certificate=None
         if certificate is None
         else as_certificate(certificate, which, None, place),

@@ -14,9 +14,11 @@ namespace eigenscape::detail {
 /// for a diagonal S. Values or a scaling that are empty are ones.
 template <class T, class I>
 bool has_twin_rows(const SparseRef<T, I>& A, std::span<const double> scaling) {
-  // Sums in another order differ by rounding. In a regular matrix, a few rows tell enough.
-  constexpr double alike = 1e-6;
+  // Values that differ by less pass for equal. In a regular matrix, a few rows tell enough.
+  constexpr double alike = 1e-7;
+  constexpr std::size_t fewest = 3;  // A mirror makes two alike, and repeats no value.
   constexpr std::size_t most_compared = 32;
+  constexpr Index most_entries = 32;  // A longer row is told apart by its own weight.
   std::vector<double> weights(A.rows);
   const bool is_pattern = A.values.empty() && scaling.empty();
   const auto square = [&](Index i) { return scaling.empty() ? 1 : scaling[i] * scaling[i]; };
@@ -28,19 +30,38 @@ bool has_twin_rows(const SparseRef<T, I>& A, std::span<const double> scaling) {
     weights[i] = square(i) * sum;
   }
   const double heaviest = std::ranges::max(weights);
-  std::vector<double> surroundings;
-  for (Index i = 0; i < A.rows && surroundings.size() < most_compared; ++i) {
+  std::vector<Index> rows;
+  for (Index i = 0; i < A.rows && rows.size() < most_compared; ++i) {
     if (weights[i] >= (1 - alike) * heaviest) {
-      double& sum = surroundings.emplace_back();
-      for (Index p = A.offsets[i]; p < A.offsets[i + 1]; ++p) {
-        sum += weights[A.indices[p]];
-      }
+      rows.push_back(i);
     }
   }
+  if (rows.size() < fewest) {
+    return false;
+  }
+
+  // Roots keep small whole numbers from giving equal sums by chance.
+  const auto sum_of_roots = [&](Index i, auto of_neighbour) {
+    double sum = 0;
+    for (Index p = A.offsets[i]; p < A.offsets[i + 1]; ++p) {
+      sum += std::sqrt(of_neighbour(A.indices[p]));
+    }
+    return sum;
+  };
+  const auto weight = [&](Index j) { return weights[j]; };
+  const auto with_neighbours = [&](Index j) {
+    return A.offsets[j + 1] - A.offsets[j] > most_entries ? weights[j] : sum_of_roots(j, weight);
+  };
+  std::vector<double> surroundings(rows.size());
+  std::ranges::transform(rows, surroundings.begin(),
+                         [&](Index i) { return sum_of_roots(i, with_neighbours); });
   std::ranges::sort(surroundings);
-  return std::ranges::adjacent_find(surroundings, [](double a, double b) {
-           return a >= (1 - alike) * b;
-         }) != surroundings.end();
+  for (std::size_t i = 0; i + fewest <= surroundings.size(); ++i) {
+    if (surroundings[i] >= (1 - alike) * surroundings[i + fewest - 1]) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace eigenscape::detail

@@ -130,8 +130,8 @@ const Assessment<T>& LanczosBasis<T>::assess() {
 template <Scalar T>
 double LanczosBasis<T>::drift_tolerated_by(double last_value) const {
   const Accuracy& accuracy = problem_.accuracy();
-  const bool is_dear =
-      plan_.overhead >= tuning::overhead_worth_skipping || krylov_.is_tridiagonal();
+  const bool is_dear = krylov_.is_tridiagonal() ? !krylov_.has_images()
+                                                : plan_.overhead >= tuning::overhead_worth_skipping;
   if (problem_.filter.is_active() || !is_dear || !accuracy.asked().is_exact ||
       accuracy.known().noise > rounding_floor<T> * accuracy.norm()) {
     return 0;

@@ -8,6 +8,14 @@ namespace {
 
 /// If a pass removes less than this of a unit vector, another would remove nothing.
 constexpr double harmless_overlap = 0.1;
+/// Each pass shows how far the forecast has overstated the drift, and it is then kept this far
+/// above.
+constexpr double forecast_margin = 3;
+constexpr double least_hope = 1e-3;
+/// One step may carry the drift this far beyond its limit, and its square still be of no account.
+constexpr double overshoot = 30;
+/// In roundoffs: what the inner products themselves add to a measured asymmetry.
+constexpr double usual_noise = 4;
 
 template <class T>
 ThreeTerms recur(const Space<T>& space, ConstBlock<T> last, Block<T> w) {
@@ -35,8 +43,15 @@ void ThreeTerm<T>::step(const Space<T>& space, Block<T> Q, double tolerated,
 
   const double limit =
       std::min(tolerated / norm_, std::sqrt(epsilon<T>) / tuning::semiorthogonality_margin);
-  const bool has_drifted = !(foretell_drift(diagonal, coupling) <= limit);
-  if (has_drifted || owes_a_pass_) {
+  const double drift = foretell_drift(diagonal, coupling);
+  const bool is_slight =
+      drift <= overshoot * limit && limit > tuning::least_room_for_drift * epsilon<T>;
+  if (drift > limit && is_slight && !owes_a_pass_ && size > 2) {
+    const double found = reorthogonalise_both(space, Q, diagonal, coupling);
+    hope_ = std::clamp(hope_ * forecast_margin * found / drift, least_hope, 1.0);
+    std::ranges::fill(drift_, 0);
+    std::ranges::fill(older_drift_, 0);
+  } else if (!(drift <= limit) || owes_a_pass_) {
     coupling *= reorthogonalise(space, Q, coupling, random);
     std::ranges::fill(drift_, 0);
     owes_a_pass_ = !owes_a_pass_;
@@ -49,7 +64,8 @@ void ThreeTerm<T>::step(const Space<T>& space, Block<T> Q, double tolerated,
 template <Scalar T>
 double ThreeTerm<T>::foretell_drift(double diagonal, double coupling) {
   const Index size = std::ssize(diagonal_);
-  const double rounding = std::max(epsilon<T> * norm_, noise_);
+  const double rounding =
+      std::max(hope_ * epsilon<T> * norm_, noise_ > usual_noise * epsilon<T> * norm_ ? noise_ : 0);
   const double reciprocal = 1 / coupling;
   std::vector<double>& next = older_drift_;
   next.resize(size + 1);
@@ -85,6 +101,22 @@ double ThreeTerm<T>::reorthogonalise(const Space<T>& space, Block<T> Q, double c
   return std::real(orthonormalise<T>(space,
                                      basis.columns(0, overlap < harmless_overlap ? 0 : basis.cols),
                                      w, epsilon<T>, random)(0, 0));
+}
+
+// With q = q' + Qc, the column of C before q gains βc, and its own is (α − T)c + βd.
+template <Scalar T>
+double ThreeTerm<T>::reorthogonalise_both(const Space<T>& space, Block<T> Q, double diagonal,
+                                          double coupling) {
+  const Index older = Q.cols - 2;
+  const Small<T> C = project_out<T>(space, Q.columns(0, older), Q.columns(older, 2));
+  removed_.push_back(scaled(couplings_.back(), submatrix(C, 0, 0, older, 1)));
+  Small<T>& own = removed_.emplace_back(older + 1, 1);
+  for (Index i = 0; i < older; ++i) {
+    own(i, 0) += (diagonal - diagonal_[i]) * C(i, 0) + coupling * C(i, 1) -
+                 (i + 1 < older ? couplings_[i] * C(i + 1, 0) : Wide<T>{});
+    own(i + 1, 0) -= couplings_[i] * C(i, 0);
+  }
+  return column_norm(C, 1);
 }
 
 template <Scalar T>

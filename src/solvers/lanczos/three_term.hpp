@@ -29,6 +29,10 @@ class ThreeTerm {
   /// Returns the length that is left of the unit vector in the last column.
   double reorthogonalise(const Space<T>& space, Block<T> Q, double coupling, RandomColumns& random);
 
+  /// The same for the last two vectors in one pass, where they have drifted only a little. Returns
+  /// how far the last one had.
+  double reorthogonalise_both(const Space<T>& space, Block<T> Q, double diagonal, double coupling);
+
   std::vector<double> diagonal_;
   std::vector<double> couplings_;
   std::vector<Small<T>> removed_;  ///< Columns of C, each down to the diagonal.
@@ -36,6 +40,7 @@ class ThreeTerm {
   std::vector<double> drift_;
   double norm_ = 0;           ///< Of A, as far as seen.
   double noise_ = 0;          ///< The most that a product has departed from symmetry.
+  double hope_ = 1;           ///< The share of the worst rounding that the forecast assumes.
   bool owes_a_pass_ = false;  ///< Drift is gone only once two vectors in a row are free of it.
 };
 

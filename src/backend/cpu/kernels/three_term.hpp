@@ -64,7 +64,12 @@ void three_term_update(const ThreeTermJob<R>& job, R of_older, R of_newer, doubl
 
 template <class R>
 void scale_reals(R* x, Index length, R factor) {
-  for (Index p = 0; p < length; ++p) {
+  constexpr Index lanes = register_bytes / sizeof(R);
+  Index p = 0;
+  for (; p + lanes <= length; p += lanes) {
+    store(x + p, load<Lanes<R, lanes>>(x + p) * factor);
+  }
+  for (; p < length; ++p) {
     x[p] *= factor;
   }
 }
