@@ -21,10 +21,17 @@ inline Budget::Criterion dearer_than_factors(const Budget& budget, double step_c
                                              std::function<double()> cost) {
   // Finding an order, which tells that cost, takes time too, so most runs never ask for it.
   constexpr Index passes_before_planning = 200;
-  return [step_cost, cost = std::move(cost), first = budget.passes()](const Budget& now) {
+  // A run that has come this near to its tolerance by then will most likely end sooner than that.
+  constexpr double promising_excess = 1e4;
+  constexpr Index passes_when_promising = 1000;
+  return [step_cost, cost = std::move(cost), first = budget.passes(),
+          wait = passes_before_planning](const Budget& now) mutable {
     const Index passes = now.passes() - first;
+    if (passes > 0 && passes < passes_before_planning && now.excess() < promising_excess) {
+      wait = passes_when_promising;
+    }
     try {
-      return passes >= passes_before_planning && std::isfinite(cost()) &&
+      return passes >= wait && std::isfinite(cost()) &&
              (2 * step_cost * static_cast<double>(passes) >= cost() ||
               2 * now.products() >= now.max_products());
     } catch (const Interruption&) {

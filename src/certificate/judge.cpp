@@ -101,7 +101,7 @@ class Examination {
           return spare.residual > residual_hidden_from_singles * norm;
         }));
     const Index count = problem_.k + std::ssize(hidden);
-    const double t = threshold(-infinity);
+    double t = threshold(-infinity);
     const double beyond = count < pairs_.count() ? problem_.rank(pairs_.values[count]) : -infinity;
     if (problem_.filter.is_active() || t - beyond < rounding_floor<float> * norm ||
         !problem_.budget->has_left(Octets::width)) {
@@ -126,18 +126,20 @@ class Examination {
       budget.note_step(converged, excess, true);
       const Evidence evidence(probes.records(), {}, problem_.both_ends, hidden, level,
                               probes.error());
-      // The estimate is dear, and seldom beats a spare's.
-      const double aim =
-          std::isfinite(next_) && !evidence.excludes(t) ? t : threshold(evidence.estimate());
-      if (evidence.excludes(aim)) {
+      // The estimate is dear, and matters only when the probes are about to end.
+      if (!evidence.excludes(t) && !evidence.is_hopeless(t)) {
+        continue;
+      }
+      t = threshold(evidence.estimate());
+      if (evidence.excludes(t)) {
         const Verdict verdict = decide(evidence, false);
         const bool is_settled = verdict == Verdict::optimal || verdict == Verdict::tie;
         return is_settled
                    ? std::optional(Judgement<T>{verdict, std::max(next_, evidence.estimate()),
-                                                evidence.bound_below(aim)})
+                                                evidence.bound_below(t)})
                    : std::nullopt;
       }
-      if (evidence.is_hopeless(aim)) {
+      if (evidence.is_hopeless(t)) {
         break;
       }
     }

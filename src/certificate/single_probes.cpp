@@ -10,6 +10,8 @@ namespace {
 /// The bound on a stray part is of the worst case. Real ones are thousands of times smaller, and
 /// up to here do not slow a probe.
 constexpr double harmless_stray = 10;
+/// A hundred roundings to single precision, each of half an ε.
+constexpr double single_floor = rounding_floor<float> / 2;
 
 Octets::Numbers all(double value) {
   Octets::Numbers numbers;
@@ -25,14 +27,14 @@ SingleProbes::SingleProbes(OctetsPointer octets, RandomColumns draw, double norm
     : octets_(std::move(octets)),
       norm_(norm),
       residual_(residual),
-      most_stray_(residual > rounding_floor<float> * norm ? rounding_floor<float> * norm / residual
-                                                          : harmless_stray) {
+      most_stray_(residual > single_floor * norm ? single_floor * norm / residual
+                                                 : harmless_stray) {
   draw.distribution = Distribution::uniform;
   octets_->fill_random(current_, draw);
   const Numbers lengths = lengths_in_complement(current_);
   longest_start_ = std::ranges::max(lengths);
   std::ranges::transform(lengths, factors_.begin(), reciprocal_or_zero);
-  strays_ = {rounding_floor<float>, 0};
+  strays_ = {single_floor, 0};
 }
 
 SingleProbes::Numbers SingleProbes::lengths_in_complement(Block<float> Y) const {
@@ -66,7 +68,7 @@ void SingleProbes::step() {
   if (stray > most_stray_) {
     octets_->project_out(current_);
     lengths = lengths_in_complement(next_);
-    strays_.fill(rounding_floor<float>);
+    strays_.fill(single_floor);
   }
 
   for (Index j = 0; j < Octets::width; ++j) {
@@ -80,7 +82,7 @@ void SingleProbes::step() {
 }
 
 double SingleProbes::error() const {
-  return rounding_floor<float> * norm_ + residual_ * std::min(1.0, most_stray_);
+  return single_floor * norm_ + residual_ * std::min(1.0, most_stray_);
 }
 
 double SingleProbes::level(double probability) const {

@@ -58,6 +58,7 @@ class StartBlock<W>::Attempt {
       : run_(run),
         now_(now),
         adjoint_(run.adjoint_of_reached(now)),
+        early_(run.early_parts(now)),
         count_(count),
         width_(run.start_.cols()),
         t_((rank(now.values[count - 1]) + rank(now.values[count])) / 2),
@@ -69,7 +70,8 @@ class StartBlock<W>::Attempt {
   }
 
   [[nodiscard]] Ceiling ceiling() const {
-    return {count_, t_, rank(now_.values[count_]) - now_.error};
+    return {count_, t_ + run_.copy_error_,
+            rank(now_.values[count_]) - now_.error - 2 * run_.copy_error_};
   }
 
   double shortfall(double affordable) {
@@ -92,10 +94,11 @@ class StartBlock<W>::Attempt {
   }
 
  private:
-  /// At each point, b columns: the start's coordinates Z in the last cycle's Ritz vectors. Also the
-  /// sum of the squared terms of rounding so far.
+  /// At each point, b columns: the start's coordinates Z in the latest Ritz vectors, and what
+  /// multiplies the errors of a copy. Also the sum of the squared terms of rounding so far.
   struct Coordinates {
     Matrix<W> Z;
+    Matrix<W> of_copy;
     std::vector<double> rounding;
   };
 
@@ -104,48 +107,43 @@ class StartBlock<W>::Attempt {
   }
 
   [[nodiscard]] double cost() const {
-    Index entries = (adjoint_.cols() + width_) * adjoint_.rows();
+    const Index more = width_ + early_.rows();
+    Index entries = (adjoint_.cols() + more) * adjoint_.rows();
     for (const Restart& restart : run_.restarts_) {
-      entries += (restart.adjoint.cols() + width_) * restart.adjoint.rows();
+      entries += (restart.adjoint.cols() + more) * restart.adjoint.rows();
     }
     const double samples = std::numbers::pi / phase_step * static_cast<double>(poles_.size());
     return (run_.question_.both_ends ? 2 : 1) * samples * static_cast<double>(entries * width_);
   }
 
-  /// Σ couplingⱼ Zⱼ / (λ − θⱼ) over the pairs from `first` on, for the point with this number.
-  Matrix<W> through_residuals(const Cycle<W>& cycle, Index first, double point, Index number,
-                              Coordinates& at) const {
-    const Index size = std::ssize(cycle.values);
-    Matrix<W> sum(width_, width_);
-    double squares = 0;
-    for (Index j = first; j < size; ++j) {
-      const double reciprocal = 1 / (point - cycle.values[j]);
-      for (Index c = 0; c < width_; ++c) {
-        const W term = reciprocal * at.Z(j, number * width_ + c);
-        squares += std::norm(term);
-        for (Index r = 0; r < width_; ++r) {
-          sum(r, c) += cycle.couplings(r, j) * term;
-        }
+  /// Σ couplingⱼ Zⱼ / (λ − θⱼ) over the pairs from `first` on, at each point. Adds their errors.
+  Matrix<W> through_residuals(const Cycle<W>& cycle, const Matrix<W>& early, Index first,
+                              std::span<const double> points, Coordinates& at) const {
+    const Index size = std::ssize(cycle.values) - first;
+    Matrix<W> terms = submatrix(at.Z, first, 0, size, at.Z.cols());
+    for (Index c = 0; c < terms.cols(); ++c) {
+      for (Index j = 0; j < size; ++j) {
+        terms(j, c) /= points[c / width_] - cycle.values[first + j];
       }
+      at.rounding[c / width_] += std::pow(cycle.error * column_norm(terms, c), 2);
     }
-    at.rounding[number] += cycle.error * cycle.error * squares;
-    return sum;
+    at.of_copy = combination(1, at.of_copy, 1,
+                             product(submatrix(early, 0, first, early.rows(), size), terms));
+    return product(submatrix(cycle.couplings, 0, first, width_, size), terms);
   }
 
   [[nodiscard]] Coordinates coordinates(std::span<const double> points) const {
     const Index count = std::ssize(points);
-    Coordinates at{{}, std::vector<double>(count)};
+    Coordinates at{{}, Matrix<W>(early_.rows(), count * width_), std::vector<double>(count)};
     Matrix<W> S(width_, count * width_);
     for (Index p = 0; p < count; ++p) {
       set_submatrix(S, 0, p * width_, run_.start_);
     }
-    for (const auto& [cycle, adjoint, kept] : run_.restarts_) {
+    for (const auto& [cycle, adjoint, early, kept] : run_.restarts_) {
       at.Z = product(adjoint, S);
       S = Matrix<W>(kept + width_, S.cols());
       set_submatrix(S, 0, 0, submatrix(at.Z, 0, 0, kept, S.cols()));
-      for (Index p = 0; p < count; ++p) {
-        set_submatrix(S, kept, p * width_, through_residuals(cycle, kept, points[p], p, at));
-      }
+      set_submatrix(S, kept, 0, through_residuals(cycle, early, kept, points, at));
     }
     at.Z = product(adjoint_, S);
     return at;
@@ -159,34 +157,44 @@ class StartBlock<W>::Attempt {
       for (Index c = 0; c < width_; ++c) {
         weights_(c, j) = at.Z(j, j * width_ + c);
       }
-      leaks_.push_back(column_norm(weights_, j) * (column_norm(now_.couplings, j) + now_.error));
+      const double residual =
+          column_norm(now_.couplings, j) + now_.error + run_.copy_error_ * column_norm(early_, j);
+      leaks_.push_back(column_norm(weights_, j) * residual);
     }
   }
 
   double shortfall_with(std::span<const double> points) const {
     double remainder = 0;
     double rounding = 0;
-    const auto raise = [](double& most, double square) {
-      most = std::isnan(square) ? infinity : std::max(most, std::sqrt(square));
+    double of_copy = 0;
+    const auto raise = [](double& most, double size) {
+      most = std::isnan(size) ? infinity : std::max(most, size);
+    };
+    const auto size_at = [&](const Matrix<W>& X, Index p) {
+      const Matrix<W> part = submatrix(X, 0, p * width_, X.rows(), width_);
+      return std::sqrt(frobenius_inner(part, part));
     };
     for_each_chunk({0, std::ssize(points)}, points_at_once, [&](Range chunk) {
       const std::span<const double> some = points.subspan(chunk.first, chunk.size());
       Coordinates at = coordinates(some);
-      for (Index p = 0; p < chunk.size(); ++p) {
+      for (Index c = 0; c < at.Z.cols(); ++c) {
         for (Index j = 0; j < count_; ++j) {
-          for (Index c = 0; c < width_; ++c) {
-            at.Z(j, p * width_ + c) -= weights_(c, j);
-          }
+          at.Z(j, c) -= weights_(c % width_, j);
         }
-        const Matrix<W> F = through_residuals(now_, 0, some[p], p, at);
-        raise(remainder, frobenius_inner(F, F));
-        raise(rounding, static_cast<double>(run_.restarts_.size() + 1) * at.rounding[p]);
+      }
+      const Matrix<W> F = through_residuals(now_, early_, 0, some, at);
+      for (Index p = 0; p < chunk.size(); ++p) {
+        raise(remainder, size_at(F, p));
+        raise(rounding, std::sqrt(static_cast<double>(run_.restarts_.size() + 1) * at.rounding[p]));
+        raise(of_copy, run_.copy_error_ * size_at(at.of_copy, p));
       }
     });
-    if (!(supremum_over_samples * rounding < allowance(1))) {
+    // No further step lowers these.
+    const double lasting = supremum_over_samples * (rounding + of_copy);
+    if (!(lasting < allowance(1))) {
       return infinity;
     }
-    const double everywhere = supremum_over_samples * (remainder + rounding);
+    const double everywhere = supremum_over_samples * remainder + lasting;
     const auto on_side = [&](double side) {
       double least = infinity;
       for (const double share : shares_that_join) {
@@ -246,6 +254,7 @@ class StartBlock<W>::Attempt {
   const StartBlock& run_;
   const Cycle<W>& now_;
   Matrix<W> adjoint_;
+  Matrix<W> early_;
   Index count_;
   Index width_;
   double t_;
@@ -261,10 +270,23 @@ Matrix<W> StartBlock<W>::adjoint_of_reached(const Cycle<W>& cycle) const {
 }
 
 template <class W>
+Matrix<W> StartBlock<W>::early_parts(const Cycle<W>& cycle) const {
+  const auto top = [&](Index rows) {
+    return submatrix(cycle.vectors, 0, 0, rows, cycle.vectors.cols());
+  };
+  if (restarts_.empty()) {
+    return top(exact_columns_);
+  }
+  const Restart& last = restarts_.back();
+  return product(submatrix(last.early, 0, 0, exact_columns_, last.kept), top(last.kept));
+}
+
+template <class W>
 void StartBlock<W>::note_restart(Cycle<W> cycle, Index kept) {
   Matrix<W> adjoint = adjoint_of_reached(cycle);
+  Matrix<W> early = early_parts(cycle);
   cycle.vectors = {};
-  restarts_.push_back({std::move(cycle), std::move(adjoint), kept});
+  restarts_.push_back({std::move(cycle), std::move(adjoint), std::move(early), kept});
 }
 
 template <class W>

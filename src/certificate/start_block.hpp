@@ -34,6 +34,10 @@ class StartBlock final : public Witness<W> {
     return {seed_, Stream::start_block, Distribution::gaussian};
   }
   void note_start(Matrix<W> R) override { start_ = std::move(R); }
+  void note_copy(Index first_column, double error) override {
+    exact_columns_ = first_column;
+    copy_error_ = error;
+  }
   void note_restart(Cycle<W> cycle, Index kept) override;
   double shortfall(const Cycle<W>& now, double affordable) override;
   [[nodiscard]] Index pairs_needed() const override { return ceiling_ ? ceiling_->count : 0; }
@@ -47,14 +51,20 @@ class StartBlock final : public Witness<W> {
   struct Restart {
     Cycle<W> cycle;
     Matrix<W> adjoint;  ///< Of the rows of Y that Ω can reach.
+    Matrix<W> early;    ///< As `early_parts` gives them.
     Index kept;
   };
 
   [[nodiscard]] Matrix<W> adjoint_of_reached(const Cycle<W>& cycle) const;
+  /// A run that turns to a copy is taken to be on that copy, with errors in its first columns
+  /// alone. These are the Ritz vectors' coordinates in those columns.
+  [[nodiscard]] Matrix<W> early_parts(const Cycle<W>& cycle) const;
 
   Question question_;
   std::uint64_t seed_;
   Matrix<W> start_;
+  Index exact_columns_ = 0;
+  double copy_error_ = 0;
   std::vector<Restart> restarts_;
   std::optional<Ceiling> ceiling_;
 };

@@ -1,5 +1,6 @@
 #include "core/budget.hpp"
 
+#include <limits>
 #include <utility>
 
 namespace eigenscape::detail {
@@ -138,6 +139,11 @@ Status Budget::status() const {
     return run_->report.status;
   }
   return is_cut_short_ && !whole_->has_ended() ? Status::product_limit : whole_->status();
+}
+
+double Budget::excess() const {
+  const std::vector<Progress>& steps = run_->report.history;
+  return steps.empty() ? std::numeric_limits<double>::infinity() : steps.back().excess;
 }
 
 Report Budget::report() const {

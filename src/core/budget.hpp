@@ -82,6 +82,8 @@ class Budget {
   [[nodiscard]] bool has_ended() const { return status() != Status::converged; }
   /// Whether this attempt's criterion has ever held.
   [[nodiscard]] bool was_too_slow() const { return was_too_slow_; }
+  /// As of the last step. Infinite before the first.
+  [[nodiscard]] double excess() const;
   [[nodiscard]] Report report() const;
 
  private:

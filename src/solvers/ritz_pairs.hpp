@@ -11,7 +11,8 @@ struct RitzPairs {
   Tall<T> vectors;
   std::vector<double> values;
   std::vector<double> residuals;
-  double block_residual = 0;  ///< The spectral norm of the first k residuals together.
+  double block_residual = 0;    ///< The spectral norm of the first k residuals together.
+  bool shows_no_noise = false;  ///< Two ways to their products have agreed to rounding.
 
   [[nodiscard]] Index count() const { return std::ssize(values); }
 

@@ -43,7 +43,7 @@ class Solver {
     RitzPairs<T> pairs =
         rayleigh_ritz<T>(problem_, orthonormal_copy<T>(problem_.space(), start, problem_.random),
                          problem_.space().allocate(start.cols), problem_.k);
-    learn_extent();
+    learn_from_random_vectors();
     return pairs;
   }
 
@@ -56,15 +56,12 @@ class Solver {
  protected:
   void set_width(Index width) { traits_.width = width; }
 
+  /// What a warm start does not show.
+  virtual void learn_from_random_vectors() { learn_extent(); }
+
   /// For a method whose own vectors are not random enough to show it.
   void learn_extent() {
-    if (!problem_.budget->affords(extent_steps + problem_.k)) {
-      return;
-    }
-    // Products that come one at a time are dear and never filtered, so the norm is enough.
-    if (problem_.A.hints().width == 1 && !traits_.is_preconditioned && problem_.space().size > 1) {
-      problem_.observe(few_steps<T>(problem_.A, norm_steps, problem_.random).values);
-    } else {
+    if (problem_.budget->affords(extent_steps + problem_.k)) {
       estimate_extent(problem_);
     }
   }

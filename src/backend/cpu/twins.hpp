@@ -9,14 +9,13 @@
 
 namespace eigenscape::detail {
 
-/// Whether several of the heaviest rows look alike, and their neighbours too. Values repeat through
+/// Whether two of the heaviest rows look alike, and their neighbours too. Values repeat through
 /// a symmetry or through equal parts, and either carries that row to another. The matrix is SAS
 /// for a diagonal S. Values or a scaling that are empty are ones.
 template <class T, class I>
 bool has_twin_rows(const SparseRef<T, I>& A, std::span<const double> scaling) {
   // Values that differ by less pass for equal. In a regular matrix, a few rows tell enough.
   constexpr double alike = 1e-7;
-  constexpr std::size_t fewest = 3;  // A mirror makes two alike, and repeats no value.
   constexpr std::size_t most_compared = 32;
   constexpr Index most_entries = 32;  // A longer row is told apart by its own weight.
   std::vector<double> weights(A.rows);
@@ -36,7 +35,7 @@ bool has_twin_rows(const SparseRef<T, I>& A, std::span<const double> scaling) {
       rows.push_back(i);
     }
   }
-  if (rows.size() < fewest) {
+  if (rows.size() < 2) {
     return false;
   }
 
@@ -55,10 +54,15 @@ bool has_twin_rows(const SparseRef<T, I>& A, std::span<const double> scaling) {
   std::vector<double> surroundings(rows.size());
   std::ranges::transform(rows, surroundings.begin(),
                          [&](Index i) { return sum_of_roots(i, with_neighbours); });
-  std::ranges::sort(surroundings);
-  for (std::size_t i = 0; i + fewest <= surroundings.size(); ++i) {
-    if (surroundings[i] >= (1 - alike) * surroundings[i + fewest - 1]) {
-      return true;
+  for (std::size_t a = 0; a < rows.size(); ++a) {
+    const auto neighbours =
+        A.indices.subspan(A.offsets[rows[a]], A.offsets[rows[a] + 1] - A.offsets[rows[a]]);
+    for (std::size_t b = 0; b < a; ++b) {
+      // An entry between two rows splits their values.
+      if (std::abs(surroundings[a] - surroundings[b]) <= alike * surroundings[a] &&
+          std::ranges::find(neighbours, rows[b]) == neighbours.end()) {
+        return true;
+      }
     }
   }
   return false;

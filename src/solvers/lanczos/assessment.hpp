@@ -18,6 +18,16 @@ struct Assessment {
   [[nodiscard]] Index size() const { return std::ssize(values); }
   /// The value in this place, from 0 for the most wanted.
   [[nodiscard]] double value_at(Index place) const { return values[order[place]]; }
+  /// How many pairs after the wanted ones stand for an eigenvalue each, and not yet for a crowd.
+  [[nodiscard]] Index settled_spares() const {
+    constexpr double spacing_over_residual = 2;
+    Index place = wanted;
+    while (place + 1 < size() && spacing_over_residual * ritz.residuals[order[place]] <
+                                     std::abs(value_at(place) - value_at(place + 1))) {
+      ++place;
+    }
+    return place - wanted;
+  }
   [[nodiscard]] std::vector<Index> best(Index count) const {
     return {order.begin(), order.begin() + std::min(count, size())};
   }

@@ -41,7 +41,8 @@ LanczosBasis<T>::LanczosBasis(Problem<T>& problem, Round<T>& round, const Lanczo
 
 template <Scalar T>
 Index LanczosBasis<T>::products_to_go_on() const {
-  const Index closing = locked_ + std::max<Index>(1, problem_.k - locked_) + spares_;
+  const Index spares = plan_.checks_images ? std::min(spares_, tuning::usual_width) + 1 : spares_;
+  const Index closing = locked_ + std::max<Index>(1, problem_.k - locked_) + spares;
   return plan_.width * problem_.filter.degree + closing;
 }
 
@@ -130,8 +131,8 @@ const Assessment<T>& LanczosBasis<T>::assess() {
 template <Scalar T>
 double LanczosBasis<T>::drift_tolerated_by(double last_value) const {
   const Accuracy& accuracy = problem_.accuracy();
-  const bool is_dear = krylov_.is_tridiagonal() ? !krylov_.has_images()
-                                                : plan_.overhead >= tuning::overhead_worth_skipping;
+  const bool is_dear =
+      krylov_.is_tridiagonal() || plan_.overhead >= tuning::overhead_worth_skipping;
   if (problem_.filter.is_active() || !is_dear || !accuracy.asked().is_exact ||
       accuracy.known().noise > rounding_floor<T> * accuracy.norm()) {
     return 0;
@@ -144,7 +145,7 @@ double LanczosBasis<T>::drift_tolerated_by(double last_value) const {
 template <Scalar T>
 double LanczosBasis<T>::test_cost() const {
   const double cost = krylov_.is_tridiagonal()
-                          ? tuning::sweeps_per_glance * static_cast<double>(krylov_.size())
+                          ? tuning::cost_of_a_glance * static_cast<double>(krylov_.size())
                           : problem_.backend().cost_model().eigensystem(krylov_.size());
   const auto extra_passes = static_cast<double>(problem_.filter.degree - 1);
   return cost / (plan_.step_cost * (1 + extra_passes / (1 + plan_.overhead)));
@@ -173,13 +174,31 @@ void LanczosBasis<T>::restart(const Assessment<T>& now) {
 }
 
 template <Scalar T>
+void LanczosBasis<T>::note_rounded() {
+  krylov_.drop_images();
+  if (witness_ != nullptr) {
+    witness_->note_copy(krylov_.size(), problem_.rounded->error_at(problem_.accuracy().norm()));
+  }
+}
+
+template <Scalar T>
+bool LanczosBasis<T>::grow() {
+  if (plan_.last_capacity <= krylov_.size() + plan_.capacity) {
+    return false;
+  }
+  Tall<T> larger = problem_.space().allocate(plan_.last_capacity + 1);
+  problem_.backend().copy(larger.columns(0, krylov_.size() + 1),
+                          workspace_.columns(0, krylov_.size() + 1));
+  workspace_ = std::move(larger);
+  krylov_.move_to(workspace_, plan_.last_capacity);
+  return true;
+}
+
+template <Scalar T>
 Cycle<Wide<T>> LanczosBasis<T>::cycle_of(const Assessment<T>& now) const {
   const Accuracy& accuracy = problem_.accuracy();
-  const double of_copy = is_rounded_ ? problem_.rounded->error_at(accuracy.norm()) : 0;
-  Cycle<Wide<T>> cycle{{},
-                       select_columns(now.ritz.vectors, now.order),
-                       {},
-                       accuracy.floor() + krylov_.omitted() + of_copy};
+  Cycle<Wide<T>> cycle{
+      {}, select_columns(now.ritz.vectors, now.order), {}, accuracy.floor() + krylov_.omitted()};
   cycle.couplings = krylov_.couplings(cycle.vectors);
   for (const Index i : now.order) {
     cycle.values.push_back(now.ritz.values[i]);
@@ -204,13 +223,17 @@ bool LanczosBasis<T>::has_finished(Forecast& forecast) {
     spares_ = witness_->pairs_needed() - problem_.k;
     return true;
   }
-  // The residuals have fallen by about the tolerance, and the evidence grows at least as fast.
-  const double rate = -std::log(std::max(problem_.accuracy().asked().tol, epsilon<T>)) / steps;
+  // The residuals have fallen by about the tolerance, and at first the evidence should keep pace.
+  const auto done = static_cast<double>(forecast.steps());
+  const double rate =
+      last_attempt_ ? std::log(last_attempt_->shortfall / shortfall) / (done - last_attempt_->steps)
+                    : -std::log(std::max(problem_.accuracy().asked().tol, epsilon<T>)) / steps;
   const double needed = std::log(shortfall) / rate;
-  if (!(static_cast<double>(forecast.steps()) - steps + needed < affordable)) {
+  if (!(rate > 0 && done - steps + needed < affordable / 2)) {
     return true;
   }
-  forecast.test_after(std::lround(std::max(1.0, needed / 2)));
+  last_attempt_ = {done, shortfall};
+  forecast.test_after(std::lround(std::ceil(needed)));
   return false;
 }
 
@@ -228,9 +251,6 @@ template <Scalar T>
 Index LanczosBasis<T>::keep_best() {
   if (!found_ && krylov_.size() > 0) {
     const Assessment<T>& last = latest_ ? *latest_ : assess();
-    if (plan_.is_trial) {  // For the filter of a later round.
-      problem_.extent = extent_of(last.ritz);
-    }
     const Accuracy& accuracy = problem_.accuracy();
     const double rounding = tuning::roundoffs_for_images * epsilon<T> *
                             std::max(accuracy.norm(), accuracy.known().deflated_norm);
@@ -238,9 +258,29 @@ Index LanczosBasis<T>::keep_best() {
     if (!std::ranges::all_of(last.best(last.wanted), has_room)) {
       krylov_.drop_images();
     }
+    if (plan_.checks_images) {
+      spares_ = std::min(spares_, std::max<Index>(1, last.settled_spares()));
+    }
     shrink(last, last.wanted + spares_);
   }
   return found_.emplace(locked_ + krylov_.size());
+}
+
+template <Scalar T>
+bool LanczosBasis<T>::are_images_true(ConstBlock<T> V) {
+  const Index k = problem_.k;
+  Small<T> mixture(k, 1);
+  const RandomColumn weights(problem_.random.take(1), 0);
+  for (Index i = 0; i < k; ++i) {
+    mixture(i, 0) = 2 + weights.at<double>(i);
+  }
+  const Block<T> x = workspace_.columns(V.cols, 1);
+  const Block<T> y = workspace_.columns(V.cols + 1, 1);
+  problem_.backend().assign_product(x, V.columns(0, k), mixture);
+  problem_.A.apply(x, y);
+  problem_.backend().subtract_product(y, krylov_.images().columns(0, k), mixture);
+  return problem_.space().norms(y)[0] <= tuning::share_of_floor_for_images * rounding_floor<T> *
+                                             problem_.accuracy().norm() * column_norm(mixture, 0);
 }
 
 template <Scalar T>
@@ -254,13 +294,21 @@ RitzPairs<T> LanczosBasis<T>::measured_pairs() {
   const Small<T> R =
       orthonormalise<T>(problem_.space(), V.columns(0, 0), V, epsilon<T>, problem_.random);
   const Small<T> change = combination(1, R, -1, identity<Wide<T>>(count));
-  if (krylov_.has_images() && count == found &&
-      frobenius_inner(change, change) < tuning::greatest_drift_of_images) {
-    problem_.backend().assign_product(krylov_.images(), krylov_.images(), upper_inverse(R));
-    return rayleigh_ritz_with<T>(problem_, V, krylov_.images(), problem_.k + spares_);
-  }
   try {
-    return rayleigh_ritz<T>(problem_, V, workspace_.columns(count, count), problem_.k + spares_);
+    if (krylov_.has_images() && count == found &&
+        frobenius_inner(change, change) < tuning::greatest_drift_of_images) {
+      problem_.backend().assign_product(krylov_.images(), krylov_.images(), upper_inverse(R));
+      if (!plan_.checks_images || are_images_true(V)) {
+        RitzPairs<T> pairs =
+            rayleigh_ritz_with<T>(problem_, V, krylov_.images(), problem_.k + spares_);
+        pairs.shows_no_noise = plan_.checks_images;
+        return pairs;
+      }
+    }
+    const Index measured =
+        plan_.checks_images ? std::min(count, problem_.k + tuning::usual_width) : count;
+    return rayleigh_ritz<T>(problem_, V.columns(0, measured), workspace_.columns(count, measured),
+                            problem_.k + spares_);
   } catch (const Interruption&) {
     return unmeasured_pairs();
   }

@@ -31,11 +31,12 @@ class LanczosBasis {
   /// Once the pairs pass: whether the run may end, since its start has proved them or will not
   /// soon.
   bool has_finished(Forecast& forecast);
+  /// After a restart, a copy would cost the proof, which saves more.
+  [[nodiscard]] bool may_round() const { return witness_ == nullptr || restarts_ == 0; }
   /// From now on the products are those of the problem's rounded copy.
-  void note_rounded() {
-    is_rounded_ = true;
-    krylov_.drop_images();
-  }
+  void note_rounded();
+  /// Gives a full trial more room, if it may have any. Returns whether it has.
+  bool grow();
 
   /// Thick restart: keeps the best Ritz vectors, and the next block.
   void restart(const Assessment<T>& now);
@@ -59,6 +60,8 @@ class LanczosBasis {
   void shrink(const Assessment<T>& now, Index kept);
   /// Leaves the best vectors at the start of the workspace, and returns how many are Ritz vectors.
   Index keep_best();
+  /// Whether a fresh product with a mixture of the wanted vectors agrees with the stored ones.
+  bool are_images_true(ConstBlock<T> V);
 
   Problem<T>& problem_;
   double margin_;
@@ -72,7 +75,11 @@ class LanczosBasis {
   std::optional<Index> found_;           ///< Set once the best vectors are chosen.
   Witness<Wide<T>>* witness_ = nullptr;  ///< While its proof is open.
   std::optional<Index> converged_at_;    ///< The step.
-  bool is_rounded_ = false;
+  struct Attempt {
+    double steps;
+    double shortfall;
+  };
+  std::optional<Attempt> last_attempt_;  ///< At a proof.
   int restarts_ = 0;
   Index converged_ = 0;
   double excess_ = infinity;

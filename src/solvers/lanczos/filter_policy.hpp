@@ -28,10 +28,16 @@ class FilterPolicy {
     const Index enough = is_active ? extent_steps / tuning::speedup_under_filter : extent_steps;
     const bool is_early = (forecast.steps() < enough && !now.is_full) ||
                           now.size() < tuning::basis_for_a_cut * now.wanted;
-    // A basis that has grown from earlier pairs does not show the far end.
-    if (plan_.overhead < 1 || plan_.is_trial || plan_.is_coarse || is_early ||
-        (!problem_.extent && !is_first_round_)) {
+    if (plan_.overhead < 1 || plan_.is_trial || plan_.is_coarse || is_early) {
       return false;
+    }
+    // A basis that has grown from earlier pairs does not show the far end.
+    if (!problem_.extent && !is_first_round_) {
+      if (forecast.remaining_steps() < tuning::passes_lost_by_switching ||
+          !problem_.budget->has_left(tuning::refills * (extent_steps + problem_.k))) {
+        return false;
+      }
+      estimate_extent(problem_);
     }
     const Extent extent = widen_extent(now);
     const double last = now.value_at(now.wanted - 1);

@@ -48,7 +48,7 @@ void Krylov<T>::expand(const LinearMap<T>& A, double tolerated) {
     space_.backend->copy(images_.columns(size_, width_), W);
   }
   if (single_) {
-    single_->step(space_, workspace_.columns(0, next + 1), tolerated, random_);
+    single_->step(space_, workspace_.columns(0, next + 1), tolerated, !has_images(), random_);
     size_ = next;
     return;
   }

@@ -51,6 +51,11 @@ class Krylov {
 
   /// Thick restart (Wu and Simon 2000): V becomes the chosen Ritz vectors.
   void shrink(const RitzSystem<T>& ritz, const std::vector<Index>& chosen);
+  /// The new workspace already holds the vectors.
+  void move_to(Block<T> workspace, Index capacity) {
+    workspace_ = workspace;
+    capacity_ = capacity;
+  }
   void limit_capacity(Index capacity) { capacity_ = std::min(capacity_, capacity); }
 
   /// Before the first step: from now on AV is stored too, as the operator gave it.

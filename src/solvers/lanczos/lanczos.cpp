@@ -23,10 +23,8 @@ class Lanczos final : public Solver<T> {
   RitzPairs<T> round(Round<T> round) override {
     const bool is_cold = round.earlier.count() == 0 && round.seeds.cols == 0;
     if (const auto trial = is_cold ? plan_trial(problem_) : std::nullopt) {
-      if (auto pairs = iterate(round, *trial)) {
-        this->set_width(1);
-        return *std::move(pairs);
-      }
+      this->set_width(1);
+      return iterate(round, *trial);
     }
     if (is_cold && CoarsePolicy<T>::adopt(problem_)) {
       LanczosPlan plan = plan_lanczos(problem_, 0, problem_.k);
@@ -34,21 +32,27 @@ class Lanczos final : public Solver<T> {
       plan.keeps_images = false;
       round.witness = nullptr;  // Its sums have too few digits for that.
       this->set_width(plan.width);
-      return *iterate(round, plan);
+      return iterate(round, plan);
     }
     if (const Index proving = default_width(problem_.k, problem_.A.hints(), true);
         round.witness != nullptr && lanczos_fits(problem_, proving)) {
       this->set_width(width_ = proving);
     }
     const Index locked = round.earlier.converged(problem_.k, problem_.accuracy());
-    return *iterate(round, plan_lanczos(problem_, locked, width_for(round)));
+    return iterate(round, plan_lanczos(problem_, locked, width_for(round)));
   }
 
  private:
   using Solver<T>::problem_;
 
-  /// Nothing if a trial has failed.
-  std::optional<RitzPairs<T>> iterate(Round<T>& round, const LanczosPlan& plan) {
+  /// Only a filter needs more than the norm, and it asks for that itself.
+  void learn_from_random_vectors() override {
+    if (problem_.budget->affords(norm_steps + problem_.k)) {
+      problem_.observe(few_steps<T>(problem_.A, norm_steps, problem_.random).values);
+    }
+  }
+
+  RitzPairs<T> iterate(Round<T>& round, const LanczosPlan& plan) {
     LanczosBasis<T> basis(problem_, round, plan, spares_for(plan));
     try {
       FilterPolicy<T> filter(problem_, plan, round.earlier.count() == 0);
@@ -79,13 +83,15 @@ class Lanczos final : public Solver<T> {
           rounding.stop();
           forecast = basis.new_forecast();
           continue;
-        } else if (rounding.consider(*ritz, forecast)) {
+        } else if (basis.may_round() && rounding.consider(*ritz, forecast)) {
           basis.note_rounded();
         }
         if (ritz->is_full && plan.is_trial) {
-          return std::nullopt;
-        }
-        if (ritz->is_full) {
+          problem_.extent = extent_of(ritz->ritz);
+          if (!basis.grow()) {
+            break;
+          }
+        } else if (ritz->is_full) {
           basis.restart(*ritz);
         }
       }
@@ -98,8 +104,11 @@ class Lanczos final : public Solver<T> {
   /// Spares fill the closing products up to whole blocks.
   [[nodiscard]] Index spares_for(const LanczosPlan& plan) const {
     const Index k = problem_.k;
-    const Index least = plan.width == 1 ? tuning::least_spares_of_one_vector : tuning::usual_width;
-    const bool is_probed = (has_spares_ && !plan.is_coarse) || plan.is_trial;
+    const Index least = plan.checks_images ? tuning::spares_from_images
+                        : plan.width == 1  ? tuning::least_spares_of_one_vector
+                                           : tuning::usual_width;
+    const bool is_screened = plan.checks_images || (plan.is_trial && k > 1);
+    const bool is_probed = (has_spares_ && !plan.is_coarse) || is_screened;
     return std::min(is_probed ? in_whole_blocks(k + least) - k : 0,
                     problem_.space().size - 2 * k - 1);
   }

@@ -21,15 +21,14 @@ Index default_width(Index k, const Hints& hints, bool proves) {
                                       : 2 * hints.width;
 }
 
-Index long_capacity(Index k, double bytes) {
+Index affordable_vectors(Index wanted, double bytes) {
   using namespace tuning;
-  const auto wanted = static_cast<double>(long_basis(k));
-  if (wanted * bytes <= bytes_always_spared) {
-    return long_basis(k);
+  if (static_cast<double>(wanted) * bytes <= bytes_always_spared) {
+    return wanted;
   }
   const double room =
       std::min(most_bytes_of_a_long_basis, installed_bytes() * share_for_a_long_basis);
-  return static_cast<Index>(std::min(wanted, room / bytes));
+  return std::min(wanted, static_cast<Index>(room / bytes));
 }
 
 LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints,

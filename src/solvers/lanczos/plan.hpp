@@ -14,9 +14,12 @@ struct LanczosPlan {
   double step_cost = 0;       ///< Of an unfiltered step, in the units of `Hints::cost`.
   bool keeps_images = false;  ///< Storing the products of the basis is cheap beside making them.
   Index first_capacity = 0;   ///< Until the first restart, which one vector can put off.
-  /// One vector where a block would be usual. It makes way for that if the basis does not suffice.
+  Index last_capacity = 0;    ///< To which a trial may grow.
+  /// One vector where a block would be usual. If its basis does not suffice, the next round
+  /// goes on from its pairs with a block.
   bool is_trial = false;
-  bool is_coarse = false;  ///< It runs on a coarse copy.
+  bool checks_images = false;  ///< They are a user's, and may be noisy.
+  bool is_coarse = false;      ///< It runs on a coarse copy.
 };
 
 /// With `proves`, the block is wide enough for its start to prove the answer.
@@ -24,17 +27,19 @@ Index default_width(Index k, const Hints& hints, bool proves = false);
 LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints,
                          const CostModel& costs);
 
-/// The largest basis of a run without a restart, in which a vector takes so many bytes.
-Index long_capacity(Index k, double bytes);
+/// As many of the wanted vectors, of so many bytes each, as the memory can spare.
+Index affordable_vectors(Index wanted, double bytes);
 
-/// The same, or zero where vectors are spread, weighed by a mass, or on a device.
+/// The basis of a run without a restart. Zero where vectors are spread, weighed by a mass, or on a
+/// device.
 template <Scalar T>
-Index long_capacity(const Problem<T>& problem, Index width) {
+Index long_capacity(const Problem<T>& problem, Index width, double copies = 1,
+                    tuning::Count wanted = tuning::long_basis) {
   const Space<T>& space = problem.space();
   const bool is_plain = !space.team && !space.mass && space.backend->place().is_host() &&
                         problem.accuracy().asked().is_exact;
-  const double bytes = static_cast<double>(space.size) * sizeof(T);
-  return is_plain ? std::min(long_capacity(problem.k, bytes), space.size - width) : 0;
+  const double bytes = copies * static_cast<double>(space.size) * sizeof(T);
+  return is_plain ? std::min(affordable_vectors(wanted(problem.k), bytes), space.size - width) : 0;
 }
 
 template <Scalar T>
@@ -52,6 +57,11 @@ LanczosPlan plan_lanczos(const Problem<T>& problem, Index locked, Index width) {
   if (plan.capacity > 0 && locked == 0 && !plan.keeps_images && may_drift &&
       (width == 1 || suits_blocks)) {
     plan.first_capacity = std::max(plan.capacity, longest);
+    if (const Index with_images = long_capacity(problem, width, 2);
+        std::isinf(problem.A.hints().cost) && width == 1 && with_images >= plan.capacity) {
+      plan.first_capacity = with_images;
+      plan.keeps_images = plan.checks_images = true;
+    }
   }
   return plan;
 }
@@ -69,6 +79,8 @@ std::optional<LanczosPlan> plan_trial(const Problem<T>& problem) {
   plan.is_trial = true;
   plan.keeps_images = false;
   plan.first_capacity = long_capacity(problem, 1);
+  plan.last_capacity =
+      long_capacity(problem, 1, tuning::copies_while_growing, tuning::longest_basis);
   const bool suits = plan.capacity > 0 && plan.first_capacity >= plan.capacity &&
                      (problem.k == 1 || !problem.A.may_repeat_values());
   return suits ? std::optional(plan) : std::nullopt;

@@ -32,7 +32,7 @@ ThreeTerms recur(const Space<T>& space, ConstBlock<T> last, Block<T> w) {
 }  // namespace
 
 template <Scalar T>
-void ThreeTerm<T>::step(const Space<T>& space, Block<T> Q, double tolerated,
+void ThreeTerm<T>::step(const Space<T>& space, Block<T> Q, double tolerated, bool may_alter,
                         RandomColumns& random) {
   const Index size = Q.cols - 1;
   const Index coupled = std::min<Index>(size, 2);
@@ -46,7 +46,7 @@ void ThreeTerm<T>::step(const Space<T>& space, Block<T> Q, double tolerated,
   const double drift = foretell_drift(diagonal, coupling);
   const bool is_slight =
       drift <= overshoot * limit && limit > tuning::least_room_for_drift * epsilon<T>;
-  if (drift > limit && is_slight && !owes_a_pass_ && size > 2) {
+  if (may_alter && drift > limit && is_slight && !owes_a_pass_ && size > 2) {
     const double found = reorthogonalise_both(space, Q, diagonal, coupling);
     hope_ = std::clamp(hope_ * forecast_margin * found / drift, least_hope, 1.0);
     std::ranges::fill(drift_, 0);

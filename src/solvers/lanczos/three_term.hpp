@@ -11,8 +11,10 @@ template <Scalar T>
 class ThreeTerm {
  public:
   /// The last column of Q is the product with the one before it, and becomes the next vector. The
-  /// entries of C stay below `tolerated`, and the loss of orthogonality below √ε.
-  void step(const Space<T>& space, Block<T> Q, double tolerated, RandomColumns& random);
+  /// entries of C stay below `tolerated`, and the loss of orthogonality below √ε. `may_alter` lets
+  /// it save a pass by changing the vector that was multiplied.
+  void step(const Space<T>& space, Block<T> Q, double tolerated, bool may_alter,
+            RandomColumns& random);
 
   /// β.
   [[nodiscard]] double coupling() const { return couplings_.back(); }

@@ -61,7 +61,10 @@ using DroppedShare = std::ratio<3, 5>;
 // One vector. It needs half the products of a block, and its tridiagonal matrix next to no time.
 
 /// Its basis before the first restart, as far as a small share of the memory holds it.
-inline constexpr Count long_basis{10, 200};
+inline constexpr Count long_basis{10, 240};
+/// A trial then moves to this. Beyond it, a filtered block is as fast.
+inline constexpr Count longest_basis{20, 800};
+inline constexpr double copies_while_growing = 1.35;
 inline constexpr double bytes_always_spared = 1e7;
 inline constexpr double most_bytes_of_a_long_basis = 5e8;
 inline constexpr double share_for_a_long_basis = 1.0 / 16;
@@ -72,14 +75,15 @@ inline constexpr double steps_for_a_long_test = 3;
 /// A sparse matrix that stays in the cache gains little from being read less often.
 inline constexpr double dearest_pass_of_a_trial = 5e6;
 inline constexpr Index most_pairs_of_a_trial = 50;
-/// Sweeps over its tridiagonal matrix that a look at one pair costs.
-inline constexpr double sweeps_per_glance = 1500;
-/// A trial's pairs and these beyond them are measured, to whole blocks.
+/// The cost of a convergence test, for each row of its tridiagonal matrix.
+inline constexpr double cost_of_a_glance = 1500;
+/// At least so many pairs beyond the wanted ones are measured.
 inline constexpr Index least_spares_of_one_vector = 2;
 
 // The proof from the start block.
 
-/// Probes would cost about this share of the run, so the proof may take no more.
+/// Probes would cost about this share of the run, so the proof may take no more, and further steps
+/// for its sake half as much.
 inline constexpr double share_for_a_proof = 0.3;
 /// Its record grows with each restart, and the time to read it with their square.
 inline constexpr int most_restarts_of_a_proof = 40;
@@ -122,6 +126,10 @@ inline constexpr double semiorthogonality_margin = 10;
 inline constexpr int restarts_with_images = 8;
 /// They carry more rounding than fresh ones, so the test must allow this many roundoffs.
 inline constexpr double roundoffs_for_images = 1e4;
+/// Those of a user's function serve only if a fresh product agrees within this share of the floor.
+inline constexpr double share_of_floor_for_images = 0.15;
+/// They make spares free, and each that has settled spares the probes some products.
+inline constexpr Index spares_from_images = 12;
 /// If the vectors have drifted further, in squared norm, their products cannot be mended.
 inline constexpr double greatest_drift_of_images = 0.01;
 

@@ -12,7 +12,7 @@ struct Cycle {
   std::vector<double> values;
   Matrix<W> vectors;
   Matrix<W> couplings;  ///< BY.
-  double error = 0;     ///< Of ‖E‖.
+  double error = 0;     ///< Of ‖E‖, but for what a copy adds.
 };
 
 template <class W>
@@ -24,6 +24,9 @@ class Witness {
   [[nodiscard]] virtual RandomColumns draw() = 0;
   /// The run has begun with Ω = QR.
   virtual void note_start(Matrix<W> R) = 0;
+  /// Before any restart: from this column on, the products are those of a copy of the matrix, whose
+  /// eigenvalues and products differ by at most `error`.
+  virtual void note_copy(Index first_column, double error) = 0;
   /// The first `kept` Ritz vectors and Q begin the next cycle.
   virtual void note_restart(Cycle<W> cycle, Index kept) = 0;
   /// Tries to prove that nothing is missed. Returns the factor by which the evidence falls short:

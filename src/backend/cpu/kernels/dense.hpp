@@ -22,7 +22,8 @@ struct Tile {
 /// As many matrix vectors as leave half the registers to the accumulators.
 template <class T, int width>
 inline constexpr int tile_count = [] {
-  const int fit = register_count / 2 / (width * parts<T>);
+  // Three vectors run faster with a few spills than with half as many rows.
+  const int fit = register_count / 2 / ((width == 3 ? 2 : width) * parts<T>);
   return fit >= 8 ? 8 : fit >= 4 ? 4 : fit >= 2 ? 2 : 1;
 }();
 
