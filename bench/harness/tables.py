@@ -10,4 +10,4 @@ def markdown(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def milliseconds(seconds: float) -> str:
-    return f"{1e3 * seconds:.{1 if seconds < 0.02 else 0}f}"
+    return f"{1e3 * seconds:.{2 if seconds < 0.002 else 1 if seconds < 0.02 else 0}f}"

@@ -83,6 +83,13 @@ def _time(seconds: float | None) -> str:
     return milliseconds(seconds) if seconds else "fails"
 
 
+def _medians(outcome: Outcome) -> str:
+    if not outcome.medians:
+        return "–"
+    ours, theirs = outcome.medians
+    return f"{milliseconds(ours)}, {milliseconds(theirs)}: {theirs / ours:.2f}"
+
+
 def _label(section: str, name: str) -> str:
     description = DESCRIPTIONS.get(section, {}).get(name)
     return f"**{name}**: {description}" if description else name
@@ -99,6 +106,7 @@ def _setup(results: Results) -> str:
 
 def _beside_peers(section: str, outcomes: dict[str, Outcome]) -> str:
     header = ["problem", "default", "uncertified", "fastest peer", "ratios"]
+    is_application = section == "applications"
     rows = [
         [
             _label(section, name),
@@ -106,11 +114,11 @@ def _beside_peers(section: str, outcomes: dict[str, Outcome]) -> str:
             _time(found.uncertified),
             f"{found.peer} {_time(found.peer_seconds)}".strip(),
             f"{_ratio(found, True)}, {_ratio(found, False)}",
-            *([found.quality] if section == "applications" else []),
+            found.quality if is_application else _medians(found),
         ]
         for name, found in outcomes.items()
     ]
-    table = markdown(header + ["ours, peer's"] * (section == "applications"), rows)
+    table = markdown([*header, "ours, peer's" if is_application else "medians"], rows)
     wrong = "; ".join(
         f"{', '.join(found.wrong_peers)} on {name}"
         for name, found in outcomes.items()

@@ -61,7 +61,7 @@ def _history(report: Report) -> tuple[Progress, ...]:
     return cast(tuple[Progress, ...], steps)
 
 
-Report.history = property(  # type: ignore[assignment, misc]
+Report.history = property(  # type: ignore[assignment]
     _history, lambda report, steps: vars(report).update(history=steps)
 )
 

@@ -21,14 +21,16 @@ inline Budget::Criterion dearer_than_factors(const Budget& budget, double step_c
                                              std::function<double()> cost) {
   // Finding an order, which tells that cost, takes time too, so most runs never ask for it.
   constexpr Index passes_before_planning = 200;
-  // A run that has come this near to its tolerance by then will most likely end sooner than that.
+  // A run that is this near to its tolerance will most likely end first. The count starts anew
+  // with each further digit, and while it certifies.
   constexpr double promising_excess = 1e4;
   constexpr Index passes_when_promising = 1000;
-  return [step_cost, cost = std::move(cost), first = budget.passes(),
-          wait = passes_before_planning](const Budget& now) mutable {
+  return [step_cost, cost = std::move(cost), first = budget.passes(), wait = passes_before_planning,
+          aim = promising_excess](const Budget& now) mutable {
     const Index passes = now.passes() - first;
-    if (passes > 0 && passes < passes_before_planning && now.excess() < promising_excess) {
-      wait = passes_when_promising;
+    if (passes > 0 && passes < wait && now.excess() <= aim) {
+      wait = std::min(passes + passes_before_planning, Index{passes_when_promising});
+      aim = std::max(1.0, now.excess() / 10);
     }
     try {
       return passes >= wait && std::isfinite(cost()) &&

@@ -120,12 +120,20 @@ class Examination {
     const double excess = pairs_.excess(problem_.k, problem_.accuracy());
     const Index converged = pairs_.converged(problem_.k, problem_.accuracy());
     Budget& budget = *problem_.budget;
-    while (budget.passes() < last_pass && budget.affords(Octets::width)) {
+    const auto may_step = [&] {
+      return budget.passes() < last_pass && budget.affords(Octets::width);
+    };
+    for (bool goes_on = may_step(); goes_on;) {
       budget.count_pass(Octets::width);
       probes.step();
       budget.note_step(converged, excess, true);
       const Evidence evidence(probes.records(), {}, problem_.both_ends, hidden, level,
                               probes.error());
+      goes_on = may_step();
+      if (!goes_on) {
+        return Judgement<T>{decide(evidence, true), std::max(next_, evidence.estimate()),
+                            evidence.bound()};
+      }
       // The estimate is dear, and matters only when the probes are about to end.
       if (!evidence.excludes(t) && !evidence.is_hopeless(t)) {
         continue;
@@ -220,8 +228,7 @@ class Examination {
       return evidence.excludes(last_ + slack_) ? Verdict::optimal : Verdict::undecided;
     }
     if (next >= last_ - slack_) {
-      const bool suffices = question_ == Question::verdict_or_near_tie;
-      return suffices || evidence.excludes(last_ + slack_) ? Verdict::tie : Verdict::undecided;
+      return evidence.excludes(last_ + slack_) ? Verdict::tie : Verdict::undecided;
     }
     const double t = is_last ? std::max(within_gap(next), last_ - slack_) : within_gap(next);
     return evidence.excludes(t) ? Verdict::optimal : Verdict::undecided;

@@ -18,7 +18,7 @@ struct Judgement {
 
 enum class Question {
   verdict,
-  verdict_or_near_tie,  ///< Answers "tie" at the first sign of one, without proof.
+  verdict_or_near_tie,  ///< Answers "tie" without proof if the pairs themselves show one.
   anything_missed,      ///< Answers "optimal" for a tie too, which takes fewer steps.
 };
 

@@ -241,7 +241,10 @@ double Rounds<T>::sharper_ceiling() const {
 
 template <Scalar T>
 bool Rounds<T>::may_sharpen() const {
-  const bool is_exact_tie = pairs().count() > k_ && rank(k_ - 1) - rank(k_) <= accuracy().floor();
+  const double next = pairs().count() > k_ ? rank(k_) : -infinity;
+  const bool is_exact_tie =
+      rank(k_ - 1) - next <= accuracy().floor() ||
+      std::abs(rank(k_ - 1) - outcome_.judgement.estimate) <= accuracy().floor();
   const Accuracy sharper(accuracy().asked(), accuracy().known(), sharper_ceiling());
   return !is_exact_tie && sharpenings_ < most_sharpenings &&
          pairs().excess(k_, sharper) > least_sharpening;

@@ -1,5 +1,6 @@
 // Rounded copies, and sparse matrices that are multiplied without their values.
 #include "backend/cpu/rounded_copy.hpp"
+#include "backend/eigensystem.hpp"
 #include "support/cpus.hpp"
 #include "support/reference.hpp"
 
@@ -15,11 +16,11 @@ TYPED_TEST_SUITE(RoundedCopyTest, RoundedScalars, );
 
 /// The error is about as large as was foretold, and within the bound.
 template <class W, class Multiply>
-void expect_rounded(MatrixRef<W> A, Purpose purpose, const Matrix<W>& X, const Matrix<W>& exact,
-                    Multiply multiply) {
+void expect_rounded(MatrixRef<W> A, detail::CopyRequest request, const Matrix<W>& X,
+                    const Matrix<W>& exact, Multiply multiply) {
   on_every_cpu([&](detail::Cpu cpu) {
     cpu.bytes_worth_rounding = 0;
-    const auto rounded = detail::cpu_matrix<W>(A, cpu)->rounded(purpose);
+    const auto rounded = detail::cpu_matrix<W>(A, cpu)->rounded(request);
     ASSERT_NE(rounded.copy, nullptr);
     Matrix<W> Y(exact.rows(), exact.cols());
     multiply(*rounded.copy, Y.view());
@@ -41,7 +42,7 @@ TYPED_TEST(RoundedCopyTest, HermitianProductsErrAsForetold) {
   const auto A = plus_adjoint(random_matrix<W>(n, n, 1));
   const auto X = random_matrix<W>(n, 7, 2);
   const auto AX = times(A, X);
-  expect_rounded<W>(A.view(), Purpose::hermitian, X, AX,
+  expect_rounded<W>(A.view(), {Purpose::hermitian}, X, AX,
                     [&](const auto& copy, View<W> Y) { copy.multiply(X, Y, {}, true); });
   on_every_cpu([&](detail::Cpu cpu) {
     Matrix<W> Y(n, 7);
@@ -61,13 +62,45 @@ TYPED_TEST(RoundedCopyTest, GramProductsErrAsForetold) {
   const auto AX = times(A, X);
   const auto gram = times(
       adjoint(A), tabulate<W>(m, 7, [&](Index i, Index j) { return weights(i, 0) * AX(i, j); }));
-  expect_rounded<W>(by_rows.view().transposed(), Purpose::gram, X, gram,
+  expect_rounded<W>(by_rows.view().transposed(),
+                    {Purpose::gram, false, detail::as_span(weights.view())}, X, gram,
                     [&](const auto& copy, View<W> Y) {
                       copy.multiply_gram(X, Y, detail::as_span(weights.view()), false);
                     });
   const auto Ah = adjoint(A);
-  expect_rounded<W>(Ah.view(), Purpose::gram_of_adjoint, X, times(Ah, AX),
+  expect_rounded<W>(Ah.view(), {Purpose::gram_of_adjoint}, X, times(Ah, AX),
                     [&](const auto& copy, View<W> Y) { copy.multiply_gram(X, Y, {}, true); });
+}
+
+TEST(CoarseCopy, GramProductsErrWithinTheBoundInAnyUnits) {
+  constexpr Index m = 301;
+  constexpr Index n = 45;
+  const auto entries = random_matrix<double>(n, m, 1);
+  const auto S = tabulate<double>(n, m, [&](Index i, Index j) {
+    return j == 7 ? 0 : entries(i, j) * (j % 2 == 0 ? 1e60 : 1e57);
+  });
+  const auto weights = tabulate<double>(m, 1, [](Index i, Index) { return i % 4; });
+  const auto gram =
+      times(tabulate<double>(n, m, [&](Index i, Index j) { return S(i, j) * weights(j, 0); }),
+            adjoint(S));
+  const double norm = detail::eigensystem(gram).values.back();
+  on_every_cpu([&](detail::Cpu cpu) {
+    cpu.bytes_worth_rounding = 0;
+    const auto rounded = detail::cpu_matrix<double>(S.view().transposed(), cpu)
+                             ->rounded({Purpose::gram, true, detail::as_span(weights.view())});
+    ASSERT_NE(rounded.copy, nullptr);
+    EXPECT_LT(rounded.error_at(norm), 1e-3 * norm);
+    for (const Index width : {1, 2, 3, 4, 7}) {
+      const auto X = random_matrix<double>(n, width, 2);
+      const auto exact = times(gram, X);
+      Matrix<double> Y(n, width);
+      rounded.copy->multiply_gram(X, Y.view(), detail::as_span(weights.view()), false);
+      const double error = detail::column_norm(detail::combination(1, Y, -1, exact), width - 1);
+      EXPECT_LT(error, rounded.error_at(norm) * detail::column_norm(X, width - 1));
+      EXPECT_NEAR(std::log2(error / detail::column_norm(exact, width - 1) / rounded.typical_error),
+                  0, 2);
+    }
+  });
 }
 
 constexpr Index graph_size = 150;
@@ -97,7 +130,7 @@ bool multiplies_by_pattern(const Matrix<T>& A) {
       Matrix<T> Y = Z;
       form->multiply(X, Y.view(), {2, 0.5, -1}, true);
       EXPECT_LT(distance(wide(Y), expected), 10 * epsilon<T>);
-      is_found = true;
+      is_found = std::get<SparseRef<T, I>>(form->on_host()).values.empty();
     }
   });
   return is_found;

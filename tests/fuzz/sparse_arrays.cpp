@@ -95,6 +95,12 @@ void check_products(const SparseRef<T, I>& A, const detail::StoredMatrix<T>& sto
   Matrix<T> back = X;
   stored.multiply(X, image.view(), {}, false);
   require(is_equal(image, AX), "the product matches plain loops");
+  // Its lines stand for the rows, symmetric or not.
+  if (const auto form = A.rows == A.cols ? stored.hermitian_form() : nullptr) {
+    form->multiply(X, image.view(), {}, true);
+    require(is_equal(image, plain_product(A, X, A.order != Order::row_major)),
+            "the product by slices or by the pattern matches plain loops");
+  }
   stored.multiply_adjoint(U, back.view());
   require(is_equal(back, plain_product(A, U, true)), "the adjoint's product matches plain loops");
   // The sums of the Gram product may outgrow the whole numbers of single precision.
@@ -110,7 +116,7 @@ void build_and_check(Choices& choices) {
   const detail::Cpu cpu{
       .threads = 1 + choices.below(3), .work_per_thread = 1, .streams = choices.below(2) == 1};
   const int lines = 1 + choices.below(20);
-  const int length = 1 + choices.below(40);
+  const int length = choices.below(2) == 0 ? lines : 1 + choices.below(40);
   const int longest = choices.below(16) == 15 ? 250 : 8;  // Long lines have kernels of their own.
   const auto claimed_lines = choices.or_faulty<Index>(lines);
   const auto claimed_length = choices.or_faulty<Index>(length);

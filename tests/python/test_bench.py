@@ -81,8 +81,11 @@ def test_wins_ties_losses_and_failures_are_told_apart():
 def test_a_wrong_answer_has_no_time():
     times = {"certified": 3, "eigenscape": 2, "SLEPc": 1, "ARPACK": 5, "PRIMME": 4}
     faults = {"eigenscape": "residual too large", "SLEPc": "wrong set"}
-    row = {name: {"seconds": time, "fault": faults.get(name)} for name, time in times.items()}
-    assert outcome(row) == Outcome(3, None, "PRIMME", 4, wrong_peers=["SLEPc"])
+    row = {
+        name: {"seconds": time, "median": 2 * time, "fault": faults.get(name)}
+        for name, time in times.items()
+    }
+    assert outcome(row) == Outcome(3, None, "PRIMME", 4, wrong_peers=["SLEPc"], medians=(6, 8))
 
 
 def test_a_run_resumes_only_on_the_same_machine_and_library(tmp_path):

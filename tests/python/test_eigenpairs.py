@@ -139,7 +139,9 @@ def test_a_warm_start_saves_products():
     cold = es.eigenpairs(A, 8)
     nudged = A + 1e-6 * sp.diags_array(np.random.default_rng(0).standard_normal(5000))
     warm = es.eigenpairs(nudged, 8, start=cold.vectors)
-    assert warm.report.products < 0.8 * cold.report.products
+    # Its probes in single precision count eight products a pass.
+    assert warm.report.products < cold.report.products
+    assert warm.report.passes < 0.5 * cold.report.passes
     np.testing.assert_allclose(warm.values, cold.values, atol=1e-5)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from matrices import most_wanted, on_bulk, planted
 from scipy.sparse.linalg import LinearOperator
@@ -30,6 +30,7 @@ def turned(values, which, seed):
     return values * {"largest": 1, "smallest": -1, "magnitude": signs}[which]
 
 
+@example(np.array([1.01]), 16, "magnitude", np.float64, False, 0)  # An escape turns to a filter.
 @given(clusters(), st.integers(1, 30), ends, doubles, st.booleans(), seeds)
 def test_planted_spectra_never_give_a_wrong_set(top, k, which, dtype, certify, seed):
     values = turned(on_bulk(top, 4500), which, seed)

@@ -24,6 +24,12 @@ def planted(values, dtype=float):
     return (A + A.conj().T) / 2
 
 
+def gram_of_samples(weights):
+    """One that is large enough for a copy, and its values."""
+    A = np.random.default_rng(1).standard_normal((len(weights), 400))
+    return es.weighted_gram(A, weights), np.linalg.eigvalsh((A.T * weights) @ A)[::-1]
+
+
 def assert_true_pairs(times, top, expected, tol):
     assert top.ok
     residuals = np.linalg.norm(times(top.vectors) - top.vectors * top.values, axis=0)
@@ -62,13 +68,20 @@ def test_a_rounded_copy_hides_no_copy_of_a_value_and_no_narrow_gap():
 
 
 def test_a_budget_that_ends_among_rounded_probes_keeps_their_bound():
-    values = np.arange(1, N + 1) ** -0.1
-    A = planted(values)
-    whole = es.eigenpairs(A, 6).report.products
+    A, values = gram_of_samples(np.random.default_rng(5).exponential(size=3000))
+    whole = es.eigenpairs(A, 2).report.products
     with pytest.warns(es.ConvergenceWarning):
-        found = es.eigenpairs(A, 6, max_products=whole - 24).certificate
+        found = es.eigenpairs(A, 2, max_products=whole - 24).certificate
     assert found.verdict == "undecided"
-    assert values[6] <= found.next_bound < np.inf
+    assert values[2] <= found.next_bound < np.inf
+
+
+@pytest.mark.parametrize(("k", "tol"), [(1, 1e-8), (3, 1e-3), (4, 1e-8), (2, 1e-13)])
+def test_a_coarse_copy_leaves_residuals_and_bounds_true(k, tol):
+    A, values = gram_of_samples(np.random.default_rng(k).exponential(size=3000) ** 3)
+    top = es.eigenpairs(A, k, tol=tol)
+    assert_true_pairs(lambda X: A @ X, top, values[:k], tol)
+    assert top.certificate.next_bound >= values[k]
 
 
 def test_a_rounded_gram_operator_with_weights_of_both_signs():

@@ -34,8 +34,9 @@ target_compile_options(kernels PRIVATE -ffp-contract=fast -fno-tree-vectorize -W
 
 if(CHECK STREQUAL fuzz)
   glob(sources src/core/control_group.cpp src/core/forks.cpp src/core/host_memory.cpp
-    src/core/threads.cpp src/backend/cpu/cpu.cpp src/backend/cpu/precise_matrix.cpp
-    src/backend/cpu/single_sums.cpp src/backend/cpu/sparse_matrix.cpp
+    src/core/threads.cpp src/backend/cpu/cpu.cpp src/backend/cpu/cpu_backend.cpp
+    src/backend/cpu/precise_matrix.cpp src/backend/cpu/single_sums.cpp
+    src/backend/cpu/sliced_*.cpp src/backend/cpu/sparse_matrix.cpp
     src/io/matrix_market_parser.cpp tests/fuzz/*.cpp)
   add_executable(check ${sources})
   target_compile_options(check PRIVATE -O1 -fsanitize=fuzzer)
@@ -54,7 +55,8 @@ if(CHECK STREQUAL threads)
     tests/release/eager_threads.cpp)
   list(APPEND tests ${more})
   add_link_options(LINKER:--wrap=_ZNK10eigenscape6detail3Cpu9parts_forEl
-    LINKER:--wrap=_ZN10eigenscape6detail10run_piecesEiiRKSt8functionIFviEE)
+    LINKER:--wrap=_ZN10eigenscape6detail10run_piecesEiiRKSt8functionIFviEE
+    LINKER:--wrap=_ZN10eigenscape6detail13run_pieces_byEiiRKSt8functionIFviiEE)
   # The kernels stay at -O0. Optimised, their loads are too wide for Clang to instrument.
 else()
   target_compile_options(kernels PRIVATE -O3)

@@ -13,6 +13,8 @@ void usual_pieces(int parts, int each, const Task& task) asm(
     "__real__ZN10eigenscape6detail10run_piecesEiiRKSt8functionIFviEE");
 void dealt_pieces(int parts, int each, const Task& task) asm(
     "__wrap__ZN10eigenscape6detail10run_piecesEiiRKSt8functionIFviEE");
+void own_pieces(int parts, int each, const std::function<void(int, int)>& task) asm(
+    "__wrap__ZN10eigenscape6detail13run_pieces_byEiiRKSt8functionIFviiEE");
 
 /// The tests' small problems are split among threads as large ones are.
 int eager_parts(const detail::Cpu& cpu, Index work) { return usual_parts(cpu, 400 * work); }
@@ -20,6 +22,14 @@ int eager_parts(const detail::Cpu& cpu, Index work) { return usual_parts(cpu, 40
 /// Otherwise one thread may take every piece, and the shared counters order those that it does not.
 void dealt_pieces(int parts, int each, const Task& task) {
   parts > 1 ? detail::run_parts(parts * each, task) : usual_pieces(parts, each, task);
+}
+
+void own_pieces(int parts, int each, const std::function<void(int, int)>& task) {
+  detail::run_parts(parts, [&](int part) {
+    for (int piece = 0; piece < each; ++piece) {
+      task(part, part * each + piece);
+    }
+  });
 }
 
 }  // namespace eigenscape::test

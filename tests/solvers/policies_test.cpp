@@ -20,7 +20,7 @@ class Unapplied final : public detail::LinearMap<double> {
   }
   [[nodiscard]] detail::Hints hints() const override { return {}; }
   [[nodiscard]] detail::Rounded<detail::MapPointer<double>> rounded(
-      detail::Purpose /*purpose*/) const override {
+      detail::CopyRequest /*request*/) const override {
     ++copies;
     return {error_ ? std::make_shared<Unapplied>() : nullptr, error_.value_or(0)};
   }
@@ -90,6 +90,15 @@ TEST(FilterPolicy, DampsAllButTheWantedValuesOfASlowRun) {
   EXPECT_FALSE(policy.improve(run.ritz(1e-3, 1e-4), forecast_of(100, 500)));
 }
 
+TEST(FilterPolicy, CutsBelowTheLockedValuesToo) {
+  MadeUpRun run(1e-8);
+  detail::FilterPolicy<double> policy(run.problem, plan_with_overhead(5), true);
+  detail::Assessment<double> now = run.ritz(1e-3, 1e-4);
+  now.last_locked = 0.99;
+  ASSERT_TRUE(policy.improve(now, forecast_of(100, 500)));
+  EXPECT_LT(run.problem.filter.upper, 0.99);
+}
+
 TEST(FilterPolicy, StaysOffWhereItCannotPay) {
   const auto turns_on = [](double overhead, int done, int remaining, Index max_products,
                            bool is_first_round) {
@@ -103,7 +112,7 @@ TEST(FilterPolicy, StaysOffWhereItCannotPay) {
   EXPECT_FALSE(turns_on(5, 11, 500, 100'000, true)) << "the extent is not yet known";
   EXPECT_FALSE(turns_on(5, 100, 10, 100'000, true)) << "the run is nearly done";
   EXPECT_FALSE(turns_on(5, 100, 500, 50, true)) << "the budget would not refill the basis";
-  EXPECT_FALSE(turns_on(5, 100, 500, 100'000, false)) << "the basis is not random";
+  EXPECT_FALSE(turns_on(5, 100, 70, 100'000, false)) << "finding the extent would not pay";
 }
 
 TEST(RoundingPolicy, TurnsToTheCopyOnceItsErrorCannotReachThePairs) {

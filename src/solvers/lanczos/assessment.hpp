@@ -11,6 +11,7 @@ struct Assessment {
   std::vector<double> values = {};  ///< As values of A itself, rising.
   std::vector<Index> order = {};    ///< Most wanted first.
   Index wanted = 0;                 ///< How many are among the best k, the locked ones considered.
+  double last_locked = infinity;    ///< The lowest rank of the locked ones among those.
   Index converged = 0;
   double excess = 0;
   bool is_full = false;  ///< The basis must restart.

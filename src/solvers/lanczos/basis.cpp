@@ -117,6 +117,7 @@ const Assessment<T>& LanczosBasis<T>::assess() {
              locked_ranks_[problem_.k - now.wanted - 1] + accuracy.floor()) {
     ++now.wanted;
   }
+  now.last_locked = now.wanted < problem_.k ? locked_ranks_[problem_.k - now.wanted - 1] : infinity;
   now.excess = now.wanted > now.size() ? infinity : 0;
   now.converged = problem_.k - now.wanted;
   for (const Index i : now.best(now.wanted)) {

@@ -8,8 +8,8 @@
 namespace eigenscape::detail {
 
 /// Turns Lanczos to a Chebyshev polynomial of the matrix, where orthogonalising costs more than a
-/// product and the remaining steps repay a restart. The cut lies just below the last wanted Ritz
-/// value, which bounds the eigenvalue from below, and moves up as that does.
+/// product and the remaining steps repay a restart. The cut lies just below the last wanted value,
+/// locked or not, which bounds the eigenvalue from below, and moves up as that does.
 template <Scalar T>
 class FilterPolicy {
  public:
@@ -43,9 +43,9 @@ class FilterPolicy {
     const double last = now.value_at(now.wanted - 1);
     // A sharper cut than a block's own reach would hide the gap that Lanczos could use.
     const Index beyond = std::min(now.wanted + plan_.width, now.size() - 1);
-    const FilterGoal goal{extent, problem_.both_ends, problem_.rank(last),
-                          is_active ? problem_.rank(now.value_at(beyond)) : infinity,
-                          headroom_of(problem_, last)};
+    const FilterGoal goal{
+        extent, problem_.both_ends, std::min(problem_.rank(last), now.last_locked),
+        is_active ? problem_.rank(now.value_at(beyond)) : infinity, headroom_of(problem_, last)};
     const Chebyshev proposed = design_filter(goal, plan_.overhead);
     const double remaining =
         std::min(forecast.remaining_steps(),
