@@ -34,7 +34,7 @@ target_compile_options(kernels PRIVATE -ffp-contract=fast -fno-tree-vectorize -W
 
 if(CHECK STREQUAL fuzz)
   glob(sources src/core/control_group.cpp src/core/forks.cpp src/core/host_memory.cpp
-    src/core/threads.cpp src/backend/cpu/cpu.cpp src/backend/cpu/cpu_backend.cpp
+    src/core/threads.cpp src/backend/cpu/cpu.cpp
     src/backend/cpu/precise_matrix.cpp src/backend/cpu/single_sums.cpp
     src/backend/cpu/sliced_*.cpp src/backend/cpu/sparse_matrix.cpp
     src/io/matrix_market_parser.cpp tests/fuzz/*.cpp)

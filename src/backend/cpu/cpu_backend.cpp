@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include "backend/cpu/host_block.hpp"
 #include "backend/cpu/row_copy.hpp"
 #include "backend/cpu/scratch.hpp"
 
@@ -42,13 +43,7 @@ class CpuBackend final : public Backend<T> {
   }
 
   [[nodiscard]] Tall<T> allocate(Index rows, Index cols, Order order) const override {
-    const Index stride = padded_stride<T>(rows);
-    require_memory(static_cast<double>(stride) * static_cast<double>(cols) * sizeof(T),
-                   "the solver's workspace", "Choose a smaller k.");
-    auto memory = allocate_host(static_cast<std::size_t>(stride * cols) * sizeof(T));
-    T* data = static_cast<T*>(memory.get());
-    const bool by_rows = order == Order::row_major;
-    return {{data, rows, cols, by_rows ? cols : 1, by_rows ? 1 : stride}, std::move(memory)};
+    return host_block<T>(rows, cols, order);
   }
 
   void copy(Block<T> to, ConstBlock<T> from) const override {

@@ -1,6 +1,8 @@
 #include "backend/cpu/sliced_octets.hpp"
 
-#include "backend/cpu/cpu_backend.hpp"
+#include <utility>
+
+#include "backend/cpu/host_block.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -15,17 +17,17 @@ class SlicedOctets final : public Octets {
     // The factor goes into the values, which may else be out of a float's range.
     const std::span<const T> values = slices.values();
     if (!values.empty()) {
-      values_ = backend_->allocate(std::ssize(values), 1, Order::column_major);
+      values_ = host_block<float>(std::ssize(values), 1, Order::column_major);
       narrow({values.data(), values_.rows, 1}, std::exchange(terms_.alpha, 1), values_);
     }
     const Index groups = (vectors.cols + octet_group - 1) / octet_group;
-    vectors_ = backend_->allocate(rows_, groups * octet_group, Order::column_major);
+    vectors_ = host_block<float>(rows_, groups * octet_group, Order::column_major);
     narrow(vectors, 1, vectors_);
     scaled_ = terms.scaling != nullptr ? SlicedOctets::allocate() : Tall<float>{};
   }
 
   [[nodiscard]] Tall<float> allocate() const override {
-    return backend_->allocate(rows_, octet, Order::row_major);
+    return host_block<float>(rows_, octet, Order::row_major);
   }
 
   void fill_random(View<float> Y, RandomColumns source) const override {
@@ -124,7 +126,6 @@ class SlicedOctets final : public Octets {
   const SlicedRows<T>& slices_;
   GatherTerms terms_;
   Cpu cpu_;
-  BackendPointer<float> backend_ = cpu_backend<float>(cpu_);
   Index rows_;
   Tall<float> values_;
   Tall<float> vectors_;
