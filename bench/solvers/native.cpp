@@ -102,8 +102,8 @@ void product(Problem& A, const T* x, T* y) {
 template <class T>
 void general_block(const Problem& A, CBLAS_TRANSPOSE how, int width, const T* x, T* y) {
   const auto* a = static_cast<const T*>(A.values);
-  const auto [rows, inner] =
-      how == CblasNoTrans ? std::pair(A.rows, A.size) : std::pair(A.size, A.rows);
+  const auto rows = how == CblasNoTrans ? A.rows : A.size;
+  const auto inner = how == CblasNoTrans ? A.size : A.rows;
   const auto call = [&](auto gemm, auto one, auto zero) {
     gemm(CblasRowMajor, how, CblasNoTrans, rows, width, inner, one, a, A.size, x, width, zero, y,
          width);

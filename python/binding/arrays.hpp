@@ -103,7 +103,7 @@ Array copied_to_numpy(const Container& entries, nb::handle shape) {
                      : std::same_as<Entry, double>              ? "d"
                      : std::same_as<Entry, std::complex<float>> ? "F"
                                                                 : "D";
-  const auto array = nb::borrow<Array>(nb::handle(empty)(shape, code, "F"));
+  auto array = nb::borrow<Array>(nb::handle(empty)(shape, code, "F"));
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_F_CONTIGUOUS | PyBUF_WRITABLE) != 0) {
     throw nb::python_error();

@@ -308,6 +308,7 @@ class SmallLanczos {
       return true;
     }
     claim.level = t;
+    claim.level -= Definiteness<Wide<T>>::margin(claim);
     return in_double_.holds(claim);
   }
 

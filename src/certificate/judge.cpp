@@ -7,8 +7,9 @@
 namespace eigenscape::detail {
 namespace {
 
-/// Of the failure probability.
-constexpr double share_of_start_block = 0.25;
+/// Of the failure probability. The start decides whether a run ends on the matrix or on its copy,
+/// so each of those takes half of this.
+constexpr double share_of_start_block = 0.5;
 /// Its ceiling may lie below this many spares, which every block run has.
 constexpr Index most_spares_under_a_ceiling = 4;
 /// Excluding half the gap, and not just the slack, is what makes the angle bounds useful. Where
@@ -333,7 +334,7 @@ Witness<Wide<T>>* Judge<T>::witness() {
   return &start_block_.emplace(
       typename StartBlock<Wide<T>>::Question{problem_.k, problem_.k + most_spares_under_a_ceiling,
                                              problem_.both_ends,
-                                             share_of_start_block * failure_probability_},
+                                             share_of_start_block / 2 * failure_probability_},
       seed_ ^ *problem_.fingerprint);
 }
 

@@ -14,12 +14,14 @@ class FarEnd {
          Budget& budget)
       : target_(target), deflation_(deflation), seed_(seed), budget_(budget) {}
 
-  /// At least how many stand clear of the bulk, and of wanted values of this size.
+  /// At least how many stand clear of the bulk, and of wanted values of this size. A start may lack
+  /// larger wanted ones, which would spoil the vectors that are set aside.
   [[nodiscard]] Index count_outliers(const Measured<T>& rest, double wanted) const {
     const std::vector<double> values = sample_spectrum(rest, seed_, budget_);
-    const double least = std::max({outlier_over_bulk * bulk_of(values), wanted,
-                                   radius_of(values) / deflation_.range, rest.noise / rest.scale});
     const double side = target_.which == Which::largest ? -1 : 1;
+    const double wanted_end = std::max(-side * values.front(), -side * values.back());
+    const double least = std::max({outlier_over_bulk * bulk_of(values), wanted, wanted_end,
+                                   radius_of(values) / deflation_.range, rest.noise / rest.scale});
     const Index count =
         std::ranges::count_if(values, [&](double value) { return side * value > least; });
     return deflation_.unwanted.cols + count <= most_outliers ? count : 0;

@@ -32,7 +32,8 @@ bool merge_settled(Solution<T>& solution, std::vector<Finding> pairs, Deflation<
 template <Scalar T>
 void judge_against_settled(Findings<T>& found, const Finding& last_of_run) {
   const Finding& last = found.pairs.back();
-  const double reach = found.rank(last.value) + last.slack + last_of_run.slack;
+  // The run's last value may lie a slack above a settled one that stays, and its bound another.
+  const double reach = found.rank(last.value) + last.slack + 2 * last_of_run.slack;
   if (found.judgement.verdict != Verdict::saddle) {
     found.judgement.verdict = found.judgement.bound <= reach ? Verdict::tie : Verdict::undecided;
   }

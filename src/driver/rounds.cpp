@@ -80,7 +80,7 @@ typename Rounds<T>::Aim Rounds<T>::choose_aim() {
     if (futile_rounds_ == most_futile_rounds) {
       budget_.give_up();
     }
-    return budget_.has_ended() && has_pairs() ? Aim::stop : Aim::converge;
+    return has_pairs() ? if_affordable(Aim::converge) : Aim::converge;
   }
   futile_rounds_ = 0;
   if (needs_deflation(problem_, strategy_, pairs()) || !(strategy_.certify || may_miss_values())) {
@@ -89,9 +89,16 @@ typename Rounds<T>::Aim Rounds<T>::choose_aim() {
   examine();
   const Verdict verdict = outcome_.judgement.verdict;
   if (verdict == Verdict::tie && may_sharpen()) {
-    return Aim::sharpen;
+    outcome_.judgement = {};  // It may not have been proved.
+    return if_affordable(Aim::sharpen);
   }
-  return verdict == Verdict::saddle && !budget_.has_ended() ? Aim::escape : Aim::stop;
+  return verdict == Verdict::saddle ? if_affordable(Aim::escape) : Aim::stop;
+}
+
+/// Even a round without a step measures its pairs.
+template <Scalar T>
+typename Rounds<T>::Aim Rounds<T>::if_affordable(Aim aim) {
+  return budget_.affords(k_) ? aim : Aim::stop;
 }
 
 template <Scalar T>
@@ -156,7 +163,9 @@ bool Rounds<T>::take_escape(RitzPairs<T> found) {
     ++outcome_.escapes;
     return true;
   }
-  if (lead > accuracy().floor() && problem_.accept_stall(lead)) {
+  const double tolerated = accuracy().allowed(pairs().values[k_ - 1]);
+  if (lead > accuracy().floor() &&
+      problem_.accept_stall(lead, budget_.has_ended() ? 0 : tolerated)) {
     outcome_.judgement = {};
     return true;
   }
@@ -170,7 +179,6 @@ bool Rounds<T>::take_escape(RitzPairs<T> found) {
 template <Scalar T>
 void Rounds<T>::take_sharpened(RitzPairs<T> found) {
   problem_.limit_residuals(infinity);
-  outcome_.judgement = {};
   if (found.excess(k_, accuracy()) <= 1) {
     adopt(std::move(found));
   }

@@ -31,6 +31,7 @@ class Rounds {
   [[nodiscard]] double rank(Index i) const { return problem_.rank(pairs().values[i]); }
 
   Aim choose_aim();
+  Aim if_affordable(Aim aim);
   void adopt(RitzPairs<T> better);
   /// These two return whether to go on.
   bool take_converging(RitzPairs<T> found);

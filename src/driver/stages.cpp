@@ -112,8 +112,10 @@ Solution<T> Stages<T>::merged(const Problem<T>& problem, Outcome<T> outcome) {
   const Finding last_of_run = found.pairs.back();
   const bool ends_with_settled =
       !deflation_.is_empty() && merge_settled(solution_, settled_, deflation_);
+  const bool may_measure = budget_.status() == Status::stagnated ? budget_.left() >= noise_draws
+                                                                 : budget_.has_left(noise_draws);
   if (target_.is_opaque && strategy_.certify &&
-      !(outcome.pairs.shows_no_noise && deflation_.is_empty()) && budget_.has_left(noise_draws)) {
+      !(outcome.pairs.shows_no_noise && deflation_.is_empty()) && may_measure) {
     allow_for_opaque_products(solution_, target_.A, budget_);
   }
   if (ends_with_settled) {

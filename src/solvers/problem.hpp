@@ -108,10 +108,11 @@ class Problem {
     accuracy_ = {accuracy_.asked(), known, accuracy_.ceiling()};
   }
 
-  /// Takes the residual at which the run has stalled for noise, if it may. Returns whether it has.
-  bool accept_stall(double residual) {
+  /// Takes the residual at which the run has stalled for noise, if it may or if that is within what
+  /// is `tolerated` anyway. Returns whether it has.
+  bool accept_stall(double residual, double tolerated = 0) {
     constexpr double headroom = 2;  // The same noise differs a little from product to product.
-    const bool is_noise = accuracy_.takes_for_noise(residual);
+    const bool is_noise = headroom * residual < tolerated || accuracy_.takes_for_noise(residual);
     if (is_noise) {
       accept_noise(headroom * residual);
     }

@@ -80,3 +80,10 @@ def test_a_callback_that_has_asked_to_stop_is_not_called_again():
     A, steps = np.random.default_rng(0).standard_normal((2000, 200)), []
     fit = es.phase_retrieval(A, A[:, 0] ** 2, callback=lambda step: steps.append(step) or True)
     assert (fit.report.status, len(steps)) == ("stopped", 1)
+
+
+@pytest.mark.filterwarnings("ignore::eigenscape.ConvergenceWarning")
+def test_a_tie_is_not_sharpened_past_the_limit():
+    A, _ = grid(19, 2)
+    for limit in range(20, 260, 3):
+        assert es.eigenpairs(A, 5, tol=0.01, max_products=limit).report.products <= limit

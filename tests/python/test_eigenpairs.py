@@ -259,3 +259,13 @@ def test_a_gram_operator_lets_go_of_its_matrix():
     watch, gram = weakref.ref(A), es.weighted_gram(A)
     del A, gram
     assert watch() is None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_copies_that_noise_splits_within_the_tolerance_are_a_tie(seed):
+    values = np.r_[9.0, [4.0] * 8, np.zeros(500)]
+    A, _ = planted(values)
+    noisy = LinearOperator(A.shape, lambda x: A @ x.astype(np.float32), dtype=float)
+    found = es.eigenpairs(noisy, 3, tol=1e-3, seed=seed)
+    assert found.certificate.verdict == "tie"
+    assert (abs(found.values - values[:3]) <= found.certificate.value_errors).all()

@@ -166,3 +166,17 @@ def test_a_slight_asymmetry_changes_the_embedding_slightly():
     A = nx.to_numpy_array(nx.karate_club_graph())
     embed = es.sklearn.SpectralEmbedding(affinity="precomputed").fit_transform
     np.testing.assert_allclose(embed(A + 1e-6 * np.triu(A)), embed(A), atol=1e-6)
+
+
+@pytest.mark.parametrize("weight", [1e-12, 1e-16, 1e-40])
+@pytest.mark.parametrize("reach", [1, 60], ids=["deep", "shallow"])
+def test_an_embedding_separates_parts_with_a_weak_link(reach, weight):
+    parts = [
+        sp.diags_array([1.0] * reach, offsets=range(1, reach + 1), shape=(n, n)) for n in (300, 500)
+    ]
+    A = sp.block_diag(parts, format="lil")
+    A[299, 300] = weight
+    A = sp.csr_array(A + A.T)
+    found = es.sklearn.SpectralEmbedding(2, affinity="precomputed").fit_transform(A)[:, 0]
+    volumes = A[:300].sum(), A[300:].sum()
+    np.testing.assert_allclose(found[:300] / found[-1], -volumes[1] / volumes[0], rtol=1e-3)

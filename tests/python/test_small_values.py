@@ -166,3 +166,17 @@ def test_the_bound_covers_the_long_sums_of_an_operator():
     found = es.eigenpairs(as_operator((half + half.T).tocsr()), 1)
     error = abs(found.values[0] - np.longdouble(0.1) * np.sqrt(np.longdouble(leaves)))
     assert error <= found.certificate.value_errors[0] < 1e-7
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("place", [30, 100])
+def test_a_start_at_a_tiny_value_does_not_spoil_the_large_ones(place, sign):
+    A = sp.diags_array(sign * (-0.5) ** np.arange(200), format="csr")
+    found = es.eigenpairs(A, 1, "largest" if sign > 0 else "smallest", start=np.eye(200)[place])
+    assert np.linalg.norm(found.vectors[1:]) <= found.certificate.subspace_error < 1e-7
+
+
+def test_zeros_beside_a_projection_are_a_tie():
+    found = es.eigenpairs(sp.diags_array(1.0 * np.isin(np.arange(326), [102, 159])).tocsr(), 5)
+    assert found.certificate.verdict == "tie"
+    assert_allclose(found.values, [1, 1, 0, 0, 0], atol=1e-15)

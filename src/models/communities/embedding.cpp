@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "operators/adjacency_map.hpp"
 #include "solvers/deflation.hpp"
+#include "solvers/orthonormalise.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -68,6 +69,43 @@ Index NormalisedAdjacency::count_known(Index k) const {
   return regularisation_ == 0 ? std::min(k, std::ssize(graph_.components)) : 0;
 }
 
+Matrix<double> NormalisedAdjacency::known_vectors(Index k) const {
+  Matrix<double> V(graph_.size(), k);
+  for (Index c = 0; c < count_known(k); ++c) {
+    double volume = 0;
+    for (const Index node : graph_.components[c]) {
+      volume += graph_.degrees[node];
+    }
+    for (const Index node : graph_.components[c]) {
+      V(node, c) = std::sqrt(graph_.degrees[node] / volume);
+    }
+  }
+  return V;
+}
+
+Eigenpairs<double> NormalisedAdjacency::with_known_first(Eigenpairs<double> pairs) const {
+  const Index k = pairs.vectors.cols();
+  const Index known = count_known(k);
+  if (known == 0) {
+    return pairs;
+  }
+  Matrix<double> V = known_vectors(k);
+  const Space<double> space = cpu_space<double>(graph_.size());
+  const Matrix<double> C = space.inner(pairs.vectors, V.view().columns(0, known));
+  const Matrix<double> outside =
+      submatrix(eigensystem(product(C, conjugate_transpose(C))).vectors, 0, 0, k, k - known);
+  const Matrix<double> adjoint = conjugate_transpose(outside);
+  const auto [negated, turns] =
+      eigensystem(product(scaled_columns(adjoint, pairs.values), scaled(-1, outside)));
+  const Block<double> rest = V.view().columns(known, k - known);
+  space.backend->assign_product(rest, pairs.vectors, product(outside, turns));
+  make_largest_entries_positive<double>(space, rest);
+  pairs.vectors = std::move(V);
+  std::fill_n(pairs.values.begin(), known, 1);
+  std::ranges::transform(negated, pairs.values.begin() + known, std::negate{});
+  return pairs;
+}
+
 Eigenpairs<double> NormalisedAdjacency::crowded(Index k, const CommunityOptions& options,
                                                 Budget& budget, Index enough) const {
   SparseRef<double> A = graph_.edges.view();
@@ -86,26 +124,14 @@ Eigenpairs<double> NormalisedAdjacency::crowded(Index k, const CommunityOptions&
 Eigenpairs<double> NormalisedAdjacency::leading(Index k, const CommunityOptions& options,
                                                 Budget& budget, Index enough) const {
   const Index known = count_known(k);
-  Matrix<double> V(graph_.size(), k);
-  for (Index c = 0; c < known; ++c) {
-    double volume = 0;
-    for (const Index node : graph_.components[c]) {
-      volume += graph_.degrees[node];
-    }
-    for (const Index node : graph_.components[c]) {
-      V(node, c) = std::sqrt(graph_.degrees[node] / volume);
-    }
+  if (known < k && graph_.depth >= depth_that_crowds) {
+    return with_known_first(crowded(k, options, budget, enough));
   }
+  Matrix<double> V = known_vectors(k);
   Eigenpairs<double> pairs;
   pairs.report.method = "components";
   pairs.report.message = "the connected components give every vector exactly";
   pairs.values.assign(known, 1);
-  if (known < k && graph_.depth >= depth_that_crowds) {
-    pairs = crowded(k, options, budget, enough);
-    set_submatrix(pairs.vectors, 0, 0, submatrix(V, 0, 0, V.rows(), known));
-    std::fill_n(pairs.values.begin(), known, 1);
-    return pairs;
-  }
   const MapPointer<double> A = whole();
   // No eigenvalue is below −1.
   const MapPointer<double> rest =
@@ -142,8 +168,9 @@ Eigenpairs<double> NormalisedAdjacency::finished(Eigenpairs<double> pairs,
   if (graph_.depth >= depth_that_crowds) {
     return leading(k, options, budget, enough);
   }
-  return solve_counted(whole(), k, {.tol = tol, .start = pairs.vectors, .certify = options.certify},
-                       options, budget, enough);
+  return with_known_first(
+      solve_counted(whole(), k, {.tol = tol, .start = pairs.vectors, .certify = options.certify},
+                    options, budget, enough));
 }
 
 bool NormalisedAdjacency::is_worth_dropping(const std::vector<double>& values) const {

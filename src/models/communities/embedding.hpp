@@ -43,6 +43,11 @@ class NormalisedAdjacency final : public SampledSurrogate<double> {
 
  private:
   [[nodiscard]] Index count_known(Index k) const;
+  /// k columns: those that the components give, and then zeros.
+  [[nodiscard]] Matrix<double> known_vectors(Index k) const;
+  /// A weak link ties a further value with theirs, so a solver may return any mixture. This keeps
+  /// the Ritz pairs of the rest of the span.
+  [[nodiscard]] Eigenpairs<double> with_known_first(Eigenpairs<double> pairs) const;
   /// On the entries themselves, which may be factorised. It certifies while the factors are there.
   [[nodiscard]] Eigenpairs<double> crowded(Index k, const CommunityOptions& options, Budget& budget,
                                            Index enough) const;
