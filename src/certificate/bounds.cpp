@@ -74,7 +74,8 @@ template <class T>
 std::string explain(const Certificate<T>& certificate, const Findings<T>& found) {
   const Index k = found.count();
   const Finding& last = found.pairs.back();
-  const double margin = found.value_map.error(last.value, last.slack) + most_rounding(found);
+  const double reach = std::max(last.slack, found.judgement.bound - found.rank(last.value));
+  const double margin = found.value_map.error(last.value, reach) + most_rounding(found);
   const std::string estimate = digits(certificate.next_estimate, 7);
   const std::string bound = digits(certificate.next_bound, 7);
   const bool is_bounded = std::isfinite(certificate.next_bound);

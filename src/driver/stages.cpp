@@ -163,10 +163,13 @@ void Stages<T>::make_room(Problem<T>& problem, const RitzPairs<T>& pairs) {
     rescue();
   } else if (strategy_.can_deflate && !holds_norm(problem, pairs)) {
     return set_outliers_aside(problem, pairs);
+  } else if (target_.is_one_sided() && has_guess() && !holds_norm(problem, pairs)) {
+    strategy_.start = {};  // It lacks the largest values.
   } else if (count > 0) {
     deflation_.note_last_value(last / problem.A.factor());
     const Index settled = settle(problem, pairs, count);
-    const Index kept = has_digits || !may_replace_start() ? problem.k - settled : 0;
+    const Index kept =
+        (has_digits && settled > 0) || !may_replace_start() ? problem.k - settled : 0;
     start_from(pairs.vectors.columns(settled, kept));
   } else if (count_dominant(problem, pairs, range_widening * deflation_.range) == 0) {
     find_large_values();
@@ -195,14 +198,14 @@ void Stages<T>::find_large_values() {
   if (far_end_.set_aside(values_at_a_guess)) {
     return;
   }
-  if (strategy_.start.cols > 0 && may_replace_start()) {
+  if (has_guess()) {
     strategy_.start = {};
   } else {
     deflation_.range = infinity;
   }
 }
 
-/// Returns how many of the first `count` pairs it has taken out.
+/// Returns how many of the first `count` pairs it has taken out. None, if the start must go.
 template <Scalar T>
 Index Stages<T>::settle(Problem<T>& problem, const RitzPairs<T>& pairs, Index count) {
   const Accuracy& accuracy = problem.accuracy();
@@ -211,9 +214,13 @@ Index Stages<T>::settle(Problem<T>& problem, const RitzPairs<T>& pairs, Index co
           ? pairs
           : rayleigh_ritz<T>(problem, deflation_.purified(problem, pairs.vectors.columns(0, count)),
                              problem.space().allocate(count), count);
-  // The products also magnify errors along larger values at the far end.
-  const bool is_spoilt =
-      strategy_.can_deflate && pure.converged(count, accuracy) < pairs.converged(count, accuracy);
+  // The products also magnify errors along larger values: at the far end, or those that a start
+  // lacks.
+  const bool is_worse = pure.converged(count, accuracy) < pairs.converged(count, accuracy);
+  const bool is_spoilt = is_worse && strategy_.can_deflate;
+  if (is_worse && !is_spoilt && has_guess()) {
+    return 0;
+  }
   if (const Index fewer = count_dominant(problem, pairs, norm_over_dominant);
       is_spoilt && fewer < count) {
     return settle(problem, pairs, fewer);

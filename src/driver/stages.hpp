@@ -22,6 +22,7 @@ class Stages {
 
  private:
   [[nodiscard]] bool may_replace_start() const { return strategy_.start_role != StartRole::answer; }
+  [[nodiscard]] bool has_guess() const { return strategy_.start.cols > 0 && may_replace_start(); }
   void start_from(ConstBlock<T> V);
   void trust_double_precision(Problem<T>& problem, Outcome<T>& outcome);
   Index count_outliers(const Problem<T>& problem, const RitzPairs<T>& pairs);

@@ -51,7 +51,7 @@ RECORDED = {
     "svd by factors": ("shift_invert", 837, 210),
     "batch": ("batch", 884, 884),
     "pca": ("covariance", 654, 153),
-    "sparse pca": ("lanczos", 370, 92),
+    "sparse pca": ("lanczos", 374, 93),
     "communities": ("lanczos", 1817, 650),
     "communities, counted": ("lanczos", 1684, 366),
     "phase retrieval": ("vamp", 128, 48),

@@ -180,3 +180,14 @@ def test_zeros_beside_a_projection_are_a_tie():
     found = es.eigenpairs(sp.diags_array(1.0 * np.isin(np.arange(326), [102, 159])).tocsr(), 5)
     assert found.certificate.verdict == "tie"
     assert_allclose(found.values, [1, 1, 0, 0, 0], atol=1e-15)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("places", [[9, 11, 14, 17, 40], [0, 6, 18, 21, 45], [1, 2, 3, 60, 70]])
+def test_a_start_that_lacks_large_values_is_not_deflated(places, dtype):
+    values = (-0.5) ** np.arange(200)
+    Q = la.qr(np.random.default_rng(0).standard_normal((200, 200)))[0]
+    A = ((Q * values) @ Q.T).astype(dtype)
+    found = es.eigenpairs(A + A.T, 5, "magnitude", start=Q[:, places])
+    assert_allclose(found.values, 2 * values[:5], rtol=1e-5)
+    assert_allclose(es.svd(A, 5, start=Q[:, places]).values, abs(values[:5]), rtol=1e-5)
