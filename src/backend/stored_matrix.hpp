@@ -19,11 +19,12 @@ struct Hints {
   bool is_streamed = false;  ///< Each pass may have to read it from a disk.
   /// The rows of memory that must follow a row-major block, and that a product overwrites.
   Index spare_rows = 0;
-  bool may_be_rounded = false;  ///< Passes over such a copy wait for arithmetic as much as memory.
+  bool waits_for_arithmetic = false;  ///< So much, that four vectors cost twice what two do.
 
   /// Those of a map that works through this one on column-major blocks, with passes of this cost.
   [[nodiscard]] Hints wrapped(double new_cost, bool stays_accurate = false) const {
-    return {width, Order::column_major, new_cost, is_accurate && stays_accurate, is_streamed};
+    return {width, Order::column_major, new_cost, is_accurate && stays_accurate, is_streamed,
+            0,     waits_for_arithmetic};
   }
 };
 

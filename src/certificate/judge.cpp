@@ -155,7 +155,11 @@ class Examination {
     return std::nullopt;
   }
 
-  [[nodiscard]] Index width() const { return problem_.A.hints().width; }
+  /// Two probes need under half as many steps again as four.
+  [[nodiscard]] Index width() const {
+    const Hints hints = problem_.A.hints();
+    return hints.waits_for_arithmetic ? 2 : hints.width;
+  }
 
  private:
   [[nodiscard]] double copy_error() const {

@@ -21,7 +21,7 @@ Space<T> columns_of(const Space<T>& range, Index cols) {
 Hints joint_hints(Team& team, const Hints& own) {
   Hints joint = own;
   joint.cost = 0;
-  joint.may_be_rounded = false;
+  joint.waits_for_arithmetic = false;
   for (const Hints& each : team.from_each(std::vector{own})) {
     joint.width = std::max(joint.width, each.width);
     joint.cost += each.cost;

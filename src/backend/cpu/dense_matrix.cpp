@@ -137,7 +137,7 @@ class DenseMatrix final : public StoredMatrix<T> {
     return {.width = cpu_.streams ? 16 : 4,
             .cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols),
             .is_streamed = cpu_.streams,
-            .may_be_rounded = S_.rows == S_.cols && is_worth_rounding(true)};
+            .waits_for_arithmetic = !cpu_.streams && bytes_read(true) >= cpu_.bytes_worth_rounding};
   }
 
   [[nodiscard]] bool is_dense() const override { return true; }
@@ -168,9 +168,13 @@ class DenseMatrix final : public StoredMatrix<T> {
 
   [[nodiscard]] MatrixRef<T> matrix() const { return by_rows_ ? S_.transposed() : S_; }
 
+  [[nodiscard]] double bytes_read(bool hermitian) const {
+    return static_cast<double>(S_.rows) * static_cast<double>(S_.cols) * sizeof(T) /
+           (hermitian ? 2 : 1);
+  }
+
   [[nodiscard]] bool is_worth_rounding(bool hermitian) const {
-    const double bytes = static_cast<double>(S_.rows) * static_cast<double>(S_.cols) * sizeof(T) /
-                         (hermitian ? 2 : 1);
+    const double bytes = bytes_read(hermitian);
     return is_wide && !cpu_.streams && bytes >= cpu_.bytes_worth_rounding &&
            bytes < installed_bytes() / 4 && allows_copies();
   }

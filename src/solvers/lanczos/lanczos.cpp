@@ -34,7 +34,7 @@ class Lanczos final : public Solver<T> {
       this->set_width(plan.width);
       return iterate(round, plan);
     }
-    if (const Index proving = default_width(problem_.k, problem_.A.hints(), true);
+    if (const Index proving = default_width(problem_.k, problem_.A.hints(), !is_complex<T>);
         round.witness != nullptr && lanczos_fits(problem_, proving)) {
       this->set_width(width_ = proving);
     }

@@ -13,7 +13,8 @@ Index default_width(Index k, const Hints& hints, bool proves) {
   if (k == 1 && hints.order == Order::row_major) {
     return 1;
   }
-  if (k <= (hints.may_be_rounded ? most_pairs_when_narrow_and_rounded : most_pairs_when_narrow)) {
+  if (k <=
+      (hints.waits_for_arithmetic ? most_pairs_when_narrow_and_dense : most_pairs_when_narrow)) {
     return !proves ? narrow_width : hints.order == Order::row_major ? usual_width : proving_width;
   }
   return k < pairs_for_full_width     ? std::min(usual_width, hints.width)

@@ -22,7 +22,7 @@ struct LanczosPlan {
   bool is_coarse = false;      ///< It runs on a coarse copy.
 };
 
-/// With `proves`, the block is wide enough for its start to prove the answer.
+/// With `proves`, the block is wide enough for a real start to prove the answer.
 Index default_width(Index k, const Hints& hints, bool proves = false);
 LanczosPlan plan_lanczos(Index n, Index k, Index locked, Index width, const Hints& hints,
                          const CostModel& costs);

@@ -15,11 +15,12 @@ namespace eigenscape::detail::tuning {
 /// The kernels' usual width. Spares and escapes come in multiples of it.
 inline constexpr Index usual_width = 4;
 inline constexpr Index narrow_width = 2;
-/// The start of two vectors needs a sixth more steps to prove the answer, and that of three none.
+/// The start of two real vectors needs a sixth more steps to prove the answer, and that of three
+/// none.
 inline constexpr Index proving_width = 3;
 inline constexpr Index most_pairs_when_narrow = 2;
-/// On a rounded copy, four vectors would wait for the arithmetic.
-inline constexpr Index most_pairs_when_narrow_and_rounded = 15;
+/// On a large dense matrix, four vectors would wait for the arithmetic.
+inline constexpr Index most_pairs_when_narrow_and_dense = 15;
 /// From so many pairs on, a block wider than usual repays its products, and a double one does.
 inline constexpr Index pairs_for_full_width = 8;
 inline constexpr Index pairs_for_double_width = 48;
