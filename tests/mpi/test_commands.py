@@ -87,7 +87,7 @@ def test_a_stopped_run_goes_on_from_its_saved_vectors(run, once, command):
 
     assert report("--time-limit 0 -o early.npz", 3)["status"] == "time_limit"
     assert report("--start early.npz -o done.npz", 0)["status"] == "converged"
-    assert report("--start done.npz", 0)["products"] < report("", 0)["products"]
+    assert report("--start done.npz", 0)["passes"] < report("", 0)["passes"]
 
 
 def test_an_interrupted_rank_ends_the_others_quietly(run, once, several, monkeypatch):
