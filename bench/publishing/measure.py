@@ -35,6 +35,7 @@ def _problems(plan: Plan) -> dict[str, Problems]:
     return {
         "large": {name: partial(beside_peers, name) for name in workloads.WORKLOADS},
         "public": {name: partial(beside_peers, str(data / path)) for name, path in PUBLIC.items()},
+        "variants": {name: partial(beside_peers, name) for name in DESCRIPTIONS["variants"]},
         "drop-in": {
             name: partial(drop_in.outcome, name, plan.threads, 1)
             for name in DESCRIPTIONS["drop-in"]

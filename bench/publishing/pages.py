@@ -15,6 +15,7 @@ from ..harness.chart import chart
 from ..harness.folders import ROOT
 from ..harness.outcome import Outcome
 from ..harness.tables import markdown, milliseconds
+from ..problems.variants import CONVERSIONS
 from .results import Results
 
 PAGES = ("README.md", "docs/performance.md")
@@ -22,7 +23,11 @@ CHART = "docs/speed.png"
 MARKED = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
 
 HEADLINE = {"large": "large problems", "public": "public matrices"}
-TITLES = HEADLINE | {"drop-in": "`eigsh` and `svds`", "applications": "applications"}
+TITLES = HEADLINE | {
+    "variants": "variants",
+    "drop-in": "`eigsh` and `svds`",
+    "applications": "applications",
+}
 DESCRIPTIONS = {
     "large": {
         "spikes": "ten large eigenvalues on dense noise, n = 5,000",
@@ -46,6 +51,13 @@ DESCRIPTIONS = {
         "bcspwr10": "a power grid",
         "bcsstk25": "stiffness",
         "bfly": "a butterfly graph",
+    },
+    "variants": {
+        "decay-k1": "k = 1",
+        "graph-k1": "k = 1",
+        "tokens-gram": "inner products of 6,105 token embeddings of all-MiniLM-L6-v2, k = 20",
+        "tokens-svd": "SVD of all of them, 30,522×384, k = 20",
+        **dict.fromkeys(CONVERSIONS, ""),
     },
     "drop-in": {
         "spikes": "",
