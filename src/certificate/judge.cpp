@@ -3,6 +3,7 @@
 #include "certificate/evidence.hpp"
 #include "certificate/probes.hpp"
 #include "certificate/single_probes.hpp"
+#include "solvers/lanczos/tuning.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -56,15 +57,13 @@ class Examination {
     std::optional<Probes<T>> probes(std::in_place, B_, pairs_.vectors.columns(0, hidden), width(),
                                     draw);
     Budget& budget = *problem_.budget;
-    const auto may_step = [&] {
-      return budget.passes() < last_pass && budget.affords(width() * problem_.filter.degree);
-    };
+    const Index products = width() * problem_.filter.degree;
 
     Index next_test = 1;
-    for (Index steps = 1; steps == 1 ? may_step() : true; ++steps) {
+    for (Index steps = 1; steps == 1 ? may_step(products, last_pass) : true; ++steps) {
       probes->step();
       budget.note_step(converged, excess, true);
-      const bool is_last = !may_step();
+      const bool is_last = !may_step(products, last_pass);
       if (steps < next_test && !is_last) {
         continue;
       }
@@ -121,17 +120,16 @@ class Examination {
     const double excess = pairs_.excess(problem_.k, problem_.accuracy());
     const Index converged = pairs_.converged(problem_.k, problem_.accuracy());
     Budget& budget = *problem_.budget;
-    const auto may_step = [&] {
-      return budget.passes() < last_pass && budget.affords(Octets::width);
-    };
-    for (bool goes_on = may_step(); goes_on;) {
+    if (!may_step(Octets::width, last_pass)) {
+      return std::nullopt;
+    }
+    for (;;) {
       budget.count_pass(Octets::width);
       probes.step();
       budget.note_step(converged, excess, true);
       const Evidence evidence(probes.records(), {}, problem_.both_ends, hidden, level,
                               probes.error());
-      goes_on = may_step();
-      if (!goes_on) {
+      if (!may_step(Octets::width, last_pass)) {
         return Judgement<T>{decide(evidence, true), std::max(next_, evidence.estimate()),
                             evidence.bound()};
       }
@@ -149,19 +147,22 @@ class Examination {
                    : std::nullopt;
       }
       if (evidence.is_hopeless(t)) {
-        break;
+        return std::nullopt;
       }
     }
-    return std::nullopt;
   }
 
   /// Two probes need under half as many steps again as four.
   [[nodiscard]] Index width() const {
     const Hints hints = problem_.A.hints();
-    return hints.waits_for_arithmetic ? 2 : hints.width;
+    return hints.waits_for_arithmetic ? tuning::narrow_width : hints.width;
   }
 
  private:
+  [[nodiscard]] bool may_step(Index products, Index last_pass) const {
+    return problem_.budget->passes() < last_pass && problem_.budget->affords(products);
+  }
+
   [[nodiscard]] double copy_error() const {
     return problem_.rounded->error_at(problem_.accuracy().norm());
   }

@@ -1,5 +1,7 @@
 """Matrices whose spectra are known."""
 
+import _thread
+
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator
@@ -57,6 +59,18 @@ def matrix_free(A):
         return multiply
 
     return LinearOperator(A.shape, product(A), product(A.conj().T), dtype=A.dtype)
+
+
+class Counted(LinearOperator):
+    def __init__(self, A, interrupt_at=None):
+        super().__init__(float, A.shape)
+        self.A, self.count, self.interrupt_at = A, 0, interrupt_at
+
+    def _matvec(self, x):
+        self.count += 1
+        if self.count == self.interrupt_at:
+            _thread.interrupt_main()
+        return self.A @ x
 
 
 def random_graph(n, seed=0, degree=6):

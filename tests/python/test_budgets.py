@@ -1,27 +1,13 @@
 """Limits inside MINRES, orderings and factorisations. No test here reads a clock."""
 
-import _thread
 import signal
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from matrices import grid
-from scipy.sparse.linalg import LinearOperator
+from matrices import Counted, grid
 
 import eigenscape as es
-
-
-class Counted(LinearOperator):
-    def __init__(self, A, interrupt_at=None):
-        super().__init__(float, A.shape)
-        self.A, self.count, self.interrupt_at = A, 0, interrupt_at
-
-    def _matvec(self, x):
-        self.count += 1
-        if self.count == self.interrupt_at:
-            _thread.interrupt_main()
-        return self.A @ x
 
 
 def plate():

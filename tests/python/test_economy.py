@@ -4,16 +4,11 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from bench.problems.variants import spin_ring
-from matrices import on_bulk, planted
-from scipy.sparse.linalg import LinearOperator, eigsh
+from matrices import Counted, matrix_free, on_bulk, planted
+from scipy.sparse.linalg import eigsh
 
 import eigenscape as es
 from eigenscape.sklearn import SpectralEmbedding
-
-
-def counted(A):
-    calls = []
-    return LinearOperator(A.shape, lambda x: calls.append(0) or A @ x, dtype=A.dtype), calls
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.complex128])
@@ -38,15 +33,15 @@ def test_a_matrix_made_from_an_answer_gets_a_new_start():
 
 def test_a_matvec_takes_under_twice_the_products_of_scipy():
     H = spin_ring(12)
-    (ours, our_calls), (theirs, their_calls) = counted(H), counted(H)
+    ours, theirs = Counted(H), Counted(H)
     found = es.eigenpairs(ours, 1, "smallest")
     start = np.random.default_rng(0).standard_normal(H.shape[0])
     np.testing.assert_allclose(found.values, eigsh(theirs, 1, which="SA", v0=start, tol=1e-8)[0])
-    assert len(our_calls) < 2 * len(their_calls)
+    assert ours.count < 2 * theirs.count
 
 
 @pytest.mark.parametrize("certify", [True, False])
-@pytest.mark.parametrize("wrap", [lambda H: H, lambda H: counted(H)[0]], ids=["stored", "matvec"])
+@pytest.mark.parametrize("wrap", [lambda H: H, matrix_free], ids=["stored", "matvec"])
 def test_a_warm_sweep_follows_a_level_crossing(wrap, certify):
     """A field keeps every eigenvector, and lowers another sector's below the ground state."""
     H = spin_ring(10)
@@ -60,7 +55,7 @@ def test_a_warm_sweep_follows_a_level_crossing(wrap, certify):
 
 
 def test_an_exact_tie_that_probes_find_is_probed_once():
-    found = es.eigenpairs(counted(planted(on_bulk([2, 2]))[0])[0], 1)
+    found = es.eigenpairs(matrix_free(planted(on_bulk([2, 2]))[0]), 1)
     stages = np.array([step.certifying for step in found.report.history])
     assert found.certificate.verdict == "tie"
     assert np.count_nonzero(stages[1:] != stages[:-1]) == 1
