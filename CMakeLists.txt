@@ -50,6 +50,7 @@ else()
 endif()
 
 include(cmake/Kernels.cmake)
+include(cmake/Metis.cmake)
 if(EIGENSCAPE_CUDA)
   include(cmake/Cuda.cmake)
 endif()

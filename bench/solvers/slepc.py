@@ -1,5 +1,7 @@
 """SLEPc's Krylov–Schur method, with one MPI process for each core."""
 
+from typing import Any
+
 import numpy as np
 from mpi4py import MPI
 from petsc4py import PETSc
@@ -9,14 +11,31 @@ from ..problems.case import Case
 from .interface import Answer, Run, Setting
 
 
-def prepare(case: Case, setting: Setting) -> Run:
-    """Distributing the matrix is left out of the time, in SLEPc's favour."""
-    world = MPI.COMM_WORLD
-    n = case.size
-    rows = case.matrix[n * world.rank // world.size : n * (world.rank + 1) // world.size]
+def distributed(matrix: Any) -> Any:
+    world, n = MPI.COMM_WORLD, matrix.shape[0]
+    rows = matrix[n * world.rank // world.size : n * (world.rank + 1) // world.size]
     A = PETSc.Mat().createAIJ(((rows.shape[0], n),) * 2, csr=(rows.indptr, rows.indices, rows.data))
     A.assemble()
     world.Barrier()
+    return A
+
+
+def gathered(solver: Any, A: Any, k: int) -> Answer:
+    """Up to k converged pairs, on every process. It ends the solver."""
+    found = min(k, solver.getConverged())
+    vector = A.createVecRight()
+    values, vectors = np.empty(found), np.empty((found, vector.size))
+    counts = MPI.COMM_WORLD.allgather(vector.local_size)
+    for i in range(found):
+        values[i] = solver.getEigenpair(i, vector).real
+        MPI.COMM_WORLD.Allgatherv(vector.array_r, (vectors[i], counts))
+    solver.destroy()
+    return Answer(values, vectors.T, 0)
+
+
+def prepare(case: Case, setting: Setting) -> Run:
+    """Distributing the matrix is left out of the time, in SLEPc's favour."""
+    A = distributed(case.matrix)
 
     def run() -> Answer:
         solver = SLEPc.EPS().create()
@@ -26,14 +45,6 @@ def prepare(case: Case, setting: Setting) -> Run:
         solver.setDimensions(case.k, setting["basis"])
         solver.setTolerances(setting["tol"], 10_000)
         solver.solve()
-        found = min(case.k, solver.getConverged())
-        vector = A.createVecRight()
-        values, vectors = np.empty(found), np.empty((found, n))
-        counts = world.allgather(rows.shape[0])
-        for i in range(found):
-            values[i] = solver.getEigenpair(i, vector).real
-            world.Allgatherv(vector.array_r, (vectors[i], counts))
-        solver.destroy()
-        return Answer(values, vectors.T, 0)
+        return gathered(solver, A, case.k)
 
     return run

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "eigenscape/band.hpp"
 #include "eigenscape/certificate.hpp"
 #include "eigenscape/communities.hpp"
 #include "eigenscape/completion.hpp"

@@ -2,7 +2,7 @@
 // typed form views, and `fill` writes that form.
 #pragma once
 
-#include "eigenscape/eigenpairs.hpp"
+#include "eigenscape/band.hpp"
 #include "eigenscape/svd.hpp"
 #include "options.hpp"
 
@@ -61,6 +61,17 @@ struct AnyEigenpairOptions : AnyCertifyOptions {
     options.certify = certify;
     options.method = method;
     options.output = output_of<T>(output);
+  }
+};
+
+struct AnyFactorOptions {
+  std::optional<AnyOperator> mass;
+  std::optional<double> time_limit;
+  std::function<void()> poll;
+
+  template <class T>
+  [[nodiscard]] FactorOptions<T> typed() const {
+    return {operand<T>(mass), time_limit, poll};
   }
 };
 

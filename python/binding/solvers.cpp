@@ -1,17 +1,40 @@
-// `eigenpairs`, `svd` and `certify`.
+// `eigenpairs`, `svd`, `certify`, `count` and `factorise`.
 #include "results.hpp"
 #include "solver_options.hpp"
 
 namespace eigenscape::binding {
 namespace {
 
-AnyResult<Eigenpairs> solve_eigenpairs(const AnyOperator& A, Index k,
+/// What is wanted is a number of pairs, or a band.
+template <class Wanted>
+AnyResult<Eigenpairs> solve_eigenpairs(const AnyOperator& A, Wanted wanted,
                                        const AnyEigenpairOptions& given) {
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
         EigenpairOptions<T> options;
         given.fill(options);
-        return AnyResult<Eigenpairs>{without_gil([&] { return eigenpairs(typed, k, options); })};
+        return AnyResult<Eigenpairs>{
+            without_gil([&] { return eigenpairs(typed, wanted, options); })};
+      },
+      A.typed);
+}
+
+std::optional<Index> count_band(const AnyOperator& A, Band band, const AnyFactorOptions& given) {
+  return std::visit(
+      [&]<class T>(const Operator<T>& typed) {
+        const FactorOptions<T> options = given.typed<T>();
+        return without_gil([&] { return count(typed, band, options); });
+      },
+      A.typed);
+}
+
+std::optional<AnyOperator> keep_factors(const AnyOperator& A, double near,
+                                        const AnyFactorOptions& given) {
+  return std::visit(
+      [&]<class T>(const Operator<T>& typed) {
+        const FactorOptions<T> options = given.typed<T>();
+        const auto inverse = without_gil([&] { return factorise(typed, near, options); });
+        return inverse ? std::optional(AnyOperator{A.device, *inverse}) : std::nullopt;
       },
       A.typed);
 }
@@ -64,6 +87,10 @@ void bind_solver_options(nb::module_& module) {
       .def_rw("certify", &AnyEigenpairOptions::certify)
       .def_rw("method", &AnyEigenpairOptions::method)
       .def_rw("output", &AnyEigenpairOptions::output);
+  polling_class<AnyFactorOptions>(module, "FactorOptions")
+      .def_rw("mass", &AnyFactorOptions::mass)
+      .def_rw("time_limit", &AnyFactorOptions::time_limit);
+  nb::class_<Band>(module, "Band").def(nb::init<double, double>());
   polling_class<AnySvdOptions, AnySolverOptions>(module, "SvdOptions")
       .def_rw("start", &AnySvdOptions::start)
       .def_rw("certify", &AnySvdOptions::certify)
@@ -75,7 +102,10 @@ void bind_solver_options(nb::module_& module) {
 
 void bind_solvers(nb::module_& module) {
   bind_solver_options(module);
-  module.def("eigenpairs", solve_eigenpairs);
+  module.def("eigenpairs", solve_eigenpairs<Index>);
+  module.def("band_pairs", solve_eigenpairs<Band>);
+  module.def("count", count_band);
+  module.def("factorise", keep_factors);
   module.def("svd", solve_svd);
   module.def("certify", certify_vectors);
 }

@@ -11,6 +11,7 @@ from ._estimate.analysis import Significance as Significance
 from ._estimate.error_bar import ErrorBar as ErrorBar
 from ._estimate.fit import Fit as Fit, FitReport as FitReport
 from ._estimate.low_rank import LowRank as LowRank
+from ._factors import count as count, factorise as factorise
 from ._files.matrix_file import MatrixFile as MatrixFile
 from ._files.read import read as read
 from ._models.communities import *

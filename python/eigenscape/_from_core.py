@@ -29,12 +29,16 @@ def as_report(found: _core.Report) -> Report:
 
 
 def as_certificate(
-    found: _core.Certificate, which: str = "largest", near: float | None = None, place: Place = HOST
+    found: _core.Certificate,
+    which: str = "largest",
+    near: float | None = None,
+    place: Place = HOST,
+    between: tuple[float, float] | None = None,
 ) -> Certificate:
     return Certificate(
         verdict=cast(Verdict, found.verdict),
         message=found.message,
-        which=which if near is None else "near",
+        which="between" if between else which if near is None else "near",
         values=found.values,
         residuals=found.residuals,
         next_estimate=found.next_estimate,
@@ -46,6 +50,7 @@ def as_certificate(
         escape=place.give(found.escape),
         products=found.products,
         near=near,
+        between=between,
     )
 
 
@@ -56,6 +61,7 @@ def as_eigenpairs(
     near: float | None = None,
     place: Place = HOST,
     labels: Labels = None,
+    between: tuple[float, float] | None = None,
 ) -> Eigenpairs:
     """The vectors come apart, since the core may have written them to a GPU."""
     certificate, path = found.certificate, found.path
@@ -67,7 +73,7 @@ def as_eigenpairs(
         resolved=found.resolved,
         certificate=None
         if certificate is None
-        else as_certificate(certificate, which, near, place),
+        else as_certificate(certificate, which, near, place, between),
         report=as_report(found.report),
         labels=labels,
         path=None if path is None else _as_path(path),

@@ -59,6 +59,14 @@ def real(value: Any, name: str) -> float:
     return float(value)
 
 
+def band_ends(between: Any) -> tuple[float, float]:
+    try:
+        low, high = between
+    except (TypeError, ValueError):
+        raise ValueError(f"between is {between!r}. Pass two numbers, as (low, high).") from None
+    return real(low, "the low end of between"), real(high, "the high end of between")
+
+
 def switch(value: Any, name: str) -> bool | None:
     if value is not None and not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} is {value!r}. Pass True, False or None.")

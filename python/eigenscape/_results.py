@@ -86,7 +86,7 @@ class Certificate:
     verdict: Verdict
     message: str
     which: str
-    """The wanted end of the spectrum, or "near"."""
+    """The wanted end of the spectrum, "near" or "between"."""
     values: Array
     """The Rayleigh–Ritz values of the vectors, most wanted first."""
     residuals: Array
@@ -105,6 +105,8 @@ class Certificate:
     products: int
     near: float | None = None
     """The shift, if there is one. `next_estimate` and `next_bound` are then distances from it."""
+    between: tuple[float, float] | None = None
+    """The band, if there is one. `next_bound` is then a distance from it."""
     verdicts: tuple[str, ...] | None = field(default=None, repr=False)
     """In a batch: each matrix's verdict, of which `verdict` is the worst."""
 

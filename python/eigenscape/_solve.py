@@ -10,7 +10,7 @@ from ._batch import is_stack, solve_batch
 from ._files.matrix_file import MatrixFile
 from ._from_core import as_certificate, as_eigenpairs, as_svd
 from ._operators import Wrapped, wrap, wrap_together
-from ._options import Callback, choice, integer, real, run_options
+from ._options import Callback, band_ends, choice, integer, real, run_options
 from ._places import HOST, Place, placed
 from ._results import Certificate, Eigenpairs, Svd, warn_unless_ok
 from ._types import Array, MatrixLike
@@ -24,9 +24,10 @@ _core.use_lapack(cython_lapack.__pyx_capi__["dsyevd"], cython_lapack.__pyx_capi_
 
 def eigenpairs(
     A: MatrixLike,
-    k: int,
+    k: int | None = None,
     which: Which = "largest",
     *,
+    between: tuple[float, float] | None = None,
     tol: float | None = None,
     start: Any = None,
     certify: bool = True,
@@ -43,7 +44,7 @@ def eigenpairs(
     device: str | None = None,
     comm: Any = None,
 ) -> Eigenpairs:
-    """The k extreme eigenpairs of a symmetric or Hermitian matrix.
+    """The k extreme eigenpairs of a symmetric or Hermitian matrix, or all those in a band.
 
     Args:
         A: An array, a SciPy sparse matrix, a LinearOperator, or what `read` returns. An array of
@@ -51,6 +52,8 @@ def eigenpairs(
             and the values and vectors come back as the same kind.
         k: How many pairs, from 1 to the size of A.
         which: The algebraically largest or smallest values, or the largest in magnitude.
+        between: Find every pair in the closed interval (low, high), ascending, in place of `k`
+            and `which`. An end may be infinite.
         tol: A pair has converged once ‖Ax − λx‖ ≤ tol · |λ|, or once rounding allows no better.
             Default: 1e-8, or 1e-4 in single precision.
         start: Any number of guesses, as columns.
@@ -60,7 +63,7 @@ def eigenpairs(
         seed: The same seed and thread count give the same bits.
         near: Find the values nearest to this shift, in place of `which`.
         mass: The positive definite B of Ax = λBx, or its diagonal. For the smallest values, and
-            with `near`, it may be semidefinite.
+            with `near` or `between`, it may be semidefinite.
         inverse: (A − near · B)⁻¹ as an operator or a function, to spare the factorisation.
         preconditioner: A rough inverse of A, shifted to beyond the wanted end. It selects LOBPCG.
         max_products: Budget of products with A, counted per vector.
@@ -82,22 +85,34 @@ def eigenpairs(
         _set_aim(options, which, near, failure_probability)
         options.certify, options.method = bool(certify), choice(method, _core.Method, "method")
         operands = {"mass": mass, "inverse": inverse, "preconditioner": preconditioner}
-        k = integer(k, "k")
+        if (k is None) == (between is None):
+            raise ValueError(
+                "say which pairs are wanted: either their number as k, or all in a band as "
+                "between=(low, high)."
+            )
+        wanted = integer(k, "k") if between is None else band_ends(between)
         if is_stack(A):
+            if not isinstance(wanted, int):
+                raise ValueError("a batch takes no band. Solve its matrices one by one.")
             if place is not HOST:
                 raise ValueError(
                     "a batch runs on one CPU. Pass a NumPy array, and no device or comm."
                 )
-            result = solve_batch(A, k, options, start=start, **operands)
+            result = solve_batch(A, wanted, options, start=start, **operands)
         else:
             (core, dtype, (n, _)), cores = wrap_together(A, place, **operands)
             options.mass, options.inverse, options.preconditioner = cores
             options.start = None if start is None else place.columns(start, dtype, "start")
-            options.output = output = place.output(n, k, dtype)
-            found = _core.eigenpairs(core, k, options)
-            vectors = found.vectors if output is None else output
+            if isinstance(wanted, int):
+                options.output = output = place.output(n, wanted, dtype)
+                found = _core.eigenpairs(core, wanted, options)
+                vectors = found.vectors if output is None else output
+            else:
+                found = _core.band_pairs(core, _core.Band(*wanted), options)
+                vectors = place.give(found.vectors)
             labels = A.row_labels if isinstance(A, MatrixFile) else None
-            result = as_eigenpairs(found, vectors, which, options.near, place, labels)
+            band = None if isinstance(wanted, int) else wanted
+            result = as_eigenpairs(found, vectors, which, options.near, place, labels, band)
     warn_unless_ok(result)
     return result
 

@@ -9,8 +9,6 @@
 namespace eigenscape::detail {
 namespace {
 
-/// Forming an operator of this size takes as many products as a slow iteration.
-constexpr Index largest_formed = 20'000;
 /// For a few more digits, factors may cost this many times the iteration, or a second.
 constexpr double factors_over_iteration = 20;
 constexpr double cost_of_a_second = 1e10;
@@ -26,6 +24,12 @@ constexpr double spread_over_distance = 10;
 constexpr double distances_from_zero = 30;
 /// A shift that proves too high costs a factorisation, so the next goes much further.
 constexpr double distance_growth = 8;
+/// A first shift lies below zero by this share of the last value, as it is foretold.
+constexpr double share_past_zero = 1e-3;
+/// An iteration that was foretold to be the cheaper may take this many times as long.
+constexpr double forecast_shortfall = 2.5;
+/// Factors cost at least this many times their plan, which is only made if they may win.
+constexpr double factors_over_plan = 3;
 /// With a good shift, the inverse needs no more passes than these, and these for each pair.
 constexpr Index usual_passes = 50;
 constexpr Index usual_passes_per_pair = 3;
@@ -70,15 +74,29 @@ void mend_across_zero(Route<T>& route) {
   }
 }
 
-/// The factorisation itself proves that a shift is below the spectrum. Zero comes first, since it
+/// Where the wanted values seem to lie.
+struct Guess {
+  double lowest;
+  double error;
+  double last;
+  double tiny;  ///< The matrix's rounding floor.
+  bool is_foretold = false;
+};
+
+template <class T>
+Guess guess_from(const Solution<T>& solution, double tiny) {
+  const Finding& first = solution.findings.pairs[0];
+  return {solution.eigenvalue(0), solution.findings.value_map.error(first.value, first.residual),
+          solution.eigenvalue(solution.findings.count() - 1), tiny};
+}
+
+/// The factorisation itself proves that a shift is below the spectrum. Zero comes early, since it
 /// keeps every digit of a semidefinite matrix's small values.
 template <class T>
-std::pair<double, Inverse<T>> factorise_below(Route<T>& route, double tiny) {
-  const Findings<T>& found = route.solution.findings;
-  const double lowest = route.solution.eigenvalue(0);
-  const double spread = route.solution.eigenvalue(route.request.k - 1) - lowest;
-  const double error = found.value_map.error(found.pairs[0].value, found.pairs[0].residual);
-  double distance = std::max({error, spread / spread_over_distance, tiny});
+std::pair<double, Inverse<T>> factorise_below(Route<T>& route, const Guess& guess) {
+  const double lowest = guess.lowest;
+  const double tiny = guess.tiny;
+  double distance = std::max({guess.error, (guess.last - lowest) / spread_over_distance, tiny});
   distance = std::isfinite(distance) ? distance : std::abs(lowest) + tiny;
 
   route.inverted = nullptr;  // Frees the last factors.
@@ -87,8 +105,16 @@ std::pair<double, Inverse<T>> factorise_below(Route<T>& route, double tiny) {
     inverse = route.inverter.below_spectrum(shift).value_or(Inverse<T>{});
     return inverse.map != nullptr;
   };
+  const bool is_near_zero = lowest > -tiny && lowest < distances_from_zero * distance;
+  using PastZero = typename Route<T>::PastZero;
+  if (const double shift = -share_past_zero * guess.last;
+      is_near_zero && guess.is_foretold && shift < -tiny &&
+      route.past_zero != PastZero::forbidden && works(shift)) {
+    route.past_zero = PastZero::used;
+    return {shift, std::move(inverse)};
+  }
   for (const double shift : {0.0, -tiny}) {
-    if (lowest > -tiny && lowest < distances_from_zero * distance && works(shift)) {
+    if (is_near_zero && works(shift)) {
       return {shift, std::move(inverse)};
     }
   }
@@ -107,23 +133,21 @@ std::pair<double, Inverse<T>> factorise_below(Route<T>& route, double tiny) {
   return {lowest - distance, std::move(inverse)};
 }
 
-/// The last solution tells where a shift may lie, and each run that is still slow tells a closer
-/// one.
+/// Each run that is still slow tells a closer shift.
 template <class T>
-Leg<T> small_end_by_factors(Route<T>& route) {
+void solve_by_factors(Route<T>& route, Guess guess) {
   const Index k = route.request.k;
-  const double tiny = route.solution.findings.pairs[0].floor;
-  const bool passed = route.solution.has_converged();
   route.has_factorised_an_end = true;
   int shifts = 0;
   do {
-    auto [shift, inverse] = factorise_below(route, tiny);
+    auto [shift, inverse] = factorise_below(route, guess);
     // The inverse's test allows tol · |λ − shift|, but the user asked for tol · |λ|.
-    const double least_size = std::max(-route.solution.eigenvalue(k - 1), tiny);
+    const double least_size =
+        guess.is_foretold && guess.last > 0 ? infinity : std::max(-guess.last, guess.tiny);
     const double tol = shift < -least_size && route.seeks_digits()
                            ? route.tol() * least_size / -shift
                            : route.tol();
-    const double solves = route.inverter.cost() / cost_on_host(*inverse.map);
+    const double solves = route.pencil.plan().fill().cost() / cost_on_host(*inverse.map);
     const Index last_pass =
         route.budget.passes() + usual_passes + usual_passes_per_pair * k + std::lround(solves);
     const bool may_move = ++shifts < most_shifts;
@@ -133,7 +157,15 @@ Leg<T> small_end_by_factors(Route<T>& route) {
                      [=](const Budget& now) { return may_move && now.passes() > last_pass; }));
     route.solution.remark =
         "; factorised at the shift " + digits(shift * route.pencil.signed_unit() + 0.0, 4);
+    guess = guess_from(route.solution, guess.tiny);
   } while (route.solution.was_too_slow);
+}
+
+/// The last solution tells where a shift may lie.
+template <class T>
+Leg<T> small_end_by_factors(Route<T>& route) {
+  const bool passed = route.solution.has_converged();
+  solve_by_factors(route, guess_from(route.solution, route.solution.findings.pairs[0].floor));
   // Vectors that have passed the matrix's own test owe the inverse's nothing.
   for (Finding& pair : route.solution.findings.pairs) {
     pair.passes |= passed && !route.seeks_digits();
@@ -155,19 +187,46 @@ Leg<T> small_end_of_operator(Route<T>& route) {
   });
   if (lacks && !is_null_space(solution) && !is_dominated(solution) && route.seeks_digits() &&
       !route.budget.has_ended() &&
-      route.size() <= std::max(largest_formed, route.budget.products())) {
+      route.size() <= std::max(Pencil<T>::largest_formed, route.budget.products())) {
     route.pencil.store();
   }
   return {std::isfinite(route.inverter.cost()) ? small_end_by_factors<T> : nullptr};
 }
 
+/// Factorises at once if the forecast says that this is the cheaper. Returns whether it has.
+template <class T>
+bool factorise_at_once(Route<T>& route, double iterating) {
+  if (getenv("DBG"))
+    fprintf(stderr, "it %.3f ask %.3f fa %.3f ", iterating / 5e9,
+            route.inverter.cost_of_asking() / 5e9, route.inverter.cost() / 5e9);
+  const std::string force = getenv("FORCE") ? getenv("FORCE") : "";
+  if (force == "i") return false;
+  if (force != "f")
+    if (iterating < factors_over_plan * route.inverter.cost_of_asking() ||
+        iterating < route.inverter.cost(iterating)) {
+      return false;
+    }
+  const auto [seen, lowest, last, norm, passes] = *route.low_end;
+  const double tiny = rounding_floor<T> * norm;
+  // The end of a semidefinite matrix's spectrum is as likely to be foretold below zero as above.
+  const bool may_be_zero = seen > -tiny && lowest < seen - lowest;
+  solve_by_factors(route, may_be_zero ? Guess{0, seen, last - lowest, tiny, true}
+                                      : Guess{lowest, seen - lowest, last, tiny, true});
+  return true;
+}
+
 /// The first run does not deflate, since factors may win the digits at less cost.
 template <class T>
 Leg<T> small_end_of_matrix(Route<T>& route) {
-  const double step_cost = step_cost_on_host(*route.pencil.shifted(0));
-  const auto factors_cost = [&] { return route.inverter.cost(); };
+  const double step_cost = step_cost_on_host(*route.forward->unranked().map);
+  const double foretold = route.foresee() ? step_cost * route.low_end->passes : 0;
+  if (foretold > 0 && factorise_at_once(route, foretold)) {
+    return {};
+  }
+  const auto factors_cost = [&](double at_most = infinity) { return route.inverter.cost(at_most); };
   route.keep(solve(route.aim({Which::smallest}, false), route.strategy, route.budget,
-                   dearer_than_factors(route.budget, step_cost, factors_cost)));
+                   dearer_than_factors(route.budget, step_cost, factors_cost,
+                                       getenv("FORCE") ? 5e10 : forecast_shortfall * foretold)));
   const Solution<T>& solution = route.solution;
   const auto lacks = [&](double shortfall) {
     return route.seeks_digits() && lacks_digits(solution, route.tol(), shortfall);
@@ -183,8 +242,8 @@ Leg<T> small_end_of_matrix(Route<T>& route) {
   }
   const double spent = step_cost * static_cast<double>(route.budget.passes());
   const bool is_grave = lacks(grave_shortfall) && !is_null_space(solution);
-  if (solution.was_too_slow ||
-      factors_cost() <= std::max(factors_over_iteration * spent, cost_of_a_second) ||
+  const double worth = std::max(factors_over_iteration * spent, cost_of_a_second);
+  if (solution.was_too_slow || factors_cost(worth) <= worth ||
       (is_grave && std::isfinite(factors_cost()))) {
     return {small_end_by_factors<T>};
   }
@@ -240,10 +299,8 @@ Leg<T> small_end_of_singular_mass(Route<T>& route) {
         "do not allow. Pass near, with a shift below them.");
   }
   // With nothing known, the values are guessed to be zeros.
-  route.solution = {};
-  route.solution.findings.pairs.assign(route.request.k,
-                                       {.residual = rounding_floor<T>, .floor = rounding_floor<T>});
-  return {small_end_by_factors<T>};
+  solve_by_factors(route, {0, rounding_floor<T>, 0, rounding_floor<T>});
+  return {};
 }
 
 #define INSTANTIATE(T)                  \

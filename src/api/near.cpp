@@ -20,6 +20,11 @@ std::optional<typename Route<T>::Outside> side_of_shift(Route<T>& route) {
       route.size() < 2) {
     return std::nullopt;
   }
+  // A shift just above the lowest values is usual, and an end that turns out to pass it is wasted.
+  if (shift <= 0 && route.foresee() &&
+      route.low_end->lowest_seen >= -roundoffs_from_shift * epsilon<T> * route.low_end->norm) {
+    return {{1, roundoffs_from_shift * epsilon<T> * route.low_end->norm}};
+  }
   const bool is_dear = (route.size() > Pencil<T>::worth_storing || pencil.space().team) &&
                        (!pencil.has_entries() || route.request.may_iterate);
   if (!is_dear && shift == 0) {
@@ -66,7 +71,7 @@ Leg<T> shift_invert(Route<T>& route) {
   Inverse<T> inverse = route.inverter.at(route.shift());
   const double shift = route.shift() - inverse.clearance;
   route.keep(solve(route.aim_at_inverse(std::move(inverse), {shift, route.tol(), route.ranking()}),
-                   route.strategy, route.budget));
+                   route.strategy, route.budget, route.is_too_slow));
   return {};
 }
 

@@ -15,27 +15,30 @@ double step_cost_on_host(const LinearMap<T>& A) {
   return cost_on_host(A, sweeps_per_step * static_cast<double>(A.domain().size));
 }
 
-/// From now on, an iteration is too slow once it has cost half of what factors would, or half its
-/// budget.
+/// From now on, an iteration is too slow once it has cost half of what factors would, and more
+/// than it was `promised` to; or half its budget. `cost` is as `Inverter::cost`.
 inline Budget::Criterion dearer_than_factors(const Budget& budget, double step_cost,
-                                             std::function<double()> cost) {
+                                             std::function<double(double)> cost,
+                                             double promised = 0) {
   // Finding an order, which tells that cost, takes time too, so most runs never ask for it.
   constexpr Index passes_before_planning = 200;
   // A run that is this near to its tolerance will most likely end first. The count starts anew
   // with each further digit, and while it certifies.
   constexpr double promising_excess = 1e4;
   constexpr Index passes_when_promising = 1000;
-  return [step_cost, cost = std::move(cost), first = budget.passes(), wait = passes_before_planning,
-          aim = promising_excess](const Budget& now) mutable {
+  return [step_cost, promised, cost = std::move(cost), first = budget.passes(),
+          wait = passes_before_planning, aim = promising_excess](const Budget& now) mutable {
     const Index passes = now.passes() - first;
     if (passes > 0 && passes < wait && now.excess() <= aim) {
       wait = std::min(passes + passes_before_planning, Index{passes_when_promising});
       aim = std::max(1.0, now.excess() / 10);
     }
     try {
-      return passes >= wait && std::isfinite(cost()) &&
-             (2 * step_cost * static_cast<double>(passes) >= cost() ||
-              2 * now.products() >= now.max_products());
+      const double spent = step_cost * static_cast<double>(passes);
+      if (passes >= wait && 2 * now.products() >= now.max_products()) {
+        return std::isfinite(cost(infinity));
+      }
+      return passes >= wait && spent >= promised && 2 * spent >= cost(2 * spent);
     } catch (const Interruption&) {
       return false;  // The run has ended, and may close as usual.
     }

@@ -22,17 +22,16 @@ std::string_view name(Status status) {
 }
 
 namespace detail {
-namespace {
 
-std::string_view why_it_ended(Status status) {
+std::string why_it_ended(Status status, bool takes_start) {
+  const std::string_view resume = takes_start ? ", or pass these vectors as start" : "";
   switch (status) {
     case Status::converged:
       return "";
     case Status::product_limit:
-      return "; the budget of products is spent: raise max_products, or pass these vectors as "
-             "start";
+      return text("; the budget of products is spent: raise max_products", resume);
     case Status::time_limit:
-      return "; the time limit is reached: raise it, or pass these vectors as start";
+      return text("; the time limit is reached: raise it", resume);
     case Status::stopped:
       return "; the callback asked to stop";
     case Status::stagnated:
@@ -40,6 +39,8 @@ std::string_view why_it_ended(Status status) {
   }
   return "; more work does not help, as the products are too noisy: loosen tol";
 }
+
+namespace {
 
 /// Values that are not resolved pass for zeros if they stand clear of the others, and are the few
 /// at an end. What dominant values hide is most of the spectrum.
@@ -101,7 +102,7 @@ std::string describe(const Solution<T>& solution, const Eigenpairs<T>& result) {
   }
   const Status status = result.report.status;
   const bool is_slow = status != Status::converged && status != Status::stopped;
-  return text(message, why_it_ended(status),
+  return text(message, why_it_ended(status, true),
               is_slow && solution.path ? "; the method lanczos needs far fewer products" : "",
               is_slow && solution.method == "lobpcg" ? "; a better preconditioner may help" : "");
 }

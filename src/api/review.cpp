@@ -70,6 +70,16 @@ double reach_of(const Findings<T>& found) {
   return reach > 0 ? reach : infinity;
 }
 
+/// Whether a value would have more digits without the shift, than its own rounding takes.
+template <class T>
+bool is_blurred_by_shift(const Solution<T>& solution, double tol) {
+  const double blur = rounding_floor<T> * std::abs(solution.findings.value_map.pole.value_or(0));
+  return std::ranges::any_of(solution.findings.pairs, [&](const Finding& pair) {
+    const double size = std::abs(solution.findings.value_map.eigenvalue(pair.value));
+    return blur > std::max(pair.rounding, std::min(tol, harmless_floor<T>()) * size);
+  });
+}
+
 /// Factors round a stiff link into its neighbours. Deflation does not, if there are few enough.
 template <class T>
 std::optional<Solution<T>> without_stiff_links(Route<T>& route, const Solution<T>& factorised) {
@@ -102,6 +112,13 @@ std::optional<Solution<T>> without_stiff_links(Route<T>& route, const Solution<T
 template <Scalar T>
 Solution<T> reviewed(Route<T>& route) {
   Solution<T> solution = concluded(route);
+  using PastZero = typename Route<T>::PastZero;
+  if (route.past_zero == PastZero::used && !route.budget.has_ended() &&
+      is_blurred_by_shift(solution, route.tol())) {
+    route.past_zero = PastZero::forbidden;
+    route.follow();
+    solution = concluded(route);
+  }
   const double reach = reach_of(solution.findings) / route.pencil.unit();
   if (route.inverted && route.inverter.limit_perturbations(route.inverted->inverse(), reach)) {
     route.follow();

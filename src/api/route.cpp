@@ -35,12 +35,31 @@ Leg<T> first_leg(Route<T>& route) {
                                                                         : large_end<T>};
 }
 
-/// Whether the end that has stood in for a shift has turned out to reach past it.
+/// Whether the end that has stood in for a shift has turned out to reach so far past it, that its
+/// first value may not be among the nearest.
 template <class T>
 bool shift_lies_inside(Route<T>& route) {
   const auto outside = std::exchange(route.outside, std::nullopt);
+  const auto inwards = [&](Index i) {
+    return outside->side * (route.solution.eigenvalue(i) - route.shift());
+  };
   return outside && !route.budget.has_ended() &&
-         outside->side * (route.solution.eigenvalue(0) - route.shift()) < -outside->rounding;
+         -inwards(0) > std::max(outside->rounding, inwards(route.request.k - 1));
+}
+
+/// An end lists the values on the near side of its shift in the wrong order.
+template <class T>
+void sort_by_distance(Solution<T>& solution, const Space<T>& space) {
+  Findings<T>& found = solution.findings;
+  const auto distance = [&](Index i) { return std::abs(solution.eigenvalue(i) - *found.centre); };
+  std::vector<Index> order(found.count());
+  std::iota(order.begin(), order.end(), 0);
+  if (!std::ranges::is_sorted(order, {}, distance)) {
+    std::ranges::stable_sort(order, {}, distance);
+    const std::vector<Finding> before = found.pairs;
+    std::ranges::transform(order, found.pairs.begin(), [&](Index i) { return before[i]; });
+    solution.vectors = space.gather(solution.vectors, order);
+  }
 }
 
 }  // namespace
@@ -51,7 +70,8 @@ Route<T>::Route(Pencil<T>& matrices, const Request<T>& asked, Budget& run)
       request(asked),
       budget(run),
       inverter(pencil, request.inverse ? request.inverse->map() : nullptr, request.may_iterate),
-      strategy(strategy_of<T>(request, request.conventions, size(), request.k, budget)) {
+      strategy(strategy_of<T>(request, request.conventions, size(), request.k, budget)),
+      first{first_leg<T>} {
   strategy.method = request.preconditioner ? Method::lobpcg : request.method;
   if (request.preconditioner) {
     strategy.preconditioner = pencil.around(request.preconditioner->map());
@@ -63,7 +83,7 @@ Route<T>::Route(Pencil<T>& matrices, const Request<T>& asked, Budget& run)
 
 template <Scalar T>
 void Route<T>::follow() {
-  for (Leg leg{first_leg<T>}; leg.run != nullptr;) {
+  for (Leg leg = first; leg.run != nullptr;) {
     leg = leg.run(*this);
     if (leg.run == nullptr && shift_lies_inside(*this)) {
       leg = {shift_invert<T>};
@@ -72,6 +92,28 @@ void Route<T>::follow() {
   if (ranking().is_by_size()) {
     solution.findings.centre = request.near;
   }
+}
+
+template <Scalar T>
+Solution<T> Route<T>::way_back() {
+  Solution<T> back = inverted ? inverted->back(solution) : forward->back(solution);
+  if (back.findings.centre && back.findings.which != Which::magnitude) {
+    sort_by_distance(back, pencil.plain_space());
+  }
+  return back;
+}
+
+template <Scalar T>
+const std::optional<LowEnd>& Route<T>::foresee() {
+  const bool has_choice = pencil.has_entries() && !pencil.lacks_root() && !strategy.is_warm() &&
+                          strategy.method == Method::automatic && pencil.excluded().cols == 0 &&
+                          size() > Pencil<T>::worth_storing &&
+                          !wants_most_of_space(size(), request.k);
+  if (!low_end && has_choice && budget.has_left(forecast_steps + 2 * request.k)) {
+    forward = forward ? forward : forward_transform(pencil);
+    low_end = forecast_low_end(forward->unranked(), request.k, tol(), request.seed, budget);
+  }
+  return low_end;
 }
 
 template <Scalar T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/forecast.hpp"
 #include "api/request.hpp"
 #include "driver/solve.hpp"
 #include "transforms/forward.hpp"
@@ -21,7 +22,7 @@ struct Route {
   /// Runs the legs, and leaves the last one's solution.
   void follow();
   /// That solution in the user's terms.
-  Solution<T> way_back() { return inverted ? inverted->back(solution) : forward->back(solution); }
+  Solution<T> way_back();
 
   /// The forward transform's target, which becomes the latest.
   const Target<T>& aim(Ranking ranking, bool may_deflate = true);
@@ -29,6 +30,9 @@ struct Route {
   const Target<T>& aim_at_inverse(Inverse<T> inverse, typename ShiftInvert<T>::Aim wanted);
   /// Takes a solution of the latest target. @throws Interruption if it has no measured pairs.
   void keep(Solution<T> found);
+
+  /// Of the forward transform. Nothing where it could not tell iterating from factorising.
+  const std::optional<LowEnd>& foresee();
 
   [[nodiscard]] Index size() const { return pencil.space().size; }
   [[nodiscard]] double tol() const { return pencil.setting().demand.tol; }
@@ -46,11 +50,16 @@ struct Route {
   Budget& budget;
   Inverter<T> inverter;
   Strategy<T> strategy;
+  Leg first;
+  Budget::Criterion is_too_slow;  ///< For `shift_invert`.
   std::shared_ptr<Forward<T>> forward;
+  std::optional<LowEnd> low_end;
   std::shared_ptr<const ShiftInvert<T>> inverted;  ///< Set if the latest run was on an inverse.
   Solution<T> solution;
   Tall<T> best_vectors;  ///< Of the latest run that had any.
   bool has_factorised_an_end = false;
+  /// A shift just below zero spares a null space its own stages, but may cost tiny values digits.
+  enum class PastZero { allowed, used, forbidden } past_zero = PastZero::allowed;
 
   /// Set while an end of the spectrum stands in for a shift that seems to lie beyond it.
   struct Outside {

@@ -94,8 +94,8 @@ template <Scalar T>
 SingularSolution<T> smallest_triplets(const TallForm<T>& tall, AugmentedSystem<T>& system,
                                       const Strategy<T>& strategy) {
   Budget& budget = tall.budget;
-  const Budget::Criterion is_too_slow =
-      dearer_than_factors(budget, step_cost_on_host(*tall.gram), [&] { return system.cost(); });
+  const Budget::Criterion is_too_slow = dearer_than_factors(
+      budget, step_cost_on_host(*tall.gram), [&](double /*at_most*/) { return system.cost(); });
   const SmallestOfGram<T> gram(tall);
   SingularSolution<T> found = gram.back(solve(gram.target(), strategy, budget, is_too_slow));
   const bool is_slow = found.squared.was_too_slow;

@@ -73,6 +73,17 @@ Tridiagonal::Weight Tridiagonal::weight_above(double t) const {
   return weight;
 }
 
+Matrix<double> Tridiagonal::matrix() const {
+  Matrix<double> T(std::ssize(a_), std::ssize(a_));
+  for (Index j = 0; j < T.cols(); ++j) {
+    T(j, j) = a_[j];
+    if (j > 0) {
+      T(j, j - 1) = b_[j - 1];
+    }
+  }
+  return T;
+}
+
 double Tridiagonal::top() const {
   const double diagonal = std::ranges::max(a_);
   const double reach = 2 * std::ranges::max(b_);

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "eigenscape/matrix.hpp"
+
 namespace eigenscape::detail {
 
 /// The coefficients of one Lanczos probe, which define its polynomials pⱼ.
@@ -12,6 +14,8 @@ class Tridiagonal {
   /// The same probe of −A.
   [[nodiscard]] Tridiagonal mirrored() const;
 
+  /// Its lower triangle.
+  [[nodiscard]] Matrix<double> matrix() const;
   /// The largest eigenvalue.
   [[nodiscard]] double top() const;
   /// Its unit eigenvector.

@@ -60,8 +60,8 @@ void Budget::count_inner_pass(Index width) {
 
 void Budget::note_step(Index converged, double excess, bool certifying) {
   Run& run = *run_;
-  run.report.history.push_back(
-      {products() + run.inner_products, run.seconds(), converged, excess, certifying});
+  run.report.history.push_back({products() + run.inner_products, run.seconds(),
+                                run.earlier_pairs + converged, excess, certifying});
   if (run.has_callback && run.report.status != Status::stopped &&
       run.anywhere(run.limits.callback && run.limits.callback(run.report.history.back()))) {
     run.report.status = Status::stopped;

@@ -58,6 +58,8 @@ class Budget {
   /// Counts a pass of an inner solve. @throws Interruption if the run cannot afford it.
   void count_inner_pass(Index width);
   void note_step(Index converged, double excess, bool certifying);
+  /// Later steps report these pairs as converged, beside their own.
+  void count_as_converged(Index pairs) { run_->earlier_pairs = pairs; }
 
   /// Whether the run may spend this many more products. The first refusal sets the status.
   [[nodiscard]] bool affords(Index products);
@@ -96,6 +98,7 @@ class Budget {
     bool has_callback = anywhere(limits.callback != nullptr);
     Report report = {};
     Index inner_products = 0;
+    Index earlier_pairs = 0;
     std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
 
     [[nodiscard]] bool anywhere(bool holds) const {

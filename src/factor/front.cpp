@@ -1,7 +1,7 @@
 // Threshold pivoting by blocks of one or two rows (Duff and Reid 1983), with a rook's search.
 #include "factor/front.hpp"
 
-#include <array>
+#include <atomic>
 
 #include "core/host_memory.hpp"
 
@@ -11,15 +11,15 @@ namespace {
 /// A single pivot's least share of the largest entry in its column. Solves are then about as
 /// accurate as with partial pivoting; at the usual tenth they lose a digit.
 constexpr double pivot_threshold = 0.6;
+/// A smaller one serves too if it changes no entry by more than this, which is as large as the
+/// balanced matrix's own (Bunch and Kaufman 1977). So a definite matrix keeps its order.
+constexpr double largest_update = 4;
 /// In a pair's columns of L. Above 1 / (1 − threshold), a front with no border always has a pivot.
 constexpr double largest_multiplier = 3;
-/// Pivots whose updates are applied together.
-constexpr Index pivots_per_flush = 48;
+/// Pivots whose updates are applied together. A pair may add one.
+constexpr Index pivots_per_flush = deepest_outer - 1;
 /// Mixing does not repay its cost for fewer rows.
 constexpr Index fewest_to_mix = 4;
-/// A piece of a product that stays in the cache.
-constexpr Index piece_height = 256;
-constexpr Index piece_width = 16;
 
 /// The largest size among these rows, and where it is.
 template <class W>
@@ -39,55 +39,29 @@ View<W> part_of(View<W> A, Range rows, Range cols) {
           A.col_stride};
 }
 
-/// A copy of part of a Hermitian matrix, of which F has the lower triangle.
-template <class W>
-Matrix<W> hermitian_piece(View<W> F, Range rows, Range cols, Poller& poller) {
-  Matrix<W> piece(rows.size(), cols.size());
-  for (Index j = cols.first; j < cols.last; ++j) {
-    for (Index i = rows.first; i < rows.last; ++i) {
-      piece(i - rows.first, j - cols.first) = i > j   ? F(i, j)
-                                              : i < j ? conjugate(F(j, i))
-                                                      : std::real(F(i, i));
-    }
-    poller.count(rows.size());
-  }
-  return piece;
-}
-
-/// C += Xc, for a piece. The terms are summed apart from C, which is then rounded only once.
-template <class W>
-void add_product(const Kernels<W>& kernels, View<W> C, Columns<const W> X, View<W> c) {
-  constexpr Index stride = piece_height + 8;
-  alignas(64) std::array<double, stride * piece_width*(is_complex<W> ? 2 : 1)> memory;
-  W* sums = reinterpret_cast<W*>(memory.data());
-  for (Index j = 0; j < C.cols; ++j) {
-    std::fill_n(sums + j * stride, C.rows, W{});
-  }
-  kernels.updates({X, c.rows, C.rows, C.cols, {}, {sums, stride}}, {c.data, c.col_stride});
-  for (Index j = 0; j < C.cols; ++j) {
-    std::transform(sums + j * stride, sums + j * stride + C.rows, &C(0, j), &C(0, j), std::plus{});
-  }
-}
-
 }  // namespace
 
 template <class W>
 void Front<W>::reset(std::span<const std::int32_t> names) {
   const Index n = std::ssize(names);
   const Index stride = padded_stride<W>(n);
-  if (const Index needed = stride * (n + pivots_per_flush + 1); needed > capacity_) {
+  const Index pending = std::min(n, deepest_outer);
+  const Index packed = n * (n + 1) / 2;
+  if (const Index needed = 2 * stride * pending + packed; needed > capacity_) {
     memory_ = nullptr;
     capacity_ = needed + needed / 8;
     memory_ = allocate_host(capacity_ * sizeof(W));
   }
-  F_ = {static_cast<W*>(memory_.get()), n, n, 1, stride};
-  LD_ = {F_.data + n * stride, n, pivots_per_flush + 1, 1, stride};
-  for (Index j = 0; j < n; ++j) {
-    // Products spill over the diagonal.
-    const Index top = std::max<Index>(j - piece_width, 0);
-    std::fill_n(&F_(top, j), n - top, W{});
-    poller_.count(n - top);
+  L_ = {static_cast<W*>(memory_.get()), n, pending, 1, stride};
+  LD_ = L_.columns(pending, pending);
+  columns_.assign(n, LD_.data + stride * pending);
+  for (Index j = 1; j < n; ++j) {
+    columns_[j] = columns_[j - 1] + n - j;
   }
+  for_each_chunk({0, packed}, Poller::steps_per_poll, [&](Range part) {
+    std::fill_n(columns_[0] + part.first, part.size(), W{});
+    poller_.count(part.size());
+  });
   names_.assign(names.begin(), names.end());
   first_.column.resize(n);
   second_.column.resize(n);
@@ -95,8 +69,24 @@ void Front<W>::reset(std::span<const std::int32_t> names) {
 }
 
 template <class W>
+Index Front<W>::eliminate(Index summed, const PivotRule<W>& rule) {
+  const Index height = std::ssize(names_);
+  // Even shares keep the last product from being shallow.
+  const Index flushes = (summed + pivots_per_flush - 1) / pivots_per_flush;
+  for (Index turn = 1; turn <= flushes; ++turn) {
+    while (done_ < summed * turn / flushes) {
+      W* const own = &LD_(0, done_ - flushed_);
+      update(done_, height, own);
+      take(own, rule(names().subspan(done_), own + done_), height);
+    }
+    flush(height);
+  }
+  return done_;
+}
+
+template <class W>
 Index Front<W>::eliminate(Index summed, Index start) {
-  reduce({summed, F_.rows}, start);
+  reduce({summed, std::ssize(names_)}, start);
   return done_;
 }
 
@@ -146,45 +136,56 @@ bool Front<W>::take_pivot_near(Index at, Extent extent) {
   return false;
 }
 
+/// Writes the column of row `at`, with the pending updates.
 template <class W>
-void Front<W>::examine(Index at, Extent extent, Candidate& candidate) {
-  W* column = candidate.column.data();
+void Front<W>::update(Index at, Index height, W* column) {
   const Index pending = done_ - flushed_;
-  const Index length = extent.height - done_;
   for (Index i = done_; i < at; ++i) {
-    column[i] = conjugate(F_(at, i));
+    column[i] = conjugate(entry(at, i));
   }
-  std::copy_n(&F_(at, at), extent.height - at, column + at);
-  coefficients_.resize(std::max<std::size_t>(coefficients_.size(), pending));
+  std::copy_n(&entry(at, at), height - at, column + at);
   for (Index j = 0; j < pending; ++j) {
     coefficients_[j] = -conjugate(LD_(at, j));
   }
   kernels_.updates(
-      {{&F_(done_, flushed_), F_.col_stride}, pending, length, 1, {}, {column + done_, 0}},
+      {{&L_(done_, 0), L_.col_stride}, pending, height - done_, 1, {}, {column + done_, 0}},
       {coefficients_.data(), pending});
+  poller_.count(16 + 4 * (height - done_));
+}
+
+template <class W>
+void Front<W>::examine(Index at, Extent extent, Candidate& candidate) {
+  W* column = candidate.column.data();
+  update(at, extent.height, column);
   candidate.at = at;
   candidate.diagonal = std::real(std::exchange(column[at], W{}));
   std::tie(candidate.at_partner, candidate.partner) = largest_in(column, {done_, extent.summed});
   candidate.largest =
       std::max(candidate.at_partner, largest_in(column, {extent.summed, extent.height}).first);
-  poller_.count(16 + 4 * length);
 }
 
 template <class W>
 bool Front<W>::take_single(Candidate& candidate, Index height) {
   const double pivot = std::isnormal(candidate.diagonal) ? candidate.diagonal : 0;
-  if (std::abs(pivot) < pivot_threshold * candidate.largest) {
+  const double largest = candidate.largest;
+  if (std::abs(pivot) < largest * std::min(pivot_threshold, largest / largest_update) ||
+      (pivot == 0 && largest > 0)) {
     return false;
   }
   move_to(done_, candidate, height);
-  const double reciprocal = pivot == 0 ? 0 : 1 / pivot;
-  for (Index i = done_ + 1; i < height; ++i) {
-    LD_(i, done_ - flushed_) = candidate.column[i];
-    F_(i, done_) = candidate.column[i] * reciprocal;
-  }
-  steps_.add_pivot(pivot);
-  ++done_;
+  std::copy_n(&candidate.column[done_], height - done_, &LD_(done_, done_ - flushed_));
+  take(candidate.column.data(), pivot, height);
   return true;
+}
+
+/// LD has the column already.
+template <class W>
+void Front<W>::take(const W* column, double pivot, Index height) {
+  const double reciprocal = pivot == 0 ? 0 : 1 / pivot;
+  std::transform(column + done_, column + height, &L_(done_, done_ - flushed_),
+                 [=](W value) { return value * reciprocal; });
+  steps_->add_pivot(pivot);
+  ++done_;
 }
 
 template <class W>
@@ -206,14 +207,15 @@ bool Front<W>::take_pair(Index height) {
   }
   move_to(done_, first_, height);
   move_to(done_ + 1, second_, height);
-  F_(done_ + 1, done_) = W{};
+  const Index j = done_ - flushed_;
+  L_(done_ + 1, j) = W{};
   for (Index i = done_ + 2; i < height; ++i) {
-    LD_(i, done_ - flushed_) = u[i];
-    LD_(i, done_ - flushed_ + 1) = v[i];
-    F_(i, done_) = u[i] * a + v[i] * b;
-    F_(i, done_ + 1) = u[i] * conjugate(b) + v[i] * d;
+    LD_(i, j) = u[i];
+    LD_(i, j + 1) = v[i];
+    L_(i, j) = u[i] * a + v[i] * b;
+    L_(i, j + 1) = u[i] * conjugate(b) + v[i] * d;
   }
-  steps_.add_pivot(pivot);
+  steps_->add_pivot(pivot);
   done_ += 2;
   return true;
 }
@@ -237,30 +239,30 @@ void Front<W>::swap_rows(Index i, Index j, Index height) {
   }
   std::swap(names_[i], names_[j]);
   for (Index c = 0; c < done_ - flushed_; ++c) {
+    std::swap(L_(i, c), L_(j, c));
     std::swap(LD_(i, c), LD_(j, c));
   }
-  for (Index c = flushed_; c < i; ++c) {
-    std::swap(F_(i, c), F_(j, c));
+  for (Index c = done_; c < i; ++c) {
+    std::swap(entry(i, c), entry(j, c));
   }
-  std::swap(F_(i, i), F_(j, j));
-  F_(j, i) = conjugate(F_(j, i));
+  std::swap(entry(i, i), entry(j, j));
+  entry(j, i) = conjugate(entry(j, i));
   for (Index c = i + 1; c < j; ++c) {
-    F_(c, i) = conjugate(std::exchange(F_(j, c), conjugate(F_(c, i))));
+    entry(c, i) = conjugate(std::exchange(entry(j, c), conjugate(entry(c, i))));
   }
-  std::swap_ranges(&F_(j, i) + 1, &F_(0, i) + height, &F_(j, j) + 1);
+  std::swap_ranges(column(i) + j + 1, column(i) + height, column(j) + j + 1);
 }
 
 template <class W>
 void Front<W>::flush(Index height) {
-  const Range pivots{flushed_, done_};
+  const Range pivots{0, done_ - flushed_};
   const Range rest{done_, height};
   if (pivots.size() == 0) {
     return;
   }
-  steps_.add_panel(names().subspan(flushed_, height - flushed_),
-                   part_of(F_, {flushed_, height}, pivots));
-  subtract_product(part_of(F_, rest, rest), part_of(F_, rest, pivots),
-                   part_of(LD_, rest, {0, pivots.size()}), true);
+  steps_->add_panel(names().subspan(flushed_, height - flushed_),
+                    part_of(L_, {flushed_, height}, pivots));
+  subtract_within(rest, part_of(L_, rest, pivots), part_of(LD_, rest, pivots));
   flushed_ = done_;
 }
 
@@ -272,18 +274,22 @@ Index Front<W>::mix(Extent extent) {
   Matrix<W> M = choose_carriers(extent);
   const Range carriers{extent.summed - M.cols(), extent.summed};
   const Range inner{done_, carriers.first};
-  Matrix<W> E = hermitian_piece(F_, inner, carriers, poller_);
-  subtract_product(part_of(F_, inner, inner), M, E, true);
-  subtract_product(E.view(), M, hermitian_piece(F_, carriers, carriers, poller_), false);
-  subtract_product(part_of(F_, inner, inner), E, M, true);
+  Matrix<W> E = copy_of(inner, carriers);
+  subtract_within(inner, M, E);
+  targets_.clear();
+  for (Index j = 0; j < E.cols(); ++j) {
+    targets_.push_back(&E(0, j));
+  }
+  subtract_product(targets_, M, copy_of(carriers, carriers), false);
+  subtract_within(inner, E, M);
   for (Index j = inner.first; j < inner.last; ++j) {
     for (Index i = carriers.first; i < extent.height; ++i) {
-      F_(i, j) = i < carriers.last ? conjugate(E(j - inner.first, i - carriers.first)) : W{};
+      entry(i, j) = i < carriers.last ? conjugate(E(j - inner.first, i - carriers.first)) : W{};
     }
     poller_.count(extent.height - carriers.first);
   }
-  steps_.add_mixing(names().subspan(inner.first, inner.size()),
-                    names().subspan(carriers.first, carriers.size()), std::move(M));
+  steps_->add_mixing(names().subspan(inner.first, inner.size()),
+                     names().subspan(carriers.first, carriers.size()), M);
   return carriers.size();
 }
 
@@ -291,8 +297,7 @@ Index Front<W>::mix(Extent extent) {
 /// in which a cleared column is reused for the multiples of its carrier.
 template <class W>
 Matrix<W> Front<W>::choose_carriers(Extent extent) {
-  Matrix<W> T =
-      hermitian_piece(F_, {done_, extent.summed}, {extent.summed, extent.height}, poller_);
+  Matrix<W> T = copy_of({done_, extent.summed}, {extent.summed, extent.height});
   Index inner = T.rows();
   std::vector<Index> cleared;
   std::vector<W> multipliers(T.rows());
@@ -323,36 +328,62 @@ Matrix<W> Front<W>::choose_carriers(Extent extent) {
   return M;
 }
 
-/// C ← C − XYᴴ, in rounds with polls between them. The sums do not depend on the threads.
 template <class W>
-void Front<W>::subtract_product(View<W> C, MatrixRef<W> X, MatrixRef<W> Y, bool lower_only) {
-  if (C.rows == 0) {
-    return;
+Matrix<W> Front<W>::copy_of(Range rows, Range cols) {
+  Matrix<W> piece(rows.size(), cols.size());
+  for (Index j = cols.first; j < cols.last; ++j) {
+    for (Index i = rows.first; i < rows.last; ++i) {
+      piece(i - rows.first, j - cols.first) = i > j   ? entry(i, j)
+                                              : i < j ? conjugate(entry(j, i))
+                                                      : std::real(entry(i, i));
+    }
+    poller_.count(rows.size());
   }
-  for_each_chunk({0, X.cols}, pivots_per_flush + 1, [&](Range terms) {
-    const Index per_column = C.rows * terms.size();
-    const int parts = Cpu{}.parts_for(per_column * C.cols / 32);
-    const Index pieces = 1 + Poller::products_per_round / (per_column * piece_width);
-    for_each_chunk({0, C.cols}, parts * pieces * piece_width, [&](Range cols) {
-      coefficients_.resize(std::max<std::size_t>(coefficients_.size(), terms.size() * cols.size()));
-      const View<W> c{coefficients_.data(), terms.size(), cols.size()};
-      for (Index j = 0; j < c.cols; ++j) {
-        for (Index k = 0; k < c.rows; ++k) {
-          c(k, j) = -conjugate(Y(cols.first + j, terms.first + k));
+  return piece;
+}
+
+template <class W>
+void Front<W>::subtract_within(Range square, MatrixRef<W> X, MatrixRef<W> Y) {
+  targets_.clear();
+  for (Index j = square.first; j < square.last; ++j) {
+    targets_.push_back(column(j) + square.first);
+  }
+  subtract_product(targets_, X, Y, true);
+}
+
+/// In rounds with polls between them. The sums do not depend on the threads.
+template <class W>
+void Front<W>::subtract_product(std::span<W* const> columns, MatrixRef<W> X, MatrixRef<W> Y,
+                                bool is_lower) {
+  constexpr Index height = outer_height / 2;
+  const Index cols = std::ssize(columns);
+  for_each_chunk({0, X.rows > 0 ? X.cols : 0}, deepest_outer, [&](Range terms) {
+    const auto subtract = [&](Index first, Index last) {
+      kernels_.subtract_outer({columns.data(),
+                               cols,
+                               {&X(0, terms.first), X.col_stride},
+                               {&Y(0, terms.first), Y.col_stride},
+                               terms.size(),
+                               is_lower,
+                               first,
+                               last});
+    };
+    const Index per_row = cols * terms.size();
+    const int parts = X.rows > height ? Cpu{}.parts_for(per_row * X.rows / 32) : 1;
+    const Index pieces = 2 * parts * (1 + Poller::products_per_round / (per_row * height));
+    for_each_chunk({0, X.rows}, pieces * height, [&](Range rows) {
+      // The longest rows go first.
+      std::atomic<Index> left = (rows.size() + height - 1) / height;
+      run_parts(parts, [&](int /*part*/) {
+        for (Index piece = 0; parts > 1 && (piece = --left) >= 0;) {
+          subtract(rows.first + piece * height,
+                   std::min(rows.last, rows.first + (piece + 1) * height));
         }
-      }
-      const auto task = [&](int part) {
-        for_each_chunk({lower_only ? cols.first : 0, C.rows}, piece_height, [&](Range rows) {
-          const Index end = lower_only ? std::min(cols.last, rows.last) : cols.last;
-          for (Index j = cols.first + part * piece_width; j < end; j += parts * piece_width) {
-            const Index i = lower_only ? std::max(rows.first, j) : rows.first;
-            add_product(kernels_, part_of(C, {i, rows.last}, {j, std::min(j + piece_width, end)}),
-                        {&X(i, terms.first), X.col_stride}, c.columns(j - cols.first, 0));
-          }
-        });
-      };
-      run_parts(parts, std::cref(task));
-      poller_.count_products(per_column * cols.size());
+        if (parts == 1) {
+          subtract(rows.first, rows.last);
+        }
+      });
+      poller_.count_products(per_row * rows.size());
     });
   });
 }

@@ -60,19 +60,19 @@ class ScoreQueue {
 
 class QuotientGraph {
  public:
-  QuotientGraph(const Graph& graph, Poller& poller)
-      : poller_(poller), queue_(graph.size(), scores_per_degree * graph.size() + 1) {
+  QuotientGraph(const Graph& graph, const Nodes& held, Poller& poller)
+      : held_(held), poller_(poller), queue_(graph.size(), scores_per_degree * graph.size() + 1) {
     const auto n = static_cast<Node>(graph.size());
-    // A hub would be scanned at nearly every step, and comes last in any good order.
-    const double hub_degree = std::max(16.0, 10 * std::sqrt(n));
     nodes_.reserve(n);
     members_.reserve(n);
     for (Node i = 0; i < n; ++i) {
-      const bool is_hub = std::ssize(graph.around(i)) > static_cast<Index>(hub_degree);
-      nodes_.push_back({.weight = is_hub ? 0 : 1, .next_twin = i});
+      nodes_.push_back({.weight = graph.is_hub(i) ? 0 : 1, .next_twin = i});
       members_.emplace_back();
       remaining_ += nodes_[i].weight;
       poller.count(8);
+    }
+    for (const Node i : held) {
+      nodes_[i].is_held = true;
     }
     lists_.reserve(graph.neighbours.size());
     for (Node i = 0; i < n; ++i) {
@@ -80,7 +80,7 @@ class QuotientGraph {
       std::ranges::copy_if(graph.around(i), std::back_inserter(lists_),
                            [&](Node j) { return j != i && nodes_[j].weight > 0; });
       nodes_[i].degree = nodes_[i].length = static_cast<Node>(lists_.size()) - nodes_[i].first;
-      if (nodes_[i].weight > 0) {
+      if (nodes_[i].weight > 0 && !nodes_[i].is_held) {
         queue_.insert(i, score(nodes_[i], 0));
       }
       poller.count(std::ssize(graph.around(i)));
@@ -90,7 +90,7 @@ class QuotientGraph {
   }
 
   std::vector<Node> places() && {
-    while (remaining_ > 0) {
+    while (remaining_ > std::ssize(held_)) {
       const Node pivot = queue_.pop();
       place(pivot);
       form_clique(pivot);
@@ -98,6 +98,9 @@ class QuotientGraph {
       update_lists(pivot);
       merge_twins();
       rescore(pivot);
+    }
+    for (const Node i : held_) {
+      places_[i] = placed_++;
     }
     for (Node& place : places_) {
       place = place == no_node ? placed_++ : place;
@@ -117,6 +120,7 @@ class QuotientGraph {
     Node outside = 0;        ///< The weight of a clique's members outside the newest clique.
     Node seen_by = no_node;  ///< The last pivot that reached it.
     Node next_twin = 0;      ///< In a ring.
+    bool is_held = false;    ///< It counts in degrees, but is not queued.
   };
 
   struct Signature {
@@ -154,7 +158,9 @@ class QuotientGraph {
       for (const Node i : variables) {
         if (nodes_[i].weight > 0 && std::exchange(nodes_[i].seen_by, pivot) != pivot) {
           clique_.push_back(i);
-          queue_.erase(i);
+          if (!nodes_[i].is_held) {
+            queue_.erase(i);
+          }
         }
       }
       poller_.count(8 + std::ssize(variables));
@@ -206,7 +212,7 @@ class QuotientGraph {
         }
       }
       poller_.count(v.length);
-      if (kept == 0) {
+      if (kept == 0 && !v.is_held) {
         place(i);  // It makes no fill.
         continue;
       }
@@ -243,7 +249,7 @@ class QuotientGraph {
 
   bool have_same_list(const State& v, const State& w) {
     poller_.count(v.length);
-    if (v.length != w.length || v.cliques != w.cliques) {
+    if (v.length != w.length || v.cliques != w.cliques || v.is_held != w.is_held) {
       return false;
     }
     std::ranges::for_each(list(v), [&](Node j) { marked_[j] = 1; });
@@ -261,12 +267,15 @@ class QuotientGraph {
     for (const Node i : clique_) {
       State& v = nodes_[i];
       v.degree = std::min(v.degree + weight, remaining_) - v.weight;
-      queue_.insert(i, score(v, weight - v.weight));
+      if (!v.is_held) {
+        queue_.insert(i, score(v, weight - v.weight));
+      }
     }
     nodes_[pivot].degree = weight;
     members_[pivot] = clique_;
   }
 
+  const Nodes& held_;
   Poller& poller_;
   std::vector<State> nodes_;
   std::vector<Node> lists_;
@@ -283,8 +292,8 @@ class QuotientGraph {
 
 }  // namespace
 
-std::vector<std::int32_t> minimum_degree_places(const Graph& graph, Poller& poller) {
-  return QuotientGraph(graph, poller).places();
+Nodes minimum_degree_places(const Graph& graph, Poller& poller, const Nodes& held) {
+  return QuotientGraph(graph, held, poller).places();
 }
 
 }  // namespace eigenscape::detail

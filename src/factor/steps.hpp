@@ -1,6 +1,10 @@
 #pragma once
 
-#include "factor/factors.hpp"
+#include <memory>
+
+#include "backend/cpu/kernel_table.hpp"
+#include "eigenscape/matrix.hpp"
+#include "factor/graph.hpp"
 
 namespace eigenscape::detail {
 
@@ -21,62 +25,39 @@ struct Pair {
   }
 };
 
-/// The factors of a pivoted elimination, recorded as it goes. They are the steps of a congruence
-/// that takes the matrix to D, whose diagonal blocks have one or two rows. A row's name is its
-/// place in the plan.
+/// The elimination of one branch, recorded as it goes. These are the steps of a congruence that
+/// takes the matrix to D, whose diagonal blocks have one or two rows. A row's name is its place in
+/// the plan.
 template <class W>
-class Steps final : public Factors<W> {
+class Steps {
  public:
   using Names = std::span<const std::int32_t>;
 
-  /// The first step multiplies each row, by name, by its scale.
-  explicit Steps(std::vector<double> scales) : scales_(std::move(scales)) {}
+  explicit Steps(Index expected_entries) : expected_(expected_entries) {}
 
   void add_pivot(double pivot);
   void add_pivot(const Pair<W>& pivot);
   /// Columns of the unit triangle L, for the pivots added since the last panel.
-  void add_panel(Names rows, MatrixRef<W> L);
+  void add_panel(Names names, MatrixRef<W> L);
   /// Takes M times the `carriers` from the `inner` rows.
-  void add_mixing(Names inner, Names carriers, Matrix<W> M);
-  /// Once every row has its pivot. `names` has that of each row of the matrix.
-  void finish(Names names, Poller& poller);
+  void add_mixing(Names inner, Names carriers, MatrixRef<W> M);
 
-  void act(Action action, View<W> X) const override;
-  [[nodiscard]] const std::vector<std::int32_t>& places() const override { return places_; }
-  [[nodiscard]] double cost() const override;
-  [[nodiscard]] Index negative_pivots() const override { return negative_pivots_; }
-  [[nodiscard]] Index entries() const { return entries_; }
-  [[nodiscard]] Index zero_pivots() const { return zero_pivots_; }
+  std::vector<Panel<W>> panels;
+  Nodes rows;                                    ///< Those that the panels list.
+  Nodes order;                                   ///< The name of each pivot's row.
+  std::vector<double> pivots;                    ///< One for the rows of a pair.
+  std::vector<std::pair<Index, Pair<W>>> pairs;  ///< The first row and the inverse of each.
+  Index entries = 0;
+  Index negative_pivots = 0;
+  Index zero_pivots = 0;
 
  private:
-  struct Mixing {
-    std::vector<std::int32_t> inner;
-    std::vector<std::int32_t> carriers;
-    Matrix<W> M;
-  };
+  /// Stores A by rows, of which the first `own` end before the diagonal.
+  const W* store(MatrixRef<W> A, Index own);
 
-  /// A mixing, which may be empty, and then panels that lie in one stretch of memory.
-  struct Stage {
-    Mixing mixing;
-    Panels panels;
-    W* values = nullptr;
-  };
-
-  void begin_stage(Mixing mixing);
-  void forward(View<W> X) const;
-  void backward(View<W> X) const;
-  void divide(View<W> X) const;
-
-  std::vector<double> scales_;
-  std::vector<Stage> stages_;
-  std::vector<double> pivots_;                    ///< One for the rows of a pair.
-  std::vector<std::pair<Index, Pair<W>>> pairs_;  ///< The first row and the inverse of each.
-  std::vector<std::int32_t> places_;
+  Index expected_;
   std::vector<std::shared_ptr<void>> memory_;
   std::span<W> free_;
-  Index entries_ = 0;
-  Index negative_pivots_ = 0;
-  Index zero_pivots_ = 0;
 };
 
 }  // namespace eigenscape::detail

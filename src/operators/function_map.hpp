@@ -28,14 +28,42 @@ MapPointer<T> function_map(const Space<T>& space, Hints hints,
   return std::make_shared<FunctionMap<T>>(space, hints, std::move(function));
 }
 
+/// The widest block costs little more than one vector where a pass waits for the memory.
+template <Scalar T>
+Hints hints_of(const Space<T>& space, const Factors<Wide<T>>& factors, Action action) {
+  constexpr Index entries_per_row_worth_width = 100;
+  const bool is_large =
+      !is_complex<T> && factors.entries() > entries_per_row_worth_width * factors.size();
+  return {.width = is_large || action != Action::solve ? widest_solve : Hints{}.width,
+          .cost = factors.cost() * space.backend->cost_model().over_host /
+                  (action == Action::solve ? 1 : 2)};
+}
+
 template <Scalar T>
 MapPointer<T> factor_map(const Space<T>& space, std::shared_ptr<const Factors<Wide<T>>> factors,
                          Action action) {
-  const double cost =
-      factors->cost() * space.backend->cost_model().over_host / (action == Action::solve ? 1 : 2);
-  return function_map<T>(space, {.cost = cost}, [=](ConstBlock<T> X, Block<T> Y) {
-    apply_factors<T>(space, *factors, action, X, Y);
-  });
+  return function_map<T>(
+      space, hints_of(space, *factors, action),
+      [=](ConstBlock<T> X, Block<T> Y) { factors->template apply<T>(space, action, X, Y); });
+}
+
+/// The same for the factors of a diagonal matrix, which only scale rows.
+template <Scalar T>
+MapPointer<T> diagonal_factor_map(const Space<T>& space, const Factors<Wide<T>>& factors,
+                                  Action action) {
+  Matrix<Wide<T>> ones(factors.size(), 1);
+  std::fill_n(ones.data(), ones.rows(), 1);
+  factors.template apply<Wide<T>>(action, ones, ones.view());
+  std::vector<Real<T>> scales(ones.rows());
+  std::transform(ones.data(), ones.data() + ones.rows(), scales.begin(),
+                 [](Wide<T> scale) { return static_cast<Real<T>>(std::real(scale)); });
+  const Hints hints{.width = widest_solve, .cost = 8 * static_cast<double>(space.size)};
+  return function_map<T>(
+      space, hints,
+      [backend = space.backend, scales = std::move(scales)](ConstBlock<T> X, Block<T> Y) {
+        backend->copy(Y, X);
+        backend->scale_rows(Y, scales);
+      });
 }
 
 /// AB, on a space in whose inner product the caller may vouch for it to be Hermitian.

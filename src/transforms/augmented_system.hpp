@@ -1,6 +1,6 @@
 #pragma once
 
-#include "factor/pivoted.hpp"
+#include "factor/ldl.hpp"
 #include "operators/function_map.hpp"
 #include "transforms/inverter.hpp"
 
@@ -36,12 +36,15 @@ class AugmentedSystem {
   AugmentedSystem& operator=(const AugmentedSystem&) = delete;
   ~AugmentedSystem() = default;
 
-  /// As `cost_of_factors`; infinite too for an operator.
+  /// Of the factors and a few pairs. Infinite for an operator, or if they would not fit.
   double cost() {
-    if (cost_ == 0) {
-      cost_ = entries_.visit ? cost_of_factors<Wide<T>>(plan(), true) : infinity;
+    // Its pivots wait for their partners, which fills in far more than the plan foresees.
+    constexpr double delay_penalty = 3;
+    if (!entries_.visit || !factors_fit(delay_penalty * bytes_to_factorise<Wide<T>>(plan()))) {
+      return infinity;
     }
-    return cost_;
+    const Fill& fill = plan().fill();
+    return delay_penalty * (delay_penalty * fill.cost() + cost_of_pairs(fill, 1));
   }
 
   /// Returns whether that worked. The system is best conditioned when α is near the small singular
@@ -59,7 +62,7 @@ class AugmentedSystem {
   /// (AᴴA + δ²I)⁻¹.
   [[nodiscard]] MapPointer<T> inverse() const {
     const auto solve = [this](ConstBlock<T> X, Block<T> Y) {
-      apply_factors<T>(tall_.domain(), *factors_, Action::solve, X, Y, rows_, rows_);
+      factors_->template apply<T>(tall_.domain(), Action::solve, X, Y, rows_, rows_);
       tall_.backend().scale_columns(Y, std::vector<Wide<T>>(Y.cols, -1 / alpha_));
     };
     const double cost = factors_->cost() * tall_.backend().cost_model().over_host;
@@ -69,7 +72,7 @@ class AugmentedSystem {
   /// A (AᴴA + δ²I)⁻¹ X.
   [[nodiscard]] Tall<T> least_squares(ConstBlock<T> X) const {
     Tall<T> Y = tall_.range().allocate(X.cols);
-    apply_factors<T>(tall_.domain(), *factors_, Action::solve, X, Y, rows_, 0);
+    factors_->template apply<T>(tall_.domain(), Action::solve, X, Y, rows_, 0);
     return Y;
   }
 
@@ -77,7 +80,9 @@ class AugmentedSystem {
   /// Enough to survive the rounding of its own row, and far below any value with a digit.
   static constexpr double beta = 8 * epsilon<T>;
 
-  const Elimination& plan() { return plan_ ? *plan_ : plan_.emplace(entries_, poll_); }
+  const Elimination& plan() {
+    return plan_ ? *plan_ : plan_.emplace(entries_, poll_).improve(poll_);
+  }
 
   const LinearMap<T>& tall_;
   Index rows_;
@@ -85,7 +90,6 @@ class AugmentedSystem {
   std::optional<Elimination> plan_;
   Entries<Wide<T>> entries_;
   double alpha_ = 1;
-  double cost_ = 0;
   std::shared_ptr<const Factors<Wide<T>>> factors_;
 };
 

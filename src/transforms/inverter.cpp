@@ -3,7 +3,6 @@
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "factor/ldl.hpp"
-#include "factor/pivoted.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/function_map.hpp"
 #include "solvers/minres.hpp"
@@ -14,19 +13,19 @@ namespace {
 constexpr double least_error = rounding_floor<double>;
 /// One random system shows a backward error that others may exceed by this much.
 constexpr double error_over_sample = 10;
-/// Factors without pivoting serve if that sample's error is at most so many roundoffs. MINRES stays
-/// as far from the shift, so that its system is not singular.
+/// MINRES stays so many roundoffs from the shift, so that its system is not singular.
 constexpr double usual_roundoffs = 30;
 /// The user's inverse may err by this many times the tolerance, or what careful solves reach, so
 /// long as that cannot be a wrong shift.
 constexpr double error_over_tol = 100;
 constexpr double roundoffs_of_solves = 1e4;
 constexpr double greatest_error = 1e-3;
-/// Each entry of the factors is read about this often in finding a few pairs.
-constexpr double reads_per_entry = 200;
-/// Pivoting stores both triangles, and its order fills in more.
-constexpr double pivoting_penalty = 6;
-constexpr double dense_pivoting_penalty = 3;
+/// The passes of an inverse, with the certificate and the way back, and the sweeps over a vector
+/// that each takes for each pair.
+constexpr double least_passes = 30;
+constexpr double passes_per_pair = 0.7;
+constexpr double sweeps_per_pair = 10;
+constexpr double least_sweeps = 150;
 
 /// Factors are in double precision. Single-precision vectors could not be kept clear of an
 /// eigenvector that they magnify 10¹⁶ times, so the matrix is moved, by far less than its rounding.
@@ -60,34 +59,21 @@ std::vector<double> without_zeros(std::vector<double> sizes) {
   return sizes;
 }
 
-/// One step of iterative refinement.
-template <class T>
-MapPointer<T> refined(const MapPointer<T>& inverse, const MapPointer<T>& A) {
-  const Hints hints{.cost = 2 * inverse->hints().cost + A->hints().cost};
-  return function_map<T>(A->domain(), hints, [inverse, A](ConstBlock<T> X, Block<T> Y) {
-    const std::vector<double> ones(X.cols, 1);
-    inverse->apply(X, Y);
-    const Tall<T> R = A->domain().copy_of(X);
-    A->apply_fused(Y, R, {-1, 0, 1});
-    inverse->apply(R, R);
-    A->backend().add_scaled(Y, R, ones, ones);
-  });
-}
-
 }  // namespace
 
-template <class W>
-double cost_of_factors(const Elimination& plan, bool pivots) {
-  const double penalty = pivots ? pivoting_penalty : 1;
-  if (2 * penalty * bytes_to_factorise<W>(plan) > installed_bytes()) {
-    return infinity;
-  }
-  return penalty * (penalty * plan.multiplications() / 2 + reads_per_entry * plan.entries());
+bool factors_fit(double bytes) { return 2 * bytes <= installed_bytes(); }
+
+double cost_of_pairs(const Fill& fill, Index k) {
+  const auto pairs = static_cast<double>(k);
+  return (least_passes + passes_per_pair * pairs) *
+         (fill.cost_of_solve() + (least_sweeps + sweeps_per_pair * pairs) * fill.rows);
 }
 
 template <Scalar T>
-const Elimination& Inverter<T>::plan() {
-  return plan_ ? *plan_ : plan_.emplace(pencil_.shifted_entries(0), poll_);
+const Elimination& affordable_plan(Pencil<T>& pencil, std::string_view remedy) {
+  const Elimination& plan = pencil.plan().improve([&] { pencil.budget().check(); });
+  require_memory(bytes_to_factorise<Wide<T>>(plan), "factorising the shifted matrix", remedy);
+  return plan;
 }
 
 template <Scalar T>
@@ -124,16 +110,34 @@ bool Inverter<T>::limit_perturbations(const Inverse<T>& inverse, double reach) {
 }
 
 template <Scalar T>
-double Inverter<T>::cost() {
-  return pencil_.has_entries() ? cost_of_factors<Wide<T>>(plan(), false) : infinity;
+double Inverter<T>::cost(double at_most) {
+  if (!pencil_.has_entries()) {
+    return infinity;
+  }
+  Elimination& plan = pencil_.plan();
+  if (plan.least_cost() <= at_most) {
+    plan.improve(poll_);
+  }
+  return factors_fit(bytes_to_factorise<Wide<T>>(plan))
+             ? plan.fill().cost() + cost_of_pairs(plan.fill(), pencil_.setting().k)
+             : infinity;
+}
+
+template <Scalar T>
+double Inverter<T>::cost_of_asking() const {
+  constexpr double pass_per_entry = 3;
+  const bool is_known = pencil_.has_plan() || pencil_.shifted_entries(0).is_dense;
+  return is_known ? 0
+                  : cost_of_planning(static_cast<double>(pencil_.space().size),
+                                     cost_on_host(*pencil_.shifted(0)) / pass_per_entry);
 }
 
 template <Scalar T>
 std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
   budget_.check();
   const std::vector<double> raised = perturbations(shift, perturbation<T>);
-  const auto factors =
-      factorise(pencil_.shifted_entries(shift, raised), plan(), {true, poll_}).factors;
+  const auto factors = definite_ldl(pencil_.shifted_entries(shift, raised),
+                                    affordable_plan(pencil_, without_factors), poll_);
   if (!factors) {
     return std::nullopt;
   }
@@ -150,8 +154,9 @@ Inverse<T> Inverter<T>::at(double shift) {
     pencil_.store();
   }
   if (pencil_.has_entries() && !(may_iterate_ && std::isinf(cost()))) {
-    const Inverse<T> inverse = from_factors(shift);
-    return inverse.map ? inverse : from_pivoted_factors(shift);
+    // Definite factors need no move off a singular matrix, and so keep its smallest values' digits.
+    const std::optional<Inverse<T>> definite = shift <= 0 ? below_spectrum(shift) : std::nullopt;
+    return definite ? *definite : from_pivoted_factors(shift);
   }
   // On a singular system MINRES would return a solution without the very vector that is wanted.
   const double clearance = usual_roundoffs * epsilon<T> * (1 + std::abs(shift));
@@ -177,38 +182,12 @@ Inverse<T> Inverter<T>::from_user(double shift) const {
 }
 
 template <Scalar T>
-Inverse<T> Inverter<T>::from_factors(double shift) {
-  budget_.check();
-  require_memory(bytes_to_factorise<Wide<T>>(plan()), "factorising the shifted matrix",
-                 without_factors);
-  const std::vector<double> raised = perturbations(shift, perturbation<T>);
-  const Ldl<Wide<T>> ldl =
-      factorise(pencil_.shifted_entries(shift, raised), plan(), {false, poll_});
-  const MapPointer<T> plain = factor_map(pencil_.plain_space(), ldl.factors, Action::solve);
-  if (!ldl.negative_row) {
-    return {plain, least_error, 0, raised};
-  }
-  // Without pivoting an indefinite matrix usually loses a few digits, and sometimes all.
-  if (ldl.singular_row) {
-    return {};
-  }
-  for (const MapPointer<T>& map : {plain, refined(plain, pencil_.shifted(shift))}) {
-    if (const double error = backward_error(*map, shift); error <= usual_roundoffs * epsilon<T>) {
-      return {map, least_error + error_over_sample * error, 0, raised};
-    }
-  }
-  return {};
-}
-
-template <Scalar T>
 Inverse<T> Inverter<T>::from_pivoted_factors(double shift) {
-  const bool is_dense = pencil_.shifted_entries(shift).is_dense;
-  require_memory(
-      (is_dense ? dense_pivoting_penalty : pivoting_penalty) * bytes_to_factorise<Wide<T>>(plan()),
-      "factorising the shifted matrix with pivoting", without_factors);
+  budget_.check();
+  const Elimination& plan = affordable_plan(pencil_, without_factors);
   for (double move = std::max(perturbation<T>, first_move); move < last_move; move *= move_growth) {
     const std::vector<double> raised = perturbations(shift, move);
-    if (const auto factors = pivoted_ldl(pencil_.shifted_entries(shift, raised), plan(), poll_)) {
+    if (const auto factors = pivoted_ldl(pencil_.shifted_entries(shift, raised), plan, poll_)) {
       const MapPointer<T> map = factor_map(pencil_.plain_space(), factors, Action::solve);
       return {map, least_error + error_over_sample * backward_error(*map, shift), 0, raised};
     }
@@ -233,9 +212,9 @@ double Inverter<T>::backward_error(const LinearMap<T>& inverse, double shift) co
   return error == 0 ? 0 : std::isfinite(error) ? error / size : infinity;
 }
 
-template double cost_of_factors<double>(const Elimination&, bool);
-template double cost_of_factors<std::complex<double>>(const Elimination&, bool);
-#define INSTANTIATE(T) template class Inverter<T>;
+#define INSTANTIATE(T)        \
+  template class Inverter<T>; \
+  template const Elimination& affordable_plan(Pencil<T>&, std::string_view);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "factor/elimination.hpp"
 #include "transforms/pencil.hpp"
 
 namespace eigenscape::detail {
@@ -15,10 +14,15 @@ struct Inverse {
   std::vector<double> perturbations = {};
 };
 
-/// What it costs to factorise and then to find a few pairs, in the units of `Hints::cost`.
-/// Infinite if the factors would take too much of the memory.
-template <class W>
-double cost_of_factors(const Elimination& plan, bool pivots);
+/// Whether factors of this size leave enough memory to be chosen over an iteration.
+bool factors_fit(double bytes);
+
+/// What finding k pairs costs once there are factors, in the units of `Hints::cost`.
+double cost_of_pairs(const Fill& fill, Index k);
+
+/// The pencil's best plan. @throws InvalidArgument with this remedy if its factors would not fit.
+template <Scalar T>
+const Elimination& affordable_plan(Pencil<T>& pencil, std::string_view remedy);
 
 /// Makes inverses of a pencil at any shifts, with one elimination order.
 template <Scalar T>
@@ -29,8 +33,11 @@ class Inverter {
   Inverter(Pencil<T>& pencil, MapPointer<T> given, bool may_iterate)
       : pencil_(pencil), given_(std::move(given)), may_iterate_(may_iterate) {}
 
-  /// As `cost_of_factors`; infinite too for an operator.
-  double cost();
+  /// Of the factors and the pairs. Infinite for an operator, or if they would not fit. No better
+  /// order is sought unless it might bring that down to `at_most`.
+  double cost(double at_most = infinity);
+  /// What finding that out may cost first.
+  [[nodiscard]] double cost_of_asking() const;
   /// Nothing unless the shift lies at or below the whole spectrum.
   std::optional<Inverse<T>> below_spectrum(double shift);
   /// The user's inverse, factors or inner iterations: the first that can be had.
@@ -41,12 +48,9 @@ class Inverter {
   bool limit_perturbations(const Inverse<T>& inverse, double reach);
 
  private:
-  const Elimination& plan();
   /// The given share of each row's size, or of the limit on that.
   [[nodiscard]] std::vector<double> perturbations(double shift, double share) const;
   Inverse<T> from_user(double shift) const;
-  /// Its map is null if they are too inexact.
-  Inverse<T> from_factors(double shift);
   Inverse<T> from_pivoted_factors(double shift);
   [[nodiscard]] double backward_error(const LinearMap<T>& inverse, double shift) const;
 
@@ -55,7 +59,6 @@ class Inverter {
   bool may_iterate_;
   Budget& budget_ = pencil_.budget();
   Poll poll_ = [this] { budget_.check(); };
-  std::optional<Elimination> plan_;
   double stiffness_limit_ = infinity;  ///< On a row's size over its mass.
 };
 

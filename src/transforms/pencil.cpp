@@ -100,14 +100,17 @@ void Pencil<T>::admit_mass() {
   };
   const Entries<Wide<T>> entries{n, M_.map->entries()->is_dense(), visit};
   const Poll poll = [&] { budget_.check(); };
-  const Elimination plan(entries, poll);
+  Elimination plan(entries, poll);
+  if (needs_root || plan.least_cost() < Fill{.multiplications = dearest_root}.cost()) {
+    plan.improve(poll);
+  }
   const double bytes = bytes_to_factorise<Wide<T>>(plan);
-  if (!needs_root &&
-      (plan.multiplications() > dearest_root || memory_over_root * bytes > installed_bytes())) {
+  if (!needs_root && (plan.fill().multiplications > dearest_root ||
+                      memory_over_root * bytes > installed_bytes())) {
     return screen_mass();
   }
   require_memory(bytes, "factorising the mass matrix", "Choose a smaller k.");
-  const Ldl<Wide<T>> ldl = factorise(entries, plan, {true, poll, epsilon<T>});
+  const Ldl<Wide<T>> ldl = semidefinite_ldl(entries, plan, epsilon<T>, poll);
   if (ldl.negative_row) {
     refuse_mass("its factorisation meets a negative pivot in row ", *ldl.negative_row, " (from 0)");
   }
@@ -168,7 +171,8 @@ void Pencil<T>::screen_mass() {
 
 template <Scalar T>
 MapPointer<T> Pencil<T>::root(Action action) const {
-  return factor_map(plain_, root_, action);
+  return root_->entries() == 0 ? diagonal_factor_map(plain_, *root_, action)
+                               : factor_map(plain_, root_, action);
 }
 
 template <Scalar T>
@@ -234,6 +238,11 @@ Entries<Wide<T>> Pencil<T>::shifted_entries(double shift, std::vector<double> pe
               visitor(i, i, has_mass() ? perturbations[i] : perturbations[i] - shift);
             }
           }};
+}
+
+template <Scalar T>
+Elimination& Pencil<T>::plan() {
+  return plan_ ? *plan_ : plan_.emplace(shifted_entries(0), [this] { budget_.check(); });
 }
 
 template <Scalar T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "factor/elimination.hpp"
 #include "factor/factors.hpp"
 #include "solvers/measure.hpp"
 #include "transforms/tolerances.hpp"
@@ -29,6 +30,7 @@ class Pencil {
   Pencil(const Space<T>& space, Measured<T> A, Measured<T> M, Setting setting, Budget& budget);
 
   [[nodiscard]] const Setting& setting() const { return setting_; }
+  void ask_for(Index k) { setting_.k = k; }
   [[nodiscard]] Budget& budget() const { return budget_; }
   /// For the checks and repairs around a run.
   [[nodiscard]] RandomColumns random() const { return {setting_.seed, Stream::input_check}; }
@@ -82,6 +84,9 @@ class Pencil {
   /// Adds `perturbations`, if there are any, to the diagonal.
   [[nodiscard]] Entries<Wide<T>> shifted_entries(double shift,
                                                  std::vector<double> perturbations = {}) const;
+  /// The order in which they are factorised at any shift. It is made on first use.
+  Elimination& plan();
+  [[nodiscard]] bool has_plan() const { return plan_.has_value(); }
   /// The 1-norms of this process's rows, or a little more. Without a mass matrix, its rows are
   /// those of I.
   [[nodiscard]] std::vector<double> matrix_row_sizes() const {
@@ -110,6 +115,8 @@ class Pencil {
 
   /// An operator up to this size is cheaper to form than to invert by iteration.
   static constexpr Index worth_storing = 1000;
+  /// Forming an operator of this size takes as many products as a slow iteration.
+  static constexpr Index largest_formed = 20'000;
 
  private:
   struct Term : Measured<T> {
@@ -134,6 +141,7 @@ class Pencil {
   Term A_;
   Term M_;
   std::shared_ptr<const Factors<Wide<T>>> root_;
+  std::optional<Elimination> plan_;
   Tall<T> excluded_;
   double root_error_ = 0;
   bool has_singular_mass_ = false;

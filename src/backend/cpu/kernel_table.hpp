@@ -194,17 +194,45 @@ struct SparseKernels {
   void (*precise_scatter)(const Line<T, I>&, const Wide<T>* x, Wide<T>* sums);
 };
 
-/// A unit lower triangle L in row-major panels, and a row-major block of width 1, 2 or 4.
+/// Columns of a unit lower triangle L, by rows: their own strict triangle, and then `below` rows.
+///
+/// A mixing has no triangle. Its columns are the first `width` of its listed rows, which are copied
+/// to spare rows from `first` on.
+template <class T>
+struct Panel {
+  const T* values;
+  Index first_row;  ///< Where its rows are listed.
+  std::int32_t first;
+  std::int32_t width;
+  std::int32_t below;
+  bool is_mixing;
+};
+
+/// For a row-major block of width 1, 2, 4 or 8.
 template <class T>
 struct PanelJob {
-  Index panels;
-  const Index* first_column;
-  const Index* first_row;
-  const Index* first_value;
+  const Panel<T>* panels;
+  Index count;
   const std::int32_t* rows;
-  const T* values;
   Index width;
   T* x;
+};
+
+/// So many packed rows of this depth stay in the second cache.
+inline constexpr Index outer_height = 288;
+inline constexpr Index deepest_outer = 65;
+
+/// Rows [first_row, last_row) of C − XYᴴ.
+template <class T>
+struct OuterJob {
+  T* const* columns;  ///< Where row 0 of each column of C is, or would be.
+  Index cols;
+  Columns<const T> x;
+  Columns<const T> y;
+  Index depth;
+  bool is_lower;  ///< Nothing above the diagonal is touched.
+  Index first_row;
+  Index last_row;
 };
 
 /// A Hermitian matrix by columns and two vectors, padded with zeros to a multiple of eight.
@@ -371,6 +399,8 @@ struct Kernels {
   /// x ← Lx or L⁻¹x, and the same with Lᴴ. Factors are always in double precision.
   void (*lower)(const PanelJob<Wide<T>>&, bool solve);
   void (*lower_adjoint)(const PanelJob<Wide<T>>&, bool solve);
+  /// C ← C − XYᴴ.
+  void (*subtract_outer)(const OuterJob<Wide<T>>&);
   /// y += Hx, where H is Hermitian and has aᵢ units[i] at the top of column first + i.
   void (*rounded_mirrored)(const RoundedJob<Wide<T>>&, const double* units, Index first);
   /// `dots` with these vectors, and `updates` with those `lag` integers before them.

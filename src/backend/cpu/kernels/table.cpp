@@ -7,6 +7,7 @@
 #include "backend/cpu/kernels/line_fit.hpp"
 #include "backend/cpu/kernels/line_tangent.hpp"
 #include "backend/cpu/kernels/octets.hpp"
+#include "backend/cpu/kernels/outer.hpp"
 #include "backend/cpu/kernels/precise.hpp"
 #include "backend/cpu/kernels/rotations.hpp"
 #include "backend/cpu/kernels/rounded.hpp"
@@ -33,8 +34,9 @@ constexpr Kernels<T> all{
     dense_gram<T>,
     sparse<T, std::int32_t>,
     sparse<T, std::int64_t>,
-    lower<Wide<T>>,
-    lower_adjoint<Wide<T>>,
+    sweep_panels<Wide<T>, false>,
+    sweep_panels<Wide<T>, true>,
+    subtract_outer<Wide<T>>,
     rounded_mirrored<Wide<T>>,
     rounded_pipelined<Wide<T>>,
     small_product<T>,

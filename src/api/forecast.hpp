@@ -1,0 +1,24 @@
+// What a few Lanczos steps foretell of an iteration for the smallest values.
+#pragma once
+
+#include "solvers/measure.hpp"
+
+namespace eigenscape::detail {
+
+/// Estimates, in the operator's units.
+struct LowEnd {
+  double lowest_seen = 0;  ///< An eigenvalue lies at or below it, for certain.
+  double lowest = 0;
+  double last = 0;  ///< The k-th value.
+  double norm = 0;
+  double passes = 0;  ///< That the iteration will need.
+};
+
+/// The most products that a forecast takes.
+inline constexpr Index forecast_steps = 48;
+
+template <Scalar T>
+LowEnd forecast_low_end(const Measured<T>& A, Index k, double tol, std::uint64_t seed,
+                        Budget& budget);
+
+}  // namespace eigenscape::detail

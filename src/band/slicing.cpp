@@ -1,0 +1,205 @@
+#include "band/methods.hpp"
+#include "band/slice.hpp"
+#include "core/text.hpp"
+#include "driver/methods.hpp"
+#include "eigenscape/runtime.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// A slice of c values spends about this cost times c² for each row on its basis. That is weighed
+/// against its two factorisations, within these counts.
+constexpr double basis_cost = 8;
+constexpr double least_capacity = 32;
+constexpr double greatest_capacity = 160;
+/// A slice may hold this many times its share, before another count is worth while.
+constexpr double overfill = 1.4;
+/// Up to this size, the direct method finds most of a spectrum faster than slices do.
+constexpr Index largest_whole = 1500;
+/// Cuts in a row that part no values, before those are taken for one cluster.
+constexpr int most_futile_cuts = 6;
+/// Keeps a cut off the round numbers on which eigenvalues often lie.
+constexpr double odd_factor = 0.9876543;
+/// Between ends of this ratio, values are likelier to be even in their logarithms.
+constexpr double graded_ratio = 1e3;
+/// With a good shift, a slice needs no more passes than these, and these for each value.
+constexpr Index usual_slice_passes = 100;
+constexpr Index usual_slice_passes_per_value = 3;
+/// Each closer look at zero gains at least three digits.
+constexpr int most_zooms = 12;
+constexpr double zoom_margin = 4 * odd_factor;
+
+/// Goes up through the band. The borders that are known ahead form a stack.
+template <class T>
+class Slicing {
+ public:
+  Slicing(Pencil<T>& pencil, const Request<T>& request, BandPairs<T>& found)
+      : pencil_(pencil), request_(request), counter_(pencil), found_(found) {}
+
+  void run(Band band) {
+    const auto [low, high] = counter_.ends_of(band);
+    wanted_ = {low.below, high.below};
+    prepare();
+    left_ = low;
+    ahead_ = {high};
+    found_.below = low.below == 0 ? -infinity : low.at;
+    found_.above = high.at;
+    bool is_proven = true;
+    while (next() < wanted_.last) {
+      const Border right = ahead_.back();
+      if (right.below <= next()) {
+        left_ = right.at > left_.at ? Border{right.at, next()} : left_;
+        ahead_.pop_back();
+      } else if (!cut(right)) {
+        const Index count = right.below - left_.below;
+        const Index passes = patience_ * (usual_slice_passes + usual_slice_passes_per_value * count);
+        const Slice<T> slice = solve_slice(pencil_, request_, counter_, left_, right, passes);
+        if (slice.was_too_slow) {
+          patience_ *= 2;
+          slow_count_ = count;
+          futile_cuts_ = 0;
+        } else if (!zoom(slice)) {
+          is_proven = is_proven && slice.is_proven;
+          keep(slice);
+        }
+      }
+    }
+    found_.is_proven = is_proven;
+    found_.above = high.below == pencil_.space().size ? infinity : found_.above;
+    found_.remark = text(", in ", slices_, slices_ == 1 ? " slice" : " slices");
+  }
+
+ private:
+  [[nodiscard]] Index next() const { return wanted_.first + std::ssize(found_.modes); }
+
+  void prepare() {
+    const Index count = found_.count.emplace(wanted_.size());
+    const Index n = pencil_.space().size;
+    const auto rows = static_cast<double>(n);
+    require_memory(2 * rows * static_cast<double>(count) * sizeof(T),
+                   text("the band holds ", count, " eigenvalues, and finding their vectors"),
+                   "Ask for a narrower band at a time, or only for the count.");
+    found_.vectors = pencil_.plain_space().allocate(count);
+    if (!request_.max_products) {
+      pencil_.budget().reserve(default_budget(n, count));
+    }
+    const double best = std::sqrt(2 * pencil_.plan().fill().cost() / (basis_cost * rows));
+    capacity_ = n <= largest_whole && wants_most_of_space(n, count)
+                    ? rows
+                    : std::clamp(best, least_capacity, greatest_capacity);
+    if (getenv("CAP")) capacity_ = atof(getenv("CAP"));
+  }
+
+  /// Puts a nearer border ahead, if the slice is too full or has been slow.
+  bool cut(Border right) {
+    const Index count = right.below - left_.below;
+    const double slices = std::max(2.0, std::round(static_cast<double>(count) / capacity_));
+    const double low = left_.at;
+    const double high = right.at;
+    const bool is_graded = low / high > graded_ratio || high / low > graded_ratio;
+    // A cut that has parted nothing is followed by one in the middle.
+    const double share = odd_factor / (futile_cuts_ > 0 ? 2 : slices);
+    const double at = is_graded && low != 0 && high != 0
+                          ? std::copysign(std::sqrt(std::abs(low)) * std::sqrt(std::abs(high)), low) * odd_factor
+                          : low + share * (high - low);
+    if ((static_cast<double>(count) <= overfill * capacity_ && count < slow_count_) ||
+        futile_cuts_ == most_futile_cuts || !(low < at && at < high)) {
+      return false;
+    }
+    const Border border = ahead_.emplace_back(counter_.border_at(at));
+    const bool has_parted = border.below > left_.below && border.below < right.below;
+    futile_cuts_ = has_parted ? 0 : futile_cuts_ + 1;
+    return true;
+  }
+
+  /// Gives values that have lost digits to the shift a slice of their own, around zero if it can.
+  bool zoom(const Slice<T>& slice) {
+    const double reach = zoom_margin * slice.blurred_within;
+    if (reach == 0 || ++zooms_ > most_zooms) {
+      return false;
+    }
+    const bool holds_zero = left_.at <= 0 && ahead_.back().at >= 0;
+    if (reach < ahead_.back().at || holds_zero) {
+      ahead_.push_back(counter_.border_at(reach));
+    }
+    if (left_.at < -reach) {
+      ahead_.push_back(counter_.border_at(-reach));
+    } else if (holds_zero) {
+      left_ = counter_.border_at(-reach);
+    }
+    return true;
+  }
+
+  /// Takes those of its pairs that are wanted and new.
+  void keep(const Slice<T>& slice) {
+    const Range own{next() - slice.left.below,
+                    std::min(wanted_.last, slice.right.below) - slice.left.below};
+    if (found_.modes.empty() && slice.left.below > 0) {
+      const Mode* under = own.first > 0 ? &slice.modes[own.first - 1] : nullptr;
+      found_.below = under ? under->value + under->error : std::min(found_.below, slice.left.at);
+    }
+    if (slice.right.below >= wanted_.last) {
+      const Mode* over = own.last < std::ssize(slice.modes) ? &slice.modes[own.last] : nullptr;
+      found_.above = over ? over->value - over->error : std::max(found_.above, slice.right.at);
+    }
+    const Index kept = std::ssize(found_.modes);
+    const Block<T> X = found_.vectors.columns(kept, own.size());
+    pencil_.space().backend->copy(X, slice.vectors.columns(own.first, own.size()));
+    found_.modes.insert(found_.modes.end(), slice.modes.begin() + own.first,
+                        slice.modes.begin() + own.last);
+    if (kept > 0) {
+      make_orthogonal(X, kept);
+    }
+    pencil_.budget().count_as_converged(std::ssize(found_.modes));
+    left_ = slice.right;
+    patience_ = 1;
+    slow_count_ = std::numeric_limits<Index>::max();
+    futile_cuts_ = 0;
+    ++slices_;
+  }
+
+  /// What goes from a vector is its own error, or the other's, which its bound must then take on.
+  void make_orthogonal(Block<T> X, Index kept) {
+    const Space<T>& space = pencil_.weighted_space();
+    const Block<T> earlier = found_.vectors.columns(0, kept);
+    const std::vector<double> removed = column_norms(project_out<T>(space, earlier, X));
+    for (Index j = 0; j < X.cols; ++j) {
+      found_.modes[kept + j].tilt += 2 * removed[j];
+    }
+    if (std::ranges::max(removed) > std::sqrt(epsilon<T>)) {
+      RandomColumns random = pencil_.random();
+      orthonormalise<T>(space, earlier, X, epsilon<T>, random);
+    }
+  }
+
+  Pencil<T>& pencil_;
+  const Request<T>& request_;
+  Counter<T> counter_;
+  BandPairs<T>& found_;
+  Range wanted_;  ///< Their places in the whole spectrum.
+  Border left_;
+  std::vector<Border> ahead_;
+  double capacity_ = 0;
+  Index patience_ = 1;
+  Index slow_count_ = std::numeric_limits<Index>::max();  ///< Of the last slice that was too slow.
+  int futile_cuts_ = 0;
+  int zooms_ = 0;
+  Index slices_ = 0;
+};
+
+}  // namespace
+
+template <Scalar T>
+BandPairs<T> band_by_slices(Pencil<T>& pencil, const Request<T>& request, Band band) {
+  BandPairs<T> found{.method = "slicing"};
+  try {
+    Slicing<T>(pencil, request, found).run(band);
+  } catch (const Interruption&) {  // NOLINT(bugprone-empty-catch): the budget has the status.
+  }
+  return found;
+}
+
+#define INSTANTIATE(T) template BandPairs<T> band_by_slices(Pencil<T>&, const Request<T>&, Band);
+EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace eigenscape::detail
