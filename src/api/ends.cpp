@@ -27,7 +27,7 @@ constexpr double distance_growth = 8;
 /// A first shift lies below zero by this share of the last value, as it is foretold.
 constexpr double share_past_zero = 1e-3;
 /// An iteration that was foretold to be the cheaper may take this many times as long.
-constexpr double forecast_shortfall = 2.5;
+constexpr double forecast_shortfall = 2;
 /// Factors cost at least this many times their plan, which is only made if they may win.
 constexpr double factors_over_plan = 3;
 /// With a good shift, the inverse needs no more passes than these, and these for each pair.
@@ -195,18 +195,12 @@ Leg<T> small_end_of_operator(Route<T>& route) {
 
 /// Factorises at once if the forecast says that this is the cheaper. Returns whether it has.
 template <class T>
-bool factorise_at_once(Route<T>& route, double iterating) {
-  if (getenv("DBG"))
-    fprintf(stderr, "it %.3f ask %.3f fa %.3f ", iterating / 5e9,
-            route.inverter.cost_of_asking() / 5e9, route.inverter.cost() / 5e9);
-  const std::string force = getenv("FORCE") ? getenv("FORCE") : "";
-  if (force == "i") return false;
-  if (force != "f")
-    if (iterating < factors_over_plan * route.inverter.cost_of_asking() ||
-        iterating < route.inverter.cost(iterating)) {
-      return false;
-    }
-  const auto [seen, lowest, last, norm, passes] = *route.low_end;
+bool factorise_at_once(Route<T>& route) {
+  const auto [seen, lowest, last, norm, iterating] = *route.low_end;
+  if (iterating < factors_over_plan * route.pencil.cost_of_plan() ||
+      iterating < route.inverter.cost(iterating)) {
+    return false;
+  }
   const double tiny = rounding_floor<T> * norm;
   // The end of a semidefinite matrix's spectrum is as likely to be foretold below zero as above.
   const bool may_be_zero = seen > -tiny && lowest < seen - lowest;
@@ -219,14 +213,14 @@ bool factorise_at_once(Route<T>& route, double iterating) {
 template <class T>
 Leg<T> small_end_of_matrix(Route<T>& route) {
   const double step_cost = step_cost_on_host(*route.forward->unranked().map);
-  const double foretold = route.foresee() ? step_cost * route.low_end->passes : 0;
-  if (foretold > 0 && factorise_at_once(route, foretold)) {
+  const double foretold = route.foresee() ? route.low_end->cost : 0;
+  if (route.low_end && factorise_at_once(route)) {
     return {};
   }
   const auto factors_cost = [&](double at_most = infinity) { return route.inverter.cost(at_most); };
-  route.keep(solve(route.aim({Which::smallest}, false), route.strategy, route.budget,
-                   dearer_than_factors(route.budget, step_cost, factors_cost,
-                                       getenv("FORCE") ? 5e10 : forecast_shortfall * foretold)));
+  route.keep(solve(
+      route.aim({Which::smallest}, false), route.strategy, route.budget,
+      dearer_than_factors(route.budget, step_cost, factors_cost, forecast_shortfall * foretold)));
   const Solution<T>& solution = route.solution;
   const auto lacks = [&](double shortfall) {
     return route.seeks_digits() && lacks_digits(solution, route.tol(), shortfall);

@@ -1,81 +1,144 @@
-// The weights of a random start's Ritz values tell how many eigenvalues each stands for. At a
-// crowded end that number falls with a power of the steps (Weyl's law), and the iteration gets
-// under way once it is down to the number wanted.
+// The weights of a random start's Ritz values tell how many eigenvalues each stands for. Below the
+// lowest, their count is continued as a power of the distance from the end (Weyl's law).
 #include "api/forecast.hpp"
 
+#include <bit>
+
 #include "certificate/probes.hpp"
+#include "solvers/lanczos/tuning.hpp"
 #include "solvers/spectrum.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
-constexpr Index first_steps = 3;
-/// Counts below a few are mostly noise, and a block finds as many values for the same price.
-constexpr double least_crowd = 8;
-/// The power is a mesh's dimension, and less if it is ill-conditioned.
-constexpr double least_power = 0.25;
-constexpr double greatest_power = 6;
-/// Passes for each step that thins the crowd, and each digit; and for each pair beside those.
-constexpr double passes_per_step_and_digit = 1.3;
-constexpr double pairs_that_double_the_passes = 30;
+constexpr Index first_steps = 6;
+/// The power is half a mesh's dimension, and less if it is ill-conditioned.
+constexpr double least_power = 0.15;
+constexpr double greatest_power = 3;
+/// Fitted to the times of meshes, solids, graphs and Hamiltonians: the passes and the sweeps over a
+/// vector, for each pair and digit. The exponent would be a half for the passes alone, but long
+/// runs make cheaper ones under a filter.
+constexpr double passes_per_pair = 0.21;
+constexpr double pairs_of_overhead = 33;
+constexpr double sweeps_per_pair = 36;
+constexpr double exponent_of_crowding = 0.4;
+/// What is left of a stencil's cost, as its rows share their indices and read their neighbours.
+constexpr double share_for_stencils = 0.4;
 
-/// The first Ritz value that stands for some of the unwanted eigenvalues too.
-struct Crowd {
-  double value = 0;
-  double count = 0;
+/// How many eigenvalues lie below each Ritz value.
+class Counts {
+ public:
+  Counts(const Eigensystem<double>& ritz, double size, double end) : end_(end) {
+    // Without reorthogonalisation, copies of a settled value appear, and share its weight.
+    constexpr double copies_within = 1e-7;
+    const double width = ritz.values.back() - end;
+    std::vector<double> weights;
+    for (Index j = 0; j < std::ssize(ritz.values); ++j) {
+      if (j == 0 || ritz.values[j] - values_.back() > copies_within * width) {
+        values_.push_back(ritz.values[j]);
+        weights.push_back(0);
+      }
+      weights.back() += size * std::pow(ritz.vectors(0, j), 2);
+    }
+    for (double total = 0; const double weight : weights) {
+      total += std::max(1.0, weight);
+      below_.push_back(total - std::max(1.0, weight) / 2);
+    }
+  }
+
+  /// Whether the lowest few Ritz values stand for hardly more than these.
+  [[nodiscard]] bool resolves(double count) const {
+    const auto next = std::ranges::lower_bound(below_, count / 2);
+    return next != below_.end() && *next < count;
+  }
+
+  /// The value with this many below it.
+  [[nodiscard]] double quantile(double count) const {
+    const Index j = std::ranges::lower_bound(below_, count) - below_.begin();
+    if (j == std::ssize(below_) || below_.size() < 3) {
+      return values_.back();
+    }
+    if (j > 0) {
+      return std::lerp(values_[j - 1], values_[j],
+                       std::log(count / below_[j - 1]) / std::log(below_[j] / below_[j - 1]));
+    }
+    const double power =
+        std::log(below_[2] / below_[0]) / std::log((values_[2] - end_) / (values_[0] - end_));
+    return std::lerp(
+        end_, values_[0],
+        std::pow(count / below_[0], 1 / std::clamp(power, least_power, greatest_power)));
+  }
+
+ private:
+  double end_;
+  std::vector<double> values_;
+  std::vector<double> below_;
 };
 
-Crowd first_crowd(const Eigensystem<double>& ritz, double size, double wanted) {
-  Crowd crowd;
-  for (Index j = 0; j < std::ssize(ritz.values) && wanted > 0; ++j) {
-    crowd = {ritz.values[j], std::max(1.0, size * std::pow(ritz.vectors(0, j), 2))};
-    wanted -= crowd.count;
-  }
-  return crowd;
+/// Of some rows, the share that have the pattern of the one before, moved by a column.
+template <class T>
+double regular_share(const StoredMatrix<T>& A) {
+  constexpr Index samples = 101;
+  const auto share = [&]<class Arrays>(const Arrays& X) {
+    Index regular = 0;
+    if constexpr (requires { X.offsets; }) {
+      const auto row = [&](Index i) {
+        return X.indices.subspan(X.offsets[i], X.offsets[i + 1] - X.offsets[i]);
+      };
+      for (Index s = 0; s < samples; ++s) {
+        const Index i = (s * s * 7919 + s * (X.rows / samples)) % (X.rows - 1);
+        regular +=
+            std::ranges::equal(row(i), row(i + 1), [](Index a, Index b) { return a + 1 == b; }) ? 1
+                                                                                                : 0;
+      }
+    }
+    return static_cast<double>(regular) / samples;
+  };
+  return std::visit(share, A.on_host());
 }
 
 }  // namespace
 
 template <Scalar T>
-LowEnd forecast_low_end(const Measured<T>& A, Index k, double tol, std::uint64_t seed,
-                        Budget& budget) {
+LowEnd forecast_low_end(const Measured<T>& A, const StoredMatrix<T>* entries, Index k, double tol,
+                        std::uint64_t seed, Budget& budget) {
   const WorkingMap<T> working(A.map, A.scale, budget);
   const auto size = static_cast<double>(working.domain().size);
-  const auto wanted = static_cast<double>(k);
-  const double few = std::max(wanted, least_crowd);
-  Probes<T> probe(working, working.domain().allocate(0), 1, sample_columns(seed));
-  Eigensystem<double> ritz;
-  Crowd now;
-  Crowd before;
-  Index steps = 0;
-  for (Index goal = first_steps; goal <= forecast_steps; goal *= 2) {
-    for (; steps < goal; ++steps) {
-      probe.step();
+  const auto in_block = static_cast<double>(k + tuning::usual_width);
+  const Tall<T> nothing = working.domain().allocate(0);
+  Probes<T> probe(working, nothing, 1, sample_columns(seed));
+  double before = 0;
+  for (Index steps = 1;; ++steps) {
+    probe.step();
+    if (steps % (first_steps / 2) != 0 ||
+        !std::has_single_bit<std::size_t>(steps / (first_steps / 2))) {
+      continue;
     }
-    ritz = eigensystem(probe.records()[0].matrix());
-    before = std::exchange(now, first_crowd(ritz, size, wanted));
-    if (goal > first_steps && now.count <= few) {
-      break;
+    const Eigensystem<double> ritz = eigensystem(probe.records()[0].matrix());
+    const double seen = ritz.values[0];
+    // A Ritz value's distance from a crowded end falls with the square of the steps.
+    const double end = seen - std::max(0.0, std::exchange(before, seen) - seen) / 3;
+    const Counts counts(ritz, size, end);
+    if (steps == forecast_steps || (steps >= first_steps && counts.resolves(in_block))) {
+      const double norm = radius_of(ritz.values);
+      const double crowding =
+          (ritz.values.back() - end) / std::max(counts.quantile(in_block) - end, epsilon<T> * norm);
+      const double digits = -std::log10(std::max(tol, rounding_floor<T>));
+      const auto pairs = static_cast<double>(k);
+      const double passes = passes_per_pair * (pairs + pairs_of_overhead);
+      const double work = digits * passes *
+                          cost_on_host(*A.map, sweeps_per_pair * pairs * size / passes) *
+                          std::pow(std::max(1.0, crowding), exponent_of_crowding) *
+                          std::pow(share_for_stencils, entries ? regular_share(*entries) : 0);
+      return {seen / A.scale, end / A.scale, counts.quantile(pairs) / A.scale, norm / A.scale,
+              work};
     }
   }
-  const double power = std::clamp(std::log2(before.count / now.count), least_power, greatest_power);
-  const double stretch = std::max(1.0, std::pow(now.count / few, 1 / power));
-  // A Ritz value's distance from a crowded end falls with the square of the steps.
-  const double above_end = std::max(0.0, before.value - now.value) / 3;
-  const double end = now.value - above_end;
-  const double digits = -std::log10(std::max(tol, rounding_floor<T>));
-  const double passes = passes_per_step_and_digit * static_cast<double>(steps) * stretch * digits *
-                        (1 + wanted / pairs_that_double_the_passes);
-  if (getenv("DBG"))
-    fprintf(stderr, "F steps %ld count %.0f power %.2f mstar %.0f passes %.0f ", steps, now.count,
-            power, steps * stretch, passes);
-  return {ritz.values[0] / A.scale, std::min(ritz.values[0], end) / A.scale,
-          (end + above_end / (stretch * stretch)) / A.scale, radius_of(ritz.values) / A.scale,
-          passes};
 }
 
-#define INSTANTIATE(T) \
-  template LowEnd forecast_low_end(const Measured<T>&, Index, double, std::uint64_t, Budget&);
+#define INSTANTIATE(T)                                                                        \
+  template LowEnd forecast_low_end(const Measured<T>&, const StoredMatrix<T>*, Index, double, \
+                                   std::uint64_t, Budget&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

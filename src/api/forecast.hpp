@@ -11,14 +11,15 @@ struct LowEnd {
   double lowest = 0;
   double last = 0;  ///< The k-th value.
   double norm = 0;
-  double passes = 0;  ///< That the iteration will need.
+  double cost = 0;  ///< Of the iteration, as `cost_on_host` has it.
 };
 
 /// The most products that a forecast takes.
 inline constexpr Index forecast_steps = 48;
 
+/// `entries` are those of A, if it is a plain matrix.
 template <Scalar T>
-LowEnd forecast_low_end(const Measured<T>& A, Index k, double tol, std::uint64_t seed,
-                        Budget& budget);
+LowEnd forecast_low_end(const Measured<T>& A, const StoredMatrix<T>* entries, Index k, double tol,
+                        std::uint64_t seed, Budget& budget);
 
 }  // namespace eigenscape::detail

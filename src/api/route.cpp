@@ -111,7 +111,8 @@ const std::optional<LowEnd>& Route<T>::foresee() {
                           !wants_most_of_space(size(), request.k);
   if (!low_end && has_choice && budget.has_left(forecast_steps + 2 * request.k)) {
     forward = forward ? forward : forward_transform(pencil);
-    low_end = forecast_low_end(forward->unranked(), request.k, tol(), request.seed, budget);
+    low_end = forecast_low_end(forward->unranked(), pencil.has_mass() ? nullptr : pencil.entries(),
+                               request.k, tol(), request.seed, budget);
   }
   return low_end;
 }

@@ -52,7 +52,8 @@ class Slicing {
         ahead_.pop_back();
       } else if (!cut(right)) {
         const Index count = right.below - left_.below;
-        const Index passes = patience_ * (usual_slice_passes + usual_slice_passes_per_value * count);
+        const Index passes =
+            patience_ * (usual_slice_passes + usual_slice_passes_per_value * count);
         const Slice<T> slice = solve_slice(pencil_, request_, counter_, left_, right, passes);
         if (slice.was_too_slow) {
           patience_ *= 2;
@@ -87,7 +88,6 @@ class Slicing {
     capacity_ = n <= largest_whole && wants_most_of_space(n, count)
                     ? rows
                     : std::clamp(best, least_capacity, greatest_capacity);
-    if (getenv("CAP")) capacity_ = atof(getenv("CAP"));
   }
 
   /// Puts a nearer border ahead, if the slice is too full or has been slow.
@@ -99,9 +99,10 @@ class Slicing {
     const bool is_graded = low / high > graded_ratio || high / low > graded_ratio;
     // A cut that has parted nothing is followed by one in the middle.
     const double share = odd_factor / (futile_cuts_ > 0 ? 2 : slices);
-    const double at = is_graded && low != 0 && high != 0
-                          ? std::copysign(std::sqrt(std::abs(low)) * std::sqrt(std::abs(high)), low) * odd_factor
-                          : low + share * (high - low);
+    const double at =
+        is_graded && low != 0 && high != 0
+            ? std::copysign(std::sqrt(std::abs(low)) * std::sqrt(std::abs(high)), low) * odd_factor
+            : low + share * (high - low);
     if ((static_cast<double>(count) <= overfill * capacity_ && count < slow_count_) ||
         futile_cuts_ == most_futile_cuts || !(low < at && at < high)) {
       return false;

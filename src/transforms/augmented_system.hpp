@@ -43,8 +43,10 @@ class AugmentedSystem {
     if (!entries_.visit || !factors_fit(delay_penalty * bytes_to_factorise<Wide<T>>(plan()))) {
       return infinity;
     }
-    const Fill& fill = plan().fill();
-    return delay_penalty * (delay_penalty * fill.cost() + cost_of_pairs(fill, 1));
+    Fill fill = plan().fill();
+    fill.entries *= delay_penalty;
+    fill.multiplications *= delay_penalty * delay_penalty;
+    return fill.cost() + cost_of_pairs(fill, 1);
   }
 
   /// Returns whether that worked. The system is best conditioned when α is near the small singular

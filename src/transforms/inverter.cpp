@@ -124,15 +124,6 @@ double Inverter<T>::cost(double at_most) {
 }
 
 template <Scalar T>
-double Inverter<T>::cost_of_asking() const {
-  constexpr double pass_per_entry = 3;
-  const bool is_known = pencil_.has_plan() || pencil_.shifted_entries(0).is_dense;
-  return is_known ? 0
-                  : cost_of_planning(static_cast<double>(pencil_.space().size),
-                                     cost_on_host(*pencil_.shifted(0)) / pass_per_entry);
-}
-
-template <Scalar T>
 std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
   budget_.check();
   const std::vector<double> raised = perturbations(shift, perturbation<T>);

@@ -36,8 +36,6 @@ class Inverter {
   /// Of the factors and the pairs. Infinite for an operator, or if they would not fit. No better
   /// order is sought unless it might bring that down to `at_most`.
   double cost(double at_most = infinity);
-  /// What finding that out may cost first.
-  [[nodiscard]] double cost_of_asking() const;
   /// Nothing unless the shift lies at or below the whole spectrum.
   std::optional<Inverse<T>> below_spectrum(double shift);
   /// The user's inverse, factors or inner iterations: the first that can be had.

@@ -16,6 +16,8 @@ namespace {
 constexpr double dearest_root = 2e11;
 /// Nor may it take the memory that the factors of the shifted matrix will need.
 constexpr double memory_over_root = 4;
+/// A stiffness matrix that also couples the three directions has factors up to so much dearer.
+constexpr double most_over_mass = 10;
 /// A short run may not have reached a zero, but it comes much closer than to a usual lower end.
 constexpr double singular_share = 1e-4;
 
@@ -100,10 +102,7 @@ void Pencil<T>::admit_mass() {
   };
   const Entries<Wide<T>> entries{n, M_.map->entries()->is_dense(), visit};
   const Poll poll = [&] { budget_.check(); };
-  Elimination plan(entries, poll);
-  if (needs_root || plan.least_cost() < Fill{.multiplications = dearest_root}.cost()) {
-    plan.improve(poll);
-  }
+  const Elimination plan = plan_for_mass(entries, poll);
   const double bytes = bytes_to_factorise<Wide<T>>(plan);
   if (!needs_root && (plan.fill().multiplications > dearest_root ||
                       memory_over_root * bytes > installed_bytes())) {
@@ -125,6 +124,32 @@ void Pencil<T>::admit_mass() {
   }
   root_ = ldl.factors;
   root_error_ = ldl.largest_change;
+}
+
+/// Where the shifted matrix is likely to be factorised too, its order serves both.
+template <Scalar T>
+Elimination Pencil<T>::plan_for_mass(const Entries<Wide<T>>& entries, const Poll& poll) {
+  Elimination own(entries, poll);
+  const double cost = own.fill().cost();
+  const bool may_borrow = setting_.may_be_singular && has_matrix() && has_entries() &&
+                          !shifted_entries(0).is_dense && std::isfinite(cost) &&
+                          cost > cost_of_plan();
+  if (may_borrow && plan().least_cost() < most_over_mass * cost) {
+    own.borrow(plan().improve(poll), poll);
+  } else if (setting_.needs_root ||
+             own.least_cost() < Fill{.multiplications = dearest_root}.cost()) {
+    own.improve(poll);
+  }
+  return own;
+}
+
+template <Scalar T>
+double Pencil<T>::cost_of_plan() const {
+  constexpr double pass_per_entry = 3;
+  return plan_ || shifted_entries(0).is_dense
+             ? 0
+             : cost_of_planning(static_cast<double>(plain_.size),
+                                cost_on_host(*shifted(0)) / pass_per_entry);
 }
 
 template <Scalar T>

@@ -78,6 +78,7 @@ class Pencil {
   [[nodiscard]] MapPointer<T> shifted(double shift) const;
   /// Whether the matrices can be factorised.
   [[nodiscard]] bool has_entries() const;
+  [[nodiscard]] const StoredMatrix<T>* entries() const { return A_.map->entries(); }
   /// Forms the matrices that are only operators, unless they are large and dense, or spread over
   /// processes.
   void store();
@@ -86,7 +87,8 @@ class Pencil {
                                                  std::vector<double> perturbations = {}) const;
   /// The order in which they are factorised at any shift. It is made on first use.
   Elimination& plan();
-  [[nodiscard]] bool has_plan() const { return plan_.has_value(); }
+  /// What that would cost now.
+  [[nodiscard]] double cost_of_plan() const;
   /// The 1-norms of this process's rows, or a little more. Without a mass matrix, its rows are
   /// those of I.
   [[nodiscard]] std::vector<double> matrix_row_sizes() const {
@@ -128,6 +130,7 @@ class Pencil {
   };
 
   void admit_mass();
+  Elimination plan_for_mass(const Entries<Wide<T>>& entries, const Poll& poll);
   void screen_mass();
   [[nodiscard]] bool may_be_singular() const { return M_.norm > 0 && setting_.may_be_singular; }
   [[nodiscard]] double most_formed_entries() const;

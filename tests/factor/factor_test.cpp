@@ -1,9 +1,11 @@
 #include <numbers>
+#include <thread>
 
 #include "core/jacobi.hpp"
+#include "core/threads.hpp"
 #include "eigenscape/runtime.hpp"
+#include "factor/inertia.hpp"
 #include "factor/ldl.hpp"
-#include "factor/pivoted.hpp"
 #include "support/reference.hpp"
 
 namespace eigenscape::test {
@@ -34,7 +36,7 @@ detail::Entries<W> entries_of(const Matrix<W>& A, bool is_dense) {
 
 template <class W>
 Matrix<W> acted(const detail::Factors<W>& factors, Action action, Matrix<W> X) {
-  detail::apply_factors<W>(factors, action, X, X.view());
+  factors.template apply<W>(action, X, X.view());
   return X;
 }
 
@@ -104,6 +106,35 @@ Assembly<W> square_grid(Index side, double diagonal) {
   return A;
 }
 
+/// The same in three dimensions, for `parts` uncoupled unknowns at each node and with ties of zero
+/// between them.
+template <class W>
+Assembly<W> cubic_grid(Index side, double diagonal, Index parts = 1) {
+  Assembly<W> A{side * side * side * parts};
+  for (Index i = 0; i < A.size; ++i) {
+    const Index node = i / parts;
+    A.add(i, i, diagonal);
+    for (const Index step : {Index{1}, side, side * side}) {
+      for (Index part = 0; part < parts && node / step % side > 0; ++part) {
+        const Index j = (node - step) * parts + part;
+        A.add(i, j, part == i % parts ? phase<W>(i) * conjugate(phase<W>(j)) : W{});
+      }
+    }
+  }
+  return A;
+}
+
+Index cubic_values_below(Index side, double shift) {
+  const auto wave = [&](Index a) {
+    return 2 * std::cos(std::numbers::pi * double(a % side + 1) / double(side + 1));
+  };
+  Index below = 0;
+  for (Index i = 0; i < side * side * side; ++i) {
+    below += wave(i) + wave(i / side) + wave(i / side / side) < shift ? 1 : 0;
+  }
+  return below;
+}
+
 /// [αI G; Gᴴ −βI], where G has a row for each edge of a grid and for one node, and full rank.
 template <class W>
 Assembly<W> saddle(Index side, double alpha, double beta) {
@@ -150,8 +181,12 @@ std::vector<double> wild_units(Index n) {
 
 template <class W>
 detail::Ldl<W> semidefinite_factors(const Assembly<W>& M, double rounding = detail::epsilon<W>) {
-  return detail::factorise(M.entries(), detail::Elimination(M.entries()),
-                           {.semidefinite_within = rounding});
+  return detail::semidefinite_ldl(M.entries(), detail::Elimination(M.entries()), rounding);
+}
+
+template <class W>
+auto pivoted(const detail::Entries<W>& A, const detail::Poll& poll = {}) {
+  return detail::pivoted_ldl(A, detail::Elimination(A, poll), poll);
 }
 
 /// Of RRᴴ from M, once the units of their rows are taken out.
@@ -195,10 +230,10 @@ TYPED_TEST(FactorTest, EveryActionMatchesTheMatrix) {
   const auto A = scattered<W>(150, 40);
   for (const bool is_dense : {false, true}) {
     const auto entries = entries_of(A, is_dense);
-    const auto ldl = detail::factorise(entries, detail::Elimination(entries), {true});
-    ASSERT_NE(ldl.factors, nullptr);
-    const auto& L = *ldl.factors;
-    for (const Index width : {1, 2, 7}) {
+    const auto ldl = detail::definite_ldl(entries, detail::Elimination(entries));
+    ASSERT_NE(ldl, nullptr);
+    const auto& L = *ldl;
+    for (const Index width : {1, 2, 3, 7, 9}) {
       const auto X = random_matrix<W>(150, width, 2);
       const auto AX = times(A, X);
       EXPECT_LT(distance(acted(L, Action::solve, AX), X), 1e-13);
@@ -215,8 +250,8 @@ TYPED_TEST(FactorTest, PivotingSolvesWhatIsNotDefinite) {
   const auto X = random_matrix<W>(90, 3, 2);
   for (const bool is_dense : {false, true}) {
     const auto entries = entries_of(A, is_dense);
-    EXPECT_EQ(detail::factorise(entries, detail::Elimination(entries), {true}).factors, nullptr);
-    EXPECT_LT(distance(acted(*detail::pivoted_ldl(entries), Action::solve, times(A, X)), X), 1e-9);
+    EXPECT_EQ(detail::definite_ldl(entries, detail::Elimination(entries)), nullptr);
+    EXPECT_LT(distance(acted(*pivoted(entries), Action::solve, times(A, X)), X), 1e-9);
   }
 }
 
@@ -231,11 +266,47 @@ TYPED_TEST(FactorTest, PivotsCountTheEigenvaluesBelowAShift) {
       below += wave(i / side) + wave(i % side) < shift ? 1 : 0;
     }
     const auto A = square_grid<TypeParam>(side, -shift);
-    const auto factors = detail::pivoted_ldl(A.entries());
+    const auto factors = pivoted(A.entries());
     EXPECT_EQ(factors->negative_pivots(), below) << shift;
     EXPECT_LT(solve_error(*factors, A), 1e-14) << shift;
-    EXPECT_EQ(detail::pivoted_ldl(A.graded(wild_units(A.size)).entries())->negative_pivots(),
-              below);
+    EXPECT_EQ(pivoted(A.graded(wild_units(A.size)).entries())->negative_pivots(), below);
+  }
+}
+
+TYPED_TEST(FactorTest, AnyNumberOfThreadsSolvesAndCounts) {
+  using W = TypeParam;
+  constexpr Index side = 13;
+  const auto definite = cubic_grid<W>(side, 6.1);
+  const auto loose = cubic_grid<W>(side, 0.37);
+  const auto mixed = saddle<W>(40, 1e-6, 0);
+  const detail::Elimination plan(definite.entries());
+  const auto X = random_matrix<W>(definite.size, 5, 2);
+  const int usual = thread_count();
+  for (const int threads : {1, 2, 7}) {
+    detail::set_thread_count(threads);
+    const auto L = detail::definite_ldl(definite.entries(), plan);
+    EXPECT_LT(
+        distance(acted(*L, Action::root, acted(*L, Action::root_adjoint, X)), definite.times(X)),
+        1e-12);
+    EXPECT_LT(solve_error(*L, definite), 1e-14);
+    const auto factors = detail::pivoted_ldl(loose.entries(), plan);
+    EXPECT_EQ(factors->negative_pivots(), cubic_values_below(side, -0.37));
+    EXPECT_LT(solve_error(*factors, loose), 3e-14);
+    EXPECT_LT(solve_error(*pivoted(mixed.entries()), mixed), 1e-14);
+  }
+  detail::set_thread_count(usual);
+}
+
+TYPED_TEST(FactorTest, ZerosJoinTheCountThatIsNamed) {
+  constexpr Index side = 11;  // Zero is an eigenvalue many times over.
+  const auto A = cubic_grid<TypeParam>(side, 0);
+  for (const auto& B : {A, A.graded(wild_units(A.size))}) {
+    const detail::Elimination plan(B.entries());
+    for (const auto& [zeros, shift] :
+         {std::pair{detail::Zeros::positive, -1e-9}, {detail::Zeros::negative, 1e-9}}) {
+      const auto inertia = detail::inertia_of(B.entries(), plan, zeros, 1e-14);
+      EXPECT_EQ(inertia.value_or(detail::Inertia{}).negatives, cubic_values_below(side, shift));
+    }
   }
 }
 
@@ -247,7 +318,7 @@ TYPED_TEST(FactorTest, PivotingSolvesADenseMatrixWithAZeroDiagonal) {
       A.add(i, j, draws(i, j));
     }
   }
-  EXPECT_LT(solve_error(*detail::pivoted_ldl(A.entries(true)), A), 1e-14);
+  EXPECT_LT(solve_error(*pivoted(A.entries(true)), A), 1e-14);
 }
 
 TYPED_TEST(FactorTest, PivotingKeepsTheDigitsOfRowsInOtherUnits) {
@@ -257,14 +328,14 @@ TYPED_TEST(FactorTest, PivotingKeepsTheDigitsOfRowsInOtherUnits) {
     A.add(A.size, A.size, 1e-20);
     A.add(A.size++, i + 1, 1e-20);
   }
-  EXPECT_LT(solve_error(*detail::pivoted_ldl(A.entries()), A), 1e-14);
+  EXPECT_LT(solve_error(*pivoted(A.entries()), A), 1e-14);
 }
 
 TYPED_TEST(FactorTest, SaddlePointsStaySparseHoweverSmallTheirDiagonal) {
   constexpr Index side = 24;
   for (const auto& [alpha, beta] : {std::pair{1.0, 0.0}, {1e-2, 1e-15}, {1e-12, 1e-15}}) {
     const auto A = saddle<TypeParam>(side, alpha, beta);
-    const auto factors = detail::pivoted_ldl(A.entries());
+    const auto factors = pivoted(A.entries());
     EXPECT_EQ(factors->negative_pivots(), side * side) << alpha;
     EXPECT_LT(solve_error(*factors, A), 1e-14) << alpha;
     // If the edges all waited for the last front, it alone would cost more than this.
@@ -280,7 +351,7 @@ TYPED_TEST(FactorTest, TheLeavesOfHubsDoNotWaitForThem) {
     A.add(i, i % 3, draws(i, 1));
     A.add(i, (i + 1) % 3, draws(i, 2));
   }
-  const auto factors = detail::pivoted_ldl(A.entries());
+  const auto factors = pivoted(A.entries());
   EXPECT_LT(solve_error(*factors, A), 1e-14);
   EXPECT_LT(factors->cost(), 200 * A.size);
 }
@@ -290,12 +361,12 @@ TYPED_TEST(FactorTest, PivotingGivesNoFactorsOfASingularOrInvalidMatrix) {
   for (Index i = 1; i < star.size; ++i) {
     star.add(i, 0, 1);
   }
-  EXPECT_EQ(detail::pivoted_ldl(star.entries()), nullptr);
+  EXPECT_EQ(pivoted(star.entries()), nullptr);
   auto A = square_grid<TypeParam>(5, 0.3);
   ++A.size;
-  EXPECT_EQ(detail::pivoted_ldl(A.entries(true)), nullptr);
+  EXPECT_EQ(pivoted(A.entries(true)), nullptr);
   A.add(25, 3, NAN);
-  EXPECT_EQ(detail::pivoted_ldl(A.entries()), nullptr);
+  EXPECT_EQ(pivoted(A.entries()), nullptr);
 }
 
 TYPED_TEST(FactorTest, MasslessRowsGetExactZeros) {
@@ -384,7 +455,7 @@ TEST(Elimination, CountsTheFillThatEliminationMakes) {
       }
     }
   }
-  EXPECT_EQ(plan.entries(), count);
+  EXPECT_EQ(plan.fill().entries, count);
 }
 
 TEST(Elimination, FillsNoTreeAndLittleOfAGrid) {
@@ -392,21 +463,46 @@ TEST(Elimination, FillsNoTreeAndLittleOfAGrid) {
   for (Index i = 1; i < tree.size; ++i) {
     tree.add(i, (i * i % 7919 + i / 2) % i, 1);
   }
-  EXPECT_EQ(detail::Elimination(tree.entries()).entries(), 2 * tree.size - 1);
+  EXPECT_EQ(detail::Elimination(tree.entries()).fill().entries, 2 * tree.size - 1);
   // A band would hold 64 entries in each column.
-  EXPECT_LT(detail::Elimination(square_grid<double>(64, 4).entries()).entries(), 18 * 64 * 64);
+  EXPECT_LT(detail::Elimination(square_grid<double>(64, 4).entries()).fill().entries, 18 * 64 * 64);
 }
 
-/// Stops the job at its first, middle and last polls, and returns how many it has.
+TEST(Elimination, NodesWithSeveralUnknownsStayTogether) {
+  const auto A = cubic_grid<double>(11, 0.37, 3);
+  const detail::Elimination plan(A.entries());
+  const auto places = plan.places();
+  for (Index i = 0; i < A.size; ++i) {
+    ASSERT_EQ(places[i], places[i - i % 3] + i % 3);
+  }
+  const auto factors = detail::pivoted_ldl(A.entries(), plan);
+  EXPECT_EQ(factors->negative_pivots(), 3 * cubic_values_below(11, -0.37));
+  EXPECT_LT(solve_error(*factors, A), 3e-14);
+}
+
+TEST(Elimination, DissectionFillsLessOfASolidAndRepeats) {
+  const auto A = cubic_grid<double>(24, 6, 3);
+  const detail::Elimination plain(A.entries());
+  detail::Elimination dissected = plain;
+  if (dissected.improve().places() == plain.places()) {
+    GTEST_SKIP() << "built without METIS";
+  }
+  EXPECT_LT(dissected.fill().multiplications, 0.9 * plain.fill().multiplications);
+  EXPECT_EQ(detail::Elimination(plain).improve().places(), dissected.places());
+  EXPECT_EQ(detail::nodes_by_place(detail::nodes_by_place(dissected.places())), dissected.places());
+}
+
+/// Stops the job at its first poll and at a later one, and returns how many it has. That number
+/// depends on which thread takes what.
 int count_stops(const std::function<void(const detail::Poll&)>& job) {
   struct Stop {};
-  const int threads = thread_count();
+  const auto caller = std::this_thread::get_id();
   int polls = 0;
   job([&] { ++polls; });
-  for (const int last : {1, (polls + 1) / 2, polls}) {
+  for (const int last : {1, (polls + 3) / 4}) {
     int left = last;
     const auto poll = [&] {
-      EXPECT_EQ(thread_count(), threads) << "within a parallel region";
+      EXPECT_EQ(std::this_thread::get_id(), caller);
       if (--left == 0) {
         throw Stop{};
       }
@@ -424,14 +520,14 @@ TEST(Elimination, EveryPhaseCanBeStopped) {
   const auto loose = square_grid<double>(24, 0.5);
   const detail::Elimination plan(definite.entries(true));
   EXPECT_GT(count_stops([&](const auto& poll) {
-              detail::factorise(definite.entries(true), plan, {true, poll});
+              detail::definite_ldl(definite.entries(true), plan, poll);
             }),
             2);
   EXPECT_GT(
       count_stops([&](const auto& poll) { detail::pivoted_ldl(loose.entries(true), plan, poll); }),
       2);
   const auto mixed = saddle<double>(24, 1e-6, 0);
-  EXPECT_GT(count_stops([&](const auto& poll) { detail::pivoted_ldl(mixed.entries(), poll); }), 2);
+  EXPECT_GT(count_stops([&](const auto& poll) { pivoted(mixed.entries(), poll); }), 2);
 }
 
 }  // namespace

@@ -6,7 +6,17 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 LAYERS = [
     *("core", "comm", "backend", "factor", "io", "operators", "geometry", "solvers"),
-    *("certificate", "transforms", "driver", "batch", "api", "refine", "estimate", "models"),
+    *(
+        "certificate",
+        "transforms",
+        "driver",
+        "batch",
+        "api",
+        "band",
+        "refine",
+        "estimate",
+        "models",
+    ),
     "landscape",
 ]
 

@@ -27,6 +27,6 @@ def parser(first_word: str | None = None) -> ArgumentParser:
         summary = command.SUMMARY
         added = choices.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         # Before Python 3.14, argparse takes the value of `--near -1e-3` for a flag.
-        added._negative_number_matcher = re.compile(r"-\.?\d")
+        added._negative_number_matcher = re.compile(r"-(\.?\d|inf)", re.IGNORECASE)
         command.add_flags(added)
     return root

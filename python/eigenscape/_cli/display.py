@@ -14,6 +14,7 @@ import numpy as np
 
 from .._files.matrix_file import MatrixFile
 from .._results import Certificate, Eigenpairs, Progress, Svd
+from .frequencies import Modes
 
 
 def printable(text: str) -> str:
@@ -46,10 +47,17 @@ def _bar(description: str, total: int | None) -> Iterator[Callable[..., None] | 
 def progress_bar(k: int | None) -> Iterator[Callable[[Progress], None] | None]:
     def show(update: Callable[..., None], step: Progress) -> None:
         phase = "Certifying" if step.certifying else "Solving"
-        update(completed=step.converged, description=f"{phase}: {step.products:,} products")
+        found = f"{step.converged:,} pairs, " if k is None and step.converged else ""
+        update(completed=step.converged, description=f"{phase}: {found}{step.products:,} products")
 
     with _bar("Solving", k) as update:
         yield None if update is None else partial(show, update)
+
+
+@contextmanager
+def busy(description: str) -> Iterator[None]:
+    with _bar(description, None):
+        yield
 
 
 @contextmanager
@@ -58,17 +66,21 @@ def steps_bar(description: str, steps: int) -> Iterator[Callable[[], None]]:
         yield (lambda: None) if update is None else partial(update, advance=1)
 
 
-def as_table(result: Eigenpairs | Svd | Certificate) -> str:
+def as_table(result: Eigenpairs | Svd | Certificate, modes: Modes | None = None) -> str:
     certificate = result if isinstance(result, Certificate) else result.certificate
     noun = "singular value" if isinstance(result, Svd) else "eigenvalue"
+    values, errors = result.values, certificate.value_errors if certificate else None
+    if modes:
+        noun, values, errors = "frequency in Hz", modes.frequencies, modes.frequency_errors
     lines = [f"{'':>4} {noun:>20} {'residual':>9}" + (" error bound" if certificate else "")]
-    for i, (value, residual) in enumerate(zip(result.values, result.residuals, strict=True)):
+    for i, (value, residual) in enumerate(zip(values, result.residuals, strict=True)):
         digits = np.finfo(result.values.dtype).precision
         line = f"{i + 1:>4} {value:>20.{min(digits + 1, 13)}g} {residual:>9.1e}"
-        if certificate:
-            error = certificate.value_errors[i]
-            line += f" {error:>11.1e}" if math.isfinite(error) else f" {'unknown':>11}"
-        if not isinstance(result, Certificate) and result.ok and not result.resolved[i]:
+        if errors is not None:
+            line += f" {errors[i]:>11.1e}" if math.isfinite(errors[i]) else f" {'unknown':>11}"
+        if modes and modes.rigid_body[i]:
+            line += "  rigid-body mode"
+        elif not isinstance(result, Certificate) and result.ok and not result.resolved[i]:
             line += "  not resolved from zero"
         lines.append(line)
     if not isinstance(result, Certificate):

@@ -56,13 +56,14 @@ class Aim(NamedTuple):
     which: str
     near: float | None = None
     has_mass: bool = False
+    between: tuple[float, float] | None = None
 
 
 def save_certificate(path: Path, certificate: Certificate, aim: Aim) -> None:
     save_archive(path, certificate_fields(certificate) | aim._asdict())
 
 
-def save_result(path: Path, result: Eigenpairs | Svd, aim: Aim) -> None:
+def save_result(path: Path, result: Eigenpairs | Svd, aim: Aim, **more: Any) -> None:
     if path.suffix.lower() == ".csv":
         _save_vector_table(path, result)
         return
@@ -70,7 +71,7 @@ def save_result(path: Path, result: Eigenpairs | Svd, aim: Aim) -> None:
     for name, value in vars(result).items():
         if name not in ("certificate", "report", "path"):
             fields[name] = value
-    save_archive(path, {**fields, **aim._asdict(), "status": result.report.status})
+    save_archive(path, {**fields, **more, **aim._asdict(), "status": result.report.status})
 
 
 def flattened(value: Any, name: str = "") -> dict[str, Any]:
@@ -149,6 +150,9 @@ def _read_archive(path: Path) -> Vectors | None:
         labels = tuple(map(str, archive[names])) if has_labels else None
         near = float(archive["near"]) if "near" in archive else None
         aim = Aim(str(archive.get("which", "largest")), near, bool(archive.get("has_mass", False)))
+        if "between" in archive:
+            low, high = map(float, archive["between"])
+            aim = aim._replace(between=(low, high))
         saved = Vectors(columns, labels, aim)
     check_version(version)
     return saved

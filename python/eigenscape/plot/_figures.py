@@ -35,7 +35,10 @@ def spectrum(result: Eigenpairs | Svd | Certificate, axes: Axes | None = None) -
     ranks = np.arange(1, len(values) + 1)
     axes.plot(ranks, values, "o", label="found")
     near = certificate.near if certificate else None
-    if certificate is not None and np.isfinite(certificate.next_bound):
+    if certificate is not None and certificate.between:
+        for i, end in enumerate(filter(np.isfinite, certificate.between)):
+            axes.axhline(end, color="C3", linestyle="--", label=None if i else "the band's ends")
+    elif certificate is not None and np.isfinite(certificate.next_bound):
         centre, bound = near or 0, certificate.next_bound
         axes.axhline(centre + bound, color="C3", linestyle="--", label="bound on all the others")
         if near is not None or (certificate.which == "magnitude" and (values < 0).any()):

@@ -7,6 +7,7 @@ from typing import Protocol
 # In the order of `--help`.
 NAMES = (
     "eig",
+    "count",
     "svd",
     "certify",
     "convert",

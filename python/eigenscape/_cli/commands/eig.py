@@ -1,4 +1,4 @@
-"""`eig`: the extreme eigenpairs of a matrix or a graph."""
+"""`eig`: the extreme eigenpairs of a matrix or a graph, or those in a band."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
@@ -8,17 +8,17 @@ from typing import get_args
 from ... import _solve
 from ..._files import saved
 from ..._solve import Method
-from .. import display, flags, outputs, solving
+from .. import display, flags, frequencies, outputs, solving
 from ..inputs import read_square
 
-SUMMARY = "find and certify the extreme eigenpairs of a matrix or graph"
+SUMMARY = "find and certify the extreme eigenpairs of a matrix or graph, or a band"
 
 
 def add_flags(command: ArgumentParser) -> None:
     flags.add_input(command)
     solving.add_starting(command)
     command.add_argument("--method", choices=get_args(Method), type=str.lower, default="auto")
-    solving.add_pencil(command, "largest")
+    solving.add_pencil(command, "largest, or smallest with --hz", takes_band=True)
     command.add_argument(
         "--preconditioner", type=Path, metavar="FILE", help="a rough inverse; selects LOBPCG"
     )
@@ -30,17 +30,20 @@ def run(arguments: Namespace) -> bool:
     outputs.check(
         arguments, saved.RESULT_SUFFIXES, [arguments.file, *solving.operand_files(arguments)]
     )
+    if arguments.between and arguments.k is not None:
+        raise ValueError("--between finds every value in its band. Leave out -k.")
     aim = solving.aim_of(arguments)
     found = read_square(arguments, arguments.file, arguments.key)
     own = solving.own_rows(arguments, found)
     pencil = solving.read_pencil(arguments, aim, found)
     k, starting = solving.k_and_start(arguments, found, by_rows=True)
-    with display.progress_bar(k) as callback:
+    wanted = None if aim.between else k
+    with display.progress_bar(wanted) as callback:
         result = _solve.eigenpairs(
-            own, k, method=arguments.method, callback=callback, **pencil, **starting
+            own, wanted, method=arguments.method, callback=callback, **pencil, **starting
         )
     certificate = result.certificate and solving.collected(arguments, result.certificate)
     vectors = arguments.spread.collect(result.vectors, arguments)
-    return solving.deliver(
-        replace(result, vectors=vectors, certificate=certificate), found, aim, arguments
-    )
+    result = replace(result, vectors=vectors, certificate=certificate)
+    modes = frequencies.modes_of(result) if arguments.hz else None
+    return solving.deliver(result, found, aim, arguments, modes)
