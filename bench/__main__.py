@@ -17,6 +17,7 @@ from .comparison.drop_in import print_drop_in
 from .comparison.landscape import print_landscape
 from .comparison.operators import print_operators
 from .comparison.report import print_comparison
+from .comparison.routes import print_routes
 from .harness.folders import BUILD, data_folder
 from .harness.machine import has_avx512
 from .problems.store import CASES, VARIANTS, case_file
@@ -54,6 +55,7 @@ def _print_recovery(folder: Path) -> None:
 JOBS: dict[str, tuple[str, Callable[[argparse.Namespace], None]]] = {
     "drop-in": ("eigsh and svds beside SciPy's", lambda a: print_drop_in(a.threads, a.rounds)),
     "operators": ("products behind a matvec, and warm sweeps", lambda a: print_operators(a.rounds)),
+    "routes": ("the choice between iterating and factorising", lambda a: print_routes(a.rounds)),
     "landscape": (
         "the Riemannian methods and classify",
         lambda a: print_landscape(a.threads, a.rounds),

@@ -195,6 +195,20 @@ void eigenpairs() {
   }
 }
 
+void bands() {
+  es::Matrix<double> A(100, 100);
+  for (es::Index i = 0; i < 100; ++i) {
+    A(i, i) = static_cast<double>(i);
+  }
+  const es::Band band{.low = 10, .high = 14.5};
+  const es::FactorOptions<double> options{.mass = {}, .time_limit = 60, .poll = idle};
+  const auto inside = es::eigenpairs(A, band);
+  CHECK(inside.ok() && inside.values.size() == 5 && es::count(A, band, options) == 5);
+  CHECK(!es::count(A, band, {.time_limit = 0}));
+  const auto near = es::eigenpairs(A, 1, {.near = 7.2, .inverse = es::factorise(A, 7.2, options)});
+  CHECK(std::abs(near.values[0] - 7) < 1e-12);
+}
+
 void endings() {
   const Diagonal A = ramp(1);
   const auto ending = [&](es::EigenpairOptions<double> options) {
@@ -477,7 +491,7 @@ int main(int argc, char** argv) try {
   }
   matrices(argv[1]);
   for (const auto part :
-       {runtime, eigenpairs, endings, certificates, singular_triplets, intensities, sensing,
+       {runtime, eigenpairs, bands, endings, certificates, singular_triplets, intensities, sensing,
         completion, components, communities, geometry, landscape, simulations}) {
     part();
   }

@@ -26,7 +26,7 @@ class Measurement(TypedDict):
     fault: str | None
 
 
-def _from_all_processes(value: float) -> list[float]:
+def from_all_processes(value: float) -> list[float]:
     mpi: Any = sys.modules.get("mpi4py.MPI")
     return list(mpi.COMM_WORLD.allgather(value)) if mpi else [value]
 
@@ -44,10 +44,10 @@ def measure(
         signal.setitimer(signal.ITIMER_REAL, limit)
         began = time.perf_counter()
         answers[:] = [run()]
-        times.append(max(_from_all_processes(time.perf_counter() - began)))
+        times.append(max(from_all_processes(time.perf_counter() - began)))
         signal.setitimer(signal.ITIMER_REAL, 0)
 
-    megabytes = sum(_from_all_processes(peak_growth(timed)))
+    megabytes = sum(from_all_processes(peak_growth(timed)))
     while sum(times) < patience:
         timed()
     values, vectors, products = answers[0]

@@ -1,7 +1,7 @@
 """Vibration problems: the lowest modes of a solid, and bands inside the spectrum of a mesh."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -71,7 +71,7 @@ def solid(
         block = lame * integral(i, j) + shear * (integral(j, i) + along)
         return sp.kron(block, sp.coo_array(([1.0], ([i], [j])), shape=(3, 3)), format="csr")
 
-    K = sum(coupling(i, j) for i in range(3) for j in range(3))
+    K: Any = sum(coupling(i, j) for i in range(3) for j in range(3))
     M = sp.csr_array(sp.kron(integral(None, None), sp.eye_array(3), format="csr"))
     M = sp.diags_array(M.sum(axis=1), format="csr") if lumped else M
     free = slice(3 * (cells[1] + 1) * (cells[2] + 1) if clamped else 0, None)
@@ -79,15 +79,19 @@ def solid(
     return Structure(compact(K[free, free]), compact(M[free, free]), k, None, 0 if clamped else 6)
 
 
+def laplacian_of_grid(sides: tuple[int, ...]) -> Any:
+    lines = (sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n)) for n in sides)
+    return compact(reduce(sp.kronsum, lines))
+
+
 def mesh_band(sides: tuple[int, ...], low: float, k: int = 300) -> Structure:
     """The Laplacian of a grid, and a band of k values from about `low` on."""
-    lines = (sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n)) for n in sides)
     spectra = (4 * np.sin(np.arange(1, n + 1) * np.pi / (2 * n + 2)) ** 2 for n in sides)
     values = np.sort(reduce(np.add.outer, spectra), axis=None)
     first = int(np.searchsorted(values, low))
     lower, upper = (float(values[at - 1 : at + 1].mean()) for at in (first, first + k))
-    mesh = Structure(compact(reduce(sp.kronsum, lines)), None, k, (lower, upper))
-    return replace(mesh, expected=values[first : first + k])
+    expected = values[first : first + k]
+    return Structure(laplacian_of_grid(sides), None, k, (lower, upper), expected=expected)
 
 
 STRUCTURES: dict[str, Callable[[], Structure]] = {

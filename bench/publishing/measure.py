@@ -8,12 +8,13 @@ from functools import partial
 from threadpoolctl import threadpool_limits
 
 from ..applications import analyses, completion, optics
-from ..comparison import drop_in, landscape
+from ..comparison import drop_in, landscape, modes
 from ..comparison.compare import Plan, compare, outcome
 from ..harness.folders import ROOT, data_folder
 from ..harness.outcome import Outcome
 from ..problems import workloads
 from ..problems.public import PUBLIC
+from ..problems.structures import STRUCTURES
 from .pages import DESCRIPTIONS, write_pages
 from .provenance import empty_results, keeping_others, resumed
 from .results import Results
@@ -32,10 +33,17 @@ def _problems(plan: Plan) -> dict[str, Problems]:
     def beside_peers(name: str) -> Outcome:
         return outcome(compare(name, plan))
 
+    def beside_factors(name: str) -> Outcome:
+        rounds = plan.rounds if STRUCTURES[name]().k < 100 else 1
+        ours, peer = modes.compare(name, plan.threads, rounds, plan.retune)
+        memory = f"{ours.megabytes:.0f}, {peer.megabytes:.0f}"
+        return Outcome(ours.seconds, None, peer.solver, peer.seconds, memory)
+
     return {
         "large": {name: partial(beside_peers, name) for name in workloads.WORKLOADS},
         "public": {name: partial(beside_peers, str(data / path)) for name, path in PUBLIC.items()},
         "variants": {name: partial(beside_peers, name) for name in DESCRIPTIONS["variants"]},
+        "modes": {name: partial(beside_factors, name) for name in STRUCTURES},
         "drop-in": {
             name: partial(drop_in.outcome, name, plan.threads, 1)
             for name in DESCRIPTIONS["drop-in"]

@@ -25,6 +25,7 @@ MARKED = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
 HEADLINE = {"large": "large problems", "public": "public matrices"}
 TITLES = HEADLINE | {
     "variants": "variants",
+    "modes": "modes and bands",
     "drop-in": "`eigsh` and `svds`",
     "applications": "applications",
 }
@@ -58,6 +59,14 @@ DESCRIPTIONS = {
         "tokens-gram": "inner products of 6,105 token embeddings of all-MiniLM-L6-v2, k = 20",
         "tokens-svd": "SVD of all of them, 30,522×384, k = 20",
         **dict.fromkeys(CONVERSIONS, ""),
+    },
+    "modes": {
+        "clamped": "an elastic block with a lumped mass, 65,550 unknowns, the lowest 20",
+        "free": "the same without supports",
+        "consistent": "clamped, with a consistent mass",
+        "200-modes": "clamped",
+        "band-2d": "300 values inside the spectrum of a 300×280 grid",
+        "band-3d": "of a 47×44×41 grid",
     },
     "drop-in": {
         "spikes": "",
@@ -148,6 +157,22 @@ def _beside_scipy(section: str, outcomes: dict[str, Outcome]) -> str:
     return markdown(["problem", "eigenscape", "SciPy", "ratio", "error"], rows)
 
 
+def _beside_factors(section: str, outcomes: dict[str, Outcome]) -> str:
+    rows = (
+        [
+            _label(section, name),
+            _time(o.default),
+            f"{o.peer} {_time(o.peer_seconds)}",
+            _ratio(o, True),
+            o.quality,
+        ]
+        for name, o in outcomes.items()
+    )
+    return markdown(
+        ["problem", "default", "fastest peer", "ratio", "megabytes: ours, peer's"], rows
+    )
+
+
 def _score(outcomes: Iterable[Outcome], certify: bool) -> str:
     """Ratios count as they are printed, so 1.00 is neither a win nor a loss."""
     ratios = [outcome.ratio(certify) for outcome in outcomes]
@@ -195,7 +220,8 @@ def _block(name: str, results: Results) -> str:
         return {"setup": _setup, "summary": _summary, "losses": _losses}[name](results)
     if name not in results.sections:
         return "Not measured at this commit."
-    return (_beside_scipy if name == "drop-in" else _beside_peers)(name, results.sections[name])
+    table = {"drop-in": _beside_scipy, "modes": _beside_factors}.get(name, _beside_peers)
+    return table(name, results.sections[name])
 
 
 def filled(page: str, results: Results) -> str:

@@ -29,7 +29,7 @@ def _versions() -> dict[str, str]:
         "SLEPc": slepc.name.split("-")[1],
         **{
             n: version(n)
-            for n in ("SciPy", "PRIMME", "scikit-learn", "scikit-surprise", "Pymanopt")
+            for n in ("SciPy", "PRIMME", "MKL", "scikit-learn", "scikit-surprise", "Pymanopt")
         },
     }
 

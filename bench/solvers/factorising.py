@@ -13,6 +13,9 @@ from .interface import Answer, Run, Setting
 BELOW_RIGID_MODES = -1e-4
 """The peers are told a good shift for a free solid: a tenth of its first elastic value."""
 
+PARDISO_SETTINGS = {1: 1, 2: 3, 8: 0, 10: 8, 21: 1}
+"""The usual pivoting, a threaded ordering, and no iterative refinement."""
+
 
 def _shift(case: Structure) -> float:
     return sum(case.band) / 2 if case.band else BELOW_RIGID_MODES if case.rigid_modes else 0.0
@@ -41,6 +44,8 @@ def _pardiso(case: Structure, setting: Setting) -> Run:
         mass = sp.eye_array(case.K.shape[0]) if case.M is None else case.M
         upper = sp.csr_matrix(sp.triu(case.K - shift * mass, format="csr"))
         solver = PyPardisoSolver(mtype=-2 if case.band else 2)
+        for number, value in PARDISO_SETTINGS.items():
+            solver.set_iparm(number, value)
         solver.factorize(upper)
         solver.set_phase(33)  # Its own `solve` would compare the matrix with the last each time.
         inverse = LinearOperator(upper.shape, lambda b: solver._call_pardiso(upper, b), dtype=float)
@@ -105,10 +110,8 @@ SOLVERS: dict[str, Callable[[Structure, Setting], Run]] = {
 
 
 def candidates(peer: str, case: Structure) -> list[Setting]:
-    """What to try besides the tolerance. `basis` is a multiple of k; SLEPc runs on one process for
-    each core, or `alone` with threads."""
+    """What to try besides the tolerance. `basis` is a multiple of k."""
     if peer == "SLEPc" and case.band:
-        return [{"partitions": parts, "slice": size} for parts in (2, 1) for size in (80, 160)]
-    bases = (1.5, 2) if case.k > 100 else (3, 2)
-    settings: list[Setting] = [{"basis": basis} for basis in bases]
-    return settings + [{"basis": bases[0], "alone": True}] * (peer == "SLEPc")
+        return [{"partitions": 2, "slice": size} for size in (80, 160)]
+    bases = (1.5, 2) if case.k > 100 else (2, 3)
+    return [{"basis": basis} for basis in bases]

@@ -28,8 +28,6 @@ constexpr double distance_growth = 8;
 constexpr double share_past_zero = 1e-3;
 /// An iteration that was foretold to be the cheaper may take this many times as long.
 constexpr double forecast_shortfall = 2;
-/// Factors cost at least this many times their plan, which is only made if they may win.
-constexpr double factors_over_plan = 3;
 /// With a good shift, the inverse needs no more passes than these, and these for each pair.
 constexpr Index usual_passes = 50;
 constexpr Index usual_passes_per_pair = 3;
@@ -196,11 +194,12 @@ Leg<T> small_end_of_operator(Route<T>& route) {
 /// Factorises at once if the forecast says that this is the cheaper. Returns whether it has.
 template <class T>
 bool factorise_at_once(Route<T>& route) {
-  const auto [seen, lowest, last, norm, iterating] = *route.low_end;
-  if (iterating < factors_over_plan * route.pencil.cost_of_plan() ||
-      iterating < route.inverter.cost(iterating)) {
+  const auto [seen, lowest, last, norm, iterating, pace] = *route.low_end;
+  if (iterating < route.inverter.least_cost() || iterating < route.inverter.cost(iterating)) {
     return false;
   }
+  route.forward = nullptr;
+  route.pencil.drop_copy();
   const double tiny = rounding_floor<T> * norm;
   // The end of a semidefinite matrix's spectrum is as likely to be foretold below zero as above.
   const bool may_be_zero = seen > -tiny && lowest < seen - lowest;
@@ -212,11 +211,13 @@ bool factorise_at_once(Route<T>& route) {
 /// The first run does not deflate, since factors may win the digits at less cost.
 template <class T>
 Leg<T> small_end_of_matrix(Route<T>& route) {
-  const double step_cost = step_cost_on_host(*route.forward->unranked().map);
   const double foretold = route.foresee() ? route.low_end->cost : 0;
   if (route.low_end && factorise_at_once(route)) {
     return {};
   }
+  route.forward = route.forward ? route.forward : forward_transform(route.pencil);
+  const double step_cost =
+      step_cost_on_host(*route.forward->unranked().map) * route.low_end.value_or(LowEnd{}).pace;
   const auto factors_cost = [&](double at_most = infinity) { return route.inverter.cost(at_most); };
   route.keep(solve(
       route.aim({Which::smallest}, false), route.strategy, route.budget,

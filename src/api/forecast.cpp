@@ -22,6 +22,9 @@ constexpr double passes_per_pair = 0.21;
 constexpr double pairs_of_overhead = 33;
 constexpr double sweeps_per_pair = 36;
 constexpr double exponent_of_crowding = 0.4;
+/// A dearer pass waits for the memory, as solves always do.
+constexpr double pass_within_cache = 3e6;
+constexpr double slowdown_beyond_cache = 1.8;
 /// What is left of a stencil's cost, as its rows share their indices and read their neighbours.
 constexpr double share_for_stencils = 0.4;
 
@@ -97,10 +100,25 @@ double regular_share(const StoredMatrix<T>& A) {
   return std::visit(share, A.on_host());
 }
 
+/// `crowding` is the spectrum's width over that of the wanted values.
+template <class T>
+void add_costs(LowEnd& end, Passes<T> passes, double sweep, double pairs, double crowding,
+               double tol) {
+  const double digits = -std::log10(std::max(tol, rounding_floor<T>));
+  const double slowdown =
+      std::clamp(std::sqrt(passes.cost / pass_within_cache), 1.0, slowdown_beyond_cache);
+  const double share =
+      std::pow(share_for_stencils, passes.entries ? regular_share(*passes.entries) : 0);
+  const double work = passes_per_pair * (pairs + pairs_of_overhead) * slowdown * passes.cost +
+                      sweeps_per_pair * pairs * sweep;
+  end.cost = digits * share * work * std::pow(std::max(1.0, crowding), exponent_of_crowding);
+  end.pace = share * slowdown;
+}
+
 }  // namespace
 
 template <Scalar T>
-LowEnd forecast_low_end(const Measured<T>& A, const StoredMatrix<T>* entries, Index k, double tol,
+LowEnd forecast_low_end(const Measured<T>& A, Passes<T> passes, Index k, double tol,
                         std::uint64_t seed, Budget& budget) {
   const WorkingMap<T> working(A.map, A.scale, budget);
   const auto size = static_cast<double>(working.domain().size);
@@ -123,22 +141,18 @@ LowEnd forecast_low_end(const Measured<T>& A, const StoredMatrix<T>* entries, In
       const double norm = radius_of(ritz.values);
       const double crowding =
           (ritz.values.back() - end) / std::max(counts.quantile(in_block) - end, epsilon<T> * norm);
-      const double digits = -std::log10(std::max(tol, rounding_floor<T>));
       const auto pairs = static_cast<double>(k);
-      const double passes = passes_per_pair * (pairs + pairs_of_overhead);
-      const double work = digits * passes *
-                          cost_on_host(*A.map, sweeps_per_pair * pairs * size / passes) *
-                          std::pow(std::max(1.0, crowding), exponent_of_crowding) *
-                          std::pow(share_for_stencils, entries ? regular_share(*entries) : 0);
-      return {seen / A.scale, end / A.scale, counts.quantile(pairs) / A.scale, norm / A.scale,
-              work};
+      LowEnd found{seen / A.scale, end / A.scale, counts.quantile(pairs) / A.scale, norm / A.scale};
+      add_costs(found, passes, size / A.map->backend().cost_model().over_host, pairs, crowding,
+                tol);
+      return found;
     }
   }
 }
 
-#define INSTANTIATE(T)                                                                        \
-  template LowEnd forecast_low_end(const Measured<T>&, const StoredMatrix<T>*, Index, double, \
-                                   std::uint64_t, Budget&);
+#define INSTANTIATE(T)                                                                          \
+  template LowEnd forecast_low_end(const Measured<T>&, Passes<T>, Index, double, std::uint64_t, \
+                                   Budget&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

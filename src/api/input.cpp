@@ -104,6 +104,7 @@ Measured<T> check_hermitian(const MapPointer<T>& A, const Demand& demand, std::u
   }
   measured.noise = is_stored ? measured.noise_of_asymmetry() : 0;
   measured.map = as_hermitian(A);
+  measured.viewed = A->entries() != nullptr && !A->entries()->is_dense() ? A : nullptr;
   return measured;
 }
 

@@ -38,7 +38,8 @@ inline Budget::Criterion dearer_than_factors(const Budget& budget, double step_c
       if (passes >= wait && 2 * now.products() >= now.max_products()) {
         return std::isfinite(cost(infinity));
       }
-      return passes >= wait && spent >= promised && 2 * spent >= cost(2 * spent);
+      return passes >= wait && spent >= (now.excess() <= promising_excess ? 2 : 1) * promised &&
+             2 * spent >= cost(2 * spent);
     } catch (const Interruption&) {
       return false;  // The run has ended, and may close as usual.
     }

@@ -76,7 +76,8 @@ bool is_blurred_by_shift(const Solution<T>& solution, double tol) {
   const double blur = rounding_floor<T> * std::abs(solution.findings.value_map.pole.value_or(0));
   return std::ranges::any_of(solution.findings.pairs, [&](const Finding& pair) {
     const double size = std::abs(solution.findings.value_map.eigenvalue(pair.value));
-    return blur > std::max(pair.rounding, std::min(tol, harmless_floor<T>()) * size);
+    return blur > std::max(rounding_floor<T> * pair.sensitivity,
+                           std::min(tol, harmless_floor<T>()) * size);
   });
 }
 

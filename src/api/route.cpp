@@ -22,6 +22,9 @@ Leg<T> first_leg(Route<T>& route) {
   if (request.conventions.has_crowded_top) {
     route.pencil.negate();
   }
+  if (route.pencil.defers_root() && request.offset == 0 && !route.pencil.is_negated()) {
+    return {small_end<T>};
+  }
   route.forward = forward_transform(route.pencil);
   if (route.strategy.preconditioner) {
     check_preconditioner(route.forward->unranked(), *route.strategy.preconditioner, request.which,
@@ -76,7 +79,8 @@ Route<T>::Route(Pencil<T>& matrices, const Request<T>& asked, Budget& run)
   if (request.preconditioner) {
     strategy.preconditioner = pencil.around(request.preconditioner->map());
   }
-  if (is_given(request.start)) {
+  // A hint is not worth the root.
+  if (is_given(request.start) && !pencil.defers_root()) {
     strategy.start = pencil.to_working(pencil.plain_space().upload(request.start));
   }
 }
@@ -110,9 +114,14 @@ const std::optional<LowEnd>& Route<T>::foresee() {
                           size() > Pencil<T>::worth_storing &&
                           !wants_most_of_space(size(), request.k);
   if (!low_end && has_choice && budget.has_left(forecast_steps + 2 * request.k)) {
-    forward = forward ? forward : forward_transform(pencil);
-    low_end = forecast_low_end(forward->unranked(), pencil.has_mass() ? nullptr : pencil.entries(),
-                               request.k, tol(), request.seed, budget);
+    const bool is_rough = pencil.defers_root();
+    forward = forward || is_rough ? forward : forward_transform(pencil);
+    const Measured<T> B = is_rough ? rough_forward(pencil) : forward->unranked();
+    // The root is about a third of the pencil's factors.
+    const double pass = is_rough ? pencil.plan().fill().cost_of_solve() / 3 : 0;
+    low_end = forecast_low_end(
+        B, {pencil.has_mass() ? nullptr : pencil.entries(), cost_on_host(*B.map) + pass}, request.k,
+        tol(), request.seed, budget);
   }
   return low_end;
 }
@@ -134,7 +143,11 @@ const Target<T>& Route<T>::aim_at_inverse(Inverse<T> inverse, typename ShiftInve
 template <Scalar T>
 void Route<T>::keep(Solution<T> found) {
   const bool is_measured = std::isfinite(found.findings.pairs.back().slack);
-  best_vectors = is_measured || best_vectors.cols == 0 ? found.vectors : best_vectors;
+  if (is_measured || best_vectors.cols == 0) {
+    best_vectors = found.vectors;
+    are_best_split = inverted && inverted->is_split();
+    best_transform = inverted;
+  }
   if (!is_measured) {
     throw Interruption();
   }

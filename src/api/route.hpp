@@ -57,6 +57,9 @@ struct Route {
   std::shared_ptr<const ShiftInvert<T>> inverted;  ///< Set if the latest run was on an inverse.
   Solution<T> solution;
   Tall<T> best_vectors;  ///< Of the latest run that had any.
+  /// They are between the halves of factors, which alone know their way back.
+  bool are_best_split = false;
+  std::weak_ptr<const ShiftInvert<T>> best_transform;
   bool has_factorised_an_end = false;
   /// A shift just below zero spares a null space its own stages, but may cost tiny values digits.
   enum class PastZero { allowed, used, forbidden } past_zero = PastZero::allowed;
@@ -72,7 +75,7 @@ struct Route {
 template <Scalar T>
 using Leg = typename Route<T>::Leg;
 
-// The legs. Those of an end need `forward` to be set.
+// The legs. Those of an end need `forward` to be set, unless the root is deferred.
 
 /// Iterates for the largest values.
 template <Scalar T>

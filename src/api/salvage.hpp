@@ -4,6 +4,16 @@
 
 namespace eigenscape::detail {
 
+/// Its best vectors as the x of Ax = λMx, or none if their factors are gone.
+template <Scalar T>
+Tall<T> best_of(const Route<T>& route) {
+  if (!route.are_best_split) {
+    return route.pencil.from_working(route.best_vectors);
+  }
+  const auto transform = route.best_transform.lock();
+  return transform ? transform->from_working(route.best_vectors) : Tall<T>{};
+}
+
 /// What a route has to show when a limit cuts it off from its inverse: the Ritz pairs of its best
 /// vectors, filled up at random, in the user's terms.
 template <Scalar T>
@@ -12,7 +22,7 @@ Solution<T> salvage(const Route<T>& route) {
   const Request<T>& request = route.request;
   const Space<T>& space = pencil.plain_space();
   const Index k = request.k;
-  const Tall<T> best = route.best_vectors.cols > 0 ? pencil.from_working(route.best_vectors)
+  const Tall<T> best = route.best_vectors.cols > 0 ? best_of(route)
                        : is_given(request.start)   ? space.upload(request.start)
                                                    : Tall<T>{};
   const Tall<T> X = space.allocate(k);

@@ -12,7 +12,8 @@ namespace {
 
 void check_band(Band band, const TeamPointer& team) {
   if (team) {
-    team->require_same(setting("the band's low end", band.low) + setting("its high end", band.high));
+    team->require_same(setting("the band's low end", band.low) +
+                       setting("its high end", band.high));
   }
   if (!(band.low <= band.high)) {
     refuse("the band runs from ", band.low, " to ", band.high,
@@ -23,7 +24,7 @@ void check_band(Band band, const TeamPointer& team) {
 /// A shift lets the mass matrix be singular, and one pair always fits.
 template <class T>
 Request<T> factor_request(const Operator<T>& A, const EigenpairOptions<T>& options, double near) {
-  Request<T> request{{options}, 1};
+  Request<T> request{{options}, 1, {.may_probe_mass = false}};
   request.near = near;
   request.which = Which::magnitude;
   check_request(A, request);
@@ -132,10 +133,11 @@ std::optional<Operator<T>> factorise(const Operator<T>& A, double near,
   });
 }
 
-#define INSTANTIATE(T)                                                                      \
-  template Eigenpairs<T> eigenpairs(const Operator<T>&, Band, const EigenpairOptions<T>&);  \
-  template std::optional<Index> count(const Operator<T>&, Band, const FactorOptions<T>&);   \
-  template std::optional<Operator<T>> factorise(const Operator<T>&, double, const FactorOptions<T>&);
+#define INSTANTIATE(T)                                                                     \
+  template Eigenpairs<T> eigenpairs(const Operator<T>&, Band, const EigenpairOptions<T>&); \
+  template std::optional<Index> count(const Operator<T>&, Band, const FactorOptions<T>&);  \
+  template std::optional<Operator<T>> factorise(const Operator<T>&, double,                \
+                                                const FactorOptions<T>&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape

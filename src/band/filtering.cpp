@@ -60,10 +60,13 @@ class Filtering {
     found.above = hull.high >= highest ? infinity : hull.high / B_.scale;
     found.failure_probability = request_.failure_probability;
     if (hull.high >= lowest && hull.low <= highest) {
-      const auto within = [&](double end) { return std::clamp((end - centre_) / radius_, -1.0, 1.0); };
+      const auto within = [&](double end) {
+        return std::clamp((end - centre_) / radius_, -1.0, 1.0);
+      };
       const Window window({within(hull.low), within(hull.high)});
       found.remark = text(", with a filter of degree ", window.degree());
-      floor_ = std::max(floor_in_roundoffs, static_cast<double>(window.degree())) * epsilon<T> * norm();
+      floor_ =
+          std::max(floor_in_roundoffs, static_cast<double>(window.degree())) * epsilon<T> * norm();
       search(window, std::max({0.0, band.low, -band.high}));
       extract(band, hull, found);
     }
@@ -74,7 +77,8 @@ class Filtering {
   [[nodiscard]] double norm() const { return std::abs(centre_) + radius_; }
   [[nodiscard]] Index probes() const { return std::min(A_.hints().width, tuning::usual_width); }
 
-  /// The next of the shares 1/2, 1/6, 1/12, … of the failure probability, as a level for `Evidence`.
+  /// The next of the shares 1/2, 1/6, 1/12, … of the failure probability, as a level for
+  /// `Evidence`.
   double next_level(double ends) {
     ++drawn_;
     return exclusion_level(request_.failure_probability / (ends * drawn_ * (drawn_ + 1)), probes(),
@@ -119,12 +123,14 @@ class Filtering {
     const MapPointer<T> P = window.of<T>(A_, centre_, radius_);
     const Index expected = foretell(*P, window);
     if (!request_.max_products) {
-      budget_.reserve(default_budget(space_.size, 0) + window.degree() * default_budget(0, expected) / 16);
+      budget_.reserve(default_budget(space_.size, 0) +
+                      window.degree() * default_budget(0, expected) / 16);
     }
     const double allowed =
         std::max(residual_share * request_.demand().tol * least_size / norm(), epsilon<T>);
     // A block sees only as many copies of a value as it has vectors.
-    for (Index width = probes(), count = expected;; count = width = std::min(2 * width, widest_block)) {
+    for (Index width = probes(), count = expected;;
+         count = width = std::min(2 * width, widest_block)) {
       const double residual = converge(*P, window, {width, count, allowed});
       if (locked_.cols == space_.size || excludes(*P, window, window.least() - residual)) {
         return;
@@ -141,7 +147,9 @@ class Filtering {
   /// The top Ritz pairs, down to a gap.
   static std::vector<Index> above_cut(const RitzSystem<T>& ritz, double least) {
     const auto size = std::ssize(ritz.values);
-    const auto value = [&](Index place) { return place < size ? ritz.values[size - 1 - place] : 0; };
+    const auto value = [&](Index place) {
+      return place < size ? ritz.values[size - 1 - place] : 0;
+    };
     Index count = 0;
     while (value(count) > highest_cut * least) {
       ++count;
@@ -159,9 +167,10 @@ class Filtering {
   }
 
   Tall<T> workspace_for(Index columns, Index expected) const {
-    require_memory(2.0 * static_cast<double>(space_.local_rows * columns) * sizeof(T),
-                   text("the band holds about ", expected, " eigenvalues, and finding their vectors"),
-                   "Ask for a narrower band at a time.");
+    require_memory(
+        2.0 * static_cast<double>(space_.local_rows * columns) * sizeof(T),
+        text("the band holds about ", expected, " eigenvalues, and finding their vectors"),
+        "Ask for a narrower band at a time.");
     return space_.allocate(columns);
   }
 
@@ -169,7 +178,8 @@ class Filtering {
   double converge(const LinearMap<T>& P, const Window& window, Goal goal) {
     const Index known = locked_.cols;
     const Index room = space_.size - known;
-    Index capacity = std::lround(basis_per_value * static_cast<double>(goal.expected)) + least_extra_basis;
+    Index capacity =
+        std::lround(basis_per_value * static_cast<double>(goal.expected)) + least_extra_basis;
     if (capacity + goal.width > room) {
       return take_all();
     }
@@ -253,8 +263,9 @@ class Filtering {
     space_.backend->assign_product(R, R, projected.vectors);
     space_.backend->add_scaled(R, locked_, values, std::vector<double>(count, -1));
     const std::vector<double> residuals = space_.norms(R);
-    const double together = std::sqrt(std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0));
-    const double floor = std::max(floor_, B_.noise);
+    const double together =
+        std::sqrt(std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0));
+    const double floor = std::max(rounding_floor<T> * norm(), B_.noise);
     Index first = 0;
     for (Index i = 0; i < count; ++i) {
       const double gap = std::max(0.0, std::min(values[i] - hull.low, hull.high - values[i]));
@@ -266,7 +277,8 @@ class Filtering {
       } else if (values[i] > band.high + leeway) {
         found.above = std::min(found.above, (values[i] - (gap > 0 ? error : -infinity)) / B_.scale);
       } else {
-        const double allowed = std::max(request_.demand().tol * std::abs(values[i]), floor);
+        const double allowed =
+            std::max({request_.demand().tol * std::abs(values[i]), floor, floor_});
         found.modes.push_back({.value = values[i] / B_.scale,
                                .error = error / B_.scale,
                                .spread = (residuals[i] + floor) / B_.scale,
@@ -304,7 +316,8 @@ BandPairs<T> band_by_filter(const Pencil<T>& pencil, const Request<T>& request, 
   return found;
 }
 
-#define INSTANTIATE(T) template BandPairs<T> band_by_filter(const Pencil<T>&, const Request<T>&, Band);
+#define INSTANTIATE(T) \
+  template BandPairs<T> band_by_filter(const Pencil<T>&, const Request<T>&, Band);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -9,13 +9,15 @@ namespace {
 /// A value stands clear of a border by this many times its spread. Its vector is then far enough
 /// from those of the next slice to be made orthogonal to them.
 constexpr double spreads_of_clearance = 4;
-/// A border that it does not clear moves this many clearances past it.
+/// A border that it does not clear moves this many clearances past it, and this share of the
+/// values' spacing. That seldom takes in another, and leaves the bounds a useful gap.
 constexpr double clearances_of_a_move = 4;
+constexpr double spacing_of_a_move = 0.01;
 constexpr int most_attempts = 5;
 /// A value this many times smaller than the shift has lost too many digits to it, unless its own
-/// rounding is within the other factor of the shift's.
+/// entries are within the other factor of the shift.
 constexpr double shift_over_value = 1e4;
-constexpr double shift_over_rounding = 100;
+constexpr double shift_over_sensitivity = 100;
 
 /// One run, in the units of the scaled pencil but for the vectors.
 template <class T>
@@ -37,16 +39,19 @@ class SliceRun {
     return hull;
   }
 
-  [[nodiscard]] double blurred_within() const {
+  /// Of the values in this interval.
+  [[nodiscard]] double blurred_within(Band asked) const {
     const double shift = std::abs(found().value_map.pole.value_or(0)) / unit_;
     double within = 0;
     for (const Finding& pair : found().pairs) {
-      if (shift_over_value * std::abs(value(pair)) < shift &&
-          shift_over_rounding * pair.rounding / unit_ < rounding_floor<T> * shift) {
-        within = std::max(within, std::abs(value(pair)) + spread(pair, pair.slack));
+      const double error = spread(pair, pair.slack);
+      if (value(pair) + error >= asked.low && value(pair) - error <= asked.high &&
+          shift_over_value * std::abs(value(pair)) < shift &&
+          shift_over_sensitivity * pair.sensitivity / unit_ < shift) {
+        within = std::max(within, std::abs(value(pair)) + error);
       }
     }
-    return shift_over_value * within < 2 * shift ? within : 0;
+    return std::min(within, 2 * shift / shift_over_value);
   }
 
   /// No other eigenvalue lies in `alone`, if the slice is proven.
@@ -54,13 +59,14 @@ class SliceRun {
     const ValueMap& map = found().value_map;
     for (const Index i : order_) {
       const Finding& pair = found().pairs[i];
-      const double gap = slice.is_proven ? std::min(gap_to(alone.low, pair), gap_to(alone.high, pair)) : 0;
+      const double gap =
+          slice.is_proven ? std::min(gap_to(alone.low, pair), gap_to(alone.high, pair)) : 0;
       const double move = map.error(pair.value, value_error(pair.slack, gap) + pair.floor);
       const double own = spread(pair, pair.residual + pair.floor);
-      slice.modes.push_back({value(pair),
-                             (move + shared_rounding(pair)) / unit_ + epsilon<T> * std::abs(value(pair)),
-                             own, map.pole ? (pair.residual + pair.floor) / std::abs(pair.value) : 0,
-                             map.error(pair.value, pair.blur) / unit_, pair.passes});
+      slice.modes.push_back(
+          {value(pair), (move + shared_rounding(pair)) / unit_ + epsilon<T> * std::abs(value(pair)),
+           own, map.pole ? (pair.residual + pair.floor) / std::abs(pair.value) : 0,
+           map.error(pair.value, pair.blur) / unit_, pair.passes});
     }
     const Space<T>& space = pencil.plain_space();
     slice.vectors = space.gather(solution_.vectors, order_);
@@ -82,8 +88,9 @@ class SliceRun {
   [[nodiscard]] double gap_to(double end, const Finding& pair) const {
     const ValueMap& map = found().value_map;
     const double at = end * unit_;
-    return std::isinf(end) ? infinity
-                           : std::abs(pair.value - (map.pole ? map.gain / (at - *map.pole) : at / map.gain));
+    return std::isinf(end)
+               ? infinity
+               : std::abs(pair.value - (map.pole ? map.gain / (at - *map.pole) : at / map.gain));
   }
 
   /// Values that rounding may swap share their allowance.
@@ -144,7 +151,12 @@ Slice<T> solve_slice(Pencil<T>& pencil, Request<T> request, Counter<T>& counter,
       return {.left = left, .right = right, .was_too_slow = true};
     }
     const Band needed = run->hull(counter.looseness());
-    const Band wider = run->hull(clearances_of_a_move * counter.looseness());
+    const Band past = run->hull(clearances_of_a_move * counter.looseness());
+    const auto count = static_cast<double>(slice.right.below - slice.left.below);
+    const auto room = [&](double end) {  // Values may crowd towards zero.
+      return spacing_of_a_move * std::min((needed.high - needed.low) / count, std::abs(end));
+    };
+    const Band wider{past.low - room(past.low), past.high + room(past.high)};
     const bool is_bounded = std::isfinite(wider.high - wider.low);
     Border below = slice.left;
     Border above = slice.right;
@@ -159,7 +171,7 @@ Slice<T> solve_slice(Pencil<T>& pencil, Request<T> request, Counter<T>& counter,
       slice.is_proven = is_bounded && has_same_count;
       slice.left.at = slice.is_proven ? below.at : slice.left.at;
       slice.right.at = slice.is_proven ? above.at : slice.right.at;
-      slice.blurred_within = run->blurred_within();
+      slice.blurred_within = run->blurred_within({left.at, right.at});
       run->fill(slice, {slice.left.below == 0 ? -infinity : slice.left.at, slice.right.at}, pencil);
       return slice;
     }
@@ -172,8 +184,9 @@ Slice<T> solve_slice(Pencil<T>& pencil, Request<T> request, Counter<T>& counter,
   }
 }
 
-#define INSTANTIATE(T) \
-  template Slice<T> solve_slice(Pencil<T>&, Request<T>, Counter<T>&, Border, Border, std::optional<Index>);
+#define INSTANTIATE(T)                                                               \
+  template Slice<T> solve_slice(Pencil<T>&, Request<T>, Counter<T>&, Border, Border, \
+                                std::optional<Index>);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

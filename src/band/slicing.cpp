@@ -25,8 +25,8 @@ constexpr double graded_ratio = 1e3;
 /// With a good shift, a slice needs no more passes than these, and these for each value.
 constexpr Index usual_slice_passes = 100;
 constexpr Index usual_slice_passes_per_value = 3;
-/// Each closer look at zero gains at least three digits.
-constexpr int most_zooms = 12;
+/// Each closer look at zero gains three digits, so these span both signs of any spectrum.
+constexpr int most_zooms = 200;
 constexpr double zoom_margin = 4 * odd_factor;
 
 /// Goes up through the band. The borders that are known ahead form a stack.
@@ -56,7 +56,7 @@ class Slicing {
             patience_ * (usual_slice_passes + usual_slice_passes_per_value * count);
         const Slice<T> slice = solve_slice(pencil_, request_, counter_, left_, right, passes);
         if (slice.was_too_slow) {
-          patience_ *= 2;
+          patience_ *= count >= slow_count_ ? 2 : 1;
           slow_count_ = count;
           futile_cuts_ = 0;
         } else if (!zoom(slice)) {
@@ -93,16 +93,9 @@ class Slicing {
   /// Puts a nearer border ahead, if the slice is too full or has been slow.
   bool cut(Border right) {
     const Index count = right.below - left_.below;
-    const double slices = std::max(2.0, std::round(static_cast<double>(count) / capacity_));
     const double low = left_.at;
     const double high = right.at;
-    const bool is_graded = low / high > graded_ratio || high / low > graded_ratio;
-    // A cut that has parted nothing is followed by one in the middle.
-    const double share = odd_factor / (futile_cuts_ > 0 ? 2 : slices);
-    const double at =
-        is_graded && low != 0 && high != 0
-            ? std::copysign(std::sqrt(std::abs(low)) * std::sqrt(std::abs(high)), low) * odd_factor
-            : low + share * (high - low);
+    const double at = place_of_cut(low, high, count);
     if ((static_cast<double>(count) <= overfill * capacity_ && count < slow_count_) ||
         futile_cuts_ == most_futile_cuts || !(low < at && at < high)) {
       return false;
@@ -113,17 +106,34 @@ class Slicing {
     return true;
   }
 
+  [[nodiscard]] double place_of_cut(double low, double high, Index count) const {
+    const auto [near, far] = std::minmax({std::abs(low), std::abs(high)});
+    const bool touches_zero = low <= 0 && high >= 0;
+    if (far > graded_ratio * near && (!touches_zero || count >= slow_count_)) {
+      const double middle = std::sqrt(near) * std::sqrt(far);
+      return std::copysign(touches_zero ? std::max(middle, far / graded_ratio) : middle,
+                           low + high) *
+             odd_factor;
+    }
+    // A cut that has parted nothing is followed by one in the middle.
+    const double slices = futile_cuts_ > 0 ? 2 : std::round(static_cast<double>(count) / capacity_);
+    return low + odd_factor * (high - low) / std::max(2.0, slices);
+  }
+
   /// Gives values that have lost digits to the shift a slice of their own, around zero if it can.
   bool zoom(const Slice<T>& slice) {
     const double reach = zoom_margin * slice.blurred_within;
-    if (reach == 0 || ++zooms_ > most_zooms) {
+    const Band ends{left_.at, ahead_.back().at};
+    const bool holds_zero = ends.low <= 0 && ends.high >= 0;
+    const auto is_inside = [&](double at) { return ends.low < at && at < ends.high; };
+    if (reach == 0 || !(holds_zero || is_inside(reach) || is_inside(-reach)) ||
+        ++zooms_ > most_zooms) {
       return false;
     }
-    const bool holds_zero = left_.at <= 0 && ahead_.back().at >= 0;
-    if (reach < ahead_.back().at || holds_zero) {
+    if (holds_zero || is_inside(reach)) {
       ahead_.push_back(counter_.border_at(reach));
     }
-    if (left_.at < -reach) {
+    if (is_inside(-reach)) {
       ahead_.push_back(counter_.border_at(-reach));
     } else if (holds_zero) {
       left_ = counter_.border_at(-reach);

@@ -37,9 +37,10 @@ struct Finding {
   /// In the user's units: the residual, and how far rounding in factors may have moved the value.
   double stated_residual = residual;
   double rounding = 0;
-  double blur = 0;       ///< The rounding of the entries may have made a value up to this size.
-  double noise = 0;      ///< The part of its floor that was measured in an operator.
-  bool is_fine = false;  ///< It was found on a `Remainder`, so its floor is below the matrix's.
+  double sensitivity = 0;  ///< How far it moves if each entry changes by its own size.
+  double blur = 0;         ///< The rounding of the entries may have made a value up to this size.
+  double noise = 0;        ///< The part of its floor that was measured in an operator.
+  bool is_fine = false;    ///< It was found on a `Remainder`, so its floor is below the matrix's.
 
   /// Whether it is zero to real rounding, which lies far below the floor.
   [[nodiscard]] bool looks_like_zero() const { return 50 * std::abs(value) <= floor; }

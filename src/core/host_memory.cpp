@@ -11,12 +11,24 @@
 #include <fstream>
 #include <new>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "core/control_group.hpp"
 #include "core/text.hpp"
 
 namespace eigenscape {
 namespace detail {
 namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+}
 
 double physical_bytes() {
   static const double bytes =
@@ -59,19 +71,42 @@ bool is_out_of_core(const void* data, double bytes) {
 }
 
 std::shared_ptr<void> allocate_host(std::size_t bytes) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
   const std::size_t alignment = bytes >= huge_page ? huge_page : 64;
   const std::size_t rounded = (bytes / alignment + 1) * alignment;
   void* memory = std::aligned_alloc(alignment, rounded);
   if (memory == nullptr) {
     throw std::bad_alloc();
   }
-#ifdef MADV_HUGEPAGE
   if (alignment == huge_page) {
-    madvise(memory, rounded, MADV_HUGEPAGE);
+    prefer_huge_pages(memory, rounded);
+  }
+  return {memory, [](void* owned) { std::free(owned); }};
+}
+
+std::shared_ptr<void> allocate_once(std::size_t bytes) {
+  constexpr std::size_t least_mapped = std::size_t{4} << 20U;
+  if (bytes < least_mapped) {
+    return allocate_host(bytes);
+  }
+  // Only whole huge pages are fast, and the system need not align them.
+  const std::size_t mapped = bytes + huge_page;
+  void* memory = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    throw std::bad_alloc();
+  }
+  const std::shared_ptr<void> owner(memory, [mapped](void* owned) { munmap(owned, mapped); });
+  prefer_huge_pages(memory, mapped);
+  std::size_t room = mapped;
+  return {owner, std::align(huge_page, bytes, memory, room)};
+}
+
+void make_room_for([[maybe_unused]] double bytes) {
+#ifdef __GLIBC__
+  constexpr double worth_the_faults = 1e8;
+  if (bytes > worth_the_faults) {
+    malloc_trim(0);
   }
 #endif
-  return {memory, [](void* owned) { std::free(owned); }};
 }
 
 }  // namespace detail

@@ -17,5 +17,11 @@ bool is_out_of_core(const void* data, double bytes);
 
 /// Uninitialised memory on a cache line, and on huge pages if large.
 std::shared_ptr<void> allocate_host(std::size_t bytes);
+/// The same, but a large block goes back to the system when it is freed. The heap would keep it,
+/// to no use if none of its size follows.
+std::shared_ptr<void> allocate_once(std::size_t bytes);
+
+/// Gives what the heap holds unused back to the system, if the next job is this large.
+void make_room_for(double bytes);
 
 }  // namespace eigenscape::detail

@@ -87,36 +87,16 @@ Elimination& Elimination::improve(const Poll& poll) {
     return *this;
   }
   Poller poller(poll);
-  const Graph graph = original_graph(poller);
+  const Graph graph = renumbered(tree_.graph, nodes_by_place(tree_.places), poller);
   if (std::optional<Nodes> places = dissection_places(graph, poller)) {
-    keep_if_cheaper(tree_of(graph, *std::move(places), poller));
+    Tree other = tree_of(graph, *std::move(places), poller);
+    if (const Fill fill = fill_of(other, block_); usual_cost(fill) < usual_cost(fill_)) {
+      tree_ = std::move(other);
+      fill_ = fill;
+    }
   }
   may_improve_ = false;
   return *this;
-}
-
-void Elimination::borrow(const Elimination& other, const Poll& poll) {
-  Poller poller(poll);
-  Nodes places(tree_.places.size());
-  std::int32_t placed = 0;
-  for (const Index row : nodes_by_place(other.places())) {
-    if (row % block_ == 0) {
-      places[row / block_] = placed++;
-    }
-  }
-  keep_if_cheaper(tree_of(original_graph(poller), std::move(places), poller));
-  may_improve_ = false;
-}
-
-Graph Elimination::original_graph(Poller& poller) const {
-  return renumbered(tree_.graph, nodes_by_place(tree_.places), poller);
-}
-
-void Elimination::keep_if_cheaper(Tree other) {
-  if (const Fill fill = fill_of(other, block_); usual_cost(fill) < usual_cost(fill_)) {
-    tree_ = std::move(other);
-    fill_ = fill;
-  }
 }
 
 Nodes Elimination::places() const {

@@ -40,8 +40,6 @@ class Elimination {
 
   /// Tries nested dissection too, once, if that may repay its time. The cheaper order is kept.
   Elimination& improve(const Poll& poll = {});
-  /// Tries the order of another sparse matrix of its size, in place of that.
-  void borrow(const Elimination& other, const Poll& poll = {});
   /// The least that `improve` and the factors could cost together.
   [[nodiscard]] double least_cost() const;
 
@@ -51,8 +49,6 @@ class Elimination {
   [[nodiscard]] Fronts fronts(Poller& poller) const;
 
  private:
-  [[nodiscard]] Graph original_graph(Poller& poller) const;
-  void keep_if_cheaper(Tree other);
   [[nodiscard]] double cost_of_dissection() const;
   [[nodiscard]] std::vector<Index> front_borders() const;
 

@@ -49,8 +49,8 @@ void Front<W>::reset(std::span<const std::int32_t> names) {
   const Index packed = n * (n + 1) / 2;
   if (const Index needed = 2 * stride * pending + packed; needed > capacity_) {
     memory_ = nullptr;
-    capacity_ = needed + needed / 8;
-    memory_ = allocate_host(capacity_ * sizeof(W));
+    capacity_ = 2 * needed;  // Pages that are not touched cost nothing.
+    memory_ = allocate_once(capacity_ * sizeof(W));
   }
   L_ = {static_cast<W*>(memory_.get()), n, pending, 1, stride};
   LD_ = L_.columns(pending, pending);

@@ -1,7 +1,8 @@
 #include "factor/graph.hpp"
 
-#include <memory>
 #include <numeric>
+
+#include "core/host_memory.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -47,7 +48,8 @@ std::optional<Graph> pattern_of(const Entries<W>& A, Poller& poller) {
   if (ends.back() > most) {
     return std::nullopt;
   }
-  const auto listed = std::make_unique_for_overwrite<std::int32_t[]>(ends.back());
+  const auto memory = allocate_once(ends.back() * sizeof(std::int32_t));
+  auto* const listed = static_cast<std::int32_t*>(memory.get());
   const auto list = [&](Index i, Index j) { listed[ends[i]++] = static_cast<std::int32_t>(j); };
   A.for_each(poller, [&](Index i, Index j, W) { list(i, j), list(j, i); });
 

@@ -160,7 +160,7 @@ class Worker {
   void leave(Index done, Index summed) {
     const auto names = front_.names().subspan(done);
     const Index count = std::ssize(names) * (std::ssize(names) + 1) / 2;
-    const auto lower = std::static_pointer_cast<W>(allocate_host(count * sizeof(W)));
+    const auto lower = std::static_pointer_cast<W>(allocate_once(count * sizeof(W)));
     for_each_chunk({0, count}, Poller::steps_per_poll, [&](Range part) {
       std::copy_n(front_.column(done) + done + part.first, part.size(), lower.get() + part.first);
       poller_.count(part.size());

@@ -24,7 +24,7 @@ const W* Steps<W>::store(MatrixRef<W> A, Index own) {
   if (count > std::ssize(free_)) {
     // Delays are not known beforehand, and moving the factors would double them.
     const Index room = std::max(expected_ - entries, count + entries / 4);
-    memory_.push_back(allocate_host(room * sizeof(W)));
+    memory_.push_back(allocate_once(room * sizeof(W)));
     free_ = {static_cast<W*>(memory_.back().get()), static_cast<std::size_t>(room)};
   }
   W* const first = free_.data();

@@ -27,8 +27,8 @@ class Triangle {
       offsets_[names[j] + 2] += names[i] >= names[j] ? 1 : 0;
     });
     std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
-    rows_ = std::static_pointer_cast<std::int32_t>(allocate_host(offsets_.back() * 4));
-    values_ = std::static_pointer_cast<W>(allocate_host(offsets_.back() * sizeof(W)));
+    rows_ = std::static_pointer_cast<std::int32_t>(allocate_once(offsets_.back() * 4));
+    values_ = std::static_pointer_cast<W>(allocate_once(offsets_.back() * sizeof(W)));
     A.for_each(poller, [&](Index i, Index j, W value) {
       if (names[i] >= names[j]) {
         const Index at = offsets_[names[j] + 1]++;

@@ -28,6 +28,17 @@ MapPointer<T> function_map(const Space<T>& space, Hints hints,
   return std::make_shared<FunctionMap<T>>(space, hints, std::move(function));
 }
 
+template <Scalar T>
+MapPointer<T> diagonal_map(const Space<T>& space, std::vector<Real<T>> diagonal) {
+  const Hints hints{.width = widest_solve, .cost = 8 * static_cast<double>(space.size)};
+  return function_map<T>(
+      space, hints,
+      [backend = space.backend, scales = std::move(diagonal)](ConstBlock<T> X, Block<T> Y) {
+        backend->copy(Y, X);
+        backend->scale_rows(Y, scales);
+      });
+}
+
 /// The widest block costs little more than one vector where a pass waits for the memory.
 template <Scalar T>
 Hints hints_of(const Space<T>& space, const Factors<Wide<T>>& factors, Action action) {
@@ -57,13 +68,7 @@ MapPointer<T> diagonal_factor_map(const Space<T>& space, const Factors<Wide<T>>&
   std::vector<Real<T>> scales(ones.rows());
   std::transform(ones.data(), ones.data() + ones.rows(), scales.begin(),
                  [](Wide<T> scale) { return static_cast<Real<T>>(std::real(scale)); });
-  const Hints hints{.width = widest_solve, .cost = 8 * static_cast<double>(space.size)};
-  return function_map<T>(
-      space, hints,
-      [backend = space.backend, scales = std::move(scales)](ConstBlock<T> X, Block<T> Y) {
-        backend->copy(Y, X);
-        backend->scale_rows(Y, scales);
-      });
+  return diagonal_map<T>(space, std::move(scales));
 }
 
 /// AB, on a space in whose inner product the caller may vouch for it to be Hermitian.

@@ -22,6 +22,7 @@ struct Measured {
   double noise = 0;      ///< What the asymmetry adds to a residual, after scaling.
   /// Tells it from other matrices, whatever its units and the last bits of its products.
   std::optional<std::uint64_t> fingerprint = {};
+  MapPointer<T> viewed = {};  ///< The user's own, if the map may hold a copy of that.
 
   /// One random pair of products may show a tenth of what the asymmetry does to a residual.
   [[nodiscard]] double noise_of_asymmetry() const {

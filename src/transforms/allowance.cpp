@@ -1,5 +1,7 @@
 #include "transforms/allowance.hpp"
 
+#include "solvers/ritz_pairs.hpp"
+
 namespace eigenscape::detail {
 namespace {
 
@@ -41,15 +43,22 @@ class Allowance {
         values_(solution.eigenvalues()) {}
 
   void allow_for_found() {
-    const Tall<T> R = pencil_.residuals(X_, values_);
-    const std::vector<double> residuals = space_.norms(R);
-    const std::vector<double> misfits = space_.column_inner(X_, R);
+    std::vector<double> residuals;
+    std::vector<double> misfits;
+    for_each_chunk({0, X_.cols}, widest_group, [&](Range part) {
+      const ConstBlock<T> X = X_.columns(part.first, part.size());
+      const Tall<T> R =
+          pencil_.residuals(X, {values_.begin() + part.first, values_.begin() + part.last});
+      std::ranges::copy(space_.norms(R), std::back_inserter(residuals));
+      std::ranges::copy(space_.column_inner(X, R), std::back_inserter(misfits));
+    });
     const std::vector<double> moves = sensitivities();
     const std::vector<double> perturbed =
         inverse_.perturbations.empty() ? std::vector<double>(X_.cols)
                                        : pencil_.weighted_squares(X_, inverse_.perturbations);
     for (Index i = 0; i < X_.cols; ++i) {
       found_.pairs[i].stated_residual = residuals[i];
+      found_.pairs[i].sensitivity = moves[i] * pencil_.unit();
       // The Rayleigh quotient shows what the factors did, unless its own rounding hides that.
       const double shown = 2 * std::abs(misfits[i]) - quotient_roundoffs * epsilon<T> * moves[i];
       found_.pairs[i].rounding +=

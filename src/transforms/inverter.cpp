@@ -73,6 +73,7 @@ template <Scalar T>
 const Elimination& affordable_plan(Pencil<T>& pencil, std::string_view remedy) {
   const Elimination& plan = pencil.plan().improve([&] { pencil.budget().check(); });
   require_memory(bytes_to_factorise<Wide<T>>(plan), "factorising the shifted matrix", remedy);
+  make_room_for(bytes_to_factorise<Wide<T>>(plan));
   return plan;
 }
 
@@ -124,6 +125,19 @@ double Inverter<T>::cost(double at_most) {
 }
 
 template <Scalar T>
+double Inverter<T>::least_cost() const {
+  // Only a tree makes no fill, and it is seldom quick to iterate on.
+  constexpr double least_fill = 3;
+  constexpr double pass_per_entry = 3;
+  const auto rows = static_cast<double>(pencil_.space().size);
+  const double entries = cost_on_host(*pencil_.shifted(0)) / pass_per_entry;
+  const Fill least{rows, least_fill * entries};
+  return pencil_.shifted_entries(0).is_dense ? 0
+                                             : cost_of_planning(rows, entries) + least.cost() +
+                                                   cost_of_pairs(least, pencil_.setting().k);
+}
+
+template <Scalar T>
 std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
   budget_.check();
   const std::vector<double> raised = perturbations(shift, perturbation<T>);
@@ -133,7 +147,7 @@ std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
     return std::nullopt;
   }
   return Inverse<T>{factor_map(pencil_.plain_space(), factors, Action::solve), least_error, 0,
-                    raised};
+                    raised, factors};
 }
 
 template <Scalar T>

@@ -12,6 +12,7 @@ struct Inverse {
   double backward_error = 0;
   double clearance = 0;  ///< How far below the shift that was asked for its own lies.
   std::vector<double> perturbations = {};
+  std::shared_ptr<const Factors<Wide<T>>> definite = {};  ///< Its factors, if they have a root.
 };
 
 /// Whether factors of this size leave enough memory to be chosen over an iteration.
@@ -36,6 +37,8 @@ class Inverter {
   /// Of the factors and the pairs. Infinite for an operator, or if they would not fit. No better
   /// order is sought unless it might bring that down to `at_most`.
   double cost(double at_most = infinity);
+  /// What that is at least, with the plan's own cost, and without making the plan.
+  [[nodiscard]] double least_cost() const;
   /// Nothing unless the shift lies at or below the whole spectrum.
   std::optional<Inverse<T>> below_spectrum(double shift);
   /// The user's inverse, factors or inner iterations: the first that can be had.

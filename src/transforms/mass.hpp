@@ -4,6 +4,7 @@
 #include "operators/function_map.hpp"
 #include "solvers/minres.hpp"
 #include "transforms/allowance.hpp"
+#include "transforms/definiteness.hpp"
 #include "transforms/plain.hpp"
 
 namespace eigenscape::detail {
@@ -19,6 +20,8 @@ class Mass final : public Forward<T> {
 
   [[nodiscard]] Solution<T> back(Solution<T> solution) const override {
     solution.vectors = this->pencil_.from_working(solution.vectors);
+    Tall<T>& escapes = solution.findings.judgement.escapes;
+    escapes = this->pencil_.from_working(escapes);
     allow_for_factors<T>(this->pencil_, {}, solution);
     return in_users_units(this->pencil_, std::move(solution));
   }
@@ -53,6 +56,14 @@ std::shared_ptr<Forward<T>> forward_transform(const Pencil<T>& pencil) {
     return std::make_shared<Mass<T>>(pencil);
   }
   return std::make_shared<Plain<T>>(pencil);
+}
+
+/// An operator whose spectrum resembles the pencil's. A lumped mass stands in for a dear root.
+template <Scalar T>
+Measured<T> rough_forward(const Pencil<T>& pencil) {
+  return pencil.defers_root() ? measure(balanced_by(pencil.matrix().map, pencil.mass_row_sizes()),
+                                        pencil.setting().seed, pencil.budget())
+                              : forward_transform(pencil)->unranked();
 }
 
 }  // namespace eigenscape::detail

@@ -2,12 +2,12 @@
 
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
-#include "factor/ldl.hpp"
 #include "operators/affine_map.hpp"
 #include "operators/formed_map.hpp"
 #include "operators/sum_map.hpp"
 #include "solvers/orthonormalise.hpp"
 #include "solvers/spectrum.hpp"
+#include "transforms/definiteness.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -16,8 +16,9 @@ namespace {
 constexpr double dearest_root = 2e11;
 /// Nor may it take the memory that the factors of the shifted matrix will need.
 constexpr double memory_over_root = 4;
-/// A stiffness matrix that also couples the three directions has factors up to so much dearer.
-constexpr double most_over_mass = 10;
+/// A pass over a mass matrix of this cost, and of so much for each row, shows a dear root.
+constexpr double dear_pass = 1e6;
+constexpr double dear_row = 30;
 /// A short run may not have reached a zero, but it comes much closer than to a usual lower end.
 constexpr double singular_share = 1e-4;
 
@@ -32,6 +33,12 @@ template <class... Parts>
   refuse("the mass matrix is not positive definite: ", evidence...,
          ". Unknowns without mass have infinite eigenvalues. Ask for the smallest values or those "
          "near a shift, with the method on auto and no preconditioner, or remove those unknowns.");
+}
+
+template <class W>
+bool is_affordable_root(const Elimination& plan) {
+  return plan.fill().multiplications <= dearest_root &&
+         memory_over_root * bytes_to_factorise<W>(plan) <= installed_bytes();
 }
 
 /// A large operator is formed only if it has at most this many entries in an average row.
@@ -96,23 +103,24 @@ void Pencil<T>::admit_mass() {
   if (M_.map->entries() == nullptr) {
     return;
   }
-  const auto visit = [&](const EntryVisitor<Wide<T>>& visitor) {
-    M_.map->entries()->visit(
-        [&](Index i, Index j, Wide<T> value) { visitor(i, j, M_.scale * value); });
-  };
-  const Entries<Wide<T>> entries{n, M_.map->entries()->is_dense(), visit};
-  const Poll poll = [&] { budget_.check(); };
-  const Elimination plan = plan_for_mass(entries, poll);
-  const double bytes = bytes_to_factorise<Wide<T>>(plan);
-  if (!needs_root && (plan.fill().multiplications > dearest_root ||
-                      memory_over_root * bytes > installed_bytes())) {
+  const double pass = cost_on_host(*M_.map);
+  if (setting_.risk_for_mass > 0 && !needs_root && has_matrix() && has_entries() &&
+      pass > std::max(dear_pass, dear_row * static_cast<double>(n)) &&
+      !M_.map->entries()->is_dense() &&
+      is_clearly_definite(mass(), mass_row_sizes(), setting_.risk_for_mass, setting_.seed,
+                          budget_) &&
+      is_affordable_root<Wide<T>>(plan().improve([&] { budget_.check(); }))) {
+    is_root_promised_ = true;
+    return;
+  }
+  Elimination own(mass_entries(), [&] { budget_.check(); });
+  if (own.least_cost() < Fill{.multiplications = dearest_root}.cost()) {
+    own.improve([&] { budget_.check(); });
+  }
+  if (!needs_root && !is_affordable_root<Wide<T>>(own)) {
     return screen_mass();
   }
-  require_memory(bytes, "factorising the mass matrix", "Choose a smaller k.");
-  const Ldl<Wide<T>> ldl = semidefinite_ldl(entries, plan, epsilon<T>, poll);
-  if (ldl.negative_row) {
-    refuse_mass("its factorisation meets a negative pivot in row ", *ldl.negative_row, " (from 0)");
-  }
+  const Ldl<Wide<T>> ldl = factorise_mass(std::move(own));
   has_singular_mass_ = ldl.singular_row.has_value();
   if (ldl.singular_row && !may_be_singular()) {
     refuse_singular_mass("it is singular, as row ", *ldl.singular_row,
@@ -126,30 +134,24 @@ void Pencil<T>::admit_mass() {
   root_error_ = ldl.largest_change;
 }
 
-/// Where the shifted matrix is likely to be factorised too, its order serves both.
 template <Scalar T>
-Elimination Pencil<T>::plan_for_mass(const Entries<Wide<T>>& entries, const Poll& poll) {
-  Elimination own(entries, poll);
-  const double cost = own.fill().cost();
-  const bool may_borrow = setting_.may_be_singular && has_matrix() && has_entries() &&
-                          !shifted_entries(0).is_dense && std::isfinite(cost) &&
-                          cost > cost_of_plan();
-  if (may_borrow && plan().least_cost() < most_over_mass * cost) {
-    own.borrow(plan().improve(poll), poll);
-  } else if (setting_.needs_root ||
-             own.least_cost() < Fill{.multiplications = dearest_root}.cost()) {
-    own.improve(poll);
-  }
-  return own;
+Entries<Wide<T>> Pencil<T>::mass_entries() const {
+  return {plain_.size, M_.map->entries()->is_dense(), [this](const EntryVisitor<Wide<T>>& visitor) {
+            M_.map->entries()->visit(
+                [&](Index i, Index j, Wide<T> value) { visitor(i, j, M_.scale * value); });
+          }};
 }
 
 template <Scalar T>
-double Pencil<T>::cost_of_plan() const {
-  constexpr double pass_per_entry = 3;
-  return plan_ || shifted_entries(0).is_dense
-             ? 0
-             : cost_of_planning(static_cast<double>(plain_.size),
-                                cost_on_host(*shifted(0)) / pass_per_entry);
+Ldl<Wide<T>> Pencil<T>::factorise_mass(Elimination plan) const {
+  const Poll poll = [&] { budget_.check(); };
+  require_memory(bytes_to_factorise<Wide<T>>(plan.improve(poll)), "factorising the mass matrix",
+                 "Choose a smaller k.");
+  Ldl<Wide<T>> ldl = semidefinite_ldl(mass_entries(), plan, epsilon<T>, poll);
+  if (ldl.negative_row) {
+    refuse_mass("its factorisation meets a negative pivot in row ", *ldl.negative_row, " (from 0)");
+  }
+  return ldl;
 }
 
 template <Scalar T>
@@ -196,13 +198,16 @@ void Pencil<T>::screen_mass() {
 
 template <Scalar T>
 MapPointer<T> Pencil<T>::root(Action action) const {
+  if (!root_) {
+    root_ = factorise_mass(Elimination(mass_entries(), [&] { budget_.check(); })).factors;
+  }
   return root_->entries() == 0 ? diagonal_factor_map(plain_, *root_, action)
                                : factor_map(plain_, root_, action);
 }
 
 template <Scalar T>
 MapPointer<T> Pencil<T>::lift() const {
-  return root_ ? root(Action::root) : M_.scaled();
+  return has_root() ? root(Action::root) : M_.scaled();
 }
 
 template <Scalar T>
@@ -211,17 +216,17 @@ MapPointer<T> Pencil<T>::around(const MapPointer<T>& inverse) const {
     return inverse;
   }
   const MapPointer<T> map = product_map(space(), inverse, lift());
-  return root_ ? product_map(plain_, root(Action::root_adjoint), map) : map;
+  return has_root() ? product_map(plain_, root(Action::root_adjoint), map) : map;
 }
 
 template <Scalar T>
 Tall<T> Pencil<T>::to_working(ConstBlock<T> X) const {
-  return root_ ? root(Action::root_adjoint)->apply_to(X) : plain_.copy_of(X);
+  return has_root() ? root(Action::root_adjoint)->apply_to(X) : plain_.copy_of(X);
 }
 
 template <Scalar T>
 Tall<T> Pencil<T>::from_working(ConstBlock<T> Y) const {
-  return root_ ? root(Action::solve_root_adjoint)->apply_to(Y) : plain_.copy_of(Y);
+  return has_root() ? root(Action::solve_root_adjoint)->apply_to(Y) : plain_.copy_of(Y);
 }
 
 template <Scalar T>

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "factor/elimination.hpp"
-#include "factor/factors.hpp"
+#include "factor/ldl.hpp"
 #include "solvers/measure.hpp"
 #include "transforms/tolerances.hpp"
 
@@ -10,7 +9,8 @@ namespace eigenscape::detail {
 /// The checked matrices of Ax = λMx, each scaled to a norm near one.
 ///
 /// If M = RRᴴ can be had, the solvers work on y = Rᴴx, where the problem is an ordinary one and the
-/// certificate holds. Otherwise they work on x, in the inner product of M.
+/// certificate holds. Otherwise they work on x, in the inner product of M. A dear root is
+/// only made when it is first used, since definite factors of A − σM can do without it.
 template <Scalar T>
 class Pencil {
  public:
@@ -21,6 +21,8 @@ class Pencil {
     std::uint64_t seed = 0;
     bool needs_root = false;       ///< The method knows no other inner product than the plain one.
     bool may_be_singular = false;  ///< An inverse will keep infinite eigenvalues out of the way.
+    /// If positive, probes may show M to be definite, with this chance of being wrong.
+    double risk_for_mass = 0;
     MapPointer<T> mass_inverse = {};
     MatrixRef<T> excluded = {};  ///< Eigenvectors that must not be found again.
   };
@@ -36,7 +38,7 @@ class Pencil {
   [[nodiscard]] RandomColumns random() const { return {setting_.seed, Stream::input_check}; }
 
   /// Where the solvers work, and where x lives with and without the inner product of M.
-  [[nodiscard]] const Space<T>& space() const { return root_ ? plain_ : weighted_; }
+  [[nodiscard]] const Space<T>& space() const { return has_root() ? plain_ : weighted_; }
   [[nodiscard]] const Space<T>& weighted_space() const { return weighted_; }
   [[nodiscard]] const Space<T>& plain_space() const { return plain_; }
 
@@ -51,7 +53,8 @@ class Pencil {
   [[nodiscard]] bool has_singular_mass() const { return has_singular_mass_; }
   /// By what share of its size an entry of a singular M was changed, to be factorised.
   [[nodiscard]] double root_error() const { return root_error_; }
-  [[nodiscard]] bool lacks_root() const { return has_mass() && !root_; }
+  [[nodiscard]] bool lacks_root() const { return has_mass() && !has_root(); }
+  [[nodiscard]] bool defers_root() const { return has_root() && !root_; }
 
   /// From now on A stands for −A.
   void negate() { A_.sign = -1; }
@@ -82,13 +85,13 @@ class Pencil {
   /// Forms the matrices that are only operators, unless they are large and dense, or spread over
   /// processes.
   void store();
+  /// Lets go of a copy of A that only serves to iterate on it.
+  void drop_copy() { A_.map = A_.viewed ? A_.viewed : A_.map; }
   /// Adds `perturbations`, if there are any, to the diagonal.
   [[nodiscard]] Entries<Wide<T>> shifted_entries(double shift,
                                                  std::vector<double> perturbations = {}) const;
   /// The order in which they are factorised at any shift. It is made on first use.
   Elimination& plan();
-  /// What that would cost now.
-  [[nodiscard]] double cost_of_plan() const;
   /// The 1-norms of this process's rows, or a little more. Without a mass matrix, its rows are
   /// those of I.
   [[nodiscard]] std::vector<double> matrix_row_sizes() const {
@@ -130,7 +133,9 @@ class Pencil {
   };
 
   void admit_mass();
-  Elimination plan_for_mass(const Entries<Wide<T>>& entries, const Poll& poll);
+  [[nodiscard]] bool has_root() const { return root_ || is_root_promised_; }
+  [[nodiscard]] Entries<Wide<T>> mass_entries() const;
+  [[nodiscard]] Ldl<Wide<T>> factorise_mass(Elimination plan) const;
   void screen_mass();
   [[nodiscard]] bool may_be_singular() const { return M_.norm > 0 && setting_.may_be_singular; }
   [[nodiscard]] double most_formed_entries() const;
@@ -143,7 +148,8 @@ class Pencil {
   Space<T> weighted_;
   Term A_;
   Term M_;
-  std::shared_ptr<const Factors<Wide<T>>> root_;
+  mutable std::shared_ptr<const Factors<Wide<T>>> root_;
+  bool is_root_promised_ = false;
   std::optional<Elimination> plan_;
   Tall<T> excluded_;
   double root_error_ = 0;

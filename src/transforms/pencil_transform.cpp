@@ -42,7 +42,6 @@ Solution<T> in_users_units(const Pencil<T>& pencil, Solution<T> solution) {
   }
   if (pencil.has_mass()) {
     Judgement<T>& judgement = found.judgement;
-    judgement.escapes = pencil.from_working(judgement.escapes);
     for (const Block<T> X : {solution.vectors, judgement.escapes}) {
       pencil.space().backend->scale_columns(X, std::vector<Wide<T>>(X.cols, stretch));
     }

@@ -28,7 +28,7 @@ class PencilTransform : public Transform<T> {
   const Pencil<T>& pencil_;
 };
 
-/// Undoes the pencil's scales and sign. The vectors are already the x of Ax = λMx.
+/// Undoes the pencil's scales and sign. The vectors and escapes are already the x of Ax = λMx.
 template <Scalar T>
 Solution<T> in_users_units(const Pencil<T>& pencil, Solution<T> solution);
 

@@ -1,30 +1,74 @@
 #include "transforms/shift_invert.hpp"
 
 #include "solvers/orthonormalise.hpp"
+#include "solvers/ritz_pairs.hpp"
 #include "solvers/spectrum.hpp"
 #include "transforms/allowance.hpp"
 #include "transforms/mass.hpp"
 
 namespace eigenscape::detail {
+namespace {
+
+/// Between the halves of the factors, a residual grows about this much on the way back. In the
+/// inner product of M, angles are at most √2 times as large, which the other factor covers.
+constexpr double split_residual_growth = 4;
+constexpr double split_angle_growth = 2;
+
+}  // namespace
 
 template <Scalar T>
 ShiftInvert<T>::ShiftInvert(const Pencil<T>& pencil, Inverse<T> inverse, const Aim& aim)
     : PencilTransform<T>(pencil),
       inverse_(std::move(inverse)),
       aim_(aim),
-      B_(measure(pencil.around(inverse_.map), pencil.setting().seed, pencil.budget())) {
+      B_(measure(is_split_ ? between_halves() : pencil.around(inverse_.map), pencil.setting().seed,
+                 pencil.budget())) {
   const std::vector<double>& raised = inverse_.perturbations;
   const double backward_error = inverse_.backward_error * (1 + std::abs(aim.shift)) +
                                 2 * (raised.empty() ? 0 : std::ranges::max(raised));
-  const Demand demand{aim.tol, pencil.setting().demand.takes_noisy_products};
+  const Demand demand{is_split_ ? aim.tol / split_residual_growth : aim.tol,
+                      pencil.setting().demand.takes_noisy_products};
   this->set_target(B_, aim.shift, aim.ranking, for_inverse<T>(demand, backward_error));
   this->target_.method = "shift_invert";
   this->target_.is_positive = aim.is_below_spectrum;
 }
 
 template <Scalar T>
+MapPointer<T> ShiftInvert<T>::between_halves() const {
+  const Space<T>& space = pencil_.space();
+  const MapPointer<T> lower = factor_map(space, inverse_.definite, Action::solve_root);
+  const MapPointer<T> upper = factor_map(space, inverse_.definite, Action::solve_root_adjoint);
+  const MapPointer<T> M = pencil_.mass();
+  Hints hints = inverse_.map->hints();
+  hints.cost += M->hints().cost;
+  return function_map<T>(space, hints, [=](ConstBlock<T> X, Block<T> Y) {
+    M->apply(upper->apply_to(X), Y);
+    lower->apply(Y, Y);
+  });
+}
+
+template <Scalar T>
+Tall<T> ShiftInvert<T>::from_working(ConstBlock<T> Y) const {
+  if (!is_split_) {
+    return pencil_.from_working(Y);
+  }
+  const Tall<T> X =
+      factor_map(pencil_.space(), inverse_.definite, Action::solve_root_adjoint)->apply_to(Y);
+  RandomColumns random = pencil_.random();
+  make_orthonormal<T>(pencil_.weighted_space(), X, random);
+  return X;
+}
+
+template <Scalar T>
 Solution<T> ShiftInvert<T>::back(Solution<T> solution) const {
-  solution.vectors = vectors_of(solution);
+  solution.vectors = is_split_ ? from_working(solution.vectors) : vectors_of(solution);
+  if (Tall<T>& escapes = solution.findings.judgement.escapes;
+      pencil_.has_mass() && escapes.cols > 0) {
+    escapes = from_working(escapes);
+  }
+  for (Finding& pair : solution.findings.pairs) {
+    pair.residual *= is_split_ ? split_angle_growth : 1;
+  }
   if (pencil_.has_matrix()) {
     allow_for_factors(pencil_, inverse_, solution);
   }
@@ -53,11 +97,16 @@ Tall<T> ShiftInvert<T>::vectors_of(const Solution<T>& solution) const {
     return pencil_.has_mass() ? pencil_.from_working(solution.vectors) : solution.vectors;
   }
   // The solve would magnify the errors of excluded vectors, which may lie far from the shift.
-  const Tall<T> Y = space.side_by_side(solution.unwanted, solution.vectors);
-  const Tall<T> X = inverse_.map->apply_to(pencil_.has_mass() ? pencil_.lift()->apply_to(Y) : Y);
+  const Index aside = solution.unwanted.cols;
+  Tall<T> X = space.side_by_side(solution.unwanted, solution.vectors);
+  const MapPointer<T> lift = pencil_.has_mass() ? pencil_.lift() : nullptr;
+  for_each_chunk({0, X.cols}, widest_group, [&](Range part) {
+    const Block<T> Y = X.columns(part.first, part.size());
+    inverse_.map->apply(lift ? lift->apply_to(Y) : space.copy_of(Y), Y);
+  });
   space.backend->upload(X.columns(0, pencil_.excluded().cols), pencil_.setting().excluded);
   make_orthonormal<T>(pencil_.weighted_space(), X, random);
-  return pencil_.plain_space().copy_of(X.columns(solution.unwanted.cols, solution.vectors.cols));
+  return aside == 0 ? X : pencil_.plain_space().copy_of(X.columns(aside, solution.vectors.cols));
 }
 
 /// Whether the values all lie within their errors of zero, and far from the next. A short run on
@@ -84,7 +133,7 @@ bool ShiftInvert<T>::shows_null_space(const Findings<T>& found) const {
   }
   // Stiff links can blur the whole spectrum but their own values.
   if (pencil_.has_matrix() && !pencil_.has_singular_mass() && !pencil_.lacks_root() &&
-      wide_gap * error > bulk_of(sample(forward_transform(pencil_)->unranked()))) {
+      wide_gap * error > bulk_of(sample(rough_forward(pencil_)))) {
     return false;
   }
   const auto is_in_gap = [&](double value) {

@@ -62,6 +62,15 @@ def test_a_single_entry_is_near_any_shift(comm, near):
     ).values == pytest.approx([2])
 
 
+def test_a_band(comm):
+    A = sp.csr_array(mesh(20))
+    values = np.linalg.eigvalsh(A.toarray())
+    low, high = (values[at] + 1e-6 for at in (60, 70))
+    band = es.eigenpairs(A[share(comm, 400)], between=(low, high), comm=comm)
+    assert band.ok
+    np.testing.assert_allclose(band.values, values[(values > low) & (values < high)], rtol=1e-10)
+
+
 def test_the_filter_and_the_escape_from_a_saddle(comm):
     A = sp.csr_array(sp.kronsum(mesh(14), sp.csr_array(mesh(14)[:14, :14] - 2 * sp.eye(14))))
     top, serial = es.eigenpairs(A[share(comm, 14**3)], 17, comm=comm), es.eigenpairs(A, 17)

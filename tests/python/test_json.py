@@ -27,6 +27,8 @@ LINES = [
     "eig matrix.mtx -k 3 --no-certify",
     "eig matrix.mtx -k 3 --which smallest --mass mass.mtx",
     "eig matrix.mtx -k 3 --near 1e6",
+    "eig matrix.mtx --between 0 50 --hz --mass mass.mtx",
+    "count matrix.mtx --between 0 1e6",
     "eig edges.csv -k 3 --graph normalised",
     "eig edges.csv -k 3 --max-products 10",
     "svd counts.npy -k 2",

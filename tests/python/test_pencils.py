@@ -292,3 +292,56 @@ def test_a_lead_within_rounding_is_no_saddle():
     V = scipy.linalg.eigh(dense(L))[1]
     verdicts = {es.certify(L, V[:, j : j + 3], "smallest").verdict for j in range(9)}
     assert verdicts <= {"tie", "undecided"}
+
+
+@pytest.fixture(scope="module")
+def box():
+    """Trilinear elements: a mass whose root is dear, and the values in closed form."""
+    (Kx, Mx, x), (Ky, My, y), (Kz, Mz, z) = map(rod, (150, 13, 9))
+    parts = ((Kx, My, Mz), (Mx, Ky, Mz), (Mx, My, Kz))
+    K = sum(sp.kron(sp.kron(a, b), c, "csr") for a, b, c in parts)
+    values = np.sort(x[:, None, None] + y[:, None] + z, axis=None)
+    return K, sp.kron(sp.kron(Mx, My), Mz, "csr"), values
+
+
+@pytest.mark.parametrize("lowered", [0, 1, 1 + 1e-6, 3])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_large_consistent_mass_needs_no_root(box, lowered, dtype):
+    """Lowered by its first value, the stiffness is singular; by more, it is indefinite."""
+    K, M, values = box
+    K, values = (K - lowered * values[0] * M).astype(dtype), values - lowered * values[0]
+    rounding = 30 * np.finfo(dtype).eps
+    for aim in ({"which": "smallest"}, {"near": 0}):
+        found = es.eigenpairs(K, 7, mass=M, **aim)
+        expected = values[np.argsort(abs(values))[:7] if "near" in aim else slice(7)]
+        assert (found.ok, found.report.method) == (True, "shift_invert")
+        assert (abs(found.values - expected) <= found.certificate.value_errors + rounding).all()
+        assert abs(found.vectors.T @ (M @ found.vectors) - np.eye(7)).max() < 30 * rounding
+        assert found.residuals.max() < max(1e-8 * abs(expected).max(), 30 * rounding)
+
+
+def test_a_large_indefinite_mass_is_refused(box):
+    K, M, _ = box
+    M = M - 0.045 * sp.eye_array(M.shape[0])
+    with pytest.raises(ValueError, match="not positive definite"):
+        es.eigenpairs(K, 3, "smallest", mass=M)
+
+
+@pytest.mark.parametrize("products", [10, 60, 70, 90, 110])
+def test_a_limit_leaves_true_vectors_without_the_root(box, products):
+    K, M, _ = box
+    with pytest.warns(es.ConvergenceWarning):
+        found = es.eigenpairs(K, 12, "smallest", mass=M, max_products=products)
+    X = found.vectors
+    assert abs(X.T @ (M @ X) - np.eye(12)).max() < 1e-10
+    residuals = np.linalg.norm(K @ X - M @ X * found.values, axis=0)
+    assert found.residuals == pytest.approx(residuals, rel=1e-3, abs=1e-12)
+
+
+@pytest.mark.parametrize("moved", [0, -1e-4, -0.05])
+def test_the_values_near_zero_come_by_distance_on_any_route(moved):
+    A, values = grid(40, 2)
+    values = values - values.min() + moved
+    A = A - (grid(40, 2)[1].min() - moved) * sp.eye_array(1600)
+    expected = values[np.argsort(abs(values))[:6]]
+    assert es.eigenpairs(A, 6, near=0).values == pytest.approx(expected, abs=1e-13)

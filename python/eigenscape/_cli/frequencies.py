@@ -64,7 +64,7 @@ def _rigid(result: Eigenpairs, values: Array) -> Array:
     certificate, sizes = result.certificate, np.abs(values)
     if certificate is None or not result.ok:
         return np.asarray(~result.resolved & result.ok)
-    beyond = [abs(certificate.next_bound)] if certificate.which == "smallest" else []
+    beyond = [abs(certificate.next_estimate)] if certificate.which == "smallest" else []
     if certificate.between and certificate.between[0] < 0:
         beyond = [certificate.between[1]]
     ordered = np.sort(np.append(sizes, beyond))

@@ -28,6 +28,16 @@ std::optional<PatternForm> fit_pattern_form(const SparseRef<T, I>& A, Index line
     }
   }
   std::atomic<bool> fits = std::isfinite(found.factor);
+  // A tiny diagonal entry is rounded to the size of the others. That is harmless beside them,
+  // unless it has a row to itself or the rows are in different units.
+  constexpr double far_ratio = 100;
+  std::atomic<bool> has_tiny = false;
+  std::atomic<bool> has_huge = false;
+  const auto note = [](std::atomic<bool>& flag, bool holds) {
+    if (holds && !flag) {
+      flag = true;
+    }
+  };
   for_rows(cpu, lines, 1 + A.offsets[lines] / lines, [&](Range rows) {
     for (Index i = rows.first; i < rows.last && fits; ++i) {
       const double left = found.factor * scaling(i);
@@ -35,13 +45,18 @@ std::optional<PatternForm> fit_pattern_form(const SparseRef<T, I>& A, Index line
         const double expected = left * scaling(A.indices[p]);
         if (A.indices[p] == i) {
           found.diagonal[i] += A.values[p] - expected;
+          const double size = std::abs(A.values[p]);
+          const bool is_tiny = size > 0 && far_ratio * size < std::abs(expected);
+          note(has_tiny, is_tiny);
+          note(has_huge,
+               size > far_ratio * std::abs(expected) || (is_tiny && end == A.offsets[i] + 1));
         } else if (!(std::abs(A.values[p] - expected) <= 4 * epsilon<T> * std::abs(expected))) {
           fits = false;
         }
       }
     }
   });
-  return fits ? std::optional(std::move(found)) : std::nullopt;
+  return fits && !(has_tiny && has_huge) ? std::optional(std::move(found)) : std::nullopt;
 }
 
 /// Knows a square matrix with any diagonal and equal values off it, as a graph's adjacency, its

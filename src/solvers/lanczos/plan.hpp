@@ -47,6 +47,12 @@ LanczosPlan plan_lanczos(const Problem<T>& problem, Index locked, Index width) {
   const CostModel costs = problem.backend().cost_model();
   LanczosPlan plan =
       plan_lanczos(problem.space().size, problem.k, locked, width, problem.A.hints(), costs);
+  if (!problem.accuracy().asked().is_exact && plan.capacity > 0) {
+    const double bytes = static_cast<double>(problem.space().size) * sizeof(T);
+    const Index modest = std::max(tuning::basis_beside_factors(problem.k) + 2 * width,
+                                  static_cast<Index>(tuning::bytes_beside_factors / bytes));
+    plan.first_capacity = plan.capacity = std::min(plan.capacity, modest);
+  }
   // A long basis is cheap only while most steps need not read it, and beside its eigenproblem.
   const Index longest = long_capacity(problem, width);
   const bool may_drift =

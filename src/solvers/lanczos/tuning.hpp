@@ -49,6 +49,10 @@ inline constexpr Index blocks_of_workspace = 4;
 inline constexpr double dominant_cost_per_row = 500;
 inline constexpr Count large_basis{4, 32};
 inline constexpr Index least_large_basis = 128;
+/// An inverse converges within a restart or two, and its factors need the memory. Its basis is cut
+/// to this, once it would take so many bytes.
+inline constexpr Count basis_beside_factors{2, 48};
+inline constexpr double bytes_beside_factors = 7e7;
 /// The basis's own eigenproblem is cubic in its size. It costs the most if a step is cheaper than
 /// this many of its columns.
 inline constexpr double columns_worth_a_step = 6.4;

@@ -20,7 +20,7 @@ struct PanelSweep {
   template <int height>
   EIGENSCAPE_INLINE void pass(const T* const* entries, const Index* rows, Index first,
                               Index count) const {
-    const T* ahead = entries[0] + (ascends ? 512 : -512) / parts<T>;
+    const T* ahead = entries[0] + (ascends ? 512 : -1024) / parts<T>;
     Row<T, width> held[height]{};
     if constexpr (is_adjoint) {
       EIGENSCAPE_UNROLL for (int r = 0; r < height; ++r) {
