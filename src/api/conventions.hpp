@@ -18,7 +18,7 @@ struct Conventions {
   bool takes_noisy_products = false;
   bool limits_everything = true;  ///< `max_products` covers the certificate and inner solves too.
   bool checks_inverse = true;     ///< Else, beside an inverse, the matrix is only a stand-in.
-  bool may_probe_mass = true;     ///< Else only its factors show it to be definite.
+  bool proves_mass = false;       ///< Only its factors show it to be definite.
   bool has_sign_leeway = false;   ///< As in `make_largest_entries_positive`.
   /// The largest values crowd as a Laplacian's smallest do, so factors may serve them too.
   bool has_crowded_top = false;

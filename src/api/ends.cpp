@@ -4,6 +4,7 @@
 #include "api/route.hpp"
 #include "core/text.hpp"
 #include "solvers/riemannian/riemannian.hpp"
+#include "transforms/counter.hpp"
 #include "transforms/mass.hpp"
 
 namespace eigenscape::detail {
@@ -88,6 +89,25 @@ Guess guess_from(const Solution<T>& solution, double tiny) {
           solution.eigenvalue(solution.findings.count() - 1), tiny};
 }
 
+/// Where A is not definite on the unknowns without mass, no shift makes it so. One is then below
+/// the spectrum if it has no more negative pivots than the lowest of all.
+template <class T>
+std::pair<double, Inverse<T>> factorise_below_by_counts(Route<T>& route, double shift,
+                                                        double distance) {
+  Counter<T> counter(route.pencil);
+  const auto [lowest, highest] = counter.ends_of({-infinity, infinity});
+  if (const Index finite = highest.below - lowest.below; route.request.k > finite) {
+    refuse("k is ", route.request.k, ", but only ", finite,
+           " eigenvalues are finite. Choose a smaller k.");
+  }
+  for (; shift > lowest.at && counter.border_at(shift, Zeros::negative).below > lowest.below;
+       distance *= distance_growth * distance_growth) {
+    shift -= distance;
+  }
+  shift = std::max(shift, lowest.at);
+  return {shift, route.inverter.at(shift)};
+}
+
 /// The factorisation itself proves that a shift is below the spectrum. Zero comes early, since it
 /// keeps every digit of a semidefinite matrix's small values.
 template <class T>
@@ -117,13 +137,10 @@ std::pair<double, Inverse<T>> factorise_below(Route<T>& route, const Guess& gues
     }
   }
   while (!works(lowest - distance)) {
-    distance = distance_growth * std::max(distance, tiny);
-    if (route.pencil.has_singular_mass() && distance > 1 / epsilon<double>) {
-      refuse(
-          "the matrix is not definite on the unknowns without mass, as with Lagrange "
-          "multipliers, so no shift can be shown to lie below all values. Pass near, with such a "
-          "shift.");
+    if (route.pencil.has_singular_mass()) {
+      return factorise_below_by_counts(route, is_near_zero ? 0 : lowest - distance, distance);
     }
+    distance = distance_growth * std::max(distance, tiny);
     if (!std::isfinite(lowest - distance)) {
       refuse("no shift makes the matrix definite. Check that its entries are of a sane size.");
     }

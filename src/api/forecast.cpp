@@ -104,7 +104,8 @@ double regular_share(const StoredMatrix<T>& A) {
 template <class T>
 void add_costs(LowEnd& end, Passes<T> passes, double sweep, double pairs, double crowding,
                double tol) {
-  const double digits = -std::log10(std::max(tol, rounding_floor<T>));
+  // Getting under way, and the certificate, take as long as eight digits do.
+  const double digits = (8 - std::log10(std::max(tol, rounding_floor<T>))) / 2;
   const double slowdown =
       std::clamp(std::sqrt(passes.cost / pass_within_cache), 1.0, slowdown_beyond_cache);
   const double share =

@@ -21,9 +21,10 @@ std::optional<typename Route<T>::Outside> side_of_shift(Route<T>& route) {
     return std::nullopt;
   }
   // A shift just above the lowest values is usual, and an end that turns out to pass it is wasted.
-  if (shift <= 0 && route.foresee() &&
+  // A limit on the products may be meant for solves.
+  if (shift <= 0 && !route.request.max_products && !route.request.may_iterate && route.foresee() &&
       route.low_end->lowest_seen >= -roundoffs_from_shift * epsilon<T> * route.low_end->norm) {
-    return {{1, roundoffs_from_shift * epsilon<T> * route.low_end->norm}};
+    return {{1, 0}};
   }
   const bool is_dear = (route.size() > Pencil<T>::worth_storing || pencil.space().team) &&
                        (!pencil.has_entries() || route.request.may_iterate);
@@ -68,6 +69,8 @@ Leg<T> near_shift(Route<T>& route) {
 template <Scalar T>
 Leg<T> shift_invert(Route<T>& route) {
   route.inverted = nullptr;
+  route.has_factorised_an_end = false;
+  route.past_zero = Route<T>::PastZero::forbidden;
   Inverse<T> inverse = route.inverter.at(route.shift());
   const double shift = route.shift() - inverse.clearance;
   route.keep(solve(route.aim_at_inverse(std::move(inverse), {shift, route.tol(), route.ranking()}),

@@ -126,7 +126,7 @@ Pencil<T> checked_pencil(const Operator<T>& A, const Request<T>& request, Budget
     if (space.team && (needs_root || space.size <= always_direct)) {
       refuse("over several ranks, a mass matrix needs an iterative method, and a size above ",
              always_direct, " and at least ", least_rows_per_pair,
-             "k. Ask for fewer pairs, or use one rank.");
+             "k. Use one rank, or ask for fewer pairs.");
     }
   }
   const bool can_invert = request.which == Which::smallest && request.gain == 1 &&
@@ -134,7 +134,7 @@ Pencil<T> checked_pencil(const Operator<T>& A, const Request<T>& request, Budget
   // The certificate's own shares of its failure probability leave more than this unused.
   constexpr double share_for_mass = 1e-4;
   const bool may_defer_root =
-      request.conventions.may_probe_mass && !request.inverse &&
+      !request.conventions.proves_mass && !request.inverse &&
       (!is_given(request.start) || request.conventions.start_role == StartRole::hint) &&
       !is_given(request.excluded) && (request.near ? *request.near <= 0 : can_invert);
   return {space,
@@ -145,6 +145,7 @@ Pencil<T> checked_pencil(const Operator<T>& A, const Request<T>& request, Budget
            .seed = request.seed,
            .needs_root = needs_root,
            .may_be_singular = request.near || can_invert,
+           .proves_mass = request.conventions.proves_mass,
            .risk_for_mass = may_defer_root ? share_for_mass * request.failure_probability : 0,
            .mass_inverse = request.mass_inverse ? request.mass_inverse->map() : nullptr,
            .excluded = request.excluded},

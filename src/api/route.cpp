@@ -43,11 +43,21 @@ Leg<T> first_leg(Route<T>& route) {
 template <class T>
 bool shift_lies_inside(Route<T>& route) {
   const auto outside = std::exchange(route.outside, std::nullopt);
+  if (!outside) {
+    return false;
+  }
   const auto inwards = [&](Index i) {
     return outside->side * (route.solution.eigenvalue(i) - route.shift());
   };
-  return outside && !route.budget.has_ended() &&
-         -inwards(0) > std::max(outside->rounding, inwards(route.request.k - 1));
+  // Where an inverse is dear, zeros that rounding has split are not worth one.
+  const Findings<T>& found = route.solution.findings;
+  const double own = found.value_map.error(found.pairs[0].value, found.pairs[0].slack);
+  const double forgiven = std::min(outside->rounding, own);
+  const bool is_inside = -inwards(0) > std::max(forgiven, inwards(route.request.k - 1));
+  if (is_inside && !route.budget.try_again()) {
+    throw Interruption();
+  }
+  return is_inside;
 }
 
 /// An end lists the values on the near side of its shift in the wrong order.

@@ -66,8 +66,8 @@ struct Route {
 
   /// Set while an end of the spectrum stands in for a shift that seems to lie beyond it.
   struct Outside {
-    double side;  ///< 1 below the spectrum, and −1 above.
-    double rounding;
+    double side;      ///< 1 below the spectrum, and −1 above.
+    double rounding;  ///< The most by which the end may pass the shift.
   };
   std::optional<Outside> outside;
 };

@@ -1,9 +1,9 @@
 // The public calls of band.hpp.
 #include "api/within.hpp"
-#include "band/counter.hpp"
 #include "band/methods.hpp"
 #include "core/text.hpp"
 #include "operators/affine_map.hpp"
+#include "transforms/counter.hpp"
 #include "transforms/inverter.hpp"
 
 namespace eigenscape {
@@ -24,7 +24,7 @@ void check_band(Band band, const TeamPointer& team) {
 /// A shift lets the mass matrix be singular, and one pair always fits.
 template <class T>
 Request<T> factor_request(const Operator<T>& A, const EigenpairOptions<T>& options, double near) {
-  Request<T> request{{options}, 1, {.may_probe_mass = false}};
+  Request<T> request{{options}, 1, {.proves_mass = true}};
   request.near = near;
   request.which = Which::magnitude;
   check_request(A, request);
@@ -46,7 +46,7 @@ auto with_entries(const Operator<T>& A, const FactorOptions<T>& options, double 
       if (A.rows() <= Pencil<T>::largest_formed) {
         pencil.store();
       }
-      if (!pencil.has_entries()) {
+      if (!pencil.has_entries() || pencil.lacks_root()) {
         refuse(refusal);
       }
       return work(pencil);

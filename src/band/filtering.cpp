@@ -126,8 +126,9 @@ class Filtering {
       budget_.reserve(default_budget(space_.size, 0) +
                       window.degree() * default_budget(0, expected) / 16);
     }
-    const double allowed =
-        std::max(residual_share * request_.demand().tol * least_size / norm(), epsilon<T>);
+    // A looser tolerance would leave it open which values lie in the band.
+    const double tol = std::min(request_.demand().tol, tolerance_of<T>({}));
+    const double allowed = std::max(residual_share * tol * least_size / norm(), epsilon<T>);
     // A block sees only as many copies of a value as it has vectors.
     for (Index width = probes(), count = expected;;
          count = width = std::min(2 * width, widest_block)) {
@@ -270,11 +271,10 @@ class Filtering {
     for (Index i = 0; i < count; ++i) {
       const double gap = std::max(0.0, std::min(values[i] - hull.low, hull.high - values[i]));
       const double error = value_error(together, gap) + floor;
-      const double leeway = std::min(error, 2 * floor);
-      if (values[i] < band.low - leeway) {
+      if (values[i] < band.low - error) {
         first = i + 1;
         found.below = std::max(found.below, (values[i] + (gap > 0 ? error : -infinity)) / B_.scale);
-      } else if (values[i] > band.high + leeway) {
+      } else if (values[i] > band.high + error) {
         found.above = std::min(found.above, (values[i] - (gap > 0 ? error : -infinity)) / B_.scale);
       } else {
         const double allowed =

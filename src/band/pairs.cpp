@@ -14,11 +14,12 @@ double sine_bound(const Mode& mode, double gap) {
 template <class T>
 std::string verdict_in_words(const BandPairs<T>& found, Verdict verdict) {
   const Index count = std::ssize(found.modes);
-  const std::string held = text("the band holds ", count, count == 1 ? " eigenvalue" : " eigenvalues");
-  const std::string proof =
-      found.count ? text(held, " by the count of negative pivots, and none is missed")
-                  : text(held, ", and none is missed (failure probability at most ",
-                         digits(found.failure_probability, 2), ")");
+  const std::string held =
+      text("the band holds ", count, count == 1 ? " eigenvalue" : " eigenvalues");
+  std::string proof = found.count
+                          ? text(held, " by the count of negative pivots, and none is missed")
+                          : text(held, ", and none is missed (failure probability at most ",
+                                 digits(found.failure_probability, 2), ")");
   switch (verdict) {
     case Verdict::optimal:
       return proof;
@@ -28,11 +29,14 @@ std::string verdict_in_words(const BandPairs<T>& found, Verdict verdict) {
       return text(std::ranges::count(found.modes, false, &Mode::passes), " of ", count,
                   " residuals exceed the tolerance; solve further or raise tol");
     default:
-      return found.count && count < *found.count
-                 ? text("only the lowest ", count, " of the band's ", *found.count,
-                        " eigenvalues were found before the run ended")
-                 : "a missed eigenvalue could not be ruled out. Raise any limits, and pass matrices "
-                   "by their entries";
+      if (found.count && count < *found.count) {
+        return text("the run ended with ", count, " of the band's ", *found.count, " pairs found");
+      }
+      return found.count
+                 ? "the values found do not bear out the count, as rounding has decided some. "
+                   "Check that each unknown has stiffness or mass"
+                 : "a missed eigenvalue could not be ruled out. Raise any limits, and pass "
+                   "matrices by their entries";
   }
 }
 
@@ -88,7 +92,8 @@ Eigenpairs<T> band_result(const Pencil<T>& pencil, BandPairs<T> found, Band band
     result.converged.push_back(mode.passes);
     result.resolved.push_back(std::abs(mode.value) > std::max(mode.error, mode.blur));
     if (!is_finite(result.values.back())) {
-      refuse("eigenvalue ", values.size(), " overflows the matrix's number type. Scale the matrix down.");
+      refuse("eigenvalue ", values.size(),
+             " overflows the matrix's number type. Scale the matrix down.");
     }
   }
   Certificate<T> certificate = band_certificate(found, band, pencil.unit());
@@ -108,7 +113,7 @@ Eigenpairs<T> band_result(const Pencil<T>& pencil, BandPairs<T> found, Band band
   Report& report = result.report = pencil.budget().report();
   if (certificate.ok()) {
     report.status = Status::converged;
-  } else if (report.status == Status::converged && (found.count || certificate.verdict == Verdict::unconverged)) {
+  } else if (report.status == Status::converged && certificate.verdict == Verdict::unconverged) {
     report.status = Status::stagnated;
   }
   report.method = found.method;
@@ -121,7 +126,8 @@ Eigenpairs<T> band_result(const Pencil<T>& pencil, BandPairs<T> found, Band band
   return result;
 }
 
-#define INSTANTIATE(T) template Eigenpairs<T> band_result(const Pencil<T>&, BandPairs<T>, Band, bool);
+#define INSTANTIATE(T) \
+  template Eigenpairs<T> band_result(const Pencil<T>&, BandPairs<T>, Band, bool);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

@@ -114,7 +114,7 @@ std::optional<SliceRun<T>> run_slice(Pencil<T>& pencil, Request<T> request, Bord
                                      Border right, std::optional<Index> most_passes) {
   Budget& budget = pencil.budget();
   // Where zero is the middle, it keeps every digit of the small values.
-  const bool is_lowest = left.below == 0 && left.at != -right.at;
+  const bool is_lowest = left.below == 0 && left.at != -right.at && !pencil.has_singular_mass();
   request.k = right.below - left.below;
   request.which = is_lowest ? Which::smallest : Which::magnitude;
   request.near = is_lowest ? std::nullopt : std::optional((left.at + right.at) / 2 * pencil.unit());
@@ -164,7 +164,7 @@ Slice<T> solve_slice(Pencil<T>& pencil, Request<T> request, Counter<T>& counter,
       below = below.below == 0 ? Border{wider.low, 0} : counter.border_at(wider.low);
     }
     if (is_bounded && needed.high > above.at) {
-      above = counter.border_at(wider.high);
+      above = counter.border_at(wider.high, Zeros::negative);
     }
     const bool has_same_count = below.below == slice.left.below && above.below == slice.right.below;
     if (has_same_count || attempt == most_attempts) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/request.hpp"
-#include "band/counter.hpp"
 #include "band/pairs.hpp"
+#include "transforms/counter.hpp"
 
 namespace eigenscape::detail {
 

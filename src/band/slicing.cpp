@@ -28,6 +28,8 @@ constexpr Index usual_slice_passes_per_value = 3;
 /// Each closer look at zero gains three digits, so these span both signs of any spectrum.
 constexpr int most_zooms = 200;
 constexpr double zoom_margin = 4 * odd_factor;
+/// A count that needs a value from further outside the band was wrong.
+constexpr double most_spreads_outside = 16;
 
 /// Goes up through the band. The borders that are known ahead form a stack.
 template <class T>
@@ -37,7 +39,8 @@ class Slicing {
       : pencil_(pencil), request_(request), counter_(pencil), found_(found) {}
 
   void run(Band band) {
-    const auto [low, high] = counter_.ends_of(band);
+    const auto ends = counter_.ends_of(band);
+    const auto [low, high] = ends;
     wanted_ = {low.below, high.below};
     prepare();
     left_ = low;
@@ -65,7 +68,14 @@ class Slicing {
         }
       }
     }
-    found_.is_proven = is_proven;
+    const auto is_stray = [&](const Mode& mode) {
+      const double spread = std::max(mode.spread, floor_in_roundoffs * mode.blur);
+      const double allowed = most_spreads_outside * counter_.looseness() * spread +
+                             Counter<T>::leeway * std::abs(mode.value);
+      return mode.value < ends.first.at - allowed || mode.value > ends.second.at + allowed;
+    };
+    found_.is_proven =
+        is_proven && !pencil_.lacks_root() && std::ranges::none_of(found_.modes, is_stray);
     found_.above = high.below == pencil_.space().size ? infinity : found_.above;
     found_.remark = text(", in ", slices_, slices_ == 1 ? " slice" : " slices");
   }

@@ -370,7 +370,7 @@ void Front<W>::subtract_product(std::span<W* const> columns, MatrixRef<W> X, Mat
     };
     const Index per_row = cols * terms.size();
     const int parts = X.rows > height ? Cpu{}.parts_for(per_row * X.rows / 32) : 1;
-    const Index pieces = 2 * parts * (1 + Poller::products_per_round / (per_row * height));
+    const Index pieces = Index{2} * parts * (1 + Poller::products_per_round / (per_row * height));
     for_each_chunk({0, X.rows}, pieces * height, [&](Range rows) {
       // The longest rows go first.
       std::atomic<Index> left = (rows.size() + height - 1) / height;

@@ -140,6 +140,10 @@ double Inverter<T>::least_cost() const {
 template <Scalar T>
 std::optional<Inverse<T>> Inverter<T>::below_spectrum(double shift) {
   budget_.check();
+  // Far enough down, a multiplier's negative pivot would pass for rounding.
+  if (pencil_.has_constraints()) {
+    return std::nullopt;
+  }
   const std::vector<double> raised = perturbations(shift, perturbation<T>);
   const auto factors = definite_ldl(pencil_.shifted_entries(shift, raised),
                                     affordable_plan(pencil_, without_factors), poll_);

@@ -39,7 +39,7 @@ class Inverter {
   double cost(double at_most = infinity);
   /// What that is at least, with the plan's own cost, and without making the plan.
   [[nodiscard]] double least_cost() const;
-  /// Nothing unless the shift lies at or below the whole spectrum.
+  /// Nothing unless A − σM is semidefinite, so that the shift lies at or below the whole spectrum.
   std::optional<Inverse<T>> below_spectrum(double shift);
   /// The user's inverse, factors or inner iterations: the first that can be had.
   Inverse<T> at(double shift);

@@ -25,7 +25,8 @@ constexpr double singular_share = 1e-4;
 template <class... Parts>
 [[noreturn]] void refuse_mass(const Parts&... evidence) {
   refuse("the mass matrix is not positive definite: ", evidence...,
-         ". Check its signs, or swap the two matrices.");
+         ". Check its signs, or swap the two matrices. If it is singular, export it with all its "
+         "digits.");
 }
 
 template <class... Parts>
@@ -92,6 +93,8 @@ void Pencil<T>::admit_mass() {
   weighted_.mass = [M = M_.scaled()](ConstBlock<T> X, Block<T> Y) { M->apply(X, Y); };
   if (needs_root || n <= worth_storing) {
     form(M_, infinity);
+  } else if (setting_.proves_mass && n <= largest_formed) {
+    form(M_, most_formed_entries());
   }
   if (M_.map->entries() == nullptr) {
     screen_mass();
@@ -117,7 +120,7 @@ void Pencil<T>::admit_mass() {
   if (own.least_cost() < Fill{.multiplications = dearest_root}.cost()) {
     own.improve([&] { budget_.check(); });
   }
-  if (!needs_root && !is_affordable_root<Wide<T>>(own)) {
+  if (!needs_root && !setting_.proves_mass && !is_affordable_root<Wide<T>>(own)) {
     return screen_mass();
   }
   const Ldl<Wide<T>> ldl = factorise_mass(std::move(own));
@@ -238,6 +241,24 @@ MapPointer<T> Pencil<T>::shifted(double shift) const {
 }
 
 template <Scalar T>
+bool Pencil<T>::has_constraints() const {
+  if (!has_singular_mass_ || !has_entries()) {
+    return false;
+  }
+  std::vector<double> diagonal(plain_.size);
+  entries()->visit(
+      [&](Index i, Index j, Wide<T> value) { diagonal[i] += i == j ? std::real(value) : 0; });
+  const std::vector<double> rows = matrix_row_sizes();
+  const std::vector<double> masses = mass_row_sizes();
+  for (Index i = 0; i < plain_.size; ++i) {
+    if (masses[i] == 0 && rows[i] > 0 && diagonal[i] <= 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+template <Scalar T>
 bool Pencil<T>::has_entries() const {
   return A_.map->entries() != nullptr && !A_.map->hints().is_streamed &&
          (!has_mass() || M_.map->entries() != nullptr);
@@ -313,9 +334,18 @@ std::vector<double> Pencil<T>::Term::balanced_sizes(Index n) const {
   this->map->entries()->visit([&](Index i, Index j, Wide<T> value) {
     roots[i] += i == j ? this->scale * std::real(value) : 0;
   });
-  // Any positive scaling gives a bound, so an unknown without a diagonal takes the norm's.
-  std::ranges::for_each(roots,
-                        [](double& root) { root = root == 0 ? 1 : std::sqrt(std::abs(root)); });
+  std::ranges::for_each(roots, [](double& root) { root = std::sqrt(std::abs(root)); });
+  // Any positive scaling gives a bound. An unknown without a diagonal, such as a multiplier, takes
+  // its units from its neighbours, or else from the norm.
+  if (std::ranges::count(roots, 0) > 0) {
+    std::vector<double> tied(n);
+    this->map->entries()->visit([&](Index i, Index j, Wide<T> value) {
+      tied[i] += roots[j] > 0 ? this->scale * std::abs(value) / roots[j] : 0;
+    });
+    for (Index i = 0; i < n; ++i) {
+      roots[i] = roots[i] > 0 ? roots[i] : tied[i] > 0 ? tied[i] : 1;
+    }
+  }
   std::vector<double> sizes(n);
   this->map->entries()->visit([&](Index i, Index j, Wide<T> value) {
     sizes[i] += this->scale * (std::abs(std::real(value)) + std::abs(std::imag(value))) * roots[i] /

@@ -21,6 +21,7 @@ class Pencil {
     std::uint64_t seed = 0;
     bool needs_root = false;       ///< The method knows no other inner product than the plain one.
     bool may_be_singular = false;  ///< An inverse will keep infinite eigenvalues out of the way.
+    bool proves_mass = false;      ///< M is formed and factorised if at all possible.
     /// If positive, probes may show M to be definite, with this chance of being wrong.
     double risk_for_mass = 0;
     MapPointer<T> mass_inverse = {};
@@ -51,6 +52,8 @@ class Pencil {
   [[nodiscard]] bool is_operator() const { return has_matrix() && !A_.map->is_stored(); }
   [[nodiscard]] bool has_mass() const { return M_.map != nullptr; }
   [[nodiscard]] bool has_singular_mass() const { return has_singular_mass_; }
+  /// Whether an unknown without mass has no positive stiffness either, as a Lagrange multiplier.
+  [[nodiscard]] bool has_constraints() const;
   /// By what share of its size an entry of a singular M was changed, to be factorised.
   [[nodiscard]] double root_error() const { return root_error_; }
   [[nodiscard]] bool lacks_root() const { return has_mass() && !has_root(); }

@@ -52,7 +52,7 @@ Tall<T> ShiftInvert<T>::from_working(ConstBlock<T> Y) const {
   if (!is_split_) {
     return pencil_.from_working(Y);
   }
-  const Tall<T> X =
+  Tall<T> X =
       factor_map(pencil_.space(), inverse_.definite, Action::solve_root_adjoint)->apply_to(Y);
   RandomColumns random = pencil_.random();
   make_orthonormal<T>(pencil_.weighted_space(), X, random);

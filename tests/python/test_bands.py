@@ -255,3 +255,91 @@ def test_kept_factors_serve_several_calls(dtype, near):
     assert np.sort(ours.real) == pytest.approx(np.sort(expected), rel=1e-3)
     with pytest.raises(ValueError, match="Check its shift"):
         es.eigenpairs(K, 2, near=2e6, mass=M, inverse=inverse)
+
+
+def beam(elements, clamped=True):
+    """Cubic elements on a unit length. Clamped, its values are the fourth powers of 1.8751, …"""
+    h = 1 / elements
+    k = np.array([[12, 6, -12, 6], [6, 4, -6, 2], [-12, -6, 12, -6], [6, 2, -6, 4]]) / h**3
+    m = np.array([[156, 22, 54, -13], [22, 4, 13, -3], [54, 13, 156, -22], [-13, -3, -22, 4]])
+    units, places = np.array([1, h, 1, h]), 2 * np.arange(elements)[:, None] + np.arange(4)
+    pattern = np.repeat(places, 4, 1).ravel(), np.tile(places, 4).ravel()
+    free = slice(2 * clamped, None)
+    return [
+        sp.csr_array((np.tile((units[:, None] * a * units).ravel(), elements), pattern))[free, free]
+        for a in (k, m * h / 420)
+    ]
+
+
+@pytest.mark.parametrize(("elements", "dtype"), [(1500, np.float64), (60, np.float32)])
+def test_a_stiff_model_counts_no_value_from_outside(elements, dtype):
+    K, M = (A.astype(dtype) for A in beam(elements))
+    assert [es.count(K, band, mass=M) for band in ((0, 6), (25, 600), (6, 25))] == [0, 1, 1]
+    assert es.eigenpairs(K, between=(25, 600), mass=M).values == pytest.approx([485.5], rel=0.05)
+
+
+def test_a_count_that_rounding_would_decide_is_refused():
+    K, M = beam(20_000)
+    with pytest.raises(ValueError, match="rounding hides on which side"):
+        es.count(K, (0, 6), mass=M)
+
+
+@pytest.mark.parametrize(
+    ("form", "stiffness"), [("single", 1), ("single", 1e9), ("double", 1), ("double", 1e4)]
+)
+@pytest.mark.parametrize("lowered", [0, 500])
+def test_multipliers_in_any_units(form, stiffness, lowered):
+    K, M = beam(20, clamped=False)
+    K = stiffness * (K - lowered * M)
+    C, one = sp.eye_array(2, 42), sp.eye_array(2)
+    rows = [[K, C.T], [C, None]]
+    if form == "double":
+        rows = [[K, C.T, C.T], [C, -one, one], [C, one, -one]]
+    A = sp.csr_array(sp.block_array(rows))
+    B = sp.block_diag([M, sp.csr_array((A.shape[0] - 42,) * 2)], "csr")
+    values = scipy.linalg.eigh(dense(K)[2:, 2:], dense(M)[2:, 2:], eigvals_only=True)
+    lowest = es.eigenpairs(A, 4, "smallest", mass=B)
+    band = es.eigenpairs(A, between=(-np.inf, values[3:5].mean()), mass=B)
+    for found in (lowest, band):
+        assert found.values == pytest.approx(values[:4], rel=1e-6)
+    assert es.count(A, (-np.inf, np.inf), mass=B) == 40
+    with pytest.raises(ValueError, match="only 40 eigenvalues are finite"):
+        es.eigenpairs(A, 41, "smallest", mass=B)
+
+
+@pytest.mark.parametrize("digits", [13, 14, 15, 16, 17])
+def test_rounded_directions_without_stiffness_or_mass_add_no_values(digits):
+    K, M, values = rod(80)
+    direction = np.outer(*[[np.cos(0.4), np.sin(0.4)]] * 2)
+    grades = sp.diags_array(np.random.default_rng(0).uniform(1, 3, 80))
+    A, B = (sp.kron(grades @ X @ grades, direction, "csr") for X in (K, M))
+    for X in (A, B):
+        X.data[:] = [float(f"{entry:.{digits}g}") for entry in X.data]
+    A, B = ((X + X.T) / 2 for X in (A, B))
+    found = es.eigenpairs(A, between=(values[1:3].mean(), values[8:10].mean()), mass=B)
+    assert found.values == pytest.approx(values[2:9])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("band", [(0, 0), (-np.inf, 0)])
+def test_a_band_may_end_on_a_null_space(dtype, sign, band):
+    L = sign * sp.block_diag([laplacian(random_graph(60, seed)) for seed in range(3)], "csr")
+    found = es.eigenpairs(L.astype(dtype), between=band)
+    assert len(found.values) == (180 if sign < 0 and band[0] < 0 else 3)
+
+
+def test_a_loose_tolerance_loses_no_value_of_an_operator():
+    values = np.linspace(1, 2, 1500)
+    band = values[700] - 1e-12, values[710] + 1e-12
+    check(matrix_free(sp.diags_array(values)), band, values[700:711], tol=1e-2)
+
+
+def test_a_mass_operator_is_formed_and_checked():
+    K, M, values = rod(1500)
+    found = es.eigenpairs(K, between=(values[5] - 1e-9, values[9] + 1e-9), mass=matrix_free(M))
+    assert (found.values, found.report.method) == (pytest.approx(values[5:10]), "slicing")
+    masses = np.logspace(-4, 0, 1500)
+    masses[7] *= -1
+    with pytest.raises(ValueError, match="not positive definite"):
+        es.count(K, (0, 1), mass=matrix_free(sp.diags_array(masses)))

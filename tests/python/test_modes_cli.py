@@ -45,18 +45,25 @@ def test_frequencies_are_taken_and_given(answer, flags, expected):
         assert answer(f"count {FILES} --hz {flags}")["count"] == len(expected)
 
 
-@pytest.mark.parametrize("error", [-3e-9, 3e-9])
+def write_rounded_chain(digits, seed):
+    springs = np.random.default_rng(seed).uniform(1e6, 3e6, N - 1)
+    K = laplacian(sp.diags_array([springs, springs], offsets=[-1, 1]))
+    scipy.io.mmwrite("K.mtx", K, precision=digits)
+
+
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("flags", ["-k 1", "-k 3", "--between 0 1", "--between 0 5"])
-def test_rigid_modes_of_rounded_entries_are_marked(answer, run, error, flags):
-    scipy.io.mmwrite("K.mtx", scipy.io.mmread("K.mtx") + 2e6 * error * sp.eye_array(N) / 10)
+def test_rigid_modes_of_rounded_entries_are_marked(answer, run, seed, flags):
+    write_rounded_chain(8, seed)
     marks = answer(f"eig {FILES} --hz {flags}")["rigid_body"]
     assert marks == [True] + [False] * (len(marks) - 1)
     assert run(f"eig {FILES} --hz {flags}")[1].count("rigid-body mode") == 1
 
 
 def test_a_low_elastic_mode_is_not_marked(answer):
-    scipy.io.mmwrite("soft.mtx", sp.diags_array([1e-6, 1, 2, 3]))
-    assert not any(answer("eig soft.mtx --hz -k 3")["rigid_body"])
+    write_rounded_chain(17, 0)
+    scipy.io.mmwrite("K.mtx", scipy.io.mmread("K.mtx") + 1e-4 * sp.eye_array(N))
+    assert not any(answer(f"eig {FILES} --hz -k 3")["rigid_body"])
 
 
 @pytest.mark.parametrize("band", ["1e5 3e5", "-inf 1e4", "2.6e6 inf"])

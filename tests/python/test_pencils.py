@@ -1,5 +1,7 @@
 """Shifts, the small end, mass matrices and preconditioners."""
 
+import warnings
+
 import numpy as np
 import pyamg
 import pytest
@@ -345,3 +347,28 @@ def test_the_values_near_zero_come_by_distance_on_any_route(moved):
     A = A - (grid(40, 2)[1].min() - moved) * sp.eye_array(1600)
     expected = values[np.argsort(abs(values))[:6]]
     assert es.eigenpairs(A, 6, near=0).values == pytest.approx(expected, abs=1e-13)
+
+
+@pytest.mark.parametrize(("dtype", "penalty"), [(np.float64, 1e14), (np.float32, 0)])
+def test_zero_inside_the_spectrum_is_not_taken_for_its_end(dtype, penalty):
+    """A few steps see no value below zero, and the norm's rounding dwarfs those that are."""
+    A = rod(1500)[0] - sp.diags_array(np.r_[-penalty, np.full(1499, 4e-4)])
+    values = np.linalg.eigvalsh(dense(A.astype(dtype))[penalty > 0 :, penalty > 0 :])
+    found = es.eigenpairs(A.astype(dtype), 2, near=0)
+    assert found.values == pytest.approx(values[np.argsort(abs(values))[:2]], rel=1e-3)
+
+
+def test_a_stop_never_leaves_the_end_in_place_of_the_nearest():
+    A = rod(1500)[0] - 2e-4 * sp.eye_array(1500)
+    whole = es.eigenpairs(A, 2, near=0)
+    for last in whole.report.history:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", es.ConvergenceWarning)
+            found = es.eigenpairs(
+                A, 2, near=0, callback=lambda s, at=last.products: s.products >= at
+            )
+        assert not found.ok or found.values == pytest.approx(whole.values)
+
+
+def test_a_limit_that_was_meant_for_solves_gets_them():
+    assert es.eigenpairs(grid(22, 3)[0], 4, near=0, max_products=150).ok

@@ -86,7 +86,8 @@ def as_table(result: Eigenpairs | Svd | Certificate, modes: Modes | None = None)
     if not isinstance(result, Certificate):
         report = result.report
         lines.append(f"Solver ({report.method}, {report.seconds:.2g} s): {report.message}.")
-    lines.append(f"Certificate: {certificate}." if certificate else "Certificate: not asked for.")
+    title = "Certificate, in eigenvalues" if modes else "Certificate"
+    lines.append(f"{title}: {certificate}." if certificate else "Certificate: not asked for.")
     return "\n".join(lines)
 
 

@@ -5,14 +5,20 @@ from argparse import ArgumentParser, Namespace
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
-from .._results import Eigenpairs
+from .._results import Certificate, Eigenpairs
 from .._types import Array
 
-_RIGID_BELOW_NEXT = 1e-4
-"""A rigid-body mode has less than a hundredth of the first elastic mode's frequency."""
-_RIGID_OVER_ERROR = 1e8
-"""And it lies within the rounding of entries that were exported with six digits."""
+_RIGID_BELOW_NEXT = 1e-2
+"""A rigid-body mode has less than a tenth of the first elastic mode's frequency."""
+_BOUNDED_ROUNDING = 100 * np.finfo(float).eps
+"""The share of each entry that the error bounds allow for."""
+_EXPORTED_DIGITS = range(6, 14)
+"""Entries with fewer digits are round numbers, and exact."""
+_NOISE_BELOW_BOUND = 20
+"""Real rounding is so much less than its bound."""
+_SAMPLE = 2000
 
 
 class Modes(NamedTuple):
@@ -59,26 +65,45 @@ def squared(frequencies: Any) -> Array:
     return np.asarray(np.sign(frequencies) * (2 * np.pi * frequencies) ** 2)
 
 
-def _rigid(result: Eigenpairs, values: Array) -> Array:
-    """Values that may be zero, and those below a wide gap that rounded entries can explain."""
-    certificate, sizes = result.certificate, np.abs(values)
-    if certificate is None or not result.ok:
-        return np.asarray(~result.resolved & result.ok)
-    beyond = [abs(certificate.next_estimate)] if certificate.which == "smallest" else []
-    if certificate.between and certificate.between[0] < 0:
-        beyond = [certificate.between[1]]
+def _digits(matrix: Any) -> int | None:
+    """To how many the entries were rounded, if that is fewer than the bounds allow for."""
+    entries = np.real(matrix.data if sp.issparse(matrix) else np.ravel(matrix))
+    sample = entries[:: 1 + len(entries) // _SAMPLE].tolist()
+    for digits in range(_EXPORTED_DIGITS.start - 1, _EXPORTED_DIGITS.stop):
+        if all(float(f"{entry:.{digits}g}") == entry for entry in sample):
+            return digits if digits in _EXPORTED_DIGITS else None
+    return None
+
+
+def _rigid(certificate: Certificate, may_be_zero: Array) -> Array:
+    """Those that may be zero, below a wide gap. Where no gap is in sight, all that may be."""
+    sizes = np.abs(certificate.values)
+    beyond = abs(certificate.next_estimate) if certificate.which == "smallest" else np.inf
+    if certificate.between and certificate.between[0] < 0 and may_be_zero.all():
+        beyond = certificate.between[1]
     ordered = np.sort(np.append(sizes, beyond))
-    is_rounding = sizes <= _RIGID_OVER_ERROR * certificate.value_errors
-    ceiling = sizes[~is_rounding].min(initial=np.inf)
-    is_edge = (ordered[:-1] < _RIGID_BELOW_NEXT * ordered[1:]) & (ordered[:-1] < ceiling)
-    is_edge &= np.isfinite(ordered[1:])
-    return np.asarray(~result.resolved | (sizes <= ordered[:-1][is_edge].max(initial=-1)))
+    is_edge = (ordered[:-1] < _RIGID_BELOW_NEXT * ordered[1:]) & np.isfinite(ordered[1:])
+    is_edge &= ordered[:-1] < sizes[~may_be_zero].min(initial=np.inf)
+    if is_edge.any() or not may_be_zero.all():
+        return np.asarray(sizes <= ordered[:-1][is_edge].max(initial=-1))
+    return np.asarray(sizes <= certificate.value_errors / _NOISE_BELOW_BOUND)
 
 
-def modes_of(result: Eigenpairs) -> Modes:
-    values = np.asarray(result.values, float)
-    frequencies, errors = hertz(values), None
-    if result.certificate:
-        moved = (hertz(values + side * result.certificate.value_errors) for side in (-1, 1))
-        errors = np.maximum(*(np.abs(other - frequencies) for other in moved))
-    return Modes(frequencies, errors, _rigid(result, values))
+def modes_of(result: Eigenpairs, stiffness: Any) -> tuple[Modes, str | None]:
+    """Also a notice, if the rounding of the stiffness matrix may have moved some by their size."""
+    values, certificate = np.asarray(result.values, float), result.certificate
+    frequencies = hertz(values)
+    if certificate is None:
+        return Modes(frequencies, None, ~result.resolved & result.ok), None
+    moved = (hertz(values + side * certificate.value_errors) for side in (-1, 1))
+    errors = np.maximum(*(np.abs(other - frequencies) for other in moved))
+    digits = _digits(stiffness)
+    looseness = max(1, 10.0 ** (1 - digits) / 2 / _BOUNDED_ROUNDING) if digits else 1
+    may_be_zero = (np.abs(values) <= looseness * certificate.value_errors) & result.ok
+    rigid = _rigid(certificate, may_be_zero) & may_be_zero
+    notice = (
+        f"The stiffness matrix has about {digits} digits, which may move the lowest frequencies by "
+        "as much as their size. Export it with all its digits."
+    )
+    is_in_doubt = digits and (may_be_zero & ~rigid).any()
+    return Modes(frequencies, errors, rigid), notice if is_in_doubt else None

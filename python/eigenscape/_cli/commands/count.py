@@ -6,7 +6,7 @@ from ... import _factors
 from .. import display, flags, frequencies, solving
 from ..inputs import read_square
 
-SUMMARY = "count the eigenvalues in a band exactly, without finding them"
+SUMMARY = "count the eigenvalues in a band, without finding them"
 
 
 def add_flags(command: ArgumentParser) -> None:

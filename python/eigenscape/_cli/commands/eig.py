@@ -45,5 +45,7 @@ def run(arguments: Namespace) -> bool:
     certificate = result.certificate and solving.collected(arguments, result.certificate)
     vectors = arguments.spread.collect(result.vectors, arguments)
     result = replace(result, vectors=vectors, certificate=certificate)
-    modes = frequencies.modes_of(result) if arguments.hz else None
+    modes, notice = frequencies.modes_of(result, found.matrix) if arguments.hz else (None, None)
+    if notice and arguments.spread.is_first:
+        display.say(notice, arguments.json)
     return solving.deliver(result, found, aim, arguments, modes)
