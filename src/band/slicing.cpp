@@ -28,8 +28,8 @@ constexpr Index usual_slice_passes_per_value = 3;
 /// Each closer look at zero gains three digits, so these span both signs of any spectrum.
 constexpr int most_zooms = 200;
 constexpr double zoom_margin = 4 * odd_factor;
-/// A count that needs a value from further outside the band was wrong.
-constexpr double most_spreads_outside = 16;
+/// Balancing may make the move of a row so many times its share.
+constexpr double most_moves_outside = 16;
 
 /// Goes up through the band. The borders that are known ahead form a stack.
 template <class T>
@@ -39,8 +39,7 @@ class Slicing {
       : pencil_(pencil), request_(request), counter_(pencil), found_(found) {}
 
   void run(Band band) {
-    const auto ends = counter_.ends_of(band);
-    const auto [low, high] = ends;
+    const auto [low, high] = counter_.ends_of(band);
     wanted_ = {low.below, high.below};
     prepare();
     left_ = low;
@@ -68,20 +67,29 @@ class Slicing {
         }
       }
     }
-    const auto is_stray = [&](const Mode& mode) {
-      const double spread = std::max(mode.spread, floor_in_roundoffs * mode.blur);
-      const double allowed = most_spreads_outside * counter_.looseness() * spread +
-                             Counter<T>::leeway * std::abs(mode.value);
-      return mode.value < ends.first.at - allowed || mode.value > ends.second.at + allowed;
-    };
-    found_.is_proven =
-        is_proven && !pencil_.lacks_root() && std::ranges::none_of(found_.modes, is_stray);
+    found_.is_proven = is_proven && !pencil_.lacks_root() && !has_strays({low.at, high.at});
     found_.above = high.below == pencil_.space().size ? infinity : found_.above;
     found_.remark = text(", in ", slices_, slices_ == 1 ? " slice" : " slices");
   }
 
  private:
   [[nodiscard]] Index next() const { return wanted_.first + std::ssize(found_.modes); }
+
+  /// Whether the count has needed a value from further outside than its move explains.
+  [[nodiscard]] bool has_strays(Band band) const {
+    const auto is_stray = [&](Index i) {
+      const Mode& mode = found_.modes[i];
+      const double outside = std::max(band.low - mode.value, mode.value - band.high) -
+                             Counter<T>::leeway * std::abs(mode.value);
+      if (outside <= mode.spread) {
+        return false;
+      }
+      const double size =
+          pencil_.weighted_squares(found_.vectors.columns(i, 1), pencil_.matrix_row_sizes())[0];
+      return outside > most_moves_outside * (mode.spread + counter_.share() * size);
+    };
+    return !found_.modes.empty() && (is_stray(0) || is_stray(std::ssize(found_.modes) - 1));
+  }
 
   void prepare() {
     const Index count = found_.count.emplace(wanted_.size());

@@ -12,6 +12,8 @@ constexpr double stride = 16;
 constexpr double past_reach = 1.01;
 /// About the least that any factors' error allows.
 constexpr double finest_share = 4 * epsilon<double>;
+/// More than the ratio of any two neighbouring modes of a beam.
+constexpr double clear_over_usual = 100;
 /// What had to go from a singular mass shows how both matrices were rounded.
 constexpr double share_over_root_error = 30;
 /// Shares of the reach at which no eigenvalue is likely to lie.
@@ -83,14 +85,23 @@ Border Counter<T>::checked_end(double end, Zeros zeros, double size) {
   if (end == 0 || lie_within(leeway * std::abs(end))) {
     return border;
   }
+  const Border generous = border;
+  const double usual = share_;
   share_ = std::max(finest_share, share_over_root_error * pencil_.root_error());
   border = border_at(end, zeros);
-  if (!lie_within(leeway * size)) {
+  if (lie_within(leeway * size)) {
+    return border;
+  }
+  // Values that rounding has split, such as a null space, lie on the end if they stand clear.
+  share_ = std::min(clear_over_usual * usual, clear_over_usual * 4 * epsilon<float>);
+  const bool stand_clear = border_at(end, zeros).below == generous.below;
+  share_ = usual;
+  if (!stand_clear) {
     refuse("rounding hides on which side of the band's ", is_high ? "high" : "low",
            " end an eigenvalue lies, as the matrix is far stiffer than that value. Widen the band, "
            "or use a coarser mesh.");
   }
-  return border;
+  return generous;
 }
 
 template <Scalar T>

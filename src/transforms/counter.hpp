@@ -25,6 +25,8 @@ class Counter {
   /// An eigenvalue on the border counts as above it, or with `Zeros::negative` as below.
   Border border_at(double shift, Zeros zeros = Zeros::positive);
 
+  /// Of each row, by which its diagonal is moved.
+  [[nodiscard]] double share() const { return share_; }
   /// How many times further than by rounding the counts so far may have moved a value.
   [[nodiscard]] double looseness() const { return std::max(1.0, share_ / usual_share); }
 

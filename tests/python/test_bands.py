@@ -320,9 +320,14 @@ def test_rounded_directions_without_stiffness_or_mass_add_no_values(digits):
     assert found.values == pytest.approx(values[2:9])
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("band", [(0, 0), (-np.inf, 0)])
+@pytest.mark.parametrize(
+    ("dtype", "band"),
+    [
+        *((dtype, band) for dtype in (np.float32, float) for band in ((0, 0), (-np.inf, 0))),
+        *((float, band) for band in ((3e-17, 3e-17), (-np.inf, -1e-30))),
+    ],
+)
 def test_a_band_may_end_on_a_null_space(dtype, sign, band):
     L = sign * sp.block_diag([laplacian(random_graph(60, seed)) for seed in range(3)], "csr")
     found = es.eigenpairs(L.astype(dtype), between=band)

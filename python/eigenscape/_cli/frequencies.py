@@ -76,7 +76,7 @@ def _digits(matrix: Any) -> int | None:
 
 
 def _rigid(certificate: Certificate, may_be_zero: Array) -> Array:
-    """Those that may be zero, below a wide gap. Where no gap is in sight, all that may be."""
+    """Those that may be zero, below a wide gap. Without a gap, all if all are mere noise."""
     sizes = np.abs(certificate.values)
     beyond = abs(certificate.next_estimate) if certificate.which == "smallest" else np.inf
     if certificate.between and certificate.between[0] < 0 and may_be_zero.all():
@@ -86,7 +86,8 @@ def _rigid(certificate: Certificate, may_be_zero: Array) -> Array:
     is_edge &= ordered[:-1] < sizes[~may_be_zero].min(initial=np.inf)
     if is_edge.any() or not may_be_zero.all():
         return np.asarray(sizes <= ordered[:-1][is_edge].max(initial=-1))
-    return np.asarray(sizes <= certificate.value_errors / _NOISE_BELOW_BOUND)
+    noise = certificate.value_errors.max(initial=0) / _NOISE_BELOW_BOUND
+    return np.full(len(sizes), (ordered[np.isfinite(ordered)] <= noise).all())
 
 
 def modes_of(result: Eigenpairs, stiffness: Any) -> tuple[Modes, str | None]:
