@@ -13,11 +13,14 @@ constexpr double spreads_of_clearance = 4;
 /// values' spacing. That seldom takes in another, and leaves the bounds a useful gap.
 constexpr double clearances_of_a_move = 4;
 constexpr double spacing_of_a_move = 0.01;
+/// Each further attempt has so much smaller residuals, and so needs less clearance.
+constexpr double tightening = 30;
 constexpr int most_attempts = 5;
 /// A value this many times smaller than the shift has lost too many digits to it, unless its own
 /// entries are within the other factor of the shift.
-constexpr double shift_over_value = 1e4;
-constexpr double shift_over_sensitivity = 100;
+template <class T>
+constexpr double shift_over_value = std::same_as<T, Wide<T>> ? 1e4 : 100;
+constexpr double shift_over_sensitivity = 10;
 
 /// One run, in the units of the scaled pencil but for the vectors.
 template <class T>
@@ -46,12 +49,12 @@ class SliceRun {
     for (const Finding& pair : found().pairs) {
       const double error = spread(pair, pair.slack);
       if (value(pair) + error >= asked.low && value(pair) - error <= asked.high &&
-          shift_over_value * std::abs(value(pair)) < shift &&
+          shift_over_value<T> * std::abs(value(pair)) < shift &&
           shift_over_sensitivity * pair.sensitivity / unit_ < shift) {
         within = std::max(within, std::abs(value(pair)) + error);
       }
     }
-    return std::min(within, 2 * shift / shift_over_value);
+    return std::min(within, 2 * shift / shift_over_value<T>);
   }
 
   /// No other eigenvalue lies in `alone`, if the slice is proven.
@@ -118,7 +121,7 @@ std::optional<SliceRun<T>> run_slice(Pencil<T>& pencil, Request<T> request, Bord
   request.k = right.below - left.below;
   request.which = is_lowest ? Which::smallest : Which::magnitude;
   request.near = is_lowest ? std::nullopt : std::optional((left.at + right.at) / 2 * pencil.unit());
-  pencil.ask_for(request.k);
+  pencil.ask_for(request.k, request.demand());
   Route<T> route(pencil, request, budget);
   if (!is_lowest) {
     route.first = {shift_invert<T>};
@@ -167,7 +170,7 @@ Slice<T> solve_slice(Pencil<T>& pencil, Request<T> request, Counter<T>& counter,
       above = counter.border_at(wider.high, Zeros::negative);
     }
     const bool has_same_count = below.below == slice.left.below && above.below == slice.right.below;
-    if (has_same_count || attempt == most_attempts) {
+    if ((is_bounded && has_same_count) || attempt == most_attempts) {
       slice.is_proven = is_bounded && has_same_count;
       slice.left.at = slice.is_proven ? below.at : slice.left.at;
       slice.right.at = slice.is_proven ? above.at : slice.right.at;
@@ -175,10 +178,11 @@ Slice<T> solve_slice(Pencil<T>& pencil, Request<T> request, Counter<T>& counter,
       run->fill(slice, {slice.left.below == 0 ? -infinity : slice.left.at, slice.right.at}, pencil);
       return slice;
     }
-    // A value lies just outside, or has taken the place of one that was missed.
+    // A value lies just outside, has taken the place of one that was missed, or has no bound.
     slice.left = below.below < slice.left.below ? below : slice.left;
     slice.right = above.below > slice.right.below ? above : slice.right;
     request.certify = attempt > 1;
+    request.tol = request.demand().tol / tightening;
     ++request.seed;
     most_passes.reset();
   }

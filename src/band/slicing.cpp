@@ -25,7 +25,7 @@ constexpr double graded_ratio = 1e3;
 /// With a good shift, a slice needs no more passes than these, and these for each value.
 constexpr Index usual_slice_passes = 100;
 constexpr Index usual_slice_passes_per_value = 3;
-/// Each closer look at zero gains three digits, so these span both signs of any spectrum.
+/// Each closer look at zero gains at least a digit, so these span any usual spectrum.
 constexpr int most_zooms = 200;
 constexpr double zoom_margin = 4 * odd_factor;
 /// Balancing may make the move of a row so many times its share.

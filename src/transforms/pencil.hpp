@@ -33,7 +33,10 @@ class Pencil {
   Pencil(const Space<T>& space, Measured<T> A, Measured<T> M, Setting setting, Budget& budget);
 
   [[nodiscard]] const Setting& setting() const { return setting_; }
-  void ask_for(Index k) { setting_.k = k; }
+  void ask_for(Index k, const Demand& demand) {
+    setting_.k = k;
+    setting_.demand = demand;
+  }
   [[nodiscard]] Budget& budget() const { return budget_; }
   /// For the checks and repairs around a run.
   [[nodiscard]] RandomColumns random() const { return {setting_.seed, Stream::input_check}; }

@@ -348,3 +348,19 @@ def test_a_mass_operator_is_formed_and_checked():
     masses[7] *= -1
     with pytest.raises(ValueError, match="not positive definite"):
         es.count(K, (0, 1), mass=matrix_free(sp.diags_array(masses)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_single_precision_proves_a_band_of_many_decades(seed):
+    rng = np.random.default_rng(seed)
+    values = np.sort(rng.choice([-1, 1], 400) * 10 ** rng.uniform(-12, 0, 400)).astype(np.float32)
+    check(sp.diags_array(values), (values[20], values[240]), values[20:241])
+
+
+def test_ctrl_c_reaches_the_caller():
+    def interrupt(step):
+        if step.converged > 40:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        es.eigenpairs(grid(60, 2)[0], between=(1, 1.7), callback=interrupt)
