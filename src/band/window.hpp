@@ -13,14 +13,14 @@ namespace eigenscape::detail {
 class Window {
  public:
   /// The band lies within [−1, 1].
-  explicit Window(Band band)
-      : first_(std::acos(band.high)), last_(std::acos(band.low)) {
+  explicit Window(Band band) : first_(std::acos(band.high)), last_(std::acos(band.low)) {
     // The damping spreads a point over this many lengths of the band, at its foot.
     constexpr double blur = 3;
     constexpr double least_degree = 12;
     const double middle = (first_ + last_) / 2;
     const double half = (last_ - first_) / 2;
-    const double degree = std::ceil(std::clamp(std::numbers::pi / (blur * half), least_degree, greatest_degree));
+    const double degree =
+        std::ceil(std::clamp(std::numbers::pi / (blur * half), least_degree, greatest_degree));
     for (Index j = 0; j <= static_cast<Index>(degree); ++j) {
       const auto order = static_cast<double>(j);
       coefficients_.push_back((j == 0 ? 1 : 2) * std::cos(order * middle) * sinc(order * half) *
@@ -75,7 +75,8 @@ class Window {
 
   template <class Visit>
   void for_each_sample(Visit visit) const {
-    const double count = std::ceil((last_ - first_) * static_cast<double>(degree()) / sample_phase) + 1;
+    const double count =
+        std::ceil((last_ - first_) * static_cast<double>(degree()) / sample_phase) + 1;
     for (Index s = 0; s <= static_cast<Index>(count); ++s) {
       const double angle = first_ + (last_ - first_) * static_cast<double>(s) / count;
       double sum = 0;
