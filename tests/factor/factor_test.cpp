@@ -481,7 +481,7 @@ TEST(Elimination, NodesWithSeveralUnknownsStayTogether) {
 }
 
 TEST(Elimination, DissectionFillsLessOfASolidAndRepeats) {
-  const auto A = cubic_grid<double>(24, 6, 3);
+  const auto A = cubic_grid<double>(32, 6, 3);
   const detail::Elimination plain(A.entries());
   detail::Elimination dissected = plain;
   if (dissected.improve().places() == plain.places()) {
