@@ -1,4 +1,4 @@
-"""The choice between iterating and factorising, on problems that its costs were not fitted to."""
+"""The choice between iterating and factorising, beside each of the two."""
 
 import sys
 import warnings
