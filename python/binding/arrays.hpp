@@ -65,6 +65,11 @@ std::span<const T> span_of(const AnyVector& array) {
 }
 
 template <class T>
+std::vector<T> vector_of(const AnyVector& array) {
+  return {elements<T>(array), elements<T>(array) + array.size()};
+}
+
+template <class T>
 void copy_entries(View<T> to, MatrixRef<T> from) {
   if (from.rows != to.rows || from.cols != to.cols) {
     throw nb::value_error("a product has the wrong shape");

@@ -13,6 +13,7 @@ from ._estimate.fit import Fit as Fit, FitReport as FitReport
 from ._estimate.low_rank import LowRank as LowRank
 from ._factors import count as count, factorise as factorise
 from ._files.matrix_file import MatrixFile as MatrixFile
+from ._files.pose_graphs import PoseGraph as PoseGraph, read_pose_graph as read_pose_graph
 from ._files.read import read as read
 from ._models.communities import *
 from ._models.matrix_completion import *
@@ -20,6 +21,8 @@ from ._models.matrix_sensing import *
 from ._models.pca import *
 from ._models.phase_retrieval import *
 from ._models.quadratic_sensing import *
+from ._models.ranking import *
+from ._models.synchronisation import *
 from ._operators import weighted_gram as weighted_gram
 from ._optics import (
     coded_diffraction as coded_diffraction,

@@ -22,14 +22,14 @@ class Labelled(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
-def _is_a(data: Any, module: str, kind: str) -> bool:
+def is_a(data: Any, module: str, kind: str) -> bool:
     return module in sys.modules and isinstance(data, getattr(sys.modules[module], kind))
 
 
 def _numbers(frame: Any) -> MatrixLike:
     is_single = all(str(dtype).lower().endswith("float32") for dtype in frame.dtypes)
     if all(
-        _is_a(dtype, "pandas", "SparseDtype") and dtype.fill_value == 0 for dtype in frame.dtypes
+        is_a(dtype, "pandas", "SparseDtype") and dtype.fill_value == 0 for dtype in frame.dtypes
     ):
         return sp.csr_array(frame.sparse.to_coo())
     if any(dtype.kind == "c" for dtype in frame.dtypes):
@@ -77,7 +77,7 @@ def _complete_rows(data: Labelled) -> Labelled:
 
 def as_samples(X: Any) -> Labelled:
     """Rows that have names can be left out without confusion, and so may be incomplete."""
-    if _is_a(X, "pandas", "DataFrame"):
+    if is_a(X, "pandas", "DataFrame"):
         return _complete_rows(_from_frame(X))
     if isinstance(X, MatrixFile):
         return _complete_rows(from_file(X))
@@ -111,7 +111,7 @@ def _from_edges(frame: Any) -> Labelled:
 
 
 def is_networkx(graph: Any) -> bool:
-    return _is_a(graph, "networkx", "Graph")
+    return is_a(graph, "networkx", "Graph")
 
 
 def as_graph(graph: Any) -> Labelled:
@@ -133,7 +133,7 @@ def _with_names(graph: Any) -> Labelled:
             raise ValueError("the graph has no nodes, and so no communities. Check the input.")
         weights = sys.modules["networkx"].to_scipy_sparse_array(graph, dtype=np.float64)
         return Labelled(weights, tuple(graph))
-    if _is_a(graph, "pandas", "DataFrame"):
+    if is_a(graph, "pandas", "DataFrame"):
         rows, place = list(map(str, graph.index)), {str(name): j for j, name in enumerate(graph)}
         if len(rows) == len(place) == graph.shape[1] and set(rows) == set(place):
             return Labelled(

@@ -132,7 +132,7 @@ Svd<T> find_triplets(const Operator<T>& A, const SvdRequest<T>& request, Budget&
     return as_svd(largest_triplets(tall, formed_gram(given, tall, request), std::move(strategy)),
                   tall, is_wide(given), request);
   }
-  AugmentedSystem<T> system(given, tall.scale, *tall.A, [&budget] { budget.check(); });
+  AugmentedSystem<T> system(given, tall.scale, *tall.A, budget.as_poll());
   return as_svd(smallest_triplets(tall, system, strategy), tall, is_wide(given), request);
 }
 

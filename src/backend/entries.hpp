@@ -2,6 +2,7 @@
 #pragma once
 
 #include <numeric>
+#include <tuple>
 
 #include "backend/cpu/cpu.hpp"
 #include "backend/stored_matrix.hpp"
@@ -57,13 +58,16 @@ SparseMatrix<T, I> compress(Index rows, Index cols, Source source, Merge merge =
     A.values[ends[i]++] = value;
   });
   std::vector<std::pair<I, T>> row;
+  const auto key = [](const std::pair<I, T>& entry) {
+    return std::tuple(entry.first, std::real(entry.second), std::imag(entry.second));
+  };
   Index kept = 0;
   for (Index i = 0, p = 0; i < rows; ++i) {
     for (row.clear(); p < ends[i]; ++p) {
       row.emplace_back(A.indices[p], A.values[p]);
     }
-    if (!std::ranges::is_sorted(row)) {
-      std::ranges::sort(row);
+    if (!std::ranges::is_sorted(row, {}, key)) {
+      std::ranges::sort(row, {}, key);
     }
     for (const auto& [j, value] : row) {
       if (kept > A.offsets.back() && A.indices[kept - 1] == j) {

@@ -67,6 +67,10 @@ class Budget {
   [[nodiscard]] bool has_left(Index products) const { return !has_ended() && products <= left(); }
   /// Polls, for long work that spends no products. @throws Interruption if the run has ended.
   void check();
+  /// `check`, for code that takes a poll.
+  [[nodiscard]] std::function<void()> as_poll() {
+    return [this] { check(); };
+  }
 
   /// Raises the limit, if need be, to leave this many products for work that it is not meant for.
   void reserve(Index products);

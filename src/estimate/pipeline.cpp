@@ -53,17 +53,11 @@ std::string outcome_in_words(const Refinement& found, bool is_exact, Status limi
     case Ending::rejected:
       return text("stalled at ", misfit, ": ", found.objection);
     default:
-      return text("cut short at ", misfit, " by ",
-                  limit == Status::stopped      ? "the callback"
-                  : limit == Status::time_limit ? "the time limit"
-                                                : "the budget of products");
+      return text("cut short at ", misfit, " by ", limit_in_words(limit));
   }
 }
 
 }  // namespace
-
-template <Scalar T>
-Pipeline<T>::Pipeline(const FitOptions& options) : options_(options), budget_(budget_of(options)) {}
 
 template <Scalar T>
 double Pipeline<T>::tol() const {

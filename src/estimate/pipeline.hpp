@@ -1,26 +1,20 @@
 // surrogate ─▶ certified solve ─▶ the model's refinement ─▶ error bar ─▶ report
 #pragma once
 
-#include "core/budget.hpp"
-#include "eigenscape/fit.hpp"
+#include "estimate/fit_job.hpp"
 #include "estimate/sampled_surrogate.hpp"
 #include "estimate/tangent.hpp"
-#include "refine/refinement.hpp"
 
 namespace eigenscape::detail {
 
-/// The steps that every model takes, under one budget. The error bar comes last, because only the
+/// The steps of a model that has a sampled surrogate. The error bar comes last, because only the
 /// refinement shows whether the data are noiseless.
 template <Scalar T>
-class Pipeline {
+class Pipeline : public FitJob {
  public:
-  /// @throws InvalidArgument if an option is out of range.
-  explicit Pipeline(const FitOptions& options);
+  using FitJob::FitJob;
 
-  [[nodiscard]] const FitOptions& options() const { return options_; }
-  [[nodiscard]] Budget& budget() { return budget_; }
   [[nodiscard]] double tol() const;
-  void notice(std::string words) { notices_.push_back(std::move(words)); }
 
   /// The leading pairs, lifted. Without a rank, the surrogate alone chooses one up to `most`.
   Eigenpairs<T>& warm_start(SampledSurrogate<T>& surrogate, std::optional<Index> rank,
@@ -52,12 +46,9 @@ class Pipeline {
                                 const std::function<double()>& bound, double noise_share,
                                 FitReport& report);
 
-  const FitOptions& options_;
-  Budget budget_;
   std::optional<Eigenpairs<T>> spectral_;
   Matrix<T> unlifted_;
   std::optional<Index> supported_;  ///< The rank that the data chose.
-  std::vector<std::string> notices_;
 };
 
 }  // namespace eigenscape::detail

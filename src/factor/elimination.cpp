@@ -99,6 +99,17 @@ Elimination& Elimination::improve(const Poll& poll) {
   return *this;
 }
 
+Elimination Elimination::in_blocks(Index size) const {
+  Elimination wider = *this;
+  if (std::isfinite(fill_.entries)) {
+    wider.block_ *= size;
+    wider.fill_ = fill_of(tree_, wider.block_);
+    wider.may_improve_ = !tree_.graph.offsets.empty() &&
+                         usual_saving * usual_cost(wider.fill_) > cost_of_dissection();
+  }
+  return wider;
+}
+
 Nodes Elimination::places() const {
   Nodes places(tree_.places.size() * block_);
   for (Index i = 0; i < std::ssize(places); ++i) {

@@ -43,6 +43,9 @@ class Elimination {
   /// The least that `improve` and the factors could cost together.
   [[nodiscard]] double least_cost() const;
 
+  /// For a matrix that has a full block of this size in place of each entry.
+  [[nodiscard]] Elimination in_blocks(Index size) const;
+
   [[nodiscard]] const Fill& fill() const { return fill_; }
   /// Where each row of the matrix goes.
   [[nodiscard]] Nodes places() const;

@@ -84,6 +84,8 @@ class Lines {
     refuse("line ", number_, ": ", parts...);
   }
 
+  /// Of the line.
+  [[nodiscard]] std::string_view rest() const { return line_; }
   [[nodiscard]] std::size_t bytes_left() const { return rest_.size(); }
 
   /// Short and printable, whatever the file holds.

@@ -39,7 +39,7 @@ Index Counter<T>::negatives_at(double shift, Zeros zeros) {
   budget.check();
   const Elimination& plan = affordable_plan(pencil_, "Ask for an end of the spectrum instead.");
   const std::optional<Inertia> inertia =
-      inertia_of(pencil_.shifted_entries(shift), plan, zeros, share_, [&] { budget.check(); });
+      inertia_of(pencil_.shifted_entries(shift), plan, zeros, share_, budget.as_poll());
   if (!inertia) {
     refuse("the factors at ", digits(shift * pencil_.unit(), 6),
            " are too inexact to count by. Check that the entries are of a sane size.");

@@ -71,7 +71,7 @@ double cost_of_pairs(const Fill& fill, Index k) {
 
 template <Scalar T>
 const Elimination& affordable_plan(Pencil<T>& pencil, std::string_view remedy) {
-  const Elimination& plan = pencil.plan().improve([&] { pencil.budget().check(); });
+  const Elimination& plan = pencil.plan().improve(pencil.budget().as_poll());
   require_memory(bytes_to_factorise<Wide<T>>(plan), "factorising the shifted matrix", remedy);
   make_room_for(bytes_to_factorise<Wide<T>>(plan));
   return plan;

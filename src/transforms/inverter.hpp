@@ -59,7 +59,7 @@ class Inverter {
   MapPointer<T> given_;
   bool may_iterate_;
   Budget& budget_ = pencil_.budget();
-  Poll poll_ = [this] { budget_.check(); };
+  Poll poll_ = budget_.as_poll();
   double stiffness_limit_ = infinity;  ///< On a row's size over its mass.
 };
 

@@ -112,13 +112,13 @@ void Pencil<T>::admit_mass() {
       !M_.map->entries()->is_dense() &&
       is_clearly_definite(mass(), mass_row_sizes(), setting_.risk_for_mass, setting_.seed,
                           budget_) &&
-      is_affordable_root<Wide<T>>(plan().improve([&] { budget_.check(); }))) {
+      is_affordable_root<Wide<T>>(plan().improve(budget_.as_poll()))) {
     is_root_promised_ = true;
     return;
   }
-  Elimination own(mass_entries(), [&] { budget_.check(); });
+  Elimination own(mass_entries(), budget_.as_poll());
   if (own.least_cost() < Fill{.multiplications = dearest_root}.cost()) {
-    own.improve([&] { budget_.check(); });
+    own.improve(budget_.as_poll());
   }
   if (!needs_root && !setting_.proves_mass && !is_affordable_root<Wide<T>>(own)) {
     return screen_mass();
@@ -147,7 +147,7 @@ Entries<Wide<T>> Pencil<T>::mass_entries() const {
 
 template <Scalar T>
 Ldl<Wide<T>> Pencil<T>::factorise_mass(Elimination plan) const {
-  const Poll poll = [&] { budget_.check(); };
+  const Poll poll = budget_.as_poll();
   require_memory(bytes_to_factorise<Wide<T>>(plan.improve(poll)), "factorising the mass matrix",
                  "Choose a smaller k.");
   Ldl<Wide<T>> ldl = semidefinite_ldl(mass_entries(), plan, epsilon<T>, poll);
@@ -202,7 +202,7 @@ void Pencil<T>::screen_mass() {
 template <Scalar T>
 MapPointer<T> Pencil<T>::root(Action action) const {
   if (!root_) {
-    root_ = factorise_mass(Elimination(mass_entries(), [&] { budget_.check(); })).factors;
+    root_ = factorise_mass(Elimination(mass_entries(), budget_.as_poll())).factors;
   }
   return root_->entries() == 0 ? diagonal_factor_map(plain_, *root_, action)
                                : factor_map(plain_, root_, action);
@@ -293,7 +293,7 @@ Entries<Wide<T>> Pencil<T>::shifted_entries(double shift, std::vector<double> pe
 
 template <Scalar T>
 Elimination& Pencil<T>::plan() {
-  return plan_ ? *plan_ : plan_.emplace(shifted_entries(0), [this] { budget_.check(); });
+  return plan_ ? *plan_ : plan_.emplace(shifted_entries(0), budget_.as_poll());
 }
 
 template <Scalar T>

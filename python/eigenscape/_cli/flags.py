@@ -1,7 +1,7 @@
 """The flags that several families of commands take."""
 
 import csv
-from argparse import ArgumentParser, BooleanOptionalAction
+from argparse import ArgumentParser, BooleanOptionalAction, _ArgumentGroup
 from pathlib import Path
 from typing import get_args
 
@@ -66,6 +66,10 @@ def add_reading(
         meaning = "which features of single-cell data, or all (default: the genes)"
         group.add_argument("--feature-type", metavar="TYPE", help=meaning)
     group.add_argument("--key", help="which array, layer or genome, if the file has several")
+    add_spelling(group)
+
+
+def add_spelling(group: _ArgumentGroup) -> None:
     for flag, meaning in (
         ("--header", "whether the first row names the columns"),
         ("--comments", "whether lines that fit the table are comments if they start with # or %%"),
@@ -84,6 +88,10 @@ def add_limits(
     command: ArgumentParser, tol: str, meaning: str = "residual allowed, relative to each value"
 ) -> None:
     command.add_argument("--tol", type=float, help=f"{meaning} (default: {tol})")
+    add_budget(command)
+
+
+def add_budget(command: ArgumentParser) -> None:
     command.add_argument("--seed", type=int, default=0)
     command.add_argument(
         "--max-products", type=int, metavar="N", help="budget of matrix-vector products"

@@ -15,7 +15,7 @@ from .._files.matrix_file import MatrixFile
 from .._files.read import naming
 from .._files.saved import save_archive
 from .._from_core import as_eigenpairs, as_report
-from .._options import choice, integer
+from .._options import Callback, choice, integer, run_options
 from .._places import HOST, Place
 from .._results import ConvergenceWarning, Eigenpairs, Report
 from .._types import Array
@@ -82,6 +82,20 @@ def set_stages(
     )
 
 
+def stage_options(
+    refine: bool,
+    certify: bool,
+    seed: int,
+    max_products: int | None,
+    time_limit: float | None,
+    callback: Callback | None,
+) -> _core.FitOptions:
+    """For a model that has no choice of surrogate, error bar or tolerance."""
+    options = run_options(_core.FitOptions, None, seed, max_products, time_limit, callback)
+    options.refine, options.certify = bool(refine), bool(certify)
+    return options
+
+
 def checked_rank(rank: Rank) -> int | None:
     """None asks the core to choose."""
     if isinstance(rank, str) and rank != "auto":
@@ -95,24 +109,44 @@ def measurements(y: Any, dtype: np.dtype[Any]) -> Array:
     return cast(y.matrix if isinstance(y, MatrixFile) else given, dtype, "y").ravel()
 
 
+def as_fit_report(report: _core.FitReport, earlier_notices: tuple[str, ...] = ()) -> FitReport:
+    return FitReport(
+        **vars(as_report(report)),
+        misfit=report.misfit,
+        recovered=report.recovered,
+        iterations=report.iterations,
+        notices=(*earlier_notices, *report.notices),
+    )
+
+
+def as_start(start: _core.Eigenpairs | None, place: Place = HOST) -> Eigenpairs | None:
+    return None if start is None else as_eigenpairs(start, place.give(start.vectors), place=place)
+
+
+def warn_unless_converged(report: FitReport, stacklevel: int = 3) -> None:
+    if report.status != "converged":
+        warnings.warn(str(report), ConvergenceWarning, stacklevel=stacklevel)
+
+
 def as_fit(found: _core.Fit, solution: Found, place: Place = HOST) -> Fit[Found]:
     """Warns the caller of the caller."""
-    start, report, bar = found.spectral, found.report, found.error_bar
-    fit = Fit(
-        None if start is None else as_eigenpairs(start, place.give(start.vectors), place=place),
-        solution,
-        FitReport(
-            **vars(as_report(report)),
-            misfit=report.misfit,
-            recovered=report.recovered,
-            iterations=report.iterations,
-            notices=tuple(report.notices),
-        ),
-        None if bar is None else as_error_bar(bar),
-    )
-    if not fit.ok:
-        warnings.warn(str(fit.report), ConvergenceWarning, stacklevel=3)
+    bar = None if found.error_bar is None else as_error_bar(found.error_bar)
+    fit = Fit(as_start(found.spectral, place), solution, as_fit_report(found.report), bar)
+    warn_unless_converged(fit.report, stacklevel=4)
     return fit
+
+
+def save_fields(path: Path, model: str, result: Any, **changed: Any) -> None:
+    """For a result that is its own solution. Names that are not numbers are saved as text."""
+    report = result.report
+    fields = vars(result) | {"model": model, "spectral": None, "report": None, **changed}
+    fields |= {name: getattr(report, name) for name in ("status", "message", "misfit")}
+    for name, value in fields.items():
+        if isinstance(value, np.ndarray) and value.dtype == object:
+            fields[name] = np.array(value.tolist())
+            if fields[name].dtype == object:
+                fields[name] = value.astype(str)
+    save_archive(path, fields | {"notices": np.array(report.notices, str)})
 
 
 def save_fit(path: Path, model: str, fit: Fit[Any], **solution: Any) -> None:

@@ -13,6 +13,7 @@ _CSV = "Save the table as CSV"
 _NPY = "Load it in Python, and save the matrix with numpy.save or scipy.sparse.save_npz"
 _MTX = "Export the matrix as Matrix Market"
 _GRAPH = "Save the graph as GraphML or an edge list"
+_POSES = "Solve it with the command synchronise"
 _UNPACK = "Unpack it first"
 _R = "In R, save the matrix with write.csv or Matrix::writeMM"
 _H5AD = "Save it as .h5ad, with anndata"
@@ -97,7 +98,7 @@ _TEXT_FORMATS = (
     ("a graph6 file", rb"[:&]?[?-{}~][?-~]*\r?(?:\n|\Z)", ".g6 .s6 .d6", _GRAPH),
     ("an LGL graph", rb"# ", ".lgl", _GRAPH),
     ("an Abaqus or CalculiX model", rb"(?i)(?:.*\n)?\*(?:heading|node)\b", ".inp", _MTX),
-    ("a g2o pose graph", _COMMENTS + rb"(?:VERTEX|EDGE|PARAMS)_", ".g2o", _GRAPH),
+    ("a g2o pose graph", _COMMENTS + rb"(?:VERTEX|EDGE|PARAMS)_", ".g2o", _POSES),
     ("an ARFF file", rb"(?:\s*%[^\n]*\n)*\s*(?:%[^\n]*)?\Z", ".arff", _CSV),
     ("a libsvm file", _COMMENTS + _SPARSE_ROW, ".svm .libsvm .svmlight", _SVM),
     ("a Nastran punch file", rb"(?:\$[^\n]*\n)*DMIG", ".pch .bdf", _MTX),

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _axes(given: Axes | None) -> Axes:
+def new_axes(given: Axes | None) -> Axes:
     if given is not None:
         return given
     from matplotlib import pyplot
@@ -30,7 +30,7 @@ def spectrum(result: Eigenpairs | Svd | Certificate, axes: Axes | None = None) -
     values = on_host(result.values)
     if values.ndim > 1:
         raise ValueError("the result is a batch. Solve for the one matrix that is to be drawn.")
-    axes = _axes(axes)
+    axes = new_axes(axes)
     certificate = result if isinstance(result, Certificate) else result.certificate
     ranks = np.arange(1, len(values) + 1)
     axes.plot(ranks, values, "o", label="found")
@@ -59,7 +59,7 @@ def spectrum(result: Eigenpairs | Svd | Certificate, axes: Axes | None = None) -
 
 def convergence(result: Eigenpairs | Svd, axes: Axes | None = None) -> Axes:
     """The worst residual against the products spent."""
-    axes = _axes(axes)
+    axes = new_axes(axes)
     history = result.report.history
     for certifying, style, label in ((False, ".-", "solving"), (True, "s", "certifying")):
         excess = [
@@ -80,7 +80,7 @@ def convergence(result: Eigenpairs | Svd, axes: Axes | None = None) -> Axes:
 
 def scree(result: Pca, axes: Axes | None = None) -> Axes:
     """Each component's share of the variance. Those that may be noise are grey."""
-    axes = _axes(axes)
+    axes = new_axes(axes)
     shares = 100 * result.explained_variance_ratio
     ranks = np.arange(1, len(shares) + 1)
     real = result.significance.count if result.significance else len(shares)
@@ -98,7 +98,7 @@ def scores(result: Pca, axes: Axes | None = None, *, groups: Any = None) -> Axes
 
     `groups` gives each its colour. Default: the first annotation that has 2 to 20 values.
     """
-    axes = _axes(axes)
+    axes = new_axes(axes)
     if groups is None:
         fitting = (cells for cells in result.annotations.values() if 1 < len(set(cells)) <= 20)
         groups = next(fitting, None)
@@ -111,7 +111,7 @@ def scores(result: Pca, axes: Axes | None = None, *, groups: Any = None) -> Axes
 
 def embedding(result: Communities, axes: Axes | None = None) -> Axes:
     """The labelled nodes on the embedding's two principal axes, coloured by community."""
-    axes = _axes(axes)
+    axes = new_axes(axes)
     labelled = result.labels >= 0
     points = result.embedding[labelled]
     flat = pca(points, min(2, *points.shape), certify=False).scores
@@ -132,7 +132,7 @@ def sphere(
     entries = _sphere.entries(M)
     reference = entries if population is None else _sphere.entries(population)
     view = _sphere.viewpoint(reference)
-    axes = _axes(axes)
+    axes = new_axes(axes)
     _sphere.draw_cost(axes, entries, view)
     if points is not None:
         _sphere.draw_points(axes, points, view)

@@ -18,6 +18,8 @@ NAMES = (
     "complete",
     "pca",
     "communities",
+    "rank",
+    "synchronise",
     "demo",
 )
 

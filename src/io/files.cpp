@@ -8,6 +8,7 @@
 #include "core/scalars.hpp"
 #include "core/text.hpp"
 #include "eigenscape/matrix_market.hpp"
+#include "eigenscape/pose_graph.hpp"
 
 namespace eigenscape {
 namespace {
@@ -68,6 +69,10 @@ MatrixMarketHeader read_matrix_market_header(const std::filesystem::path& path) 
 template <Scalar T>
 SparseMatrix<T> read_matrix_market(const std::filesystem::path& path) {
   return parse_file(path, std::string::npos, parse_matrix_market<T>);
+}
+
+PoseGraph read_pose_graph(const std::filesystem::path& path) {
+  return parse_file(path, std::string::npos, parse_pose_graph);
 }
 
 #define INSTANTIATE(T) template SparseMatrix<T> read_matrix_market<T>(const std::filesystem::path&);

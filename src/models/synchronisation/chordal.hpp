@@ -1,0 +1,57 @@
+#pragma once
+
+#include "estimate/linear_system.hpp"
+#include "models/synchronisation/component.hpp"
+#include "models/synchronisation/frames.hpp"
+
+namespace eigenscape::detail {
+
+/// The cost Σ ‖W^½ (Xⱼ − T Xᵢ)‖² = tr(XᵀMX), where T is an edge's transposed measurement and W has
+/// its weights (Rosen, Carlone, Bandeira and Leonard 2019).
+class ChordalCost {
+ public:
+  ChordalCost(const Component& part, Budget& job_budget);
+  ChordalCost(const ChordalCost&) = delete;
+  ChordalCost& operator=(const ChordalCost&) = delete;
+  ~ChordalCost() = default;
+
+  /// Each edge counts this share of its weight from now on. The graph must stay connected.
+  void reweigh(const Vector& shares);
+
+  /// Each edge's cost at its full weight.
+  [[nodiscard]] Vector residuals(const Stack& X) const;
+  [[nodiscard]] double value(const Stack& X) const;
+  /// MX. It is summed from the residuals, so it is accurate however small they are.
+  [[nodiscard]] Stack pull(const Stack& X) const;
+  /// Σ Mᵣᵣ‖row r of X‖², the size of the terms that cancel in tr(XᵀMX), for each node.
+  [[nodiscard]] Vector sizes(const Stack& X) const;
+  /// Makes the translations the best for these rotations.
+  void place_translations(Stack& X);
+
+  /// The block of M at a link's first and second node.
+  [[nodiscard]] Frame link_block(Index link) const;
+  [[nodiscard]] const Frame& own_block(Index node) const { return own_[node]; }
+  [[nodiscard]] double rotation_weight(Index link) const { return weights_[link][0]; }
+  /// The node that is tied down, since only relative motions cost anything.
+  [[nodiscard]] Index anchor() const { return anchor_; }
+
+  const LinkGraph& graph;
+  const Index d;
+  const bool has_translations;
+  Budget& budget;
+  SystemPlan plan;
+
+ private:
+  [[nodiscard]] Column gap(const Stack& X, Index link, Index column) const;
+  [[nodiscard]] Vector costs(const Stack& X, const std::vector<Column>& weights) const;
+
+  std::vector<Frame> motions_;
+  std::vector<Column> full_weights_;
+  std::vector<Column> weights_;
+  std::vector<Frame> own_;
+  Index anchor_ = 0;
+  GraphMatrix laplacian_;  ///< Of the translations.
+  LinearSystem translations_;
+};
+
+}  // namespace eigenscape::detail

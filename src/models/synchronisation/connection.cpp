@@ -1,0 +1,63 @@
+#include "models/synchronisation/connection.hpp"
+
+#include "backend/host.hpp"
+#include "operators/function_map.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// Below the second value of a chain of 100,000 nodes, and far above rounding.
+constexpr double laplacian_shift = 1e-10;
+
+/// D^−½ L D^−½, with this on its diagonal.
+void fill_laplacian(const ChordalCost& cost, double shift, GraphMatrix& L) {
+  const std::vector<Link>& links = cost.graph.links();
+  Vector roots(cost.graph.size());
+  for (Index link = 0; link < std::ssize(links); ++link) {
+    roots[links[link].i] += cost.rotation_weight(link);
+    roots[links[link].j] += cost.rotation_weight(link);
+  }
+  std::ranges::transform(roots, roots.begin(), [](double degree) { return std::sqrt(degree); });
+  for (Index link = 0; link < std::ssize(links); ++link) {
+    // Measurements are only near rotations, which could make the matrix indefinite.
+    Frame block = cost.link_block(link);
+    const double weight = cost.rotation_weight(link);
+    make_polar(std::span(block).first(cost.d), cost.d);
+    for (Index a = 0; a < cost.d; ++a) {
+      for (Index b = 0; b < cost.d; ++b) {
+        L.set_link(link, a, b, block[b][a] * weight / roots[links[link].i] / roots[links[link].j]);
+      }
+    }
+  }
+  for (Index row = 0; row < L.size(); ++row) {
+    L.own(row / cost.d, row % cost.d, row % cost.d) = 1 + shift;
+  }
+}
+
+}  // namespace
+
+Eigenpairs<double> start_from_connection(ChordalCost& cost, Stack& X, FitJob& job) {
+  const Index d = cost.d;
+  GraphMatrix L(cost.graph, d);
+  fill_laplacian(cost, laplacian_shift, L);
+  LinearSystem system(L, cost.plan, cost.budget);
+  EigenpairOptions<double> solve{.which = Which::smallest};
+  if (system.prefers_factors() && system.factors()) {
+    solve = {.near = -laplacian_shift,
+             .inverse = Operator<double>(
+                 factor_map(cpu_space<double>(L.size()), system.factors(), Action::solve))};
+  }
+  for (Index row = 0; row < L.size(); ++row) {
+    L.own(row / d, row % d, row % d) = 1;
+  }
+  Eigenpairs<double> pairs = job.spectral_start(Operator<double>(L.view()), d, solve);
+  for (Index row = 0; row < L.size(); ++row) {
+    for (Index c = 0; c < d; ++c) {
+      X[row / d][c][row % d] = pairs.vectors(row, c);
+    }
+  }
+  round_to_rotations(X);
+  return pairs;
+}
+
+}  // namespace eigenscape::detail

@@ -1,0 +1,222 @@
+#include "models/synchronisation/dual.hpp"
+
+#include <numeric>
+
+#include "api/within.hpp"
+#include "backend/host.hpp"
+#include "operators/function_map.hpp"
+
+namespace eigenscape::detail {
+namespace {
+
+/// The share of `optimal_gap` that the first shift gives away.
+constexpr double first_share = 0.1;
+/// If that fails, the shifts start again from this share of the mean multiplier.
+constexpr double second_share = 1e-3;
+constexpr double shift_factor = 30;
+/// In roundoffs of the terms that cancel: what the bound allows for, and what it may fall short by.
+constexpr double allowed_roundoffs = 2;
+constexpr double excused_roundoffs = 20;
+/// One very heavy edge must not excuse a gap that all others could show. So rounding counts only
+/// up to this share of the cost, or as much as so many times the usual node would give.
+constexpr double largest_excuse = 1e-3;
+constexpr double unusual_size = 100;
+
+double roundoff_of(const Vector& sizes) {
+  return epsilon<double> * std::reduce(sizes.begin(), sizes.end());
+}
+
+class Dual {
+ public:
+  Dual(ChordalCost& cost, const Stack& X, std::uint64_t seed)
+      : cost_(cost),
+        X_(X),
+        seed_(seed),
+        d_(cost.d),
+        rows_(X.size() * d_),
+        S_(cost.graph, cost.has_translations ? d_ + 1 : d_),
+        system_(S_, cost.plan, cost.budget),
+        allowance_(allowed_roundoffs * roundoff_of(cost.sizes(X))) {
+    const Stack MX = cost.pull(X);
+    for (Index node = 0; node < X.size(); ++node) {
+      const Frame& L = multipliers_.emplace_back(symmetric_outer(MX[node], X[node], d_));
+      trace_ += L[0][0] + L[1][1] + L[2][2];
+    }
+    trace_ = std::min(trace_, cost.value(X));
+    harmless_ = std::max(first_share * optimal_gap * trace_, allowance_) / count();
+  }
+
+  DualBound bound() {
+    std::optional<DualBound> found;
+    if (!system_.prefers_factors()) {
+      found = by_iterating();
+    }
+    if (!found && std::isfinite(system_.steps_worth_factors())) {
+      found = by_factors();
+    }
+    return found.value_or(DualBound{});
+  }
+
+ private:
+  [[nodiscard]] double count() const { return static_cast<double>(rows_); }
+  [[nodiscard]] double bound_for(double least) const {
+    return std::max(0.0, trace_ + count() * std::min(least, 0.0) - allowance_);
+  }
+
+  [[nodiscard]] Stack as_stack(const double* x) const {
+    Stack V(X_.size(), 1);
+    for (Index row = 0; row < rows_; ++row) {
+      V[row / d_][0][row % d_] = x[row];
+    }
+    return V;
+  }
+
+  /// The certified top of a map, where least(top) is the eigenvalue that it stands for.
+  template <class Apply, class Least>
+  std::optional<DualBound> from_top(Apply apply, Index k, EigenpairOptions<double> solve,
+                                    double enough, Least least) {
+    const auto each = [&](ConstBlock<double> V, Block<double> W) {
+      for (Index c = 0; c < V.cols; ++c) {
+        apply(&V(0, c), &W(0, c));
+      }
+    };
+    solve.seed = seed_;
+    const Index limit = static_cast<Index>(std::min<double>(enough, 1e9));
+    Budget run(cost_.budget, {.max_products = share_of(cost_.budget, limit)});
+    const Eigenpairs<double> top = eigenpairs_within(
+        run, Operator<double>(function_map<double>(cpu_space<double>(rows_), {.width = 1}, each)),
+        k, solve);
+    spend(cost_.budget, 1);
+    if (!top.certificate || !top.ok()) {
+      return std::nullopt;
+    }
+    DualBound found{bound_for(least(top.values[0] + top.certificate->value_errors[0]))};
+    if (least(top.values[0]) < -harmless_) {
+      found.escape = as_stack(top.vectors.data());
+    }
+    return found;
+  }
+
+  /// On σ − (Q − Λ), whose top values the columns of X nearly give.
+  std::optional<DualBound> by_iterating() {
+    double sigma = 0;
+    Matrix<double> guess(rows_, X_.width);
+    for (Index row = 0; row < rows_; ++row) {
+      sigma += cost_.own_block(row / d_)[row % d_][row % d_] / count();
+      for (Index c = 0; c < X_.width; ++c) {
+        guess(row, c) = X_[row / d_][c][row % d_];
+      }
+    }
+    const auto apply = [&](const double* x, double* y) {
+      Stack V = as_stack(x);
+      cost_.place_translations(V);
+      const Stack MV = cost_.pull(V);
+      for (Index row = 0; row < rows_; ++row) {
+        const Index node = row / d_;
+        y[row] = sigma * x[row] - MV[node][0][row % d_] +
+                 inner(multipliers_[node][row % d_], V[node][0]);
+      }
+    };
+    // A product with Q takes a solve of some dozen cheaper steps.
+    constexpr double cost_with_translations = 4;
+    const double worth =
+        system_.steps_worth_factors() / (cost_.has_translations ? cost_with_translations : 1);
+    const auto most = static_cast<double>(default_budget(rows_, X_.width));
+    std::optional<DualBound> found =
+        from_top(apply, std::min(X_.width, rows_), {.start = guess}, std::min(worth, most),
+                 [&](double top) { return sigma - top; });
+    const bool is_vague = found && !found->escape && found->value < (1 - optimal_gap) * trace_;
+    return is_vague && std::isfinite(worth) ? std::nullopt : found;
+  }
+
+  /// Whether M − Λ is definite once its rotations' rows are raised by this, and so Q − Λ.
+  bool is_definite(double shift) {
+    const auto place = [&](Index a) { return a < d_ ? a : translation_row; };
+    const Index side = S_.block();
+    for (Index node = 0; node < X_.size(); ++node) {
+      for (Index at = 0; at < side * side; ++at) {
+        const Index a = place(at / side);
+        const Index b = place(at % side);
+        const double own = cost_.own_block(node)[b][a];
+        const double raise = a != b ? 0 : a < d_ ? shift : node == cost_.anchor() ? own : 0;
+        S_.own(node, at / side, at % side) = own + (raise - multipliers_[node][b][a]);
+      }
+    }
+    for (Index link = 0; link < std::ssize(cost_.graph.links()); ++link) {
+      const Frame block = cost_.link_block(link);
+      for (Index a = 0; a < side; ++a) {
+        for (Index b = 0; b < side; ++b) {
+          S_.set_link(link, a, b, block[place(b)][place(a)]);
+        }
+      }
+    }
+    system_.forget();
+    spend(cost_.budget, 1);
+    return system_.factors() != nullptr;
+  }
+
+  DualBound by_factors() {
+    if (is_definite(harmless_)) {
+      return {bound_for(-harmless_)};
+    }
+    // Q is semidefinite, so a shift past the largest multiplier must do, but for rounding.
+    constexpr Index most_shifts = 12;
+    double shift = std::max(shift_factor * harmless_, second_share * trace_ / count());
+    for (Index turn = 1; !is_definite(shift); ++turn) {
+      if (turn == most_shifts) {
+        return {};
+      }
+      shift *= shift_factor;
+    }
+    Vector whole(S_.size());
+    const auto spot = [&](Index row) { return row / d_ * S_.block() + row % d_; };
+    const auto apply = [&](const double* x, double* y) {
+      std::ranges::fill(whole, 0);
+      for (Index row = 0; row < rows_; ++row) {
+        whole[spot(row)] = x[row];
+      }
+      const View<double> column{whole.data(), S_.size(), 1};
+      system_.factors()->apply<double>(Action::solve, column, column);
+      for (Index row = 0; row < rows_; ++row) {
+        y[row] = whole[spot(row)];
+      }
+    };
+    // In the plane, values come in pairs.
+    constexpr Index pairs = 2;
+    constexpr double enough_products = 3000;
+    return from_top(apply, pairs, {.tol = 1e-6}, enough_products,
+                    [&](double top) { return 1 / top - shift; })
+        .value_or(DualBound{bound_for(-shift)});
+  }
+
+  ChordalCost& cost_;
+  const Stack& X_;
+  std::uint64_t seed_;
+  Index d_;
+  Index rows_;  ///< Of Q.
+  GraphMatrix S_;
+  LinearSystem system_;
+  double allowance_;
+  std::vector<Frame> multipliers_;
+  double trace_ = 0;
+  double harmless_ = 0;  ///< An eigenvalue this far below zero leaves the point optimal.
+};
+
+}  // namespace
+
+DualBound dual_bound(ChordalCost& cost, const Stack& X, std::uint64_t seed) {
+  cost.budget.note_step(0, 0, true);
+  return Dual(cost, X, seed).bound();
+}
+
+double rounding_of_bound(const ChordalCost& cost, const Stack& X) {
+  Vector sizes = cost.sizes(X);
+  const double all = excused_roundoffs * roundoff_of(sizes);
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  std::ranges::fill(sizes, unusual_size * *middle);
+  return std::min(all,
+                  std::max(largest_excuse * cost.value(X), excused_roundoffs * roundoff_of(sizes)));
+}
+
+}  // namespace eigenscape::detail
