@@ -6,6 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build" / "bench"
 SLEPC = BUILD / "slepc"
+ARENA = BUILD / "arena"
 
 
 def data_folder() -> Path | None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from ..applications import analyses, completion, optics
+from ..applications import analyses, completion, optics, ranking, synchronisation
 from ..comparison import drop_in, landscape, modes
 from ..comparison.compare import Plan, compare, outcome
 from ..harness.folders import ROOT, data_folder
@@ -56,6 +56,19 @@ def _problems(plan: Plan) -> dict[str, Problems]:
             "diffraction": partial(optics.diffraction_outcome, plan.threads, 1),
             "communities": partial(analyses.communities_outcome, plan.rounds),
             "sparse PCA": partial(analyses.pca_outcome, workloads.cells, 1),
+        },
+        "pairs": {
+            "football results": partial(ranking.football_outcome, data, plan.rounds),
+            "many games": partial(ranking.many_games_outcome, plan.rounds),
+            **{
+                f"{name}, {group}": partial(measure, data, name, plan.rounds)
+                for group, measure in (
+                    ("rotations", synchronisation.rotations_outcome),
+                    ("poses", synchronisation.poses_outcome),
+                )
+                for name in synchronisation.GRAPHS
+            },
+            "false closures": partial(synchronisation.false_closures_outcome, data, plan.rounds),
         },
     }
 

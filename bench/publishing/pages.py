@@ -28,6 +28,7 @@ TITLES = HEADLINE | {
     "modes": "modes and bands",
     "drop-in": "`eigsh` and `svds`",
     "applications": "applications",
+    "pairs": "ranking and synchronisation",
 }
 DESCRIPTIONS = {
     "large": {
@@ -84,6 +85,15 @@ DESCRIPTIONS = {
         "communities": "16 in the graph",
         "sparse PCA": "200,000×20,000 counts, k = 50",
     },
+    "pairs": {
+        "football results": "304 teams, 38,169 wins",
+        "many games": "200 items, 2 million games",
+        "intel, rotations": "1,728 in the plane",
+        "garage, rotations": "1,661 in space",
+        "intel, poses": "",
+        "garage, poses": "",
+        "false closures": "100 added to intel",
+    },
 }
 
 
@@ -127,7 +137,7 @@ def _setup(results: Results) -> str:
 
 def _beside_peers(section: str, outcomes: dict[str, Outcome]) -> str:
     header = ["problem", "default", "uncertified", "fastest peer", "ratios"]
-    is_application = section == "applications"
+    is_application = section in ("applications", "pairs")
     rows = [
         [
             _label(section, name),

@@ -31,6 +31,7 @@ def _versions() -> dict[str, str]:
             n: version(n)
             for n in ("SciPy", "PRIMME", "MKL", "scikit-learn", "scikit-surprise", "Pymanopt")
         },
+        **{name: version(name) for name in ("choix", "evalica", "GTSAM")},
     }
 
 

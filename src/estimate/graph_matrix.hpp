@@ -26,6 +26,8 @@ class GraphMatrix {
     own(i, a, turns_[link].i * block_ + b) = value;
     own(j, b, turns_[link].j * block_ + a) = value;
   }
+  /// With blocks of one row: a node's entries for its links, in the order of `around`.
+  double* beside(Index node) { return &own(node) + 1; }
   /// In any row and column c of the border, and in the mirror image.
   void set_border(Index row, Index c, double value) {
     A_.values[A_.offsets[row + 1] - border_ + c] = value;

@@ -16,6 +16,7 @@ class Numbering {
   Numbering(std::span<const Index> first, std::span<const Index> second, const char* noun);
 
   [[nodiscard]] Index count() const { return count_; }
+  [[nodiscard]] bool is_a_range() const { return ids_.empty(); }
   [[nodiscard]] Index id(Index place) const { return ids_.empty() ? low_ + place : ids_[place]; }
   [[nodiscard]] std::int32_t place(Index id) const {
     return static_cast<std::int32_t>(ids_.empty() ? id - low_ : search(id));

@@ -109,8 +109,8 @@ def _from_table(
     if not values or (widths and len(values) not in widths):
         count = " or ".join(map(str, widths)) if widths else "k"
         raise ValueError(
-            f"it has {counted(len(places), 'column')}, but the group {group} needs two ids and then "
-            f"{count}. Choose them with --columns, and any weights with --weights."
+            f"it has {counted(len(places), 'column')}, but the group {group} needs two ids and "
+            f"then {count}. Choose them with --columns, and any weights with --weights."
         )
     pairs, relative = sheet.pairs(*places[:2]), sheet.numbers(values)
     names = [sheet.columns[j].name for j in places]

@@ -11,6 +11,8 @@ namespace {
 
 /// The inverse then has 72 MB, and takes about a second.
 constexpr Index most_inverted = 3000;
+/// The choice of a ridge needs one for each trial.
+constexpr Index most_inverted_often = 1000;
 /// Samples are drawn until the standard errors are known to this share, or there are too many.
 constexpr double error_of_errors = 0.02;
 constexpr Index fewest_samples = 8;
@@ -19,6 +21,8 @@ constexpr Index most_samples = 256;
 constexpr Index leverage_samples = 4;
 /// The softest directions hold little of a residual, but much of a variance.
 constexpr double sample_residual = 1e-4;
+/// But little of a difference between two items that have met.
+constexpr double leverage_residual = 1e-2;
 
 std::optional<Matrix<double>> inverse_hessian(const Likelihood& fit, Budget& budget) {
   const SparseRef<double> H = fit.hessian.view();
@@ -34,7 +38,7 @@ struct Sample {
   Vector own;
 };
 
-std::optional<Sample> draw(Likelihood& fit, std::uint64_t seed, Index number) {
+std::optional<Sample> draw(Likelihood& fit, std::uint64_t seed, Index number, double residual) {
   const Games& games = fit.games;
   const RandomColumn signs({seed, Stream::error_bar}, number);
   const auto signed_root = [&](double variance, Index row) {
@@ -47,13 +51,13 @@ std::optional<Sample> draw(Likelihood& fit, std::uint64_t seed, Index number) {
   Vector own = b;
   fit.centre(b);
   update(own, -1, b);
-  games.for_each(fit.point, [&](Index term, Index i, Index j, double) {
-    games.scatter(term, i, j, signed_root(fit.curvatures[term], term), b);
-  });
+  update(b, 1, games.adjoint(fit.point, [&](Index term, double /*u*/) {
+    return signed_root(fit.curvatures[term], term);
+  }));
   for (Index i = 0; i < std::ssize(own); ++i) {
     own[i] = i < games.items() ? (own[i] + b[i]) / fit.diagonal[i] : 0;
   }
-  std::optional<Vector> x = fit.solve(std::move(b), sample_residual);
+  std::optional<Vector> x = fit.solve(std::move(b), residual);
   if (!x) {
     return std::nullopt;
   }
@@ -69,7 +73,7 @@ std::optional<Covariance> sampled_covariance(Likelihood& fit, std::uint64_t seed
   Vector variances(fit.point.size());
   Vector squares(n);
   for (Index count = 1; count <= most_samples; ++count) {
-    const std::optional<Sample> sample = draw(fit, seed, count);
+    const std::optional<Sample> sample = draw(fit, seed, count, sample_residual);
     if (!sample) {
       return std::nullopt;
     }
@@ -99,13 +103,13 @@ std::optional<Vector> sampled_leverages(Likelihood& fit, std::uint64_t seed) {
   for (Index pair = 0; pair < std::ssize(games.pairs.links()); ++pair) {
     const auto [i, j] = games.pairs.links()[pair];
     const auto [first, last] = games.terms_of(pair);
-    const double tie = std::reduce(fit.curvatures.begin() + first, fit.curvatures.begin() + last);
+    const double tie = fit.curvature_of(pair);
     const double a = 1 / fit.diagonal[i];
     const double b = 1 / fit.diagonal[j];
     std::fill(leverages.begin() + first, leverages.begin() + last, a + b - 2 * tie * a * b);
   }
   for (Index number = 0; number < leverage_samples; ++number) {
-    std::optional<Sample> sample = draw(fit, seed, number);
+    std::optional<Sample> sample = draw(fit, seed, number, leverage_residual);
     if (!sample) {
       return std::nullopt;
     }
@@ -147,7 +151,7 @@ std::optional<Covariance> covariance_of(Likelihood& fit, FitJob& job) {
 std::optional<Vector> leverages_of(Likelihood& fit, FitJob& job) {
   const Games& games = fit.games;
   const Index n = games.items();
-  if (n > most_inverted) {
+  if (n > most_inverted_often) {
     return sampled_leverages(fit, job.options().seed);
   }
   const std::optional<Matrix<double>> inverse = inverse_hessian(fit, job.budget());

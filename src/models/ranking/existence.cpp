@@ -1,7 +1,6 @@
 #include "models/ranking/existence.hpp"
 
 #include "core/text.hpp"
-#include "estimate/krylov.hpp"
 
 namespace eigenscape::detail {
 namespace {

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <numeric>
 
-#include "backend/host.hpp"
 #include "core/text.hpp"
 #include "eigenscape/runtime.hpp"
 
@@ -98,16 +97,23 @@ std::vector<Link> Games::merge_in_a_table(const Numbering& numbering) {
   std::ranges::fill(tables, std::vector<double>(n * n * layers));
   run_parts(parts, [&](int part) {
     double* const cells = tables[part].data();
-    const Range rows = share(m, part, parts);
-    for (Index row = rows.first; row < rows.last; ++row) {
-      const Index at = numbering.place(given_.first[row]) * n + numbering.place(given_.second[row]);
-      if (layers == 1) {
-        cells[at] += is_plain ? 1 : given_.weights[row];
-      } else {
-        const Tally tally = tally_in(row, false);
-        cells[3 * at] += tally.wins;
-        cells[3 * at + 1] += tally.losses;
-        cells[3 * at + 2] += tally.ties;
+    const Index* const first = given_.first.data();
+    const Index* const second = given_.second.data();
+    const auto [begin, end] = share(m, part, parts);
+    if (const Index low = numbering.id(0); is_plain && numbering.is_a_range()) {
+      for (Index row = begin; row < end; ++row) {
+        ++cells[(first[row] - low) * n + (second[row] - low)];
+      }
+      return;
+    }
+    for (Index row = begin; row < end; ++row) {
+      const Tally tally = tally_in(row, false);
+      double* const cell =
+          cells + (numbering.place(first[row]) * n + numbering.place(second[row])) * layers;
+      cell[0] += tally.wins;
+      if (layers > 1) {
+        cell[1] += tally.losses;
+        cell[2] += tally.ties;
       }
     }
   });

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <numeric>
+
+#include "backend/host.hpp"
 #include "eigenscape/ranking.hpp"
 #include "estimate/fit_job.hpp"
+#include "estimate/krylov.hpp"
 #include "estimate/links.hpp"
 
 namespace eigenscape::detail {
@@ -42,13 +46,17 @@ class Games {
     return std::span(z_).subspan(term * covariates(), covariates());
   }
 
-  /// Calls visit(term, i, j, u), where u = xᵢ − xⱼ + zᵀ(the rest of x).
+  /// Among how many threads the terms are shared.
+  [[nodiscard]] int parts() const { return Cpu{}.parts_for(term_work * std::ssize(terms)); }
+
+  /// Calls visit(term, i, j, u), where u = xᵢ − xⱼ + zᵀ(the rest of x), for one share of the terms.
   template <class Visit>
-  void for_each(const std::vector<double>& x, Visit visit) const {
+  void for_each(const Vector& x, Visit visit, int part = 0, int parts = 1) const {
     const double* beta = x.data() + items();
-    for (Index e = 0, term = 0; e < std::ssize(pairs.links()); ++e) {
+    const Range own = share(std::ssize(pairs.links()), part, parts);
+    for (Index e = own.first; e < own.last; ++e) {
       const auto [i, j] = pairs.links()[e];
-      for (const Index last = terms_of(e).last; term < last; ++term) {
+      for (auto [term, last] = terms_of(e); term < last; ++term) {
         double u = x[i] - x[j];
         for (Index c = 0; c < covariates(); ++c) {
           u += z(term)[c] * beta[c];
@@ -58,8 +66,39 @@ class Games {
     }
   }
 
+  /// The sum of summand(term, u), on all threads.
+  template <class Summand>
+  [[nodiscard]] double sum(const Vector& x, Summand summand) const {
+    Vector sums(parts());
+    const auto count = static_cast<int>(sums.size());
+    run_parts(count, [&](int part) {
+      double own = 0;
+      for_each(
+          x, [&](Index term, Index, Index, double u) { own += summand(term, u); }, part, count);
+      sums[part] = own;
+    });
+    return std::reduce(sums.begin(), sums.end());
+  }
+
+  /// The adjoint of u, applied to amount(term, u), on all threads.
+  template <class Amount>
+  [[nodiscard]] Vector adjoint(const Vector& x, Amount amount) const {
+    std::vector<Vector> sums(parts(), Vector(x.size()));
+    const auto count = static_cast<int>(sums.size());
+    run_parts(count, [&](int part) {
+      const auto add = [&](Index term, Index i, Index j, double u) {
+        scatter(term, i, j, amount(term, u), sums[part]);
+      };
+      for_each(x, add, part, count);
+    });
+    for (int part = 1; part < count; ++part) {
+      update(sums[0], 1, sums[part]);
+    }
+    return std::move(sums[0]);
+  }
+
   /// The adjoint of one term's u.
-  void scatter(Index term, Index i, Index j, double amount, std::vector<double>& x) const {
+  void scatter(Index term, Index i, Index j, double amount, Vector& x) const {
     x[i] += amount;
     x[j] -= amount;
     for (Index c = 0; c < covariates(); ++c) {
@@ -74,6 +113,9 @@ class Games {
   Tally total;
 
  private:
+  /// An exponential takes as long as streaming so many scalars.
+  static constexpr Index term_work = 30;
+
   std::vector<Link> merge_in_a_table(const Numbering& numbering);
   std::vector<Link> merge_by_sorting(const Numbering& numbering);
   [[nodiscard]] Tally tally_in(Index row, bool is_turned) const;

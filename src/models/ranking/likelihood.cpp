@@ -12,6 +12,7 @@ constexpr double safe_reach = 1;
 constexpr double longest_reach = 8;
 /// Such a step leaves an error of about its square.
 constexpr double last_reach = 1e-5;
+constexpr double last_rough_reach = 1e-2;
 /// A solve is as exact as the next step can use, but no rougher than this.
 constexpr double roughest_residual = 1e-2;
 constexpr double finest_residual = 1e-6;
@@ -30,6 +31,7 @@ Likelihood::Likelihood(const Games& merged, const Forest& forest, Budget& budget
       groups(forest),
       point(games.items() + games.covariates()),
       hessian(games.pairs, 1, games.covariates()),
+      diagonal(games.items()),
       curvatures(games.terms.size()),
       budget_(budget),
       plan_(games.pairs, groups.depth, games.covariates()),
@@ -47,12 +49,10 @@ void Likelihood::centre(Vector& x) const {
 }
 
 double Likelihood::cross_entropy(const Vector& x) const {
-  double sum = 0;
-  games.for_each(x, [&](Index term, Index, Index, double u) {
+  return games.sum(x, [&](Index term, double u) {
     const Tally& tally = games.terms[term];
-    sum += tally.games() * surprise(std::abs(u)) + (u > 0 ? tally.lost() * u : -tally.won() * u);
+    return tally.games() * surprise(std::abs(u)) + (u > 0 ? tally.lost() * u : -tally.won() * u);
   });
-  return sum;
 }
 
 double Likelihood::cost(const Vector& x) const {
@@ -63,12 +63,11 @@ double Likelihood::cost(const Vector& x) const {
 
 Vector Likelihood::linearise() {
   spend(budget_, 1);
-  Vector gradient(point.size());
-  games.for_each(point, [&](Index term, Index i, Index j, double u) {
+  Vector gradient = games.adjoint(point, [&](Index term, double u) {
     const Tally& tally = games.terms[term];
     const auto [p, q] = chances(u);
     curvatures[term] = tally.games() * p * q;
-    games.scatter(term, i, j, tally.lost() * p - tally.won() * q, gradient);
+    return tally.lost() * p - tally.won() * q;
   });
   for (Index i = 0; i < games.items(); ++i) {
     gradient[i] += ridge * point[i];
@@ -80,24 +79,21 @@ Vector Likelihood::linearise() {
 
 void Likelihood::fill_hessian() {
   const Index n = games.items();
-  diagonal.assign(n, ridge);
-  std::vector<Vector> border(games.covariates(), Vector(point.size()));
-  for (Index pair = 0; pair < std::ssize(games.pairs.links()); ++pair) {
-    const auto [i, j] = games.pairs.links()[pair];
-    double sum = 0;
-    for (Index term = games.terms_of(pair).first; term < games.terms_of(pair).last; ++term) {
-      sum += curvatures[term];
-      for (Index c = 0; c < games.covariates(); ++c) {
-        games.scatter(term, i, j, curvatures[term] * games.z(term)[c], border[c]);
+  for_rows(Cpu{}, n, 8 * std::ssize(games.terms) / n, [&](Range items) {
+    for (Index i = items.first; i < items.last; ++i) {
+      double* entry = hessian.beside(i);
+      double sum = ridge;
+      for (const LinkGraph::End end : games.pairs.around(i)) {
+        sum -= * entry++ = -curvature_of(end.link);
       }
+      diagonal[i] = sum;
     }
-    hessian.set_link(pair, 0, 0, -sum);
-    diagonal[i] += sum;
-    diagonal[j] += sum;
-  }
+  });
   for (Index c = 0; c < games.covariates(); ++c) {
+    const Vector border = games.adjoint(
+        point, [&](Index term, double /*u*/) { return curvatures[term] * games.z(term)[c]; });
     for (Index row = 0; row < hessian.size(); ++row) {
-      hessian.set_border(row, c, border[c][row]);
+      hessian.set_border(row, c, border[row]);
     }
   }
   std::vector<Index> stiffest(groups.sizes.size(), -1);
@@ -140,7 +136,7 @@ std::optional<Index> Likelihood::runaway(const Vector& step) const {
              : std::nullopt;
 }
 
-std::optional<Index> Likelihood::minimise(Refinement& progress) {
+std::optional<Index> Likelihood::minimise(Refinement& progress, bool is_rough) {
   progress.ending = Ending::slow;
   centre(point);
   double reach = infinity;
@@ -165,7 +161,8 @@ std::optional<Index> Likelihood::minimise(Refinement& progress) {
     update(point, -step_length(*step, slope, reach), *step);
     ++progress.iterations;
     budget_.note_step(0, reach / last_reach, false);
-    if (reach <= last_reach && residual < roughest_residual) {
+    if (is_rough ? reach <= last_rough_reach
+                 : reach <= last_reach && residual < roughest_residual) {
       progress.ending = Ending::stationary;
       break;
     }

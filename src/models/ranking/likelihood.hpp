@@ -21,14 +21,19 @@ class Likelihood {
  public:
   Likelihood(const Games& merged, const Forest& forest, Budget& budget);
 
-  /// Returns any covariate whose coefficient grows without limit.
-  std::optional<Index> minimise(Refinement& progress);
+  /// Returns any covariate whose coefficient grows without limit. A rough fit has four digits.
+  std::optional<Index> minimise(Refinement& progress, bool is_rough = false);
   /// Sets the Hessian, with the ridge, and what is listed below it. Returns the gradient.
   Vector linearise();
   /// With that Hessian, and for a right side whose scores sum to zero in each group.
   std::optional<Vector> solve(Vector b, double residual);
   void centre(Vector& x) const;
   [[nodiscard]] double cross_entropy(const Vector& x) const;
+  [[nodiscard]] double curvature_of(Index pair) const {
+    const auto [first, last] = games.terms_of(pair);
+    return std::accumulate(curvatures.begin() + first + 1, curvatures.begin() + last,
+                           curvatures[first]);
+  }
 
   const Games& games;
   const Forest& groups;

@@ -57,7 +57,7 @@ void refine(Likelihood& fit, bool chooses, const RankingOptions& model, Refineme
     std::ranges::fill(fit.point, 0);
   }
   fit.ridge = chooses ? first_ridge : fit.ridge;
-  std::optional<Index> runaway = fit.minimise(progress);
+  std::optional<Index> runaway = fit.minimise(progress, chooses);
   if (runaway && fit.ridge == 0) {
     const std::string cause = text(games.covariate_name(*runaway), " explains every upset");
     chooses = needs_ridge(cause, model, job);

@@ -15,8 +15,8 @@ double left_out_loss(Likelihood& fit, FitJob& job) {
   if (!leverages) {
     return infinity;
   }
-  double sum = 0;
-  fit.games.for_each(fit.point, [&](Index term, Index, Index, double u) {
+  return fit.games.sum(fit.point, [&](Index term, double u) {
+    double sum = 0;
     const Tally& tally = fit.games.terms[term];
     const std::pair<double, double> chance = chances(u);
     const double h = (*leverages)[term];
@@ -33,8 +33,8 @@ double left_out_loss(Likelihood& fit, FitJob& job) {
     add(tally.wins, 1);
     add(tally.losses, 0);
     add(tally.ties, 0.5);
+    return sum;
   });
-  return sum;
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ void choose_ridge(Likelihood& fit, Refinement& progress, FitJob& job) {
     for (int rung = way; best == rung - way && rung >= lowest_rung && rung <= highest_rung;
          rung += way) {
       fit.ridge = ridge_at(rung);
-      fit.minimise(progress);
+      fit.minimise(progress, true);
       if (const double loss = left_out_loss(fit, job); loss < least) {
         least = loss;
         best = rung;

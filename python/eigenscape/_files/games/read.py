@@ -20,7 +20,7 @@ from .outcomes import TRUTHS, outcomes_of
 from .roles import Roles, is_second_side, recognised, roles_of, side_of, titled
 
 HOME = "home"
-_CHOOSE = "Pass --columns WINNER,LOSER, or FIRST,SECOND,OUTCOME, or FIRST,SECOND,FIRST_SCORE,SECOND_SCORE."
+_CHOOSE = "Pass --columns WINNER,LOSER, or FIRST,SECOND,OUTCOME, or FIRST,SECOND,SCORE1,SCORE2."
 
 
 @dataclass(frozen=True, eq=False)
