@@ -66,26 +66,40 @@ def _marquardt(tol: float) -> Iterator[Any]:
             yield settings
 
 
+def _chordal_start(edges: list[Any], d: int, rounds: int) -> tuple[float, Any]:
+    """From the file's guess or lago's, Shonan averaging takes seconds and misses the least cost."""
+    spatial, unit = gtsam.NonlinearFactorGraph(), gtsam.noiseModel.Unit.Create(6)
+    for edge in edges:
+        spatial.add(gtsam.BetweenFactorPose3(*edge.keys(), gtsam.Pose3(edge.measured()), unit))
+    spatial.add(gtsam.PriorFactorPose3(0, gtsam.Pose3(), unit))
+    seconds, found = fastest(rounds, gtsam.InitializePose3.initializeOrientations, spatial)
+    start = gtsam.Values()
+    for key in range(found.size()):
+        start.insert(key, found.atRot3(key) if d == 3 else gtsam.Rot2(found.atRot3(key).yaw()))
+    return seconds, start
+
+
 def rotations_outcome(data: Path, name: str, rounds: int) -> Outcome:
-    """With unit weights. Shonan averaging starts from the file's guess, and certifies too."""
+    """With unit weights. Shonan averaging certifies too."""
     graph = es.read_pose_graph(data / GRAPHS[name])
     R, d = graph.relative[:, :-1, :-1], graph.relative.shape[1] - 1
     i, j = graph.edges.T
     least = es.synchronise(graph.edges, R, "rotation").cost
     trials = _ours(ROUNDS * rounds, lambda found: f"{found.cost:.7g}", graph.edges, R, "rotation")
-    pose, between, averaging, parameters = (
+    between, averaging, parameters = (
         getattr(gtsam, f"{kind}{d}")
-        for kind in ("Pose", "BetweenFactorPose", "ShonanAveraging", "ShonanAveragingParameters")
+        for kind in ("BetweenFactorPose", "ShonanAveraging", "ShonanAveragingParameters")
     )
-    factors, guess = _read(data / GRAPHS[name], d)
-    unit, start = gtsam.noiseModel.Unit.Create(3 * (d - 1)), gtsam.Values()
-    given = (factors.at(e) for e in range(factors.size()))
-    edges = [between(*edge.keys(), pose(edge.measured()), unit) for edge in given]
-    for key in guess.keys():  # noqa: SIM118
-        start.insert(key, getattr(guess, f"atPose{d}")(key).rotation())
-    for settings in (s for tol in (1e-2, 1e-5) for s in _marquardt(tol)):
+    factors = _read(data / GRAPHS[name], d)[0]
+    unit = gtsam.noiseModel.Unit.Create(3 * (d - 1))
+    given = [factors.at(e) for e in range(factors.size())]
+    edges = [between(*edge.keys(), edge.measured(), unit) for edge in given]
+    starting, start = _chordal_start(given, d, ROUNDS * rounds)
+    for settings in _marquardt(1e-2):
         shonan = averaging(edges, parameters(settings))
         seconds, (values, _) = fastest(ROUNDS * rounds, shonan.run, start, d, d + 4)
+        print(f"Shonan: {starting:.4f} s to start, {seconds:.4f} s to run", file=sys.stderr)
+        seconds += starting
         G = np.array([getattr(values, f"atRot{d}")(key).matrix() for key in range(values.size())])
         cost = np.square(G[j] - G[i] @ R).sum()
         is_right = cost <= (1 + SAME_COST) * least

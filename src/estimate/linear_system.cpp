@@ -1,7 +1,6 @@
 #include "estimate/linear_system.hpp"
 
 #include "backend/host.hpp"
-#include "backend/sparse_arrays.hpp"
 #include "transforms/inverter.hpp"
 
 namespace eigenscape::detail {
@@ -69,10 +68,7 @@ const std::shared_ptr<const Factors<double>>& LinearSystem::factors() {
     budget_.check();
     require_memory(bytes_to_factorise<double>(order().improve(budget_.as_poll())),
                    "factorising the graph's matrix", "Use fewer measurements.");
-    const Entries<double> entries{A_.size(), false, [&](const EntryVisitor<double>& visit) {
-                                    visit_entries(A_.view(), visit);
-                                  }};
-    factors_ = definite_ldl(entries, order(), budget_.as_poll());
+    factors_ = definite_ldl<double>({A_.size(), false, {}, A_.view()}, order(), budget_.as_poll());
   }
   return *factors_;
 }

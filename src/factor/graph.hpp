@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/scalars.hpp"
+#include "eigenscape/sparse.hpp"
 #include "factor/poll.hpp"
 
 namespace eigenscape::detail {
@@ -18,10 +19,21 @@ struct Entries {
   Index size = 0;
   bool is_dense = false;
   std::function<void(const EntryVisitor<W>&)> visit;
+  /// In place of `visit`, which costs two calls for each entry.
+  std::optional<SparseRef<W>> columns = {};
 
   /// As `visit`, with polls.
   template <class Visitor>
   void for_each(Poller& poller, Visitor visitor) const {
+    if (const std::optional<SparseRef<W>> A = columns) {
+      for (Index j = 0; j < size; ++j) {
+        for (Index p = A->offsets[j], end = A->offsets[j + 1]; p < end; ++p) {
+          visitor(Index{A->indices[p]}, j, A->values[p]);
+        }
+        poller.count(1 + A->offsets[j + 1] - A->offsets[j]);
+      }
+      return;
+    }
     visit([&](Index row, Index col, W value) {
       poller.count(2);
       visitor(row, col, value);

@@ -140,6 +140,20 @@ std::optional<Newton::Step> Newton::solve(double residual) {
   return Step{*std::move(along), gain};
 }
 
+std::optional<Newton::Step> Newton::damped_step(double damping, double residual) {
+  for (;; damping = std::max(damping_factor * damping, first_damping)) {
+    const bool is_last = damping > largest_damping;
+    fill_hessian(is_last ? 0 : 1 / (1 + damping));
+    if (std::optional<Step> step = solve(residual)) {
+      step->damping = damping;
+      return step;
+    }
+    if (is_last) {
+      return std::nullopt;
+    }
+  }
+}
+
 /// Turns are exact, so that a long chain may swing far in one step.
 Stack Newton::moved(const Stack& X, const Vector& along, double length) {
   Stack Y = X;
@@ -183,8 +197,7 @@ void Newton::improve(Stack& X, Refinement& progress) {
   constexpr double shortest = 1e-2;
   cost_.place_translations(X);
   linearise(X);
-  fill_hessian(0);
-  if (const std::optional<Step> step = solve(rough_residual)) {
+  if (const std::optional<Step> step = damped_step(infinity, rough_residual)) {
     double value = cost_.value(X);
     search_line(X, *step, value, shortest);
   }
@@ -197,24 +210,20 @@ bool Newton::minimise(Stack& X, Index most_steps, Refinement& progress) {
   const Vector sizes = cost_.sizes(X);
   const double noise = std::pow(4 * epsilon<double>, 2) * std::reduce(sizes.begin(), sizes.end());
   double value = cost_.value(X);
+  bool may_reuse = false;
   double damping = 0;
-  double last_promise = 0;
+  double last_promise = infinity;
   for (Index turn = 0; turn < most_steps; ++turn) {
     linearise(X);
-    std::optional<Step> step;
-    if (last_promise > 0 && system_.has_factors()) {
-      step = solve(residual);
-    }
+    std::optional<Step> step = may_reuse && system_.has_factors() ? solve(residual) : std::nullopt;
     const bool is_stale = step && step->gain < quick_convergence * last_promise;
-    for (step = is_stale ? step : std::nullopt; !step;) {
-      const bool is_last = damping > largest_damping;
-      fill_hessian(is_last ? 0 : 1 / (1 + damping));
-      step = solve(residual);
-      if (!step && is_last) {
-        return false;
-      }
-      damping = step ? damping : std::max(damping_factor * damping, first_damping);
+    // A start is seldom near enough for Newton's Hessian to be definite.
+    const bool is_plain = turn == 0 && normals_ == 0;
+    step = is_stale ? step : damped_step(is_plain ? infinity : damping, residual);
+    if (!step) {
+      return false;
     }
+    damping = is_plain || is_stale ? damping : step->damping;
     ++progress.iterations;
     const double enough = last_gain * value + noise;
     cost_.budget.note_step(0, enough > 0 ? step->gain / enough : 0, false);
@@ -229,7 +238,8 @@ bool Newton::minimise(Stack& X, Index most_steps, Refinement& progress) {
     if (length == 0 && !is_stale) {
       return step->gain <= hidden_gain * value + noise / std::sqrt(epsilon<double>);
     }
-    last_promise = length == 1 && damping == 0 && normals_ == 0 ? step->gain : 0;
+    may_reuse = length == 1 && normals_ == 0;
+    last_promise = step->gain;
     if (length == 1) {
       damping = damping > least_damping ? damping / damping_factor : 0;
     }

@@ -22,6 +22,7 @@ class Newton {
   struct Step {
     Vector along;
     double gain = 0;  ///< As the quadratic model predicts it.
+    double damping = 0;
   };
 
   [[nodiscard]] std::span<Column> direction(Index node, Index a);
@@ -29,6 +30,8 @@ class Newton {
   void linearise(const Stack& X);
   void fill_hessian(double share);
   std::optional<Step> solve(double residual);
+  /// With the least damping from this on that makes the Hessian definite.
+  std::optional<Step> damped_step(double damping, double residual);
   [[nodiscard]] Stack moved(const Stack& X, const Vector& along, double length);
   /// Returns the length that lowered the value, or 0.
   double search_line(Stack& X, const Step& step, double& value, double shortest);

@@ -27,6 +27,9 @@ constexpr double least_share = 1e-10;
 /// The weights have settled once no share changes by more than this part of itself.
 constexpr double settled_change = 0.05;
 constexpr Index most_rounds = 200;
+/// Of an edge's weight: a turn of about 13°. False edges can pass for noise at any wider scale, so
+/// the scale first comes down to this, and rises again if the inliers ask for it.
+constexpr double narrow_scale = 0.1;
 /// Of an edge's weight: exact data leave residuals whose spread is no noise.
 constexpr double least_scale = 1e-14;
 
@@ -133,14 +136,18 @@ std::vector<bool> FalseEdges::find(ChordalCost& cost, Newton& newton, Stack& X,
       doubtful.push_back(residuals[link]);
     }
   }
-  const double floor = known_scale_.value_or(least_scale * median_of(std::move(weights)));
+  const double usual_weight = median_of(std::move(weights));
+  const double floor = known_scale_.value_or(least_scale * usual_weight);
+  const double narrow = part_.group == Group::pose ? infinity : narrow_scale * usual_weight;
+  bool has_narrowed = false;
   double scale = std::max(median_of(std::move(doubtful)), floor);
   Vector shares(residuals.size());
   for (Index round = 0; round < most_rounds; ++round) {
     const double target =
         known_scale_ ? floor : std::max(scale_of_inliers(residuals, scale), floor);
-    bool has_settled = scale <= (1 + settled_change) * target;
-    scale = std::max(scale / 2, target);
+    has_narrowed = has_narrowed || scale <= narrow;
+    bool has_settled = has_narrowed && std::abs(scale - target) <= settled_change * target;
+    scale = has_narrowed ? std::clamp(target, scale / 2, 2 * scale) : scale / 2;
     for (std::size_t link = 0; link < shares.size(); ++link) {
       const double c = known_scale_ && is_spanned_[link] ? floor : scale;
       const double share = is_trusted_[link] ? 1 : std::pow(c / (c + residuals[link]), 2);
