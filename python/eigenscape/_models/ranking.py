@@ -142,8 +142,8 @@ def ranking(
     names = [] if pairs.names is None else list(map(str, pairs.names))
     found = core.ranking(*pairs[:2], shares, counts, z, names, titles, options, model)
     result = Ranking(
-        pairs.ids(found.items),
-        *(getattr(found, name) for name in COLUMNS[1:]),
+        items=pairs.ids(found.items),
+        **{name: getattr(found, name) for name in COLUMNS[1:]},
         coefficients=found.coefficients,
         coefficient_errors=found.coefficient_errors,
         covariate_names=titles,

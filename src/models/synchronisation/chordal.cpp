@@ -97,17 +97,34 @@ double ChordalCost::value(const Stack& X) const {
   return std::reduce(each.begin(), each.end());
 }
 
-Stack ChordalCost::pull(const Stack& X) const {
-  Stack MX(graph.size(), X.width);
+template <class Force>
+Stack ChordalCost::gather(Index width, Force force) const {
+  Stack sums(graph.size(), width);
   for (Index link = 0; link < std::ssize(motions_); ++link) {
     const auto [i, j] = graph.links()[link];
-    for (Index c = 0; c < X.width; ++c) {
-      const Column force = weighted(weights_[link], gap(X, link, c));
-      add_to(MX[j][c], 1, force);
-      add_to(MX[i][c], -1, transpose_times(motions_[link], force));
+    for (Index c = 0; c < width; ++c) {
+      const Column own = force(link, c);
+      add_to(sums[j][c], 1, own);
+      add_to(sums[i][c], -1, transpose_times(motions_[link], own));
     }
   }
-  return MX;
+  return sums;
+}
+
+Stack ChordalCost::pull(const Stack& X) const {
+  return gather(X.width,
+                [&](Index link, Index c) { return weighted(weights_[link], gap(X, link, c)); });
+}
+
+Stack ChordalCost::random_pull(Index width, RandomColumn signs) const {
+  Index next = 0;
+  return gather(width, [&](Index link, Index /*c*/) {
+    Column force = weights_[link];
+    for (double& entry : force) {
+      entry = std::copysign(std::sqrt(entry), signs.at<double>(next++));
+    }
+    return force;
+  });
 }
 
 Vector ChordalCost::sizes(const Stack& X) const {

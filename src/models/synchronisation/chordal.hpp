@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/random.hpp"
 #include "estimate/linear_system.hpp"
 #include "models/synchronisation/component.hpp"
 #include "models/synchronisation/frames.hpp"
@@ -18,11 +19,15 @@ class ChordalCost {
   /// Each edge counts this share of its weight from now on. The graph must stay connected.
   void reweigh(const Vector& shares);
 
+  /// A column of Xⱼ − T Xᵢ.
+  [[nodiscard]] Column gap(const Stack& X, Index link, Index column) const;
   /// Each edge's cost at its full weight.
   [[nodiscard]] Vector residuals(const Stack& X) const;
   [[nodiscard]] double value(const Stack& X) const;
   /// MX. It is summed from the residuals, so it is accurate however small they are.
   [[nodiscard]] Stack pull(const Stack& X) const;
+  /// The same for random residuals. Each column has the covariance M.
+  [[nodiscard]] Stack random_pull(Index width, RandomColumn signs) const;
   /// Σ Mᵣᵣ‖row r of X‖², the size of the terms that cancel in tr(XᵀMX), for each node.
   [[nodiscard]] Vector sizes(const Stack& X) const;
   /// Makes the translations the best for these rotations.
@@ -32,6 +37,7 @@ class ChordalCost {
   [[nodiscard]] Frame link_block(Index link) const;
   [[nodiscard]] const Frame& own_block(Index node) const { return own_[node]; }
   [[nodiscard]] double rotation_weight(Index link) const { return weights_[link][0]; }
+  [[nodiscard]] const Column& full_weight(Index link) const { return full_weights_[link]; }
   /// The node that is tied down, since only relative motions cost anything.
   [[nodiscard]] Index anchor() const { return anchor_; }
 
@@ -42,7 +48,8 @@ class ChordalCost {
   SystemPlan plan;
 
  private:
-  [[nodiscard]] Column gap(const Stack& X, Index link, Index column) const;
+  template <class Force>
+  [[nodiscard]] Stack gather(Index width, Force force) const;
   [[nodiscard]] Vector costs(const Stack& X, const std::vector<Column>& weights) const;
 
   std::vector<Frame> motions_;

@@ -122,18 +122,14 @@ Solved solve_continuous(const Component& part, Refinement& progress, FitJob& job
     spend(job.budget(), 1);
     std::optional<FalseEdges> doubts;
     if (part.model.robust) {
-      cost.reweigh(doubts.emplace(part).shares_at_start());
+      doubts.emplace(part, cost);
     }
     solved.spectral = start_from_connection(cost, X, job);
     cost.place_translations(X);
     if (job.options().refine) {
       Newton newton(cost, cost.d);
       if (doubts) {
-        solved.outliers = doubts->find(cost, newton, X, progress);
-        Vector shares(solved.outliers.size());
-        std::ranges::transform(solved.outliers, shares.begin(), std::logical_not{});
-        cost.reweigh(shares);
-        cost.place_translations(X);
+        solved.outliers = doubts->find(newton, X, progress, job.options().seed);
       }
       if (!newton.minimise(X, most_newton_steps, progress)) {
         progress.ending = Ending::slow;

@@ -18,6 +18,7 @@ constexpr double least_damping = 0.02;
 constexpr double first_damping = 0.25;
 constexpr double damping_factor = 4;
 constexpr double largest_damping = 20;
+constexpr double rough_residual = 1e-3;
 constexpr double shortest_length = 1e-6;
 /// A relaxed point is not isolated, so its Hessian needs this share of its diagonal.
 constexpr double relaxed_ridge = 1e-10;
@@ -60,7 +61,6 @@ Newton::Newton(ChordalCost& cost, Index width)
       count_(turns_ + normals_ + (cost.has_translations ? width : 0)),
       directions_(cost.graph.size() * count_, width),
       multipliers_(cost.graph.size()),
-      gradient_(cost.graph.size() * count_),
       hessian_(cost.graph, count_),
       system_(hessian_, cost.plan, cost.budget) {}
 
@@ -89,16 +89,24 @@ void Newton::set_directions(const Stack& X, Index node) {
   }
 }
 
+Vector Newton::along_directions(const Stack& V) {
+  Vector parts(V.size() * count_);
+  for (Index node = 0; node < V.size(); ++node) {
+    for (Index a = 0; a < count_; ++a) {
+      parts[node * count_ + a] = inner_of_blocks(direction(node, a), V[node]);
+    }
+  }
+  return parts;
+}
+
 void Newton::linearise(const Stack& X) {
   spend(cost_.budget, 1);
   const Stack MX = cost_.pull(X);
   for (Index node = 0; node < X.size(); ++node) {
     set_directions(X, node);
     multipliers_[node] = symmetric_outer(MX[node], X[node], cost_.d);
-    for (Index a = 0; a < count_; ++a) {
-      gradient_[node * count_ + a] = inner_of_blocks(direction(node, a), MX[node]);
-    }
   }
+  gradient_ = along_directions(MX);
 }
 
 /// With this share of the multipliers Λ.
@@ -155,7 +163,7 @@ std::optional<Newton::Step> Newton::damped_step(double damping, double residual)
 }
 
 /// Turns are exact, so that a long chain may swing far in one step.
-Stack Newton::moved(const Stack& X, const Vector& along, double length) {
+Stack Newton::retracted(const Stack& X, const Vector& along, double length) {
   Stack Y = X;
   for (Index node = 0; node < X.size(); ++node) {
     const double* const own = &along[node * count_];
@@ -174,6 +182,11 @@ Stack Newton::moved(const Stack& X, const Vector& along, double length) {
       std::ranges::copy(X[node], Y[node].begin());
     }
   }
+  return Y;
+}
+
+Stack Newton::moved(const Stack& X, const Vector& along, double length) {
+  Stack Y = retracted(X, along, length);
   cost_.place_translations(Y);
   return Y;
 }
@@ -193,7 +206,6 @@ double Newton::search_line(Stack& X, const Step& step, double& value, double sho
 }
 
 void Newton::improve(Stack& X, Refinement& progress) {
-  constexpr double rough_residual = 1e-3;
   constexpr double shortest = 1e-2;
   cost_.place_translations(X);
   linearise(X);
@@ -203,6 +215,24 @@ void Newton::improve(Stack& X, Refinement& progress) {
   }
   ++progress.iterations;
   cost_.budget.note_step(0, infinity, false);
+}
+
+void Newton::sample(const Stack& X, Index count, std::uint64_t seed,
+                    const std::function<void(const Stack&, double)>& visit) {
+  constexpr double largest_turn = 1e-5;
+  linearise(X);
+  fill_hessian(0);
+  for (Index number = 0; number < count; ++number) {
+    const Stack force = cost_.random_pull(width_, {{seed, Stream::refinement}, number});
+    if (const std::optional<Vector> along =
+            system_.solve(along_directions(force), rough_residual)) {
+      double turn = std::numeric_limits<double>::min();
+      for (Index at = 0; at < std::ssize(*along); ++at) {
+        turn = std::max(turn, at % count_ < turns_ ? std::abs((*along)[at]) : 0);
+      }
+      visit(retracted(X, *along, largest_turn / turn), largest_turn / turn);
+    }
+  }
 }
 
 bool Newton::minimise(Stack& X, Index most_steps, Refinement& progress) {

@@ -17,6 +17,10 @@ class Newton {
   bool minimise(Stack& X, Index most_steps, Refinement& progress);
   /// One Gauss–Newton step, for weights that are about to change again.
   void improve(Stack& X, Refinement& progress);
+  /// Calls visit(Y, length) for draws Y of X + length · δ, where δ has the inverse of Gauss and
+  /// Newton's Hessian as its covariance, and the length is tiny.
+  void sample(const Stack& X, Index count, std::uint64_t seed,
+              const std::function<void(const Stack&, double)>& visit);
 
  private:
   struct Step {
@@ -27,11 +31,14 @@ class Newton {
 
   [[nodiscard]] std::span<Column> direction(Index node, Index a);
   void set_directions(const Stack& X, Index node);
+  [[nodiscard]] Vector along_directions(const Stack& V);
   void linearise(const Stack& X);
   void fill_hessian(double share);
   std::optional<Step> solve(double residual);
   /// With the least damping from this on that makes the Hessian definite.
   std::optional<Step> damped_step(double damping, double residual);
+  [[nodiscard]] Stack retracted(const Stack& X, const Vector& along, double length);
+  /// With the best translations.
   [[nodiscard]] Stack moved(const Stack& X, const Vector& along, double length);
   /// Returns the length that lowered the value, or 0.
   double search_line(Stack& X, const Step& step, double& value, double shortest);

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "models/synchronisation/innovation.hpp"
+
 namespace eigenscape::detail {
 namespace {
 
@@ -33,10 +35,28 @@ constexpr double narrow_scale = 0.1;
 /// Of an edge's weight: exact data leave residuals whose spread is no noise.
 constexpr double least_scale = 1e-14;
 
-double median_of(Vector values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return values.empty() ? 0 : *middle;
+/// Real noise has heavy tails, so stated weights hold unless they overstate it by more than this.
+constexpr double widest_tails = 100;
+/// Edges come back in turns, the likeliest first: up to this multiple of the least innovation, or
+/// this share of the gate.
+constexpr double next_likeliest = 4;
+constexpr double surely_true = 0.1;
+/// That gate, in seen scales. Without stated weights, each false edge that passes would widen it.
+constexpr double stated_gate = 2;
+constexpr double seen_gate = 0.25;
+/// Past the gate, so many edges are tried. One that they bring into line must have been this many
+/// scales off; and since a single number may fit by chance, an angle needs several.
+constexpr Index most_trials = 3;
+constexpr double far_beyond = 10;
+constexpr Index seconders_of_an_angle = 8;
+constexpr int most_recalls = 2;
+constexpr Index most_turns = 30;
+constexpr Index steps_between_turns = 10;
+
+double quantile_of(Vector values, double share) {
+  const auto at = values.begin() + static_cast<Index>(share * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, at);
+  return values.empty() ? 0 : *at;
 }
 
 class DisjointSets {
@@ -64,42 +84,66 @@ class DisjointSets {
 
 }  // namespace
 
-FalseEdges::FalseEdges(const Component& part) : part_(part) {
-  const Index d = dimension_of(part.group, part.width());
-  freedom_ = d * (d - 1) / 2 + (part.group == Group::pose ? d : 0);
+FalseEdges::FalseEdges(const Component& part, ChordalCost& cost)
+    : part_(part),
+      cost_(cost),
+      freedom_(cost.d * (cost.d - 1) / 2 + (cost.has_translations ? cost.d : 0)),
+      recalls_(part.rows.size()) {
   // The weights of poses are inverse variances. A turn costs twice its squared angle.
-  if (part.group == Group::pose && part.edges.weights.cols == 2) {
-    known_scale_ = 2 * chi_squared(freedom_).quantile / part.unit;
+  if (cost.has_translations && part.edges.weights.cols == 2) {
+    stated_scale_ = 2 * chi_squared(freedom_).quantile / part.unit;
   }
   const std::vector<Link>& links = part.graph.links();
   DisjointSets pieces(part.graph.size());
+  Index joins = 0;
+  Vector weights;
   for (Index link = 0; link < std::ssize(links); ++link) {
     is_trusted_.push_back(!part.model.trusted.empty() && part.model.trusted[part.rows[link]]);
-    if (is_trusted_.back() && part.weights[link].is_whole()) {
-      pieces.join(links[link]);
-    }
+    joins += is_trusted_[link] && part.weights[link].is_whole() && pieces.join(links[link]) ? 1 : 0;
+    weights.push_back(part.weights[link].rotation);
   }
-  for (const auto [i, j] : links) {
-    is_spanned_.push_back(pieces.root(i) == pieces.root(j));
+  is_spanned_ = joins + 1 == part.graph.size();
+  usual_weight_ = quantile_of(std::move(weights), 0.5);
+  Vector shares(links.size());
+  for (Index link = 0; link < std::ssize(links); ++link) {
+    const bool joins_pieces = pieces.root(links[link].i) != pieces.root(links[link].j);
+    shares[link] = is_trusted_[link] ? 1 : joins_pieces ? joining_share : 0;
   }
+  cost.reweigh(shares);
 }
 
-Vector FalseEdges::shares_at_start() const {
-  Vector shares(is_trusted_.size());
-  for (std::size_t link = 0; link < shares.size(); ++link) {
-    shares[link] = is_trusted_[link] ? 1 : is_spanned_[link] ? 0 : joining_share;
+void FalseEdges::set_first_scale(Newton& newton, const Stack& X, std::uint64_t seed) {
+  const Vector residuals = cost_.residuals(X);
+  std::vector<Index> doubtful;
+  Vector costs;
+  for (Index link = 0; link < std::ssize(residuals); ++link) {
+    if (!is_trusted_[link]) {
+      doubtful.push_back(link);
+      costs.push_back(residuals[link]);
+    }
   }
-  return shares;
+  if (is_spanned_ && stated_scale_) {
+    scale_ = *stated_scale_;
+  } else if (is_spanned_) {
+    // Most closures may be false, and a chain could bend to meet any few. So it starts low.
+    scale_ = quantile_of(innovations(cost_, newton, X, doubtful, seed), 0.25);
+  } else {
+    scale_ = std::max(quantile_of(std::move(costs), 0.5), stated_scale_.value_or(0));
+  }
+  scale_ = std::max(scale_, least_scale * usual_weight_);
 }
 
 /// A fit absorbs the noise of a spanning tree, so only the other edges count as observations.
-double FalseEdges::scale_of_inliers(const Vector& residuals, double scale) const {
+std::optional<double> FalseEdges::seen_scale(const Vector& residuals) const {
   Vector near;
-  std::ranges::copy_if(residuals, std::back_inserter(near),
-                       [&](double r) { return r <= noise_within * scale; });
+  for (std::size_t link = 0; link < residuals.size(); ++link) {
+    if (is_trusted_[link] || residuals[link] <= noise_within * scale_) {
+      near.push_back(residuals[link]);
+    }
+  }
   const Index spare = std::ssize(near) - part_.graph.size() + 1;
   if (spare <= 0) {
-    return 0;
+    return std::nullopt;
   }
   std::ranges::nth_element(near, near.begin() + spare / 2, std::greater{});
   const double cut = near[spare / 2];
@@ -108,10 +152,39 @@ double FalseEdges::scale_of_inliers(const Vector& residuals, double scale) const
     sum += std::min(r, cut);
   }
   const ChiSquared law = chi_squared(freedom_);
-  return sum / static_cast<double>(spare) / law.cut_mean * law.quantile;
+  return std::max(sum / static_cast<double>(spare) / law.cut_mean * law.quantile,
+                  least_scale * usual_weight_);
 }
 
-std::vector<bool> FalseEdges::beyond(const Vector& residuals, double limit) const {
+double FalseEdges::target_scale(const Vector& residuals) const {
+  const std::optional<double> seen = seen_scale(residuals);
+  return stated_scale_ ? std::min(*stated_scale_, widest_tails * seen.value_or(infinity))
+                       : seen.value_or(scale_);
+}
+
+void FalseEdges::settle(Newton& newton, Stack& X, Refinement& progress) {
+  Vector shares(part_.rows.size());
+  for (Index round = 0; round < most_rounds; ++round) {
+    const Vector residuals = cost_.residuals(X);
+    const double target = round == 0 ? scale_ : target_scale(residuals);
+    has_narrowed_ =
+        has_narrowed_ || cost_.has_translations || scale_ <= narrow_scale * usual_weight_;
+    bool has_settled = has_narrowed_ && std::abs(scale_ - target) <= settled_change * target;
+    scale_ = has_narrowed_ ? std::clamp(target, scale_ / 2, 2 * scale_) : scale_ / 2;
+    for (std::size_t link = 0; link < shares.size(); ++link) {
+      const double share = is_trusted_[link] ? 1 : std::pow(scale_ / (scale_ + residuals[link]), 2);
+      const double before = std::exchange(shares[link], share + least_share);
+      has_settled = has_settled && std::abs(shares[link] - before) <= settled_change * before;
+    }
+    if (has_settled) {
+      return;
+    }
+    cost_.reweigh(shares);
+    newton.improve(X, progress);
+  }
+}
+
+std::vector<bool> FalseEdges::beyond_scale(const Vector& residuals) const {
   std::vector<Index> order(residuals.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {},
@@ -120,48 +193,97 @@ std::vector<bool> FalseEdges::beyond(const Vector& residuals, double limit) cons
   DisjointSets pieces(part_.graph.size());
   for (const Index link : order) {
     const bool is_needed = part_.weights[link].is_whole() && pieces.join(part_.graph.links()[link]);
-    is_dropped[link] = !is_needed && !is_trusted_[link] && residuals[link] > limit;
+    is_dropped[link] =
+        !is_needed && !is_trusted_[link] && residuals[link] > dropped_beyond * scale_;
   }
   return is_dropped;
 }
 
-std::vector<bool> FalseEdges::find(ChordalCost& cost, Newton& newton, Stack& X,
-                                   Refinement& progress) const {
-  Vector residuals = cost.residuals(X);
-  Vector doubtful;
-  Vector weights;
-  for (std::size_t link = 0; link < residuals.size(); ++link) {
-    weights.push_back(part_.weights[link].rotation);
-    if (!is_trusted_[link] && !(known_scale_ && is_spanned_[link])) {
-      doubtful.push_back(residuals[link]);
+void FalseEdges::keep_only(const std::vector<bool>& is_dropped, Stack& X) {
+  Vector shares(is_dropped.size());
+  std::ranges::transform(is_dropped, shares.begin(), std::logical_not{});
+  cost_.reweigh(shares);
+  cost_.place_translations(X);
+}
+
+/// A true closure that is dear to meet brings others into line with it, and a false one does not.
+bool FalseEdges::recall_if_seconded(Index link, std::vector<bool>& is_dropped, Newton& newton,
+                                    Stack& X, Refinement& progress) {
+  recalls_[link] = most_recalls;
+  is_dropped[link] = false;
+  Stack Y = X;
+  keep_only(is_dropped, Y);
+  newton.minimise(Y, steps_between_turns, progress);
+  const Vector before = cost_.residuals(X);
+  const Vector after = cost_.residuals(Y);
+  Index seconders = 0;
+  for (std::size_t other = 0; other < after.size(); ++other) {
+    const bool was_far = is_dropped[other] && before[other] > far_beyond * scale_;
+    seconders += was_far && after[other] <= dropped_beyond * scale_ ? 1 : 0;
+  }
+  const bool is_seconded = seconders >= (freedom_ > 1 ? 1 : seconders_of_an_angle);
+  is_dropped[link] = !is_seconded;
+  if (is_seconded) {
+    X = std::move(Y);
+  }
+  keep_only(is_dropped, X);
+  return is_seconded;
+}
+
+bool FalseEdges::recall(std::vector<bool>& is_dropped, Newton& newton, Stack& X,
+                        Refinement& progress, std::uint64_t seed) {
+  std::vector<Index> links;
+  for (Index link = 0; link < std::ssize(is_dropped); ++link) {
+    if (is_dropped[link] && recalls_[link] < most_recalls) {
+      links.push_back(link);
     }
   }
-  const double usual_weight = median_of(std::move(weights));
-  const double floor = known_scale_.value_or(least_scale * usual_weight);
-  const double narrow = part_.group == Group::pose ? infinity : narrow_scale * usual_weight;
-  bool has_narrowed = false;
-  double scale = std::max(median_of(std::move(doubtful)), floor);
-  Vector shares(residuals.size());
-  for (Index round = 0; round < most_rounds; ++round) {
-    const double target =
-        known_scale_ ? floor : std::max(scale_of_inliers(residuals, scale), floor);
-    has_narrowed = has_narrowed || scale <= narrow;
-    bool has_settled = has_narrowed && std::abs(scale - target) <= settled_change * target;
-    scale = has_narrowed ? std::clamp(target, scale / 2, 2 * scale) : scale / 2;
-    for (std::size_t link = 0; link < shares.size(); ++link) {
-      const double c = known_scale_ && is_spanned_[link] ? floor : scale;
-      const double share = is_trusted_[link] ? 1 : std::pow(c / (c + residuals[link]), 2);
-      const double before = std::exchange(shares[link], share + least_share);
-      has_settled = has_settled && std::abs(shares[link] - before) <= settled_change * before;
+  if (links.empty()) {
+    return false;
+  }
+  Vector rises = innovations(cost_, newton, X, links, seed);
+  const double least = std::ranges::min(rises);
+  // A loose graph lets false edges in cheaply too, so the gate is as narrow as the noise allows.
+  const std::optional<double> seen = seen_scale(cost_.residuals(X));
+  const double gate = std::min(dropped_beyond * scale_,
+                               (stated_scale_ ? stated_gate : seen_gate) * seen.value_or(infinity));
+  const double limit = std::min(gate, std::max(next_likeliest * least, surely_true * gate));
+  for (std::size_t at = 0; at < links.size(); ++at) {
+    if (rises[at] <= limit) {
+      is_dropped[links[at]] = false;
+      ++recalls_[links[at]];
     }
-    if (has_settled) {
+  }
+  if (least <= limit) {
+    keep_only(is_dropped, X);
+    newton.minimise(X, steps_between_turns, progress);
+    return true;
+  }
+  for (Index trial = 0; trial < most_trials; ++trial) {
+    const auto next = std::ranges::min_element(rises);
+    if (std::exchange(*next, infinity) >
+        dropped_beyond * stated_scale_.value_or(widest_tails * scale_)) {
       break;
     }
-    cost.reweigh(shares);
-    newton.improve(X, progress);
-    residuals = cost.residuals(X);
+    if (recall_if_seconded(links[next - rises.begin()], is_dropped, newton, X, progress)) {
+      return true;
+    }
   }
-  return beyond(residuals, dropped_beyond * scale);
+  return false;
+}
+
+std::vector<bool> FalseEdges::find(Newton& newton, Stack& X, Refinement& progress,
+                                   std::uint64_t seed) {
+  set_first_scale(newton, X, seed);
+  for (Index turn = 1;; ++turn) {
+    settle(newton, X, progress);
+    std::vector<bool> is_dropped = beyond_scale(cost_.residuals(X));
+    keep_only(is_dropped, X);
+    newton.minimise(X, steps_between_turns, progress);
+    if (turn == most_turns || !recall(is_dropped, newton, X, progress, seed)) {
+      return is_dropped;
+    }
+  }
 }
 
 }  // namespace eigenscape::detail

@@ -4,26 +4,41 @@
 
 namespace eigenscape::detail {
 
-/// Finds false edges by Geman and McClure's weights, whose scale narrows from step to step (Yang,
-/// Antonante, Tzoumas and Carlone 2020).
+/// Finds false edges by Geman and McClure's weights (c/(c + r))², whose scale c narrows from step
+/// to step (Yang, Antonante, Tzoumas and Carlone 2020). Those weights also shun a true edge whose
+/// ends have drifted far apart, so dropped edges come back if they add little to the least cost.
 class FalseEdges {
  public:
-  explicit FalseEdges(const Component& part);
+  /// Weighs the edges for the start.
+  FalseEdges(const Component& part, ChordalCost& cost);
 
-  /// The share of each edge's weight in the start.
-  [[nodiscard]] Vector shares_at_start() const;
-  /// Moves X, and returns the edges to drop. The others keep the graph connected.
-  std::vector<bool> find(ChordalCost& cost, Newton& newton, Stack& X, Refinement& progress) const;
+  /// Moves X, weighs the edges for good, and returns those that are dropped. The others keep the
+  /// graph connected.
+  std::vector<bool> find(Newton& newton, Stack& X, Refinement& progress, std::uint64_t seed);
 
  private:
-  [[nodiscard]] double scale_of_inliers(const Vector& residuals, double scale) const;
-  [[nodiscard]] std::vector<bool> beyond(const Vector& residuals, double limit) const;
+  void set_first_scale(Newton& newton, const Stack& X, std::uint64_t seed);
+  [[nodiscard]] std::optional<double> seen_scale(const Vector& residuals) const;
+  [[nodiscard]] double target_scale(const Vector& residuals) const;
+  void settle(Newton& newton, Stack& X, Refinement& progress);
+  [[nodiscard]] std::vector<bool> beyond_scale(const Vector& residuals) const;
+  void keep_only(const std::vector<bool>& is_dropped, Stack& X);
+  /// Both return whether any came back, and then move X to suit it.
+  bool recall(std::vector<bool>& is_dropped, Newton& newton, Stack& X, Refinement& progress,
+              std::uint64_t seed);
+  bool recall_if_seconded(Index link, std::vector<bool>& is_dropped, Newton& newton, Stack& X,
+                          Refinement& progress);
 
   const Component& part_;
+  ChordalCost& cost_;
   Index freedom_;  ///< Of an edge's residual.
-  std::optional<double> known_scale_;
   std::vector<bool> is_trusted_;
-  std::vector<bool> is_spanned_;  ///< Trusted edges join its ends.
+  bool is_spanned_ = false;  ///< The trusted edges alone connect the graph.
+  std::optional<double> stated_scale_;
+  double usual_weight_ = 0;
+  double scale_ = 0;
+  bool has_narrowed_ = false;
+  std::vector<int> recalls_;
 };
 
 }  // namespace eigenscape::detail

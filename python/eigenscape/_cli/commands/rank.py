@@ -63,7 +63,7 @@ def add_flags(command: ArgumentParser) -> None:
 def _table(result: model.Ranking, top: int, is_elo: bool, confidence: float) -> list[str]:
     names = [str(item)[:_NAME_WIDTH] for item in result.items[:top]]
     width, style = max(map(len, ["item", *names])), "7.0f" if is_elo else "7.3f"
-    has_groups = result.groups.any()
+    has_groups = bool(result.groups.any())
     interval = f"{100 * confidence:g}% interval"
     lines = [
         f"{'':>4} {'item':<{width}} {'score':>7} {interval:>18}  ranks" + "    group" * has_groups

@@ -59,8 +59,8 @@ def _outcome(sheet: Sheet, roles: Roles, pairs: Pairs, is_chosen: bool) -> tuple
         return (1 + np.sign(own - others)) / 2, f"{one} against {other}, by {by}"
     if roles.outcome is not None:
         titles = [one, other, *([] if is_chosen else [names[roles.outcome]])]
-        where = partial(sheet.where, roles.outcome)
-        outcome = outcomes_of(*sheet.words(roles.outcome), pairs, titles, where)
+        locate = partial(sheet.where, roles.outcome)
+        outcome = outcomes_of(*sheet.words(roles.outcome), pairs, titles, locate)
         return outcome, f"{one} against {other}, by {names[roles.outcome]}"
     outcome, about = np.ones(len(pairs.first)), f"{one} beat {other}"
     if (tied := titled(sheet.titles, "(?:is )?(?:tied?|drawn?)")) is not None:
