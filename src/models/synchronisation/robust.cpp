@@ -35,7 +35,10 @@ constexpr double narrow_scale = 0.1;
 /// Of an edge's weight: exact data leave residuals whose spread is no noise.
 constexpr double least_scale = 1e-14;
 
-/// Real noise has heavy tails, so stated weights hold unless they overstate it by more than this.
+/// Stated weights often overstate the noise, and a loose graph bends to meet any edge within their
+/// scale. So the weights work at the first multiple of the scale that is seen. But real noise has
+/// heavy tails, and in the end an edge is kept if it fits within the second.
+constexpr double usual_tails = 4;
 constexpr double widest_tails = 100;
 /// Edges come back in turns, the likeliest first: up to this multiple of the least innovation, or
 /// this share of the gate.
@@ -122,11 +125,10 @@ void FalseEdges::set_first_scale(Newton& newton, const Stack& X, std::uint64_t s
       costs.push_back(residuals[link]);
     }
   }
-  if (is_spanned_ && stated_scale_) {
-    scale_ = *stated_scale_;
-  } else if (is_spanned_) {
+  if (is_spanned_) {
     // Most closures may be false, and a chain could bend to meet any few. So it starts low.
-    scale_ = quantile_of(innovations(cost_, newton, X, doubtful, seed), 0.25);
+    const double low = quantile_of(innovations(cost_, newton, X, doubtful, seed), 0.25);
+    scale_ = stated_scale_ ? std::min(*stated_scale_, widest_tails * low) : low;
   } else {
     scale_ = std::max(quantile_of(std::move(costs), 0.5), stated_scale_.value_or(0));
   }
@@ -158,7 +160,7 @@ std::optional<double> FalseEdges::seen_scale(const Vector& residuals) const {
 
 double FalseEdges::target_scale(const Vector& residuals) const {
   const std::optional<double> seen = seen_scale(residuals);
-  return stated_scale_ ? std::min(*stated_scale_, widest_tails * seen.value_or(infinity))
+  return stated_scale_ ? std::min(*stated_scale_, usual_tails * seen.value_or(infinity))
                        : seen.value_or(scale_);
 }
 
@@ -206,14 +208,19 @@ void FalseEdges::keep_only(const std::vector<bool>& is_dropped, Stack& X) {
   cost_.place_translations(X);
 }
 
+void FalseEdges::move_to_suit(const std::vector<bool>& is_dropped, Newton& newton, Stack& X,
+                              Refinement& progress) {
+  keep_only(is_dropped, X);
+  newton.minimise(X, steps_between_turns, progress);
+}
+
 /// A true closure that is dear to meet brings others into line with it, and a false one does not.
 bool FalseEdges::recall_if_seconded(Index link, std::vector<bool>& is_dropped, Newton& newton,
                                     Stack& X, Refinement& progress) {
   recalls_[link] = most_recalls;
   is_dropped[link] = false;
   Stack Y = X;
-  keep_only(is_dropped, Y);
-  newton.minimise(Y, steps_between_turns, progress);
+  move_to_suit(is_dropped, newton, Y, progress);
   const Vector before = cost_.residuals(X);
   const Vector after = cost_.residuals(Y);
   Index seconders = 0;
@@ -255,8 +262,7 @@ bool FalseEdges::recall(std::vector<bool>& is_dropped, Newton& newton, Stack& X,
     }
   }
   if (least <= limit) {
-    keep_only(is_dropped, X);
-    newton.minimise(X, steps_between_turns, progress);
+    move_to_suit(is_dropped, newton, X, progress);
     return true;
   }
   for (Index trial = 0; trial < most_trials; ++trial) {
@@ -275,15 +281,24 @@ bool FalseEdges::recall(std::vector<bool>& is_dropped, Newton& newton, Stack& X,
 std::vector<bool> FalseEdges::find(Newton& newton, Stack& X, Refinement& progress,
                                    std::uint64_t seed) {
   set_first_scale(newton, X, seed);
-  for (Index turn = 1;; ++turn) {
+  std::vector<bool> is_dropped;
+  Index turn = 0;
+  do {
     settle(newton, X, progress);
-    std::vector<bool> is_dropped = beyond_scale(cost_.residuals(X));
-    keep_only(is_dropped, X);
-    newton.minimise(X, steps_between_turns, progress);
-    if (turn == most_turns || !recall(is_dropped, newton, X, progress, seed)) {
-      return is_dropped;
+    is_dropped = beyond_scale(cost_.residuals(X));
+    move_to_suit(is_dropped, newton, X, progress);
+  } while (++turn < most_turns && recall(is_dropped, newton, X, progress, seed));
+  scale_ = std::min(stated_scale_.value_or(scale_), widest_tails / usual_tails * scale_);
+  for (turn = 0; turn < most_turns; ++turn) {
+    std::vector<bool> still = beyond_scale(cost_.residuals(X));
+    std::transform(still.begin(), still.end(), is_dropped.begin(), still.begin(),
+                   std::logical_and{});
+    if (std::exchange(is_dropped, still) == still) {
+      break;
     }
+    move_to_suit(is_dropped, newton, X, progress);
   }
+  return is_dropped;
 }
 
 }  // namespace eigenscape::detail

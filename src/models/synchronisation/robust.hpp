@@ -23,6 +23,8 @@ class FalseEdges {
   void settle(Newton& newton, Stack& X, Refinement& progress);
   [[nodiscard]] std::vector<bool> beyond_scale(const Vector& residuals) const;
   void keep_only(const std::vector<bool>& is_dropped, Stack& X);
+  void move_to_suit(const std::vector<bool>& is_dropped, Newton& newton, Stack& X,
+                    Refinement& progress);
   /// Both return whether any came back, and then move X to suit it.
   bool recall(std::vector<bool>& is_dropped, Newton& newton, Stack& X, Refinement& progress,
               std::uint64_t seed);
