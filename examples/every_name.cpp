@@ -415,6 +415,47 @@ void communities() {
   }
 }
 
+void rankings() {
+  const std::vector<es::Index> first{0, 1};
+  const std::vector<es::Index> second{1, 0};
+  const std::vector<double> counts{3, 1};
+  const es::Ranking table =
+      es::ranking(es::Comparisons{.first = first,
+                                  .second = second,
+                                  .outcome = {},
+                                  .weights = counts,
+                                  .covariates = {},
+                                  .names = {},
+                                  .covariate_names = {}},
+                  {}, es::RankingOptions{.ridge = 0, .chooses_ridge = false, .confidence = 0.9});
+  CHECK(table.ok() && table.items == first && close(table.predict(first, second)[0], 0.75));
+  CHECK(table.lower[0] < table.scores[0] && table.upper[0] > table.errors[0] && table.ridge == 0);
+  CHECK(table.best_rank[1] == 1 && table.worst_rank[0] == 2 && table.groups[1] == 0);
+  CHECK(table.coefficients.empty() && table.coefficient_errors.empty() && table.spectral);
+}
+
+void synchronisations() {
+  const std::string file = "EDGE_SE2 4 7 2 0 0 1 0 0 1 0 1";
+  const es::PoseGraph graph = es::parse_pose_graph(file);
+  const es::Synchronisation found =
+      es::synchronise(es::Edges{.first = graph.first,
+                                .second = graph.second,
+                                .relative = graph.relative,
+                                .weights = graph.weights},
+                      es::Group::pose, {},
+                      es::SynchronisationOptions{.modulus = {}, .robust = false, .trusted = {}});
+  CHECK(found.ok() && found.optimal && found.nodes[1] == 7 && close(found.solution(1, 2), 2));
+  CHECK(found.lower_bound <= found.cost && close(found.residuals[0], 0) && !found.outliers[0]);
+  CHECK(found.components[1] == 0 && found.margins.empty() && found.spectral &&
+        graph.notices.empty());
+  CHECK(es::solved_pose_graph(file, found).starts_with("VERTEX_SE2 4 0 0 0"));
+  try {
+    CHECK(es::read_pose_graph("absent.g2o").first.empty());
+  } catch (const es::InvalidArgument& error) {
+    CHECK(std::string_view(error.what()).starts_with("absent.g2o"));
+  }
+}
+
 void geometry() {
   const Matrix M = diagonal({4, 3, 1, 0});
   const Matrix x = axes(4, {0});
@@ -490,9 +531,9 @@ int main(int argc, char** argv) try {
     return 2;
   }
   matrices(argv[1]);
-  for (const auto part :
-       {runtime, eigenpairs, bands, endings, certificates, singular_triplets, intensities, sensing,
-        completion, components, communities, geometry, landscape, simulations}) {
+  for (const auto part : {runtime, eigenpairs, bands, endings, certificates, singular_triplets,
+                          intensities, sensing, completion, components, communities, rankings,
+                          synchronisations, geometry, landscape, simulations}) {
     part();
   }
   return failures == 0 ? 0 : 1;

@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import scipy.io
 import scipy.sparse as sp
+from motions import chain_with, g2o_edges, measured, poses
 from PIL import Image
 
 import eigenscape as es
@@ -69,7 +70,23 @@ def point_source(path):
     array(abs(A @ np.ones(A.shape[1])).reshape(3, 128, 128) ** 2, path)
 
 
+def loop(path):
+    rng = np.random.default_rng(0)
+    edges = chain_with(rng, 30, 20)
+    path.write_text(g2o_edges(edges, measured(poses(rng, 30, 2), edges, poses(rng, 49, 2, 0.01))))
+
+
 INPUTS = {
+    "loop.g2o": loop,
+    "shifts.csv": partial(table, "from to shift", ["ab3", "bc4", "ca5"]),
+    "games.csv": partial(
+        table,
+        "home_team away_team home_score away_score neutral",
+        [
+            (f"team {i % 5}", f"team {5 + i % 3}", *row[:2], row[2] < 2)
+            for i, row in enumerate(COUNTS)
+        ],
+    ),
     **dict.fromkeys(("FILE", "matrix.mtx", "stiffness.mtx.gz"), partial(matrix_market, STIFFNESS)),
     **dict.fromkeys(("VECTORS", "their_vectors.npy"), partial(array, MODES)),
     **dict.fromkeys(("counts.csv", "cells.npz"), partial(array, COUNTS)),

@@ -57,6 +57,9 @@ LINES = [
     "communities edges.csv",
     "communities edges.csv -k 8 --error-bar",
     "communities edges.csv -k 8 --no-certify",
+    "rank games.csv",
+    "synchronise loop.g2o",
+    "synchronise shifts.csv --modulus 12",
     *SLOW,
 ]
 
@@ -71,6 +74,7 @@ def write_inputs():
     for name in (
         *("matrix.mtx", "mass.mtx", "their_vectors.npy", "edges.csv", "penguins.csv"),
         *("masks.npy", "patterns.tif", "matrices.npy", "y.csv", "ratings.csv"),
+        *("games.csv", "loop.g2o", "shifts.csv"),
     ):
         given.INPUTS[name](Path(name))
     given.table("user film", given.RATED[:3], Path("pairs.csv"))

@@ -169,7 +169,7 @@ def test_a_module_shows_only_its_public_names(module):
     ("command", "function"),
     [
         *(("eig", es.eigenpairs), ("svd", es.svd), ("certify", es.certify), ("convert", es.read)),
-        ("count", es.count),
+        *(("count", es.count), ("rank", es.ranking), ("synchronise", es.synchronise)),
         *(("pca", es.pca), ("communities", es.communities), ("complete", es.matrix_completion)),
         *(("phase", es.phase_retrieval), ("phase", es.through_focus)),
         *(("sense", es.matrix_sensing), ("sense", es.quadratic_sensing)),

@@ -74,6 +74,11 @@ COMMANDS = {
     },
     "predictions.csv": "complete ratings.csv --rank 1 --ridge 0.01 --predict unrated.csv -o",
     "top.csv": "complete ratings.csv --rank 1 --ridge 0.01 --top 1 -o",
+    **{f"ranking.{suffix}": "rank graph.csv --columns 1,2 -o" for suffix in ("npz", "csv")},
+    **{
+        f"angles.{suffix}": "synchronise graph.csv --group angle --columns 1-3 --degrees -o"
+        for suffix in ("npz", "csv")
+    },
     "samples.npz": "convert samples.csv --format samples -o",
     "samples.npy": "convert samples.csv --format samples -o",
 }

@@ -114,9 +114,8 @@ def _from_table(
         )
     pairs, relative = sheet.pairs(*places[:2]), sheet.numbers(values)
     names = [sheet.columns[j].name for j in places]
-    about = (
-        f"{counted(len(relative), 'edge')} from {names[0]} to {names[1]}, in {listed(names[2:])}"
-    )
+    about = f"{counted(len(relative), 'edge')}: ids in {listed(names[:2])}"
+    about += f", values in {listed(names[2:])}"
     if group == "angle" and (_IN_DEGREES.search(names[2]) if degrees is None else degrees):
         relative, about = np.radians(relative), f"{about}, as degrees"
     about += f", weighted by {listed([sheet.columns[j].name for j in weighted])}" * bool(weighted)

@@ -72,6 +72,7 @@ std::optional<Covariance> sampled_covariance(Likelihood& fit, std::uint64_t seed
   };
   Vector variances(fit.point.size());
   Vector squares(n);
+  Vector shares(n);
   for (Index count = 1; count <= most_samples; ++count) {
     const std::optional<Sample> sample = draw(fit, seed, count, sample_residual);
     if (!sample) {
@@ -82,6 +83,8 @@ std::optional<Covariance> sampled_covariance(Likelihood& fit, std::uint64_t seed
       squares[i] += std::pow(sample->x[i] - kept(i) * sample->own[i], 2);
       const double sampled = squares[i] / static_cast<double>(count);
       variances[i] = kept(i) * kept(i) / fit.diagonal[i] + sampled;
+      // The sampled parts of two items may move in opposite ways.
+      shares[i] = variances[i] + sampled;
       largest_share = std::max(largest_share, sampled / variances[i]);
     }
     if (count >= fewest_samples && largest_share <= error_of_errors * std::sqrt(2 * count)) {
@@ -94,7 +97,7 @@ std::optional<Covariance> sampled_covariance(Likelihood& fit, std::uint64_t seed
     const std::optional<Vector> column = fit.solve(std::move(unit), sample_residual);
     variances[row] = column ? (*column)[row] : std::nan("");
   }
-  return Covariance{std::move(variances)};
+  return Covariance{std::move(variances), {}, std::move(shares)};
 }
 
 std::optional<Vector> sampled_leverages(Likelihood& fit, std::uint64_t seed) {

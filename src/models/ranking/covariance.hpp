@@ -10,6 +10,8 @@ struct Covariance {
   Vector variances;  ///< Of the centred scores, and of the coefficients.
   /// If it is formed: a matrix that is right for all differences within a group.
   std::optional<Matrix<double>> whole = {};
+  /// Otherwise: the variance of a difference is at most the sum of two of these.
+  Vector shares = {};
 };
 
 // These need the fit to be linearised. They give nothing if its Hessian is singular to rounding.

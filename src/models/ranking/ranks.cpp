@@ -23,7 +23,7 @@ void count_by_pairs(const Likelihood& fit, const Matrix<double>& G, double multi
   }
 }
 
-/// Takes the scores to be independent. Between two classes of like variance one margin holds, so a
+/// Between two classes of like variance one margin holds, so a
 /// single pass over their sorted scores counts all pairs.
 void count_by_classes(const Likelihood& fit, const Vector& variances, double multiple,
                       Standing& standing) {
@@ -74,7 +74,7 @@ Standing standing_of(const Likelihood& fit, const Covariance& covariance, double
   if (covariance.whole) {
     count_by_pairs(fit, *covariance.whole, multiple, standing);
   } else {
-    count_by_classes(fit, covariance.variances, multiple, standing);
+    count_by_classes(fit, covariance.shares, multiple, standing);
   }
   return standing;
 }

@@ -35,6 +35,7 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--robust", action="store_true", help="drop false edges")
     command.add_argument(
         "--trust-consecutive",
+        dest="trusted",
         action=BooleanOptionalAction,
         help="with --robust, keep every edge whose ids differ by 1 (default: for poses and g2o)",
     )
@@ -62,7 +63,7 @@ def _trusted(arguments: Namespace, found: Relatives) -> Array | None:
     """A robot's odometry joins consecutive poses. In other graphs, such ids mean nothing."""
     is_odometry = found.trusted is None and (found.group == "pose" or found.g2o is not None)
     are_numbers = found.edges.dtype.kind in "iuf" and found.edges.shape[1:] == (2,)
-    wanted = arguments.trust_consecutive
+    wanted = arguments.trusted
     if wanted and not are_numbers:
         raise ValueError("the ids are not numbers, so none are consecutive. Trust no edges.")
     if arguments.robust and are_numbers and (is_odometry if wanted is None else wanted):

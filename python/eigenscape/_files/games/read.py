@@ -110,8 +110,9 @@ def games_in(
     if (at_home := _at_home(sheet, roles, is_played, home)) is not None:
         measures = {HOME: at_home} | measures
     counts = find_columns([weights], titles, len(titles))[0] if weights else None
-    if counts is None and not (columns or covariates):
+    if counts is None and not columns:
         counts = titled(titles, "weights?|counts?")
+        counts = None if counts in places else counts
     about += f", weighted by {titles[counts] or counts + 1}" if counts is not None else ""
     about += f"; covariates: {', '.join(measures)}" if measures else ""
     games = Games(
