@@ -5,6 +5,22 @@
 
 namespace eigenscape::detail {
 
+template <Scalar T>
+Eigenpairs<T> pairs_for_job(Budget& job, Index enough, const Operator<T>& A, Index k,
+                            const EigenpairOptions<T>& solve, const Conventions& conventions) {
+  // The check of the input and the last residuals lie outside the solver's limit.
+  const Index outside = 8 + 2 * k;
+  if (!job.affords(2 * outside)) {
+    throw Interruption();
+  }
+  Budget run(job, {.max_products = std::min(enough, job.left() - outside)});
+  Eigenpairs<T> pairs = eigenpairs_within(run, A, k, solve, conventions);
+  if (pairs.report.status == Status::product_limit && run.max_products() < enough) {
+    std::ignore = job.affords(job.left() + 1);
+  }
+  return pairs;
+}
+
 FitJob::FitJob(const FitOptions& options) : options_(options), budget_(budget_of(options)) {}
 
 template <Scalar T>
@@ -16,11 +32,7 @@ Eigenpairs<T> FitJob::spectral_start(const Operator<T>& A, Index k, EigenpairOpt
   solve.certify = options_.certify && !options_.refine;
   solve.tol = options_.refine ? std::optional(solve.tol.value_or(tol_of_a_guess)) : std::nullopt;
   solve.seed = options_.seed;
-  Budget run(budget_, {.max_products = share_of(budget_, enough)});
-  Eigenpairs<T> pairs = eigenpairs_within(run, A, k, solve, conventions);
-  if (pairs.report.status == Status::product_limit && run.max_products() < enough) {
-    std::ignore = budget_.affords(budget_.left() + 1);
-  }
+  Eigenpairs<T> pairs = pairs_for_job(budget_, enough, A, k, solve, conventions);
   has_failed_start_ = has_failed_start_ || !pairs.ok();
   return pairs;
 }
@@ -59,6 +71,8 @@ std::string_view limit_in_words(Status limit) {
 }
 
 #define INSTANTIATE(T)                                                                          \
+  template Eigenpairs<T> pairs_for_job(Budget&, Index, const Operator<T>&, Index,               \
+                                       const EigenpairOptions<T>&, const Conventions&);         \
   template Eigenpairs<T> FitJob::spectral_start(const Operator<T>&, Index, EigenpairOptions<T>, \
                                                 const Conventions&);
 INSTANTIATE(double)

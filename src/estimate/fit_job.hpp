@@ -34,6 +34,12 @@ class FitJob {
   bool has_failed_start_ = false;
 };
 
+/// One solve of a job, with no more products than are `enough`.
+/// @throws Interruption if the job cannot afford to begin it.
+template <Scalar T>
+Eigenpairs<T> pairs_for_job(Budget& job, Index enough, const Operator<T>& A, Index k,
+                            const EigenpairOptions<T>& solve, const Conventions& conventions = {});
+
 /// What has ended a run with this status.
 std::string_view limit_in_words(Status limit);
 

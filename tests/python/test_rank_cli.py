@@ -48,6 +48,46 @@ TABLES = {
     "first,second,outcome": (FIRST, SECOND, Y),
     "team_a,team_b,result": (FIRST, SECOND, said("W", "L", "T")),
     "Visitor,Home,Visitor Pts,Home Pts": (SECOND, FIRST, AGAINST, GOALS),
+    "visitor,home,result": (
+        FIRST,
+        SECOND,
+        [f"{a}-{b}" for a, b in zip(GOALS, AGAINST, strict=True)],
+    ),
+    "away,home,outcome": (FIRST, SECOND, Y),
+    "away,home,home_win": (FIRST, SECOND, 1 - Y),
+    "Away,Home,FTR": (FIRST, SECOND, said("A", "H", "D")),
+    "winner,loser,result": (
+        said(FIRST, SECOND, FIRST),
+        said(SECOND, FIRST, SECOND),
+        said("W", "W", "Draw"),
+    ),
+    "winner,loser,winner_score,loser_score,draw": (
+        *(said(FIRST, SECOND, FIRST), said(SECOND, FIRST, SECOND)),
+        *(np.maximum(GOALS, AGAINST), np.minimum(GOALS, AGAINST), [64] * 60),
+    ),
+    "home,away,home_score,away_score,winner": (
+        FIRST,
+        SECOND,
+        GOALS,
+        AGAINST,
+        said(FIRST, SECOND, ""),
+    ),
+    "home,away,home_score,away_score,result": (FIRST, SECOND, GOALS, AGAINST, GOALS - AGAINST),
+    "white,black,result,white_points,black_points": (
+        FIRST,
+        SECOND,
+        said("1-0", "0-1", "½-½"),
+        AGAINST,
+        GOALS,
+    ),
+    "player1,player2,home_score,away_score,score1,score2": (
+        FIRST,
+        SECOND,
+        AGAINST,
+        GOALS,
+        GOALS,
+        AGAINST,
+    ),
     "HOME_TEAM,AWAY_TEAM,HOME_SCORE,AWAY_SCORE": (FIRST, SECOND, GOALS, AGAINST),
     "HomeTeam,AwayTeam,FTHG,FTAG": (FIRST, SECOND, GOALS, AGAINST),
     "model_a,model_b,winner_model_a,winner_model_b": (FIRST, SECOND, 1 * (Y == 1), 1 * (Y == 0)),
@@ -85,7 +125,7 @@ def test_neutral_venues_covariates_and_weights(run):
     assert_fits(run, covariates=~NEUTRAL, weights=counts)
     assert_fits(run, "--no-home", weights=counts)
     assert_fits(run, "--covariates rest", covariates=np.c_[~NEUTRAL, rest], weights=counts)
-    assert_fits(run, "--columns 2,1,4,3 --weights count", covariates=~NEUTRAL, weights=counts)
+    assert_fits(run, "--columns 2,1,4,3", covariates=~NEUTRAL, weights=counts)
     write("home,away,outcome", FIRST, SECOND, Y)
     assert_fits(run, "--home", covariates=np.ones(60))
     write("home,away,outcome,neutral", FIRST, SECOND, Y, [True] * 60)
@@ -110,6 +150,11 @@ def test_games_without_a_result_are_left_out(run):
         ("winner,loser\na,b\nwinner,loser\nb,a\n", "line 3 repeats the header"),
         ("winner,loser,count\na,b,1\nb,a,-1\n", "line 3 has a negative weight"),
         ("winner,loser\n", "no data"),
+        ("response_a,response_b,choice\np,q,0\nq,p,1\n", "may number the winner's side"),
+        ("team1,team2,winner\nD,E,D\nE,F,F\nE,F,D\n", "line 4, column 3: 'D' names neither side"),
+        ("home,away,outcome,neutral\np,q,1,2\n", "neither true nor false"),
+        ("home,away,outcome\np,q,NA\n", "no game has a result"),
+        ("model_b,winner\np,model_b\nq,tie\n", "does not say who won"),
     ],
 )
 def test_an_unclear_table_is_refused_and_nothing_is_lost(run, text, words):

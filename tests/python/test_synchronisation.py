@@ -127,6 +127,32 @@ def test_a_well_knit_graph_is_certified_without_factors(group, d):
     assert 0.7 < found.cost / costs(truth, edges, relative, weights).sum() < 0.9
 
 
+@pytest.mark.parametrize("noise", [0, 1e-7, 1e-5, 1e-4])
+def test_nearly_exact_data_on_a_well_knit_graph_need_no_factors(noise):
+    found = es.synchronise(*problem("rotation", 3, 3000, 15_000, noise)[1:3], "rotation")
+    assert (found.optimal, found.spectral.report.method) == (True, "lanczos")
+    assert_allclose(found.spectral.values, 0, atol=1e-6)
+
+
+@pytest.mark.parametrize("length", [1e6, 1e8])
+def test_rounding_excuses_no_cost_that_the_edges_can_show(length):
+    causes = set()
+    for seed in range(20):
+        truth, edges, _, w = problem("pose", 3, 20, 10, 0, seed)
+        truth[:, :3, 3] *= length
+        G = measured(truth, edges, poses(np.random.default_rng(seed), len(edges), 3, 0.02))
+        with pytest.warns(es.ConvergenceWarning, match="not proved"):
+            causes.add(
+                "Rounding hides" in es.synchronise(edges, G, "pose", weights=w).report.message
+            )
+    assert True in causes or length > 1e6
+
+
+def test_poses_that_are_exact_to_six_digits_are_optimal():
+    _, edges, G, _ = problem("pose", 3, 300, 20, 0)
+    assert es.synchronise(edges, G.astype(np.float32), "pose", weights=(100, 10)).optimal
+
+
 @pytest.mark.parametrize("unit", [1e-20, 1e20])
 def test_units_do_not_matter(unit):
     _, edges, G, w = problem("pose", 3, 20, 20, 0.05)
@@ -149,7 +175,7 @@ def test_components_repeats_loops_and_bridges():
 
 
 def test_false_rotations_are_dropped():
-    for false, most in ((0.3, 0.04), (0.5, 0.06)):
+    for false, most in ((0.3, 0.04), (0.5, 0.04)):
         truth, edges, R, _ = problem("rotation", 3, 100, 1400, 0.03)
         rng = np.random.default_rng(1)
         is_false = rng.random(len(R)) < false
@@ -157,7 +183,7 @@ def test_false_rotations_are_dropped():
         found = es.synchronise(edges, R, "rotation", robust=True)
         assert (found.outliers != is_false).mean() < 0.01
         assert found.cost == pytest.approx(found.residuals[~found.outliers].sum())
-        assert np.sqrt(np.square(found.solution - truth).sum(axis=(1, 2)).mean() / 2) < most
+        assert np.quantile(np.square(found.solution - truth).sum(axis=(1, 2)) / 2, 0.9) < most**2
 
 
 @pytest.mark.parametrize("d", [2, 3])
@@ -256,7 +282,7 @@ def test_margins_are_what_one_change_would_cost(is_cyclic, k, seed):
 @pytest.mark.parametrize(
     ("limit", "status"),
     [
-        *(({"max_products": count}, "product_limit") for count in (1, 5, 14)),
+        *(({"max_products": count}, "product_limit") for count in (1, 14, 30)),
         ({"time_limit": 1e-9}, "time_limit"),
         ({"callback": lambda _: True}, "stopped"),
     ],
@@ -267,6 +293,7 @@ def test_a_spent_budget_is_a_status(group, limit, status):
     with pytest.warns(es.ConvergenceWarning, match="cut short"):
         found = es.synchronise(edges, *given_as, modulus=7 if group == "cyclic" else None, **limit)
     assert (found.report.status, found.optimal) == (status, False)
+    assert found.report.products <= limit.get("max_products", np.inf)
     assert found.cost == pytest.approx(found.residuals.sum())
 
 

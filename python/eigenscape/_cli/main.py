@@ -1,5 +1,6 @@
 """The command line's entry point."""
 
+import io
 import os
 import sys
 import warnings
@@ -44,6 +45,8 @@ def _run(arguments: Namespace, comm: Any) -> bool:
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     arguments = parser(words[0] if words else None).parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # It may lack the letters of a name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     comm = None
     try:
         comm = world(arguments)

@@ -69,11 +69,15 @@ def _from_archive(path: Path, group: str | None) -> Relatives:
         arrays: dict[str, Any] = {name: archive[name] for name in wanted if name in archive}
     if not {"edges", "relative"} <= set(arrays):
         raise ValueError(f"it holds {listed(names)}. Save the arrays 'edges' and 'relative'.")
-    modulus = arrays["modulus"].tolist() if "modulus" in arrays else None
-    own = str(arrays["group"]) if "group" in arrays else None if modulus is None else "cyclic"
+    modulus = arrays["modulus"].squeeze().tolist() if "modulus" in arrays else None
+    own = str(arrays["group"].astype(str).squeeze()) if "group" in arrays else None
+    own = own or (None if modulus is None else "cyclic")
+    others = [name for name in names if name not in arrays]
     about = f"NumPy archive of {listed(list(arrays))}"
     arrays |= {"group": _group(group or own), "modulus": modulus}
-    return Relatives(**arrays, description=about)
+    return Relatives(
+        **arrays, description=about, notices=(f"ignored {listed(others)}",) * bool(others)
+    )
 
 
 def _ends(titles: list[str]) -> list[int]:
@@ -105,6 +109,9 @@ def _from_table(
         marked = [j for j in places_of(WEIGHT, titles) if "weight" in titles[j].lower()]
         weighted = weighted or marked[:1] * (len(places) > 3)
         places = [j for j in places if j not in weighted]
+        if remarks := [j for j in places[2:] if sheet.columns[j].kind != "numbers"]:
+            places = [j for j in places if j not in remarks]
+            sheet.notices.append(f"ignored {listed([sheet.columns[j].name for j in remarks])}")
     values, widths = places[2:], _WIDTHS.get(group)
     if not values or (widths and len(values) not in widths):
         count = " or ".join(map(str, widths)) if widths else "k"
@@ -142,6 +149,8 @@ def read_relatives(
             raise ValueError(
                 "only a table takes --columns, --weights and --degrees. Leave them out."
             )
+        if degrees and group != "angle":
+            raise ValueError("only angles are in degrees. Pass --group angle.")
         if is_g2o:
             return _from_g2o(contents, reading, group)
         if suffix == ".npz":

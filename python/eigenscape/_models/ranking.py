@@ -81,7 +81,12 @@ class Ranking:
             sides.append(np.array(known, np.int64)[places])
         if is_a(covariates, "pandas", "DataFrame"):
             titles = list(map(str, covariates.columns))
-            if self.covariate_names and set(self.covariate_names) <= set(titles):
+            if lacking := [name for name in self.covariate_names if name not in titles]:
+                raise ValueError(
+                    f"the covariates have no column {lacking[0]!r}. Title them as in "
+                    "covariate_names, or pass an array in that order."
+                )
+            if self.covariate_names:
                 covariates = covariates.iloc[:, list(map(titles.index, self.covariate_names))]
         z = as_rows(covariates, "covariates")
         model = self.scores, self.groups, self.coefficients, self.ridge
@@ -188,18 +193,19 @@ def _games_of(
     if second is not None:
         pairs = as_pairs(first, second)
         sides = [str(getattr(side, "name", "")) for side in (first, second)]
-        return Games(pairs, _outcome(outcome, pairs, sides), counts, named), z
+        return Games(pairs, _outcome(outcome, pairs, [*sides, ""]), counts, named), z
     if isinstance(first, Games):
         games = replace(first, notices=())
     elif is_a(first, "pandas", "DataFrame") and outcome is None:
-        home = None if covariates is None else False
-        games, is_played = games_in(FrameSheet(first), _PASS_COLUMNS, home=home)
+        games, is_played = games_in(FrameSheet(first), _PASS_COLUMNS)
         games = replace(games, notices=(f"read {games.description}", *games.notices))
         if counts is not None:
             counts = counts[is_played] if len(counts) == len(first) else counts
             games = replace(games, weights=counts)
         if covariates is not None:
-            return replace(games, covariates=named), z[is_played] if len(z) == len(first) else z
+            notices = ("the covariates given replace that of home",) * bool(games.covariates)
+            games = replace(games, covariates=named, notices=games.notices + notices)
+            return games, z[is_played] if len(z) == len(first) else z
     else:
         raise ValueError("second is missing. Pass both sides, or one pandas frame of games alone.")
     return games, np.column_stack(list(games.covariates.values())) if games.covariates else z

@@ -61,7 +61,7 @@ class Synchronisation:
 
     @property
     def ok(self) -> bool:
-        """Whether it is optimal. Without `certify`, or in a discrete group, converging will do."""
+        """Whether it is optimal. Without `certify` or `refine`, or if discrete, converged."""
         return self.report.status == "converged"
 
 
@@ -110,12 +110,15 @@ def synchronise(
     if not (is_square if group in ("rotation", "pose") else measured.ndim in (1, 2)):
         each = "matrix" if group in ("rotation", "pose") else "entry"
         raise ValueError(f"relative has shape {measured.shape}. Stack one {each} for each edge.")
+    weighted = as_rows(weights, "weights")
+    if group == "pose" and weighted.shape == (2, 1) and len(measured) != 2:
+        weighted = np.broadcast_to(weighted.T, (len(measured), 2))
     found = core.synchronise(
         *pairs[:2],
         measured.reshape(len(measured), np.prod(measured.shape[1:], dtype=int)),
-        as_rows(weights, "weights"),
+        weighted,
         kind,
-        None if modulus is None else integer(modulus, "modulus"),
+        None if modulus is None else integer(modulus, "modulus", 1, 2**52),
         bool(robust),
         _mask_of(trusted),
         options,

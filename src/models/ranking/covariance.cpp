@@ -84,7 +84,7 @@ std::optional<Covariance> sampled_covariance(Likelihood& fit, std::uint64_t seed
       const double sampled = squares[i] / static_cast<double>(count);
       variances[i] = kept(i) * kept(i) / fit.diagonal[i] + sampled;
       // The sampled parts of two items may move in opposite ways.
-      shares[i] = variances[i] + sampled;
+      shares[i] = 1 / fit.diagonal[i] + 2 * sampled;
       largest_share = std::max(largest_share, sampled / variances[i]);
     }
     if (count >= fewest_samples && largest_share <= error_of_errors * std::sqrt(2 * count)) {

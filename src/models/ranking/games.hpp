@@ -49,19 +49,19 @@ class Games {
   /// Among how many threads the terms are shared.
   [[nodiscard]] int parts() const { return Cpu{}.parts_for(term_work * std::ssize(terms)); }
 
-  /// Calls visit(term, i, j, u), where u = xᵢ − xⱼ + zᵀ(the rest of x), for one share of the terms.
+  /// u = xᵢ − xⱼ + zᵀ(the rest of x).
+  [[nodiscard]] double log_odds(const Vector& x, Index term, Index i, Index j) const {
+    return std::inner_product(z(term).begin(), z(term).end(), x.data() + items(), x[i] - x[j]);
+  }
+
+  /// Calls visit(term, i, j, u) for one share of the terms.
   template <class Visit>
   void for_each(const Vector& x, Visit visit, int part = 0, int parts = 1) const {
-    const double* beta = x.data() + items();
     const Range own = share(std::ssize(pairs.links()), part, parts);
     for (Index e = own.first; e < own.last; ++e) {
       const auto [i, j] = pairs.links()[e];
       for (auto [term, last] = terms_of(e); term < last; ++term) {
-        double u = x[i] - x[j];
-        for (Index c = 0; c < covariates(); ++c) {
-          u += z(term)[c] * beta[c];
-        }
-        visit(term, i, j, u);
+        visit(term, i, j, log_odds(x, term, i, j));
       }
     }
   }

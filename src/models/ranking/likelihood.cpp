@@ -5,11 +5,16 @@
 namespace eigenscape::detail {
 namespace {
 
-// A step's reach is the most that it changes the log odds of a game.
+// A step's reach is the most that it changes the log odds of a game that is in any doubt.
+
+/// Past these log odds a game has no curvature to speak of.
+constexpr double saturated = 100;
 
 /// Within this the curvature changes so little that a whole step surely gains (Bach 2010).
 constexpr double safe_reach = 1;
-constexpr double longest_reach = 8;
+/// A leap could land where the curvature has vanished, so the reach grows only by degrees.
+constexpr double first_longest_reach = 8;
+constexpr double reach_growth = 4;
 /// Such a step leaves an error of about its square.
 constexpr double last_reach = 1e-5;
 constexpr double last_rough_reach = 1e-2;
@@ -18,7 +23,8 @@ constexpr double roughest_residual = 1e-2;
 constexpr double finest_residual = 1e-6;
 /// Towards a maximum that is far away, each step adds only 1 to the log odds.
 constexpr Index most_steps = 300;
-/// Steps that gain less than this for each game, and yet stay long, lead to infinity.
+/// Steps that stay long lead to infinity, once they gain only this share of the lightest game or
+/// of the coefficient's curvature.
 constexpr double vanishing_gain = 1e-13;
 constexpr double long_reach = 0.1;
 /// Of an item's curvature: a weaker ridge on its whole group would be lost in rounding.
@@ -112,9 +118,20 @@ std::optional<Vector> Likelihood::solve(Vector b, double residual) {
   return system_.solve(std::move(b), residual);
 }
 
+double Likelihood::reach_of(const Vector& step) const {
+  double reach = 0;
+  games.for_each(step, [&](Index term, Index i, Index j, double change) {
+    if (const double size = std::abs(change);
+        size > reach && std::abs(games.log_odds(point, term, i, j)) < size + saturated) {
+      reach = size;
+    }
+  });
+  return reach;
+}
+
 double Likelihood::step_length(const Vector& step, double slope, double reach) {
   constexpr double sufficient_gain = 0.1;
-  double length = std::min(1.0, longest_reach / reach);
+  double length = std::min(1.0, longest_reach_ / reach);
   const double before = reach > safe_reach ? cost(point) : 0;
   for (; length * reach > safe_reach; length /= 2) {
     spend(budget_, 1);
@@ -124,22 +141,28 @@ double Likelihood::step_length(const Vector& step, double slope, double reach) {
       break;
     }
   }
+  longest_reach_ = std::max(first_longest_reach, reach_growth * length * reach);
   return length;
 }
 
-std::optional<Index> Likelihood::runaway(const Vector& step) const {
+std::optional<Index> Likelihood::runaway(const Vector& step, double slope) const {
   const auto size = [](double change) { return std::abs(change); };
   const auto beta = std::span(step).subspan(games.items());
   const auto fastest = std::ranges::max_element(beta, {}, size);
-  return fastest != beta.end() && size(*fastest) > long_reach
-             ? std::optional(fastest - beta.begin())
-             : std::nullopt;
+  if (fastest == beta.end() || size(*fastest) <= long_reach) {
+    return std::nullopt;
+  }
+  const Index c = fastest - beta.begin();
+  const double lightest = std::ranges::min(games.terms, {}, &Tally::games).games();
+  const double unit = std::max(lightest, hessian.diagonal(games.items() + c));
+  return slope < vanishing_gain * unit ? std::optional(c) : std::nullopt;
 }
 
 std::optional<Index> Likelihood::minimise(Refinement& progress, bool is_rough) {
   progress.ending = Ending::slow;
   centre(point);
   double reach = infinity;
+  longest_reach_ = first_longest_reach;
   for (Index turn = 0; turn < most_steps; ++turn) {
     const Vector gradient = linearise();
     const double residual = std::clamp(reach * reach / 10, finest_residual, roughest_residual);
@@ -148,14 +171,12 @@ std::optional<Index> Likelihood::minimise(Refinement& progress, bool is_rough) {
       break;
     }
     centre(*step);
-    reach = 0;
-    games.for_each(*step,
-                   [&](Index, Index, Index, double u) { reach = std::max(reach, std::abs(u)); });
+    reach = reach_of(*step);
     const double slope = dot(gradient, *step);
     if (!std::isfinite(slope)) {
       break;
     }
-    if (const auto c = runaway(*step); c && slope < vanishing_gain * games.total.games()) {
+    if (const auto c = runaway(*step, slope); c && reach > long_reach) {
       return c;
     }
     update(point, -step_length(*step, slope, reach), *step);

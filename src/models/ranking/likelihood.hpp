@@ -47,12 +47,14 @@ class Likelihood {
  private:
   void fill_hessian();
   [[nodiscard]] double cost(const Vector& x) const;
+  [[nodiscard]] double reach_of(const Vector& step) const;
   [[nodiscard]] double step_length(const Vector& step, double slope, double reach);
-  [[nodiscard]] std::optional<Index> runaway(const Vector& step) const;
+  [[nodiscard]] std::optional<Index> runaway(const Vector& step, double slope) const;
 
   Budget& budget_;
   SystemPlan plan_;
   LinearSystem system_;
+  double longest_reach_ = 0;
 };
 
 }  // namespace eigenscape::detail

@@ -14,7 +14,9 @@ namespace eigenscape {
 namespace detail {
 namespace {
 
-/// Games that are nearly all ties still leave the scores in some doubt.
+/// Games that are nearly all ties still leave the scores in some doubt: as if so many of them
+/// had been decided, and at least this share.
+constexpr double doubted_ties = 2;
 constexpr double least_dispersion = 0.05;
 
 /// The z for which a standard normal lies within ±z with this chance.
@@ -49,8 +51,9 @@ bool needs_ridge(const std::string& cause, const RankingOptions& model, FitJob& 
   return true;
 }
 
-void refine(Likelihood& fit, bool chooses, const RankingOptions& model, Refinement& progress,
-            FitJob& job) {
+/// Returns the ridge for the errors.
+double refine(Likelihood& fit, bool chooses, const RankingOptions& model, Refinement& progress,
+              FitJob& job) {
   const Games& games = fit.games;
   // A start that is worse than none comes from a rough vector on a long, thin graph.
   if (!(fit.cross_entropy(fit.point) < std::numbers::ln2 * games.total.games())) {
@@ -71,9 +74,25 @@ void refine(Likelihood& fit, bool chooses, const RankingOptions& model, Refineme
            " tells the winner of every game in which it counts, so its effect has no finite "
            "estimate. Leave it out, or add games.");
   }
-  if (chooses) {
-    choose_ridge(fit, progress, job);
-  }
+  return chooses ? choose_ridge(fit, progress, job) : fit.ridge;
+}
+
+/// A tie is nearer to its mean than a win or a loss, and so tells more. This is the share of the
+/// variance that is left in each group, and then in all together.
+Vector dispersions_of(const Likelihood& fit) {
+  std::vector<Tally> tallies(fit.groups.sizes.size() + 1);
+  Vector shares(tallies.size());
+  fit.games.for_each(fit.point, [&](Index term, Index i, Index, double) {
+    for (const Index at : {fit.groups.components[i], std::ssize(shares) - 1}) {
+      tallies[at] += fit.games.terms[term];
+      shares[at] += fit.curvatures[term];
+    }
+  });
+  std::ranges::transform(tallies, shares, shares.begin(), [](const Tally& tally, double binary) {
+    const double least = std::max(least_dispersion, doubted_ties / (doubted_ties + tally.games()));
+    return tally.ties > 0 ? std::max(1 - tally.ties / 4 / binary, least) : 1;
+  });
+  return shares;
 }
 
 /// The lists of the result, in the order of the items' ids.
@@ -87,12 +106,16 @@ std::optional<Bars> bars_of(Likelihood& fit, double multiple, FitJob& job) {
   if (!covariance) {
     return std::nullopt;
   }
-  // A tie is nearer to its mean than a win or a loss, and so tells more.
-  const double binary = std::reduce(fit.curvatures.begin(), fit.curvatures.end());
-  const double dispersion = std::max(1 - fit.games.total.ties / 4 / binary, least_dispersion);
-  Bars bars{covariance->variances, standing_of(fit, *covariance, multiple * std::sqrt(dispersion))};
-  for (double& error : bars.errors) {
-    error = std::sqrt(dispersion * error);
+  const Vector dispersions = dispersions_of(fit);
+  Vector multiples;
+  for (const double dispersion : dispersions) {
+    multiples.push_back(multiple * std::sqrt(dispersion));
+  }
+  Bars bars{covariance->variances, standing_of(fit, *covariance, multiples)};
+  for (Index i = 0; i < std::ssize(bars.errors); ++i) {
+    const double own =
+        i < fit.games.items() ? dispersions[fit.groups.components[i]] : dispersions.back();
+    bars.errors[i] = std::sqrt(own * bars.errors[i]);
   }
   return bars;
 }
@@ -119,7 +142,6 @@ void list_items(const Likelihood& fit, const std::optional<Bars>& bars, double m
     result.coefficients.push_back(fit.point[games.items() + c] / games.units[c]);
     result.coefficient_errors.push_back(error(games.items() + c) / games.units[c]);
   }
-  result.ridge = fit.ridge;
 }
 
 }  // namespace
@@ -139,19 +161,17 @@ Ranking ranking(const Comparisons& games, const FitOptions& options, const Ranki
   const bool chooses = needs_ridge(why_no_maximum(merged, groups), model, job);
 
   Ranking result;
-  Vector start(merged.items() + merged.covariates());
-  result.spectral = start_from_phases(merged, groups, start, job);
   Likelihood fit(merged, groups, job.budget());
-  fit.point = std::move(start);
-  fit.centre(fit.point);
   fit.ridge = model.ridge.value_or(0);
   Refinement progress{.method = "newton"};
   const double multiple = normal_multiple(model.confidence);
   std::optional<Bars> bars;
   try {
-    if (options.refine) {
-      refine(fit, chooses, model, progress, job);
-    }
+    result.spectral = start_from_phases(merged, groups, fit.point, job);
+    fit.centre(fit.point);
+    const double ridge_of_errors =
+        options.refine ? refine(fit, chooses, model, progress, job) : fit.ridge;
+    result.ridge = std::exchange(fit.ridge, ridge_of_errors);
     fit.linearise();
     bars = bars_of(fit, multiple, job);
     if (!bars) {
@@ -159,6 +179,7 @@ Ranking ranking(const Comparisons& games, const FitOptions& options, const Ranki
     }
   } catch (const Interruption&) {
     progress.ending = Ending::interrupted;
+    result.ridge = std::max(result.ridge, fit.ridge);
   }
   list_items(fit, bars, multiple, result);
   progress.misfit = fit.cross_entropy(fit.point) / merged.total.games();

@@ -8,14 +8,14 @@ namespace {
 /// Variances are rounded up by at most this factor, which leaves few different ones.
 constexpr double variance_step = 1.05;
 
-void count_by_pairs(const Likelihood& fit, const Matrix<double>& G, double multiple,
+void count_by_pairs(const Likelihood& fit, const Matrix<double>& G, const Vector& multiples,
                     Standing& standing) {
   const std::vector<Index>& groups = fit.groups.components;
   for (Index j = 0; j < std::ssize(groups); ++j) {
     for (Index i = 0; i < j; ++i) {
       const double lead = fit.point[i] - fit.point[j];
       const double variance = G(i, i) + G(j, j) - 2 * G(i, j);
-      if (groups[i] == groups[j] && lead * lead > multiple * multiple * variance) {
+      if (groups[i] == groups[j] && lead * lead > std::pow(multiples[groups[i]], 2) * variance) {
         ++standing.ahead[lead > 0 ? j : i];
         ++standing.behind[lead > 0 ? i : j];
       }
@@ -25,7 +25,7 @@ void count_by_pairs(const Likelihood& fit, const Matrix<double>& G, double multi
 
 /// Between two classes of like variance one margin holds, so a
 /// single pass over their sorted scores counts all pairs.
-void count_by_classes(const Likelihood& fit, const Vector& variances, double multiple,
+void count_by_classes(const Likelihood& fit, const Vector& variances, const Vector& multiples,
                       Standing& standing) {
   struct Item {
     Index group;
@@ -50,8 +50,9 @@ void count_by_classes(const Likelihood& fit, const Vector& variances, double mul
   for (const auto& of_group : classes) {
     for (const std::span<const Item> own : of_group) {
       for (const std::span<const Item> others : of_group) {
-        const double margin = multiple * std::sqrt(std::pow(variance_step, own[0].level) +
-                                                   std::pow(variance_step, others[0].level));
+        const double margin =
+            multiples[own[0].group] * std::sqrt(std::pow(variance_step, own[0].level) +
+                                                std::pow(variance_step, others[0].level));
         auto low = others.begin();
         auto high = others.begin();
         for (const Item& item : own) {
@@ -69,12 +70,12 @@ void count_by_classes(const Likelihood& fit, const Vector& variances, double mul
 
 }  // namespace
 
-Standing standing_of(const Likelihood& fit, const Covariance& covariance, double multiple) {
+Standing standing_of(const Likelihood& fit, const Covariance& covariance, const Vector& multiples) {
   Standing standing{std::vector<Index>(fit.games.items()), std::vector<Index>(fit.games.items())};
   if (covariance.whole) {
-    count_by_pairs(fit, *covariance.whole, multiple, standing);
+    count_by_pairs(fit, *covariance.whole, multiples, standing);
   } else {
-    count_by_classes(fit, covariance.shares, multiple, standing);
+    count_by_classes(fit, covariance.shares, multiples, standing);
   }
   return standing;
 }

@@ -10,7 +10,7 @@ struct Standing {
   std::vector<Index> behind;
 };
 
-/// A lead is significant beyond `multiple` times its standard error.
-Standing standing_of(const Likelihood& fit, const Covariance& covariance, double multiple);
+/// A lead is significant beyond its group's multiple of its standard error.
+Standing standing_of(const Likelihood& fit, const Covariance& covariance, const Vector& multiples);
 
 }  // namespace eigenscape::detail

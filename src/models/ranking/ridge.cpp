@@ -8,6 +8,8 @@ namespace {
 /// The grid has half-octaves from 1/64 to 16.
 constexpr int lowest_rung = -12;
 constexpr int highest_rung = 8;
+/// The likelihood ratio's test at 95%.
+constexpr double plausible_loss = 2;
 
 /// The loss on each game after one Newton step without it (Rad and Maleki 2020).
 double left_out_loss(Likelihood& fit, FitJob& job) {
@@ -39,9 +41,10 @@ double left_out_loss(Likelihood& fit, FitJob& job) {
 
 }  // namespace
 
-void choose_ridge(Likelihood& fit, Refinement& progress, FitJob& job) {
+double choose_ridge(Likelihood& fit, Refinement& progress, FitJob& job) {
   const auto ridge_at = [](int rung) { return first_ridge * std::exp2(rung / 2.0); };
   double least = left_out_loss(fit, job);
+  Vector stronger{least};
   int best = 0;
   Vector best_point = fit.point;
   for (const int way : {-1, 1}) {
@@ -49,7 +52,11 @@ void choose_ridge(Likelihood& fit, Refinement& progress, FitJob& job) {
          rung += way) {
       fit.ridge = ridge_at(rung);
       fit.minimise(progress, true);
-      if (const double loss = left_out_loss(fit, job); loss < least) {
+      const double loss = left_out_loss(fit, job);
+      if (way > 0) {
+        stronger.push_back(loss);
+      }
+      if (loss < least) {
         least = loss;
         best = rung;
         best_point = fit.point;
@@ -59,6 +66,9 @@ void choose_ridge(Likelihood& fit, Refinement& progress, FitJob& job) {
   }
   fit.ridge = ridge_at(best);
   fit.minimise(progress);
+  const auto weakest =
+      std::ranges::find_if(stronger, [&](double loss) { return loss <= least + plausible_loss; });
+  return ridge_at(std::min(best, static_cast<int>(weakest - stronger.begin())));
 }
 
 }  // namespace eigenscape::detail

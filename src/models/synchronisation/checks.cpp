@@ -12,6 +12,7 @@ namespace {
 constexpr double most_distortion = 0.05;
 /// Costs of such numbers cannot overflow.
 constexpr double largest_number = 1e50;
+constexpr double heaviest_weight = 1e150;
 /// Doubles hold the sum of two such whole numbers.
 constexpr double largest_whole = 0x1p52;
 
@@ -101,11 +102,17 @@ void check_permutation(const Edges& edges, Index e) {
 void check_edges(const Edges& edges, Group group, const SynchronisationOptions& model,
                  FitJob& job) {
   check_shapes(edges, group, model);
+  if (!model.trusted.empty() && !model.robust) {
+    job.notice("without robust, every edge is trusted");
+  }
+  if (model.robust && !job.options().refine) {
+    job.notice("without refining, no edge is dropped");
+  }
   double largest = 0;
   for (Index e = 0; e < edges.relative.rows; ++e) {
     for (Index c = 0; c < edges.weights.cols; ++c) {
-      if (const double w = edges.weights(e, c); !(w >= 0 && w < infinity)) {
-        refuse_edge(e, " has the weight ", w, ". Pass finite weights that are not negative.");
+      if (const double w = edges.weights(e, c); !(w >= 0 && w <= heaviest_weight)) {
+        refuse_edge(e, " has the weight ", w, ". Pass weights from 0 to 1e150.");
       }
     }
     for (Index at = 0; at < edges.relative.cols; ++at) {

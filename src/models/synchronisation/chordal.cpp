@@ -97,6 +97,22 @@ double ChordalCost::value(const Stack& X) const {
   return std::reduce(each.begin(), each.end());
 }
 
+double ChordalCost::largest_misfit(const Stack& X) const {
+  Vector lengths;
+  for (const Frame& T : motions_) {
+    if (const double length = std::hypot(T[0][3], T[1][3], T[2][3]); length > 0) {
+      lengths.push_back(length);
+    }
+  }
+  const double per_square = lengths.empty() ? 0 : std::pow(quantile_of(lengths, 0.5), -2);
+  std::vector<Column> units;
+  for (const Column& w : weights_) {
+    const double turn = w[0] > 0 ? 0.5 : 0;
+    units.push_back({turn, turn, turn, w[translation_row] > 0 ? per_square : 0});
+  }
+  return std::sqrt(std::ranges::max(costs(X, units)));
+}
+
 template <class Force>
 Stack ChordalCost::gather(Index width, Force force) const {
   Stack sums(graph.size(), width);

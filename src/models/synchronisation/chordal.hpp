@@ -7,6 +7,13 @@
 
 namespace eigenscape::detail {
 
+/// Zero if there are none.
+inline double quantile_of(Vector values, double share) {
+  const auto at = values.begin() + static_cast<Index>(share * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, at);
+  return values.empty() ? 0 : *at;
+}
+
 /// The cost Σ ‖W^½ (Xⱼ − T Xᵢ)‖² = tr(XᵀMX), where T is an edge's transposed measurement and W has
 /// its weights (Rosen, Carlone, Bandeira and Leonard 2019).
 class ChordalCost {
@@ -24,6 +31,8 @@ class ChordalCost {
   /// Each edge's cost at its full weight.
   [[nodiscard]] Vector residuals(const Stack& X) const;
   [[nodiscard]] double value(const Stack& X) const;
+  /// Of any edge that counts: in radians, or as a share of the median translation.
+  [[nodiscard]] double largest_misfit(const Stack& X) const;
   /// MX. It is summed from the residuals, so it is accurate however small they are.
   [[nodiscard]] Stack pull(const Stack& X) const;
   /// The same for random residuals. Each column has the covariance M.

@@ -30,6 +30,9 @@ struct Component {
   }
 };
 
+/// From the best case to the worst.
+enum class Proof { given, hidden_by_rounding, lacking };
+
 /// Costs are in the component's unit.
 struct Solved {
   Matrix<double> solution;
@@ -37,12 +40,9 @@ struct Solved {
   std::vector<bool> outliers;
   std::vector<double> margins;
   double lower_bound = 0;
-  double rounding = 0;  ///< A gap of this size means nothing.
+  Proof proof = Proof::lacking;
   decltype(Synchronisation::spectral) spectral;
 };
-
-/// A larger gap is not `optimal`.
-inline constexpr double optimal_gap = 1e-5;
 
 inline bool is_discrete(Group group) {
   return group == Group::cyclic || group == Group::permutation;

@@ -8,6 +8,8 @@ namespace {
 
 /// Below the second value of a chain of 100,000 nodes, and far above rounding.
 constexpr double laplacian_shift = 1e-10;
+/// Far below the gap of any graph that is iterated on.
+constexpr double tol_of_raised_values = 1e-5;
 
 /// D^−½ L D^−½, with this on its diagonal.
 void fill_laplacian(const ChordalCost& cost, double shift, GraphMatrix& L) {
@@ -41,16 +43,24 @@ Eigenpairs<double> start_from_connection(ChordalCost& cost, Stack& X, FitJob& jo
   GraphMatrix L(cost.graph, d);
   fill_laplacian(cost, laplacian_shift, L);
   LinearSystem system(L, cost.plan, cost.budget);
-  EigenpairOptions<double> solve{.which = Which::smallest};
+  // An iteration could not find values near zero to their own size, so it gets them raised by 1.
+  EigenpairOptions<double> solve{.which = Which::smallest, .tol = tol_of_raised_values};
   if (system.prefers_factors() && system.factors()) {
     solve = {.near = -laplacian_shift,
              .inverse = Operator<double>(
                  factor_map(cpu_space<double>(L.size()), system.factors(), Action::solve))};
   }
+  const double raise = solve.inverse ? 0 : 1;
   for (Index row = 0; row < L.size(); ++row) {
-    L.own(row / d, row % d, row % d) = 1;
+    L.own(row / d, row % d, row % d) = 1 + raise;
   }
   Eigenpairs<double> pairs = job.spectral_start(Operator<double>(L.view()), d, solve);
+  std::ranges::for_each(pairs.values, [&](double& value) { value -= raise; });
+  if (std::optional<Certificate<double>>& proof = pairs.certificate) {
+    proof->values = pairs.values;
+    proof->next_estimate -= raise;
+    proof->next_bound -= raise;
+  }
   for (Index row = 0; row < L.size(); ++row) {
     for (Index c = 0; c < d; ++c) {
       X[row / d][c][row % d] = pairs.vectors(row, c);

@@ -56,14 +56,12 @@ Stack narrowed(ChordalCost& cost, const Stack& Y) {
 }
 
 /// Raises the bound, and may find a better X.
-void climb_staircase(ChordalCost& cost, Newton& newton, Stack& X, double& lower_bound,
+void climb_staircase(ChordalCost& cost, Newton& newton, Stack& X, DualBound& best,
                      Refinement& progress, std::uint64_t seed) {
-  const auto is_closed = [&] {
-    return (1 - optimal_gap) * cost.value(X) - rounding_of_bound(cost, X) <= lower_bound;
-  };
+  const auto is_closed = [&] { return proof_of(cost, X, best) == Proof::given; };
   for (Stack Y = X; !is_closed();) {
     const DualBound bound = dual_bound(cost, Y, seed);
-    lower_bound = std::max(lower_bound, bound.value);
+    best = {std::max(best.value, bound.value), bound.rounding};
     if (is_closed() || !bound.escape || Y.width == cost.d + most_added_columns) {
       return;
     }
@@ -117,6 +115,7 @@ Solved solve_continuous(const Component& part, Refinement& progress, FitJob& job
     X.columns[at][at % cost.d] = 1;
   }
   Solved solved;
+  DualBound bound;
   solved.outliers.resize(part.rows.size());
   try {
     spend(job.budget(), 1);
@@ -126,22 +125,25 @@ Solved solve_continuous(const Component& part, Refinement& progress, FitJob& job
     }
     solved.spectral = start_from_connection(cost, X, job);
     cost.place_translations(X);
+    std::optional<Newton> newton;
     if (job.options().refine) {
-      Newton newton(cost, cost.d);
+      newton.emplace(cost, cost.d);
       if (doubts) {
-        solved.outliers = doubts->find(newton, X, progress, job.options().seed);
+        solved.outliers = doubts->find(*newton, X, progress, job.options().seed);
       }
-      if (!newton.minimise(X, most_newton_steps, progress)) {
+      if (!newton->minimise(X, most_newton_steps, progress)) {
         progress.ending = Ending::slow;
       }
-      if (job.options().certify) {
-        climb_staircase(cost, newton, X, solved.lower_bound, progress, job.options().seed);
-      }
     }
-    solved.rounding = rounding_of_bound(cost, X);
+    bound = plain_bound(cost, X);
+    if (newton && job.options().certify) {
+      climb_staircase(cost, *newton, X, bound, progress, job.options().seed);
+    }
+    solved.proof = proof_of(cost, X, bound);
   } catch (const Interruption&) {
     progress.ending = Ending::interrupted;
   }
+  solved.lower_bound = bound.value;
   solved.solution = elements_of(X, part);
   solved.residuals = cost.residuals(X);
   return solved;

@@ -116,6 +116,7 @@ Solved solve_discrete(const Component& part, Refinement& progress, FitJob& job) 
   } catch (const Interruption&) {
     progress.ending = Ending::interrupted;
   }
+  solved.proof = total_of(*best) == 0 ? Proof::given : Proof::lacking;
   solved.solution = best->solution();
   solved.residuals = best->residuals();
   for (const double residual : solved.residuals) {

@@ -2,14 +2,15 @@
 
 #include <numeric>
 
-#include "api/within.hpp"
 #include "backend/host.hpp"
 #include "operators/function_map.hpp"
 
 namespace eigenscape::detail {
 namespace {
 
-/// The share of `optimal_gap` that the first shift gives away.
+/// Of the cost: a larger gap is not `optimal`.
+constexpr double optimal_gap = 1e-5;
+/// The share of that gap that the first shift gives away.
 constexpr double first_share = 0.1;
 /// If that fails, the shifts start again from this share of the mean multiplier.
 constexpr double second_share = 1e-3;
@@ -17,12 +18,15 @@ constexpr double shift_factor = 30;
 /// In roundoffs of the terms that cancel: what the bound allows for, and what it may fall short by.
 constexpr double allowed_roundoffs = 2;
 constexpr double excused_roundoffs = 20;
-/// One very heavy edge must not excuse a gap that all others could show. So rounding counts only
-/// up to this share of the cost, or as much as so many times the usual node would give.
+/// Those terms grow with the whole map and with its heaviest edge, and may exceed the cost. So
+/// rounding excuses only this share of it, unless every measurement is met to so many digits.
 constexpr double largest_excuse = 1e-3;
-constexpr double unusual_size = 100;
+constexpr double close_fit = 1e-4;
+/// Of the operator's size: the least error that an iteration can vouch for.
+constexpr double iteration_floor = 1e-11;
 
-double roundoff_of(const Vector& sizes) {
+double roundoff_of(const ChordalCost& cost, const Stack& X) {
+  const Vector sizes = cost.sizes(X);
   return epsilon<double> * std::reduce(sizes.begin(), sizes.end());
 }
 
@@ -36,7 +40,7 @@ class Dual {
         rows_(X.size() * d_),
         S_(cost.graph, cost.has_translations ? d_ + 1 : d_),
         system_(S_, cost.plan, cost.budget),
-        allowance_(allowed_roundoffs * roundoff_of(cost.sizes(X))) {
+        allowance_(allowed_roundoffs * roundoff_of(cost, X)) {
     const Stack MX = cost.pull(X);
     for (Index node = 0; node < X.size(); ++node) {
       const Frame& L = multipliers_.emplace_back(symmetric_outer(MX[node], X[node], d_));
@@ -54,13 +58,14 @@ class Dual {
     if (!found && std::isfinite(system_.steps_worth_factors())) {
       found = by_factors();
     }
-    return found.value_or(DualBound{});
+    return found.value_or(plain_bound(cost_, X_));
   }
 
  private:
   [[nodiscard]] double count() const { return static_cast<double>(rows_); }
-  [[nodiscard]] double bound_for(double least) const {
-    return std::max(0.0, trace_ + count() * std::min(least, 0.0) - allowance_);
+  [[nodiscard]] DualBound bound_for(double least) const {
+    return {std::max(0.0, trace_ + count() * std::min(least, 0.0) - allowance_),
+            excused_roundoffs / allowed_roundoffs * allowance_};
   }
 
   [[nodiscard]] Stack as_stack(const double* x) const {
@@ -82,15 +87,13 @@ class Dual {
     };
     solve.seed = seed_;
     const Index limit = static_cast<Index>(std::min<double>(enough, 1e9));
-    Budget run(cost_.budget, {.max_products = share_of(cost_.budget, limit)});
-    const Eigenpairs<double> top = eigenpairs_within(
-        run, Operator<double>(function_map<double>(cpu_space<double>(rows_), {.width = 1}, each)),
-        k, solve);
+    const Operator<double> A(function_map<double>(cpu_space<double>(rows_), {.width = 1}, each));
+    const Eigenpairs<double> top = pairs_for_job(cost_.budget, limit, A, k, solve);
     spend(cost_.budget, 1);
     if (!top.certificate || !top.ok()) {
       return std::nullopt;
     }
-    DualBound found{bound_for(least(top.values[0] + top.certificate->value_errors[0]))};
+    DualBound found = bound_for(least(top.values[0] + top.certificate->value_errors[0]));
     if (least(top.values[0]) < -harmless_) {
       found.escape = as_stack(top.vectors.data());
     }
@@ -125,7 +128,10 @@ class Dual {
     std::optional<DualBound> found =
         from_top(apply, std::min(X_.width, rows_), {.start = guess}, std::min(worth, most),
                  [&](double top) { return sigma - top; });
-    const bool is_vague = found && !found->escape && found->value < (1 - optimal_gap) * trace_;
+    if (found) {
+      found->rounding = std::max(found->rounding, iteration_floor * sigma * count());
+    }
+    const bool is_vague = found && !found->escape && proof_of(cost_, X_, *found) != Proof::given;
     return is_vague && std::isfinite(worth) ? std::nullopt : found;
   }
 
@@ -157,14 +163,14 @@ class Dual {
 
   DualBound by_factors() {
     if (is_definite(harmless_)) {
-      return {bound_for(-harmless_)};
+      return bound_for(-harmless_);
     }
     // Q is semidefinite, so a shift past the largest multiplier must do, but for rounding.
     constexpr Index most_shifts = 12;
     double shift = std::max(shift_factor * harmless_, second_share * trace_ / count());
     for (Index turn = 1; !is_definite(shift); ++turn) {
       if (turn == most_shifts) {
-        return {};
+        return plain_bound(cost_, X_);
       }
       shift *= shift_factor;
     }
@@ -186,7 +192,7 @@ class Dual {
     constexpr double enough_products = 3000;
     return from_top(apply, pairs, {.tol = 1e-6}, enough_products,
                     [&](double top) { return 1 / top - shift; })
-        .value_or(DualBound{bound_for(-shift)});
+        .value_or(bound_for(-shift));
   }
 
   ChordalCost& cost_;
@@ -209,14 +215,19 @@ DualBound dual_bound(ChordalCost& cost, const Stack& X, std::uint64_t seed) {
   return Dual(cost, X, seed).bound();
 }
 
-double rounding_of_bound(const ChordalCost& cost, const Stack& X) {
-  Vector sizes = cost.sizes(X);
-  const double all = excused_roundoffs * roundoff_of(sizes);
-  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, middle);
-  std::ranges::fill(sizes, unusual_size * *middle);
-  return std::min(all,
-                  std::max(largest_excuse * cost.value(X), excused_roundoffs * roundoff_of(sizes)));
+DualBound plain_bound(const ChordalCost& cost, const Stack& X) {
+  return {0, excused_roundoffs * roundoff_of(cost, X)};
+}
+
+Proof proof_of(const ChordalCost& cost, const Stack& X, const DualBound& bound) {
+  const double value = cost.value(X);
+  const double excess = (1 - optimal_gap) * value - bound.value;
+  if (excess > bound.rounding) {
+    return Proof::lacking;
+  }
+  return excess <= largest_excuse * value || cost.largest_misfit(X) <= close_fit
+             ? Proof::given
+             : Proof::hidden_by_rounding;
 }
 
 }  // namespace eigenscape::detail

@@ -8,13 +8,16 @@ namespace eigenscape::detail {
 
 struct DualBound {
   double value = 0;
+  double rounding = 0;               ///< By how much that alone may have lowered it.
   std::optional<Stack> escape = {};  ///< The eigenvector, if it leads downhill.
 };
 
 /// With the multipliers of X, whose translations must be the best for its rotations.
 DualBound dual_bound(ChordalCost& cost, const Stack& X, std::uint64_t seed);
 
-/// The gap that rounding alone may leave between the cost and its bound.
-double rounding_of_bound(const ChordalCost& cost, const Stack& X);
+/// Zero, which needs no proof.
+DualBound plain_bound(const ChordalCost& cost, const Stack& X);
+
+Proof proof_of(const ChordalCost& cost, const Stack& X, const DualBound& bound);
 
 }  // namespace eigenscape::detail

@@ -22,6 +22,8 @@ constexpr ChiSquared chi_squared(Index freedom) {
 /// In scales: an edge that costs more is dropped, and one that costs less tells the noise.
 constexpr double dropped_beyond = 2;
 constexpr double noise_within = 4;
+/// An estimate of the noise from so few edges is widened fourfold, much as Student's quantile is.
+constexpr double few_observations = 4;
 /// Edges between trusted pieces place those, and must not bend them.
 constexpr double joining_share = 1e-3;
 /// Keeps the graph connected.
@@ -55,12 +57,6 @@ constexpr Index seconders_of_an_angle = 8;
 constexpr int most_recalls = 2;
 constexpr Index most_turns = 30;
 constexpr Index steps_between_turns = 10;
-
-double quantile_of(Vector values, double share) {
-  const auto at = values.begin() + static_cast<Index>(share * static_cast<double>(values.size()));
-  std::ranges::nth_element(values, at);
-  return values.empty() ? 0 : *at;
-}
 
 class DisjointSets {
  public:
@@ -154,8 +150,9 @@ std::optional<double> FalseEdges::seen_scale(const Vector& residuals) const {
     sum += std::min(r, cut);
   }
   const ChiSquared law = chi_squared(freedom_);
-  return std::max(sum / static_cast<double>(spare) / law.cut_mean * law.quantile,
-                  least_scale * usual_weight_);
+  const auto count = static_cast<double>(spare);
+  const double doubt = std::pow(1 + few_observations / count, 2);
+  return std::max(doubt * sum / count / law.cut_mean * law.quantile, least_scale * usual_weight_);
 }
 
 double FalseEdges::target_scale(const Vector& residuals) const {

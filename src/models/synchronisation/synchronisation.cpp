@@ -89,8 +89,8 @@ void set_identity(Matrix<double>& solution, Index node, Group group) {
   }
 }
 
-/// Adds a component's answer to the result. Returns whether it is optimal.
-bool gather(const Component& part, std::span<const Index> nodes, Solved solved,
+/// Adds a component's answer to the result.
+void gather(const Component& part, std::span<const Index> nodes, Solved solved,
             Synchronisation& result) {
   double cost = 0;
   for (std::size_t link = 0; link < part.rows.size(); ++link) {
@@ -111,11 +111,11 @@ bool gather(const Component& part, std::span<const Index> nodes, Solved solved,
   if (result.components[nodes[0]] == 0) {
     result.spectral = std::move(solved.spectral);
   }
-  return (1 - optimal_gap) * cost - solved.rounding <= solved.lower_bound;
 }
 
 void note_doubts(const Survey& survey, Group group, const Synchronisation& result, FitJob& job) {
-  const LinkGraph kept = survey.graph([&](Index e) { return !result.outliers[e]; });
+  const LinkGraph kept =
+      survey.graph([&](Index e) { return is_discrete(group) || !result.outliers[e]; });
   const Forest forest(kept);
   if (const Index bridges = count_bridges(kept, forest)) {
     job.notice(
@@ -133,8 +133,8 @@ void note_doubts(const Survey& survey, Group group, const Synchronisation& resul
   }
 }
 
-std::string outcome_in_words(const Synchronisation& result, Group group, Refinement& progress,
-                             const FitJob& job) {
+std::string outcome_in_words(const Synchronisation& result, Group group, std::string_view cause,
+                             Refinement& progress, const FitJob& job) {
   const std::string cost = text("a cost of ", digits(result.cost, 8));
   const Index outliers = std::ranges::count(result.outliers, true);
   if (is_discrete(group)) {
@@ -147,11 +147,11 @@ std::string outcome_in_words(const Synchronisation& result, Group group, Refinem
     return text(cost, dropped, ", which is proved to be the global minimum");
   }
   if (job.options().certify) {
+    cause = progress.ending == Ending::slow
+                ? ". Newton's method has stalled: check the units of the weights"
+                : cause;
     progress.reject(text("it is not proved to be the global minimum, which may be as low as ",
-                         digits(result.lower_bound, 8),
-                         job.options().refine && outliers == 0
-                             ? ". The noise is heavy, or some edges are false: try robust"
-                             : ""));
+                         digits(result.lower_bound, 8), cause));
   }
   return text(cost, dropped, job.options().certify ? "" : ", not certified");
 }
@@ -176,7 +176,6 @@ Synchronisation synchronise(const Edges& edges, Group group, const FitOptions& o
   result.residuals.resize(survey.links.size());
   result.outliers.resize(survey.links.size());
   result.margins.resize(is_discrete(group) ? n : 0, infinity);
-  result.optimal = true;
   std::vector<std::vector<Index>> nodes(forest.sizes.size());
   std::vector<std::vector<Index>> rows(forest.sizes.size());
   std::vector<std::int32_t> places(n);
@@ -193,6 +192,7 @@ Synchronisation synchronise(const Edges& edges, Group group, const FitOptions& o
     }
   }
 
+  Proof proof = Proof::given;
   Refinement progress{.method = is_discrete(group) ? "votes" : "newton"};
   for (std::size_t c = 0; c < rows.size() && !rows[c].empty(); ++c) {
     Component part{edges, group, model, survey.unit, {}, std::move(rows[c]), {}};
@@ -203,12 +203,20 @@ Synchronisation synchronise(const Edges& edges, Group group, const FitOptions& o
     }
     part.graph = LinkGraph(std::ssize(nodes[c]), std::move(links));
     Solved solved = (is_discrete(group) ? solve_discrete : solve_continuous)(part, progress, job);
-    result.optimal = gather(part, nodes[c], std::move(solved), result) && result.optimal;
+    proof = std::max(proof, solved.proof);
+    gather(part, nodes[c], std::move(solved), result);
   }
+  result.optimal = proof == Proof::given;
   note_doubts(survey, group, result, job);
   used -= is_discrete(group) ? 0 : std::ranges::count(result.outliers, true);
   progress.misfit = std::sqrt(result.cost / static_cast<double>(used));
-  const std::string outcome = outcome_in_words(result, group, progress, job);
+  const char* const cause = proof == Proof::hidden_by_rounding
+                                ? ". Rounding hides the proof: the map is too large for the "
+                                  "precision of its edges, or the weights differ too much"
+                            : model.robust
+                                ? ". The noise is heavy, or false edges remain"
+                                : ". The noise is heavy, or some edges are false: try robust";
+  const std::string outcome = outcome_in_words(result, group, cause, progress, job);
   result.report = job.conclude(progress, outcome);
   return result;
 }

@@ -66,9 +66,9 @@ def _trusted(arguments: Namespace, found: Relatives) -> Array | None:
     wanted = arguments.trusted
     if wanted and not are_numbers:
         raise ValueError("the ids are not numbers, so none are consecutive. Trust no edges.")
-    if arguments.robust and are_numbers and (is_odometry if wanted is None else wanted):
+    if are_numbers and (arguments.robust and is_odometry if wanted is None else wanted):
         return np.asarray(np.ptp(found.edges, axis=1) == 1)
-    return found.trusted
+    return found.trusted if wanted is None else None
 
 
 def _table(result: model.Synchronisation) -> list[str]:

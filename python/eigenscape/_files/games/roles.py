@@ -8,25 +8,29 @@ from ..matrix_file import listed
 from ..tables.titles import find_columns
 
 _SIDES = (
-    {"a", "1", "home", "h", "left", "white", "first", "winner", "winning", "w"},
-    {"b", "2", "away", "visitor", "visiting", "right", "black", "second", "loser", "losing", "l"},
+    {"a", "1", "home", "h", "left", "white", "first"},
+    {"b", "2", "away", "visitor", "visiting", "right", "black", "second"},
 )
-_DECIDED = {"winner", "winning", "w", "loser", "losing", "l"}
+_AWAY = {"away", "visitor", "visiting"}
+_DECIDED = ({"winner", "winning", "w"}, {"loser", "losing", "l"})
 _THING = "(?:team|player|model|item|system|fighter|club|school|option|response|competitor)"
 _NAMES = ("", f"(?:{_THING} )?name", _THING, f"(?:{_THING} )?id")
 """What is left of a title without its side, the likeliest first."""
 _SCORES = ("(?:team )?(?:score|goals?|points|pts|runs)(?: final| ft)?", "winner(?: model)?")
 _GOALS = (("fthg", "ftag"), ("hg", "ag"))
-_OUTCOME = "outcome|result|res|ftr|preference|preferred|choice|label|(?:first |home )?w[io]ns?"
+WINNER = "winner|choice|label|preference|preferred"
+"""Such a column names a side, so its 0 and 1 may count the sides."""
+_OUTCOME = r"outcome|result|res|ftr|(?:\w+ )?w[io]ns?"
 
 
 class Roles(NamedTuple):
-    """Without an outcome or scores, the first has won."""
-
     first: int
     second: int
-    outcome: int | None = None
+    outcomes: tuple[int, ...] = ()
+    """A later column tells the games that an earlier one leaves open, and then the scores do."""
     scores: tuple[int, int] | None = None
+    is_decided: bool = False
+    """The first has won, unless those columns show a tie."""
 
 
 def _words(title: str) -> list[str]:
@@ -38,16 +42,12 @@ def _split(title: str) -> tuple[str, str] | None:
     words = _words(title)
     if len(words) == 1 and (joined := re.fullmatch(r"(home|away|winner|loser)(\w+)", words[0])):
         words = list(joined.groups())
-    sided = [at for at, word in enumerate(words) if word in _SIDES[0] | _SIDES[1]]
+    sided = [at for at, word in enumerate(words) if word in set().union(*_SIDES, *_DECIDED)]
     return (words.pop(sided[-1]), " ".join(words)) if sided else None
 
 
 def side_of(title: str) -> str:
     return (_split(title) or ("",))[0]
-
-
-def is_second_side(title: str) -> bool:
-    return side_of(title) in _SIDES[1]
 
 
 def titled(titles: Sequence[str], pattern: str) -> int | None:
@@ -70,38 +70,44 @@ def _pair(
 
 
 def _decided_pair(titles: Sequence[str]) -> tuple[int, int] | None:
-    sides = [side & _DECIDED for side in _SIDES]
-    spelled = [side - {"w", "l"} for side in sides]
+    spelled = [side - {"w", "l"} for side in _DECIDED]
     return (
         _pair(titles, _NAMES, spelled)
-        or _pair(titles, _NAMES[1:], sides)
+        or _pair(titles, _NAMES[1:], _DECIDED)
         or (_pair(titles, [".*"], spelled) if len(titles) < 6 else None)
     )
 
 
 def _scores(titles: Sequence[str], ends: tuple[int, int]) -> tuple[int, int] | None:
-    if found := _pair(titles, _SCORES, [side - _DECIDED for side in _SIDES]):
+    own, other = (side_of(titles[j]) for j in ends)
+    if found := _pair(titles, _SCORES, [{own, own[0]}, _AWAY if own == "home" else {other}]):
         return found
     for home, away in _GOALS:
         one, other = titled(titles, home), titled(titles, away)
-        if one is not None and other is not None and side_of(titles[ends[0]]) == "home":
+        if one is not None and other is not None and own == "home":
             return one, other
     return None
 
 
 def recognised(titles: Sequence[str]) -> Roles | None:
-    """Two sides tell more than a winner and a loser, which hide ties and who was at home."""
-    sides = [side - _DECIDED for side in _SIDES]
-    ends = _pair(titles, _NAMES, sides)
-    winner, outcome = titled(titles, "winner"), titled(titles, _OUTCOME)
-    decided = _decided_pair(titles)
-    if ends and winner is not None and not decided:
-        return Roles(*ends, winner)
-    if ends and (scores := _scores(titles, ends)):
-        return Roles(*ends, None, scores)
-    if decided:
-        return Roles(*decided)
-    return Roles(*ends, outcome) if ends and outcome is not None else None
+    """Two sides come in the order of the file, from whose first an outcome is told."""
+    ends, decided = _pair(titles, _NAMES, _SIDES), _decided_pair(titles)
+    scores = ends and _scores(titles, ends)
+    found = (titled(titles, WINNER), titled(titles, _OUTCOME))
+    outcomes = tuple(j for j in found if j is not None and j not in (decided or ()))
+    if decided and not scores:
+        own_scores = _pair(titles, _SCORES[:1], [side - {"w", "l"} for side in _DECIDED])
+        return Roles(*decided, outcomes, own_scores, is_decided=True)
+    if not ends or not (scores or outcomes):
+        return None
+    if ends[0] > ends[1]:
+        return Roles(ends[1], ends[0], outcomes, scores and (scores[1], scores[0]))
+    return Roles(*ends, outcomes, scores)
+
+
+def is_header(row: Sequence[str]) -> bool:
+    is_telling = all(row) and titled(row, "winner|loser|result|outcome") is not None
+    return bool(recognised(row) or (len(row) > 1 and is_telling))
 
 
 def roles_of(titles: Sequence[str], wanted: Sequence[str] | None, remedy: str) -> Roles:
@@ -116,9 +122,9 @@ def roles_of(titles: Sequence[str], wanted: Sequence[str] | None, remedy: str) -
         places = [0, 1]
     match places:
         case [first, second]:
-            return Roles(first, second)
+            return Roles(first, second, is_decided=True)
         case [first, second, outcome]:
-            return Roles(first, second, outcome)
+            return Roles(first, second, (outcome,))
         case [first, second, own, others]:
-            return Roles(first, second, None, (own, others))
+            return Roles(first, second, (), (own, others))
     raise ValueError(f"{len(places)} different columns are chosen. {remedy}")

@@ -1,6 +1,7 @@
 """Titled columns whose roles their reader decides: of a text table, or of a pandas frame."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -75,7 +76,10 @@ class TextSheet:
                 return index + 1, [""] * (len(row) + 1 == len(table.numeric)) + row
         if self.reading.header is not False and is_header(table.remark):
             return 0, table.remark
-        first, _, titles = find_header(table, self.reading)
+        # Wider rows of words need their columns chosen, header or not.
+        is_wide = len(table.numeric) > 2 and not any(table.numeric) and not wanted
+        reading = replace(self.reading, header=True) if is_wide else self.reading
+        first, _, titles = find_header(table, reading)
         return first, titles
 
     def used_places(self) -> list[int]:
@@ -118,9 +122,12 @@ class FrameSheet:
         return words_of(self.frame.iloc[:, place])
 
     def where(self, place: int, row: int) -> str:
-        return f"{self.titles[place]}[{row}]: {self.frame.iloc[row, place]!r}"
+        return f"{self.titles[place]}[{row}]: {str(self.frame.iloc[row, place])!r}"
 
 
 def words_of(values: Any) -> tuple[list[str], Array]:
     entries, places = distinct(values)
-    return ["" if is_absent(entry) else str(entry) for entry in entries], places
+    # A gap turns whole numbers into floats.
+    return [
+        "" if is_absent(e) else f"{e:.17g}" if isinstance(e, float) else str(e) for e in entries
+    ], places
