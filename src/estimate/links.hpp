@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "eigenscape/scalar.hpp"
@@ -92,6 +94,29 @@ struct Forest {
   std::vector<Index> components;      ///< Of each node, from 0 and largest first.
   std::vector<Index> sizes;
   Index depth = 0;
+};
+
+class DisjointSets {
+ public:
+  explicit DisjointSets(Index size) : parents_(size) {
+    std::iota(parents_.begin(), parents_.end(), 0);
+  }
+
+  Index root(Index node) {
+    while (parents_[node] != node) {
+      node = parents_[node] = parents_[parents_[node]];
+    }
+    return node;
+  }
+
+  /// Whether they were apart.
+  bool join(Link link) {
+    const Index other = root(link.j);
+    return std::exchange(parents_[root(link.i)], other) != other;
+  }
+
+ private:
+  std::vector<Index> parents_;
 };
 
 /// How many links lie on no cycle.

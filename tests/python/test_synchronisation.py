@@ -211,6 +211,16 @@ def test_exact_data_lose_only_their_false_edge_unless_it_is_trusted():
     assert not es.synchronise(edges, R, "rotation", robust=True, trusted=trusted).outliers[5]
 
 
+def test_a_node_that_a_false_edge_has_caught_is_freed():
+    rng, grid = np.random.default_rng(0), np.arange(225).reshape(15, 15)
+    edges = np.vstack([np.c_[g[:-1].ravel(), g[1:].ravel()] for g in (grid, grid.T)])
+    for _ in range(5):
+        R = measured(turns(rng, 225, 3), edges, np.eye(3))
+        is_false = np.isin(edges[:, 0], grid[2:12:3, 2:13:3]) & (np.ptp(edges, axis=1) == 15)
+        R[is_false] = turns(rng, is_false.sum(), 3)
+        assert_array_equal(es.synchronise(edges, R, "rotation", robust=True).outliers, is_false)
+
+
 def shifts(rng, edges, modulus, false):
     x = rng.integers(modulus, size=edges.max() + 1)
     y = np.where(

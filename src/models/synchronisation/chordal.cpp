@@ -79,13 +79,19 @@ Column ChordalCost::gap(const Stack& X, Index link, Index column) const {
   return to;
 }
 
+double ChordalCost::cost_of(const Stack& X, Index link, const Column& weight) const {
+  double sum = 0;
+  for (Index c = 0; c < X.width; ++c) {
+    const Column off = gap(X, link, c);
+    sum += inner(off, weighted(weight, off));
+  }
+  return sum;
+}
+
 Vector ChordalCost::costs(const Stack& X, const std::vector<Column>& weights) const {
   Vector each(motions_.size());
   for (Index link = 0; link < std::ssize(each); ++link) {
-    for (Index c = 0; c < X.width; ++c) {
-      const Column residual = gap(X, link, c);
-      each[link] += inner(residual, weighted(weights[link], residual));
-    }
+    each[link] = cost_of(X, link, weights[link]);
   }
   return each;
 }
@@ -152,6 +158,19 @@ Vector ChordalCost::sizes(const Stack& X) const {
     }
   }
   return each;
+}
+
+void ChordalCost::follow(Stack& X, Index node, Index link) const {
+  const auto [i, j] = graph.links()[link];
+  for (Index c = 0; c < X.width; ++c) {
+    if (node == j) {
+      X[j][c] = times(motions_[link], X[i][c]);
+    } else {
+      X[i][c] = transpose_times(motions_[link], weighted({1, 1, 1, 0}, X[j][c]));
+      X[i][c][translation_row] = gap(X, link, c)[translation_row];
+    }
+  }
+  make_polar(X[node], d);
 }
 
 void ChordalCost::place_translations(Stack& X) {

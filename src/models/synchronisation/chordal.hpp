@@ -30,6 +30,9 @@ class ChordalCost {
   [[nodiscard]] Column gap(const Stack& X, Index link, Index column) const;
   /// Each edge's cost at its full weight.
   [[nodiscard]] Vector residuals(const Stack& X) const;
+  [[nodiscard]] double residual(const Stack& X, Index link) const {
+    return cost_of(X, link, full_weights_[link]);
+  }
   [[nodiscard]] double value(const Stack& X) const;
   /// Of any edge that counts: in radians, or as a share of the median translation.
   [[nodiscard]] double largest_misfit(const Stack& X) const;
@@ -39,6 +42,8 @@ class ChordalCost {
   [[nodiscard]] Stack random_pull(Index width, RandomColumn signs) const;
   /// Σ Mᵣᵣ‖row r of X‖², the size of the terms that cancel in tr(XᵀMX), for each node.
   [[nodiscard]] Vector sizes(const Stack& X) const;
+  /// Moves one end of an edge to where the other would have it.
+  void follow(Stack& X, Index node, Index link) const;
   /// Makes the translations the best for these rotations.
   void place_translations(Stack& X);
 
@@ -59,6 +64,7 @@ class ChordalCost {
  private:
   template <class Force>
   [[nodiscard]] Stack gather(Index width, Force force) const;
+  [[nodiscard]] double cost_of(const Stack& X, Index link, const Column& weight) const;
   [[nodiscard]] Vector costs(const Stack& X, const std::vector<Column>& weights) const;
 
   std::vector<Frame> motions_;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "models/synchronisation/innovation.hpp"
+#include "models/synchronisation/outvote.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -57,29 +58,6 @@ constexpr Index seconders_of_an_angle = 8;
 constexpr int most_recalls = 2;
 constexpr Index most_turns = 30;
 constexpr Index steps_between_turns = 10;
-
-class DisjointSets {
- public:
-  explicit DisjointSets(Index size) : parents_(size) {
-    std::iota(parents_.begin(), parents_.end(), 0);
-  }
-
-  Index root(Index node) {
-    while (parents_[node] != node) {
-      node = parents_[node] = parents_[parents_[node]];
-    }
-    return node;
-  }
-
-  /// Whether they were apart.
-  bool join(Link link) {
-    const Index other = root(link.j);
-    return std::exchange(parents_[root(link.i)], other) != other;
-  }
-
- private:
-  std::vector<Index> parents_;
-};
 
 }  // namespace
 
@@ -175,11 +153,13 @@ void FalseEdges::settle(Newton& newton, Stack& X, Refinement& progress) {
       const double before = std::exchange(shares[link], share + least_share);
       has_settled = has_settled && std::abs(shares[link] - before) <= settled_change * before;
     }
-    if (has_settled) {
+    if (has_settled && !outvote(cost_, X, is_trusted_, dropped_beyond * scale_)) {
       return;
     }
-    cost_.reweigh(shares);
-    newton.improve(X, progress);
+    if (!has_settled) {
+      cost_.reweigh(shares);
+      newton.improve(X, progress);
+    }
   }
 }
 

@@ -83,9 +83,9 @@ def _scores(titles: Sequence[str], ends: tuple[int, int]) -> tuple[int, int] | N
     if found := _pair(titles, _SCORES, [{own, own[0]}, _AWAY if own == "home" else {other}]):
         return found
     for home, away in _GOALS:
-        one, other = titled(titles, home), titled(titles, away)
-        if one is not None and other is not None and own == "home":
-            return one, other
+        at_home, visiting = titled(titles, home), titled(titles, away)
+        if at_home is not None and visiting is not None and own == "home":
+            return at_home, visiting
     return None
 
 
