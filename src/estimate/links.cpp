@@ -21,21 +21,29 @@ Numbering::Numbering(std::span<const Index> first, std::span<const Index> second
   if (m == 0 || m > most_pairs) {
     refuse("there are ", m, " ", noun, "s. Pass from 1 to ", most_pairs, ".");
   }
+  const auto distance = [](Index from, Index to) {
+    return static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
+  };
   const int parts = Cpu{}.parts_for(m);
   std::vector<std::pair<Index, Index>> ranges(parts);
   run_parts(parts, [&](int part) {
     Index low = first[0];
     Index high = low;
-    const Range rows = share(m, part, parts);
-    for (Index e = rows.first; e < rows.last; ++e) {
-      low = std::min(low, std::min(first[e], second[e]));
-      high = std::max(high, std::max(first[e], second[e]));
+    const auto take = [&](Index id) {
+      // One test that seldom holds is three times as fast as a minimum and a maximum.
+      if (distance(low, id) > distance(low, high)) [[unlikely]] {
+        (id < low ? low : high) = id;
+      }
+    };
+    for (auto [e, last] = share(m, part, parts); e < last; ++e) {
+      take(first[e]);
+      take(second[e]);
     }
     ranges[part] = {low, high};
   });
   low_ = std::ranges::min(ranges).first;
   const Index high = std::ranges::max(ranges, {}, &std::pair<Index, Index>::second).second;
-  if (static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low_) <= places_per_pair * m) {
+  if (distance(low_, high) <= places_per_pair * m) {
     count_ = high - low_ + 1;
     return;
   }
