@@ -128,12 +128,12 @@ Index count_bridges(const LinkGraph& graph, const Forest& forest) {
     marks[graph.links()[e].j] ^= bits;
   }
   Index bridges = 0;
-  for (auto end = forest.order.rbegin(); end != forest.order.rend(); ++end) {
-    if (end->link >= 0) {
-      bridges += marks[end->node] == 0 ? 1 : 0;
-      marks[graph.other(*end)] ^= marks[end->node];
+  std::for_each(forest.order.rbegin(), forest.order.rend(), [&](LinkGraph::End end) {
+    if (end.link >= 0) {
+      bridges += marks[end.node] == 0 ? 1 : 0;
+      marks[graph.other(end)] ^= marks[end.node];
     }
-  }
+  });
   return bridges;
 }
 

@@ -17,6 +17,14 @@ class FalseEdges {
   std::vector<bool> find(Newton& newton, Stack& X, Refinement& progress, std::uint64_t seed);
 
  private:
+  /// In scales.
+  static constexpr double dropped_beyond = 2;
+  /// Stated weights often overstate the noise, and a loose graph bends to meet any edge within
+  /// their scale. So the weights work at the first multiple of the scale that is seen. But real
+  /// noise has heavy tails, and in the end an edge is kept if it fits within the second.
+  static constexpr double usual_tails = 4;
+  static constexpr double widest_tails = 100;
+
   void set_first_scale(Newton& newton, const Stack& X, std::uint64_t seed);
   [[nodiscard]] std::optional<double> seen_scale(const Vector& residuals) const;
   [[nodiscard]] double target_scale(const Vector& residuals) const;
