@@ -50,6 +50,13 @@ void Budget::count_pass(Index width) {
   ++run_->report.passes;
 }
 
+void Budget::spend(Index width) {
+  if (!affords(width)) {
+    throw Interruption();
+  }
+  count_pass(width);
+}
+
 void Budget::count_inner_pass(Index width) {
   check();
   run_->inner_products += width;

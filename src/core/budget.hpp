@@ -55,6 +55,8 @@ class Budget {
   ~Budget() = default;
 
   void count_pass(Index width);
+  /// Counts a pass of work that cannot return early. @throws Interruption unless it is affordable.
+  void spend(Index width);
   /// Counts a pass of an inner solve. @throws Interruption if the run cannot afford it.
   void count_inner_pass(Index width);
   void note_step(Index converged, double excess, bool certifying);

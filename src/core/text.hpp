@@ -5,6 +5,7 @@
 #include <complex>
 #include <concepts>
 #include <string>
+#include <string_view>
 
 #include "eigenscape/error.hpp"
 
@@ -47,6 +48,12 @@ std::string text(const Parts&... parts) {
   };
   (append(parts), ...);
   return all;
+}
+
+/// Such as "1 edge" and "2 edges".
+template <std::integral Count>
+std::string counted(Count count, std::string_view noun) {
+  return text(count, " ", noun, count == 1 ? "" : "s");
 }
 
 template <class... Parts>

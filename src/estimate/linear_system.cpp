@@ -123,20 +123,13 @@ std::optional<Vector> LinearSystem::solve(Vector b, double residual) {
     }
     plan_.has_chosen_factors = true;
   }
-  spend(budget_, 1);
+  budget_.spend(1);
   if (!factors()) {
     return std::nullopt;
   }
   const View<double> x{b.data(), A_.size(), 1};
   factors()->apply<double>(Action::solve, x, x);
   return b;
-}
-
-void spend(Budget& budget, Index products) {
-  if (!budget.affords(products)) {
-    throw Interruption();
-  }
-  budget.count_pass(products);
 }
 
 }  // namespace eigenscape::detail

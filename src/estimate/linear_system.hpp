@@ -1,9 +1,9 @@
-// Solves with a `GraphMatrix`. Conjugate gradients suit a well-knit graph, whose factors would be
+// Solves with a `LinkMatrix`. Conjugate gradients suit a well-knit graph, whose factors would be
 // full, and factors suit a long and thin one.
 #pragma once
 
-#include "estimate/graph_matrix.hpp"
 #include "estimate/krylov.hpp"
+#include "estimate/link_matrix.hpp"
 #include "factor/ldl.hpp"
 
 namespace eigenscape::detail {
@@ -29,7 +29,7 @@ class SystemPlan {
 
 class LinearSystem {
  public:
-  LinearSystem(const GraphMatrix& A, SystemPlan& plan, Budget& budget)
+  LinearSystem(const LinkMatrix& A, SystemPlan& plan, Budget& budget)
       : A_(A), plan_(plan), budget_(budget) {}
 
   /// Call it when the matrix's values have changed.
@@ -50,7 +50,7 @@ class LinearSystem {
   CgResult iterate(const Vector& b, CgLimits limits);
   Elimination& order();
 
-  const GraphMatrix& A_;
+  const LinkMatrix& A_;
   SystemPlan& plan_;
   Budget& budget_;
   std::optional<Elimination> order_;
@@ -58,8 +58,5 @@ class LinearSystem {
   StoredPointer<double> stored_;
   Index steps_ = 0;  ///< With the present values.
 };
-
-/// Counts work that cannot return early. @throws Interruption if the budget does not allow it.
-void spend(Budget& budget, Index products);
 
 }  // namespace eigenscape::detail

@@ -8,16 +8,21 @@
 
 namespace eigenscape::detail {
 
+void check_same_length(std::span<const Index> first, std::span<const Index> second,
+                       const char* noun) {
+  if (first.size() != second.size()) {
+    refuse("first has ", first.size(), " entries, but second has ", second.size(), ". Give each ",
+           noun, " one of both.");
+  }
+}
+
 Numbering::Numbering(std::span<const Index> first, std::span<const Index> second,
                      const char* noun) {
   // The matrices on a graph have 32-bit indices.
   constexpr Index most_pairs = Index{1} << 28;
   constexpr std::uint64_t places_per_pair = 4;
   const Index m = std::ssize(first);
-  if (first.size() != second.size()) {
-    refuse("first has ", m, " entries, but second has ", second.size(), ". Give each ", noun,
-           " one of both.");
-  }
+  check_same_length(first, second, noun);
   if (m == 0 || m > most_pairs) {
     refuse("there are ", m, " ", noun, "s. Pass from 1 to ", most_pairs, ".");
   }

@@ -2,14 +2,16 @@
 #pragma once
 
 #include <cstdint>
-#include <numeric>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "eigenscape/scalar.hpp"
 
 namespace eigenscape::detail {
+
+/// @throws InvalidArgument if they differ in length. `noun` is one of a pair.
+void check_same_length(std::span<const Index> first, std::span<const Index> second,
+                       const char* noun);
 
 /// Gives ids places from 0, in their order. Places between those of close ids stay unused.
 class Numbering {
@@ -76,6 +78,18 @@ class LinkGraph {
     }
   }
 
+  /// For each node, the sum of weight(link) over its links.
+  template <class Weight>
+  [[nodiscard]] std::vector<double> degrees(Weight weight) const {
+    std::vector<double> sums(size());
+    for (Index link = 0; link < std::ssize(links_); ++link) {
+      const double own = weight(link);
+      sums[links_[link].i] += own;
+      sums[links_[link].j] += own;
+    }
+    return sums;
+  }
+
   [[nodiscard]] Index other(End end) const {
     return Index{links_[end.link].i} + links_[end.link].j - end.node;
   }
@@ -94,29 +108,6 @@ struct Forest {
   std::vector<Index> components;      ///< Of each node, from 0 and largest first.
   std::vector<Index> sizes;
   Index depth = 0;
-};
-
-class DisjointSets {
- public:
-  explicit DisjointSets(Index size) : parents_(size) {
-    std::iota(parents_.begin(), parents_.end(), 0);
-  }
-
-  Index root(Index node) {
-    while (parents_[node] != node) {
-      node = parents_[node] = parents_[parents_[node]];
-    }
-    return node;
-  }
-
-  /// Whether they were apart.
-  bool join(Link link) {
-    const Index other = root(link.j);
-    return std::exchange(parents_[root(link.i)], other) != other;
-  }
-
- private:
-  std::vector<Index> parents_;
 };
 
 /// How many links lie on no cycle.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "backend/entries.hpp"
+#include "core/disjoint_sets.hpp"
 #include "core/text.hpp"
 #include "eigenscape/runtime.hpp"
 #include "operators/linear_map.hpp"
@@ -59,26 +60,15 @@ class EdgeWeights {
   Index nodes_;
 };
 
-/// For each node, the lowest one of its component. Union-find, with path halving.
+/// For each node, the lowest one of its component.
 std::vector<Index> component_roots(const EdgeWeights& W) {
-  std::vector<Index> parents(W.nodes());
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root = [&](Index node) {
-    while (parents[node] != node) {
-      parents[node] = parents[parents[node]];
-      node = parents[node];
-    }
-    return node;
-  };
-  W.for_each([&](Index i, Index j, double /*weight*/) {
-    const Index one = root(i);
-    const Index other = root(j);
-    parents[std::max(one, other)] = std::min(one, other);
-  });
+  detail::DisjointSets components(W.nodes());
+  W.for_each([&](Index i, Index j, double /*weight*/) { components.join(i, j); });
+  std::vector<Index> roots(W.nodes());
   for (Index node = 0; node < W.nodes(); ++node) {
-    parents[node] = root(node);
+    roots[node] = components.root(node);
   }
-  return parents;
+  return roots;
 }
 
 }  // namespace

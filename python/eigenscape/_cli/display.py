@@ -8,13 +8,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from .._files.matrix_file import MatrixFile
 from .._results import Certificate, Eigenpairs, Progress, Svd
 from .frequencies import Modes
+
+
+class Input(Protocol):
+    """What was read from a file."""
+
+    @property
+    def description(self) -> str: ...
+    @property
+    def notices(self) -> tuple[str, ...]: ...
 
 
 def printable(text: str) -> str:
@@ -26,7 +35,7 @@ def say(line: str, is_json: bool) -> None:
     print(printable(line), file=sys.stderr if is_json else sys.stdout)
 
 
-def say_input(source: str, found: MatrixFile, is_json: bool) -> None:
+def say_input(source: str, found: Input, is_json: bool) -> None:
     say("; ".join((f"{source}: {found.description}", *found.notices)), is_json)
 
 

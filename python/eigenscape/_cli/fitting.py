@@ -48,9 +48,7 @@ def add_stages(command: ArgumentParser) -> None:
         action=BooleanOptionalAction,
         help="also bound the warm start's error, for --json; or bound no error at all",
     )
-    command.add_argument(
-        "--refine", action=BooleanOptionalAction, default=True, help="go on from the warm start"
-    )
+    flags.add_refine(command)
     flags.add_certify(command, "prove the warm start, and test even a large fit for uniqueness")
     flags.add_reading(command)
 

@@ -108,6 +108,12 @@ def add_output(command: ArgumentParser, saved: str) -> None:
     )
 
 
+def add_refine(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--refine", action=BooleanOptionalAction, default=True, help="go on from the warm start"
+    )
+
+
 def add_certify(command: ArgumentParser, meaning: str = "prove that nothing is missed") -> None:
     command.add_argument("--certify", action=BooleanOptionalAction, default=True, help=meaning)
 

@@ -1,25 +1,17 @@
 """What the commands on pairs share: the flags of their stages, and how they print."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any
 
 from .._estimate.fit import FitReport
 from . import display, flags
-
-
-class Input(Protocol):
-    @property
-    def description(self) -> str: ...
-    @property
-    def notices(self) -> tuple[str, ...]: ...
+from .display import Input
 
 
 def add_stages(command: ArgumentParser, proves: str) -> None:
-    command.add_argument(
-        "--refine", action=BooleanOptionalAction, default=True, help="go on from the warm start"
-    )
+    flags.add_refine(command)
     flags.add_certify(command, proves)
     flags.add_budget(command)
 
@@ -27,8 +19,7 @@ def add_stages(command: ArgumentParser, proves: str) -> None:
 @contextmanager
 def options(arguments: Namespace, found: Input) -> Iterator[dict[str, Any]]:
     """Says what was read, and gives the keywords of every stage, with a progress bar."""
-    about = "; ".join((f"Read {arguments.file}: {found.description}", *found.notices))
-    display.say(about, arguments.json)
+    display.say_input(f"Read {arguments.file}", found, arguments.json)
     names = ("refine", "certify", "seed", "max_products", "time_limit")
     with display.progress_bar(None) as callback:
         yield {name: getattr(arguments, name) for name in names} | {"callback": callback}

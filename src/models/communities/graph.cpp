@@ -149,7 +149,7 @@ Network::Network(const Operator<double>& weights) : all_nodes(weights.rows()) {
              is_weighted ? "gets the mean of its weights" : "counts once"));
   }
   if (census.loops > 0) {
-    notices.push_back(text("dropped ", census.loops, " self-loop", census.loops == 1 ? "" : "s"));
+    notices.push_back(text("dropped ", counted(census.loops, "self-loop")));
   }
 }
 

@@ -40,8 +40,8 @@ std::string some_of(const std::vector<Index>& lines, std::string_view noun) {
   for (std::size_t i = 0; i < std::min(most_named, lines.size()); ++i) {
     names += text(i > 0 ? ", " : " (", lines[i]);
   }
-  return text(lines.size(), " ", noun, lines.size() == 1 ? "" : "s", names,
-              lines.size() > most_named ? ", ..." : "", lines.empty() ? "" : ")");
+  return text(counted(lines.size(), noun), names, lines.size() > most_named ? ", ..." : "",
+              lines.empty() ? "" : ")");
 }
 
 class CompletionFit {

@@ -68,7 +68,7 @@ double Likelihood::cost(const Vector& x) const {
 }
 
 Vector Likelihood::linearise() {
-  spend(budget_, 1);
+  budget_.spend(1);
   Vector gradient = games.adjoint(point, [&](Index term, double u) {
     const Tally& tally = games.terms[term];
     const auto [p, q] = chances(u);
@@ -90,7 +90,9 @@ void Likelihood::fill_hessian() {
       double* entry = hessian.beside(i);
       double sum = ridge;
       for (const LinkGraph::End end : games.pairs.around(i)) {
-        sum -= * entry++ = -curvature_of(end.link);
+        const double curvature = curvature_of(end.link);
+        *entry++ = -curvature;
+        sum += curvature;
       }
       diagonal[i] = sum;
     }
@@ -134,7 +136,7 @@ double Likelihood::step_length(const Vector& step, double slope, double reach) {
   double length = std::min(1.0, longest_reach_ / reach);
   const double before = reach > safe_reach ? cost(point) : 0;
   for (; length * reach > safe_reach; length /= 2) {
-    spend(budget_, 1);
+    budget_.spend(1);
     Vector trial = point;
     update(trial, -length, step);
     if (cost(trial) <= before - sufficient_gain * length * slope) {

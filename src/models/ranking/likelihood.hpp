@@ -40,7 +40,7 @@ class Likelihood {
   Vector point;  ///< The scores, and then the coefficients.
   double ridge = 0;
   /// The least of ridges cannot fix a group's level, so one of its items may be tied down too.
-  GraphMatrix hessian;
+  LinkMatrix hessian;
   Vector diagonal;    ///< Of the items, without that tie.
   Vector curvatures;  ///< Of each term: its games times p(1 − p).
 

@@ -190,10 +190,7 @@ Ranking ranking(const Comparisons& games, const FitOptions& options, const Ranki
 std::vector<double> Ranking::predict(std::span<const Index> first, std::span<const Index> second,
                                      MatrixRef<double> covariates) const {
   using namespace detail;
-  if (first.size() != second.size()) {
-    refuse("first has ", first.size(), " entries, but second has ", second.size(),
-           ". Give each comparison one of both.");
-  }
+  check_same_length(first, second, "comparison");
   if (covariates.cols != 0 && covariates.cols != std::ssize(coefficients)) {
     refuse("the ranking has ", coefficients.size(), " covariates, but ", covariates.cols,
            " are given. Pass the same columns, or none.");

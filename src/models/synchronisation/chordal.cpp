@@ -149,7 +149,7 @@ Stack ChordalCost::random_pull(Index width, RandomColumn signs) const {
   });
 }
 
-Vector ChordalCost::sizes(const Stack& X) const {
+double ChordalCost::size_of_terms(const Stack& X) const {
   Vector each(graph.size());
   for (Index node = 0; node < graph.size(); ++node) {
     const Frame& M = own_[node];
@@ -157,7 +157,7 @@ Vector ChordalCost::sizes(const Stack& X) const {
       each[node] += inner(x, weighted({M[0][0], M[1][1], M[2][2], M[3][3]}, x));
     }
   }
-  return each;
+  return std::reduce(each.begin(), each.end());
 }
 
 void ChordalCost::follow(Stack& X, Index node, Index link) const {

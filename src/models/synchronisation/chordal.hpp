@@ -40,8 +40,8 @@ class ChordalCost {
   [[nodiscard]] Stack pull(const Stack& X) const;
   /// The same for random residuals. Each column has the covariance M.
   [[nodiscard]] Stack random_pull(Index width, RandomColumn signs) const;
-  /// Σ Mᵣᵣ‖row r of X‖², the size of the terms that cancel in tr(XᵀMX), for each node.
-  [[nodiscard]] Vector sizes(const Stack& X) const;
+  /// Σ Mᵣᵣ‖row r of X‖², the size of the terms that cancel in tr(XᵀMX).
+  [[nodiscard]] double size_of_terms(const Stack& X) const;
   /// Moves one end of an edge to where the other would have it.
   void follow(Stack& X, Index node, Index link) const;
   /// Makes the translations the best for these rotations.
@@ -72,7 +72,7 @@ class ChordalCost {
   std::vector<Column> weights_;
   std::vector<Frame> own_;
   Index anchor_ = 0;
-  GraphMatrix laplacian_;  ///< Of the translations.
+  LinkMatrix laplacian_;  ///< Of the translations.
   LinearSystem translations_;
 };
 

@@ -11,14 +11,10 @@ constexpr double laplacian_shift = 1e-10;
 /// Far below the gap of any graph that is iterated on.
 constexpr double tol_of_raised_values = 1e-5;
 
-/// D^−½ L D^−½, with this on its diagonal.
-void fill_laplacian(const ChordalCost& cost, double shift, GraphMatrix& L) {
+/// D^−½ L D^−½, but for its diagonal.
+void fill_laplacian(const ChordalCost& cost, LinkMatrix& L) {
   const std::vector<Link>& links = cost.graph.links();
-  Vector roots(cost.graph.size());
-  for (Index link = 0; link < std::ssize(links); ++link) {
-    roots[links[link].i] += cost.rotation_weight(link);
-    roots[links[link].j] += cost.rotation_weight(link);
-  }
+  Vector roots = cost.graph.degrees([&](Index link) { return cost.rotation_weight(link); });
   std::ranges::transform(roots, roots.begin(), [](double degree) { return std::sqrt(degree); });
   for (Index link = 0; link < std::ssize(links); ++link) {
     // Measurements are only near rotations, which could make the matrix indefinite.
@@ -31,8 +27,11 @@ void fill_laplacian(const ChordalCost& cost, double shift, GraphMatrix& L) {
       }
     }
   }
+}
+
+void set_diagonal(LinkMatrix& L, double value) {
   for (Index row = 0; row < L.size(); ++row) {
-    L.own(row / cost.d, row % cost.d, row % cost.d) = 1 + shift;
+    L.own(row / L.block(), row % L.block(), row % L.block()) = value;
   }
 }
 
@@ -40,8 +39,9 @@ void fill_laplacian(const ChordalCost& cost, double shift, GraphMatrix& L) {
 
 Eigenpairs<double> start_from_connection(ChordalCost& cost, Stack& X, FitJob& job) {
   const Index d = cost.d;
-  GraphMatrix L(cost.graph, d);
-  fill_laplacian(cost, laplacian_shift, L);
+  LinkMatrix L(cost.graph, d);
+  fill_laplacian(cost, L);
+  set_diagonal(L, 1 + laplacian_shift);
   LinearSystem system(L, cost.plan, cost.budget);
   // An iteration could not find values near zero to their own size, so it gets them raised by 1.
   EigenpairOptions<double> solve{.which = Which::smallest, .tol = tol_of_raised_values};
@@ -51,9 +51,7 @@ Eigenpairs<double> start_from_connection(ChordalCost& cost, Stack& X, FitJob& jo
                  factor_map(cpu_space<double>(L.size()), system.factors(), Action::solve))};
   }
   const double raise = solve.inverse ? 0 : 1;
-  for (Index row = 0; row < L.size(); ++row) {
-    L.own(row / d, row % d, row % d) = 1 + raise;
-  }
+  set_diagonal(L, 1 + raise);
   Eigenpairs<double> pairs = job.spectral_start(Operator<double>(L.view()), d, solve);
   std::ranges::for_each(pairs.values, [&](double& value) { value -= raise; });
   if (std::optional<Certificate<double>>& proof = pairs.certificate) {

@@ -19,7 +19,7 @@ std::optional<Stack> widened(ChordalCost& cost, const Stack& X, const Stack& esc
   constexpr double shortest = 1e-6;
   const double before = cost.value(X);
   for (double length = std::sqrt(X.size()); length > shortest; length /= 2) {
-    spend(cost.budget, 1);
+    cost.budget.spend(1);
     Stack Y(X.size(), X.width + 1);
     bool is_valid = true;
     for (Index node = 0; node < X.size(); ++node) {
@@ -118,7 +118,7 @@ Solved solve_continuous(const Component& part, Refinement& progress, FitJob& job
   DualBound bound;
   solved.outliers.resize(part.rows.size());
   try {
-    spend(job.budget(), 1);
+    job.budget().spend(1);
     std::optional<FalseEdges> doubts;
     if (part.model.robust) {
       doubts.emplace(part, cost);

@@ -5,7 +5,7 @@
 
 #include "backend/entries.hpp"
 #include "eigenscape/runtime.hpp"
-#include "estimate/linear_system.hpp"
+#include "estimate/krylov.hpp"
 #include "models/synchronisation/assignment.hpp"
 #include "models/synchronisation/votes.hpp"
 
@@ -15,12 +15,7 @@ namespace {
 constexpr double full_turn = 2 * std::numbers::pi;
 
 Vector degrees_of(const Component& part) {
-  Vector degrees(part.graph.size());
-  for (Index link = 0; link < std::ssize(part.rows); ++link) {
-    degrees[part.graph.links()[link].i] += part.weights[link].rotation;
-    degrees[part.graph.links()[link].j] += part.weights[link].rotation;
-  }
-  return degrees;
+  return part.graph.degrees([&](Index link) { return part.weights[link].rotation; });
 }
 
 /// The top k pairs of the normalised matrix that has entry(link, a), a row within the first node's
@@ -98,7 +93,7 @@ Solved solve_discrete(const Component& part, Refinement& progress, FitJob& job) 
   Solved solved;
   solved.margins.assign(part.graph.size(), std::nan(""));
   try {
-    spend(job.budget(), 1);
+    job.budget().spend(1);
     if (part.group == Group::cyclic) {
       solved.spectral = start_shifts(part, spectral, job);
     } else {

@@ -1,7 +1,5 @@
 #include "models/synchronisation/dual.hpp"
 
-#include <numeric>
-
 #include "backend/host.hpp"
 #include "operators/function_map.hpp"
 
@@ -26,8 +24,7 @@ constexpr double close_fit = 1e-4;
 constexpr double iteration_floor = 1e-11;
 
 double roundoff_of(const ChordalCost& cost, const Stack& X) {
-  const Vector sizes = cost.sizes(X);
-  return epsilon<double> * std::reduce(sizes.begin(), sizes.end());
+  return epsilon<double> * cost.size_of_terms(X);
 }
 
 class Dual {
@@ -58,7 +55,7 @@ class Dual {
     if (!found && std::isfinite(system_.steps_worth_factors())) {
       found = by_factors();
     }
-    return found.value_or(plain_bound(cost_, X_));
+    return found ? *std::move(found) : plain_bound(cost_, X_);
   }
 
  private:
@@ -86,10 +83,10 @@ class Dual {
       }
     };
     solve.seed = seed_;
-    const Index limit = static_cast<Index>(std::min<double>(enough, 1e9));
+    const auto limit = static_cast<Index>(enough);
     const Operator<double> A(function_map<double>(cpu_space<double>(rows_), {.width = 1}, each));
     const Eigenpairs<double> top = pairs_for_job(cost_.budget, limit, A, k, solve);
-    spend(cost_.budget, 1);
+    cost_.budget.spend(1);
     if (!top.certificate || !top.ok()) {
       return std::nullopt;
     }
@@ -157,7 +154,7 @@ class Dual {
       }
     }
     system_.forget();
-    spend(cost_.budget, 1);
+    cost_.budget.spend(1);
     return system_.factors() != nullptr;
   }
 
@@ -200,7 +197,7 @@ class Dual {
   std::uint64_t seed_;
   Index d_;
   Index rows_;  ///< Of Q.
-  GraphMatrix S_;
+  LinkMatrix S_;
   LinearSystem system_;
   double allowance_;
   std::vector<Frame> multipliers_;

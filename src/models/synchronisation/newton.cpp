@@ -100,7 +100,7 @@ Vector Newton::along_directions(const Stack& V) {
 }
 
 void Newton::linearise(const Stack& X) {
-  spend(cost_.budget, 1);
+  cost_.budget.spend(1);
   const Stack MX = cost_.pull(X);
   for (Index node = 0; node < X.size(); ++node) {
     set_directions(X, node);
@@ -194,7 +194,7 @@ Stack Newton::moved(const Stack& X, const Vector& along, double length) {
 double Newton::search_line(Stack& X, const Step& step, double& value, double shortest) {
   constexpr double sufficient_gain = 0.05;
   for (double length = 1; length >= shortest; length /= 2) {
-    spend(cost_.budget, 1);
+    cost_.budget.spend(1);
     Stack Y = moved(X, step.along, length);
     if (const double found = cost_.value(Y); found < value - sufficient_gain * length * step.gain) {
       X = std::move(Y);
@@ -237,8 +237,7 @@ void Newton::sample(const Stack& X, Index count, std::uint64_t seed,
 
 bool Newton::minimise(Stack& X, Index most_steps, Refinement& progress) {
   constexpr double residual = 1e-6;
-  const Vector sizes = cost_.sizes(X);
-  const double noise = std::pow(4 * epsilon<double>, 2) * std::reduce(sizes.begin(), sizes.end());
+  const double noise = std::pow(4 * epsilon<double>, 2) * cost_.size_of_terms(X);
   double value = cost_.value(X);
   bool may_reuse = false;
   double damping = 0;

@@ -51,7 +51,7 @@ class Newton {
   Stack directions_;
   std::vector<Frame> multipliers_;
   Vector gradient_;  ///< Half of it, as the Hessian is.
-  GraphMatrix hessian_;
+  LinkMatrix hessian_;
   LinearSystem system_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/disjoint_sets.hpp"
 #include "models/synchronisation/innovation.hpp"
 #include "models/synchronisation/outvote.hpp"
 
@@ -57,7 +58,8 @@ FalseEdges::FalseEdges(const Component& part, ChordalCost& cost)
   Vector weights;
   for (Index link = 0; link < std::ssize(links); ++link) {
     is_trusted_.push_back(!part.model.trusted.empty() && part.model.trusted[part.rows[link]]);
-    joins += is_trusted_[link] && part.weights[link].is_whole() && pieces.join(links[link]) ? 1 : 0;
+    const auto [i, j] = links[link];
+    joins += is_trusted_[link] && part.weights[link].is_whole() && pieces.join(i, j) ? 1 : 0;
     weights.push_back(part.weights[link].rotation);
   }
   is_spanned_ = joins + 1 == part.graph.size();
@@ -152,7 +154,8 @@ std::vector<bool> FalseEdges::beyond_scale(const Vector& residuals) const {
   std::vector<bool> is_dropped(residuals.size());
   DisjointSets pieces(part_.graph.size());
   for (const Index link : order) {
-    const bool is_needed = part_.weights[link].is_whole() && pieces.join(part_.graph.links()[link]);
+    const auto [i, j] = part_.graph.links()[link];
+    const bool is_needed = part_.weights[link].is_whole() && pieces.join(i, j);
     is_dropped[link] =
         !is_needed && !is_trusted_[link] && residuals[link] > dropped_beyond * scale_;
   }

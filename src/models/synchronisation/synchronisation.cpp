@@ -56,10 +56,6 @@ class Survey {
   const Edges& edges_;
 };
 
-std::string counted(Index count, std::string_view noun) {
-  return text(count, " ", noun, count == 1 ? "" : "s");
-}
-
 Forest components_of(const Survey& survey, FitJob& job) {
   Forest forest(survey.graph([](Index) { return true; }));
   if (forest.sizes[0] == 1) {
@@ -133,6 +129,18 @@ void note_doubts(const Survey& survey, Group group, const Synchronisation& resul
   }
 }
 
+std::string_view why_unproved(Proof proof, Ending ending, bool is_robust) {
+  if (ending == Ending::slow) {
+    return ". Newton's method has stalled: check the units of the weights";
+  }
+  if (proof == Proof::hidden_by_rounding) {
+    return ". Rounding hides the proof: the map is too large for the precision of its edges, or "
+           "the weights differ too much";
+  }
+  return is_robust ? ". The noise is heavy, or false edges remain"
+                   : ". The noise is heavy, or some edges are false: try robust";
+}
+
 std::string outcome_in_words(const Synchronisation& result, Group group, std::string_view cause,
                              Refinement& progress, const FitJob& job) {
   const std::string cost = text("a cost of ", digits(result.cost, 8));
@@ -147,9 +155,6 @@ std::string outcome_in_words(const Synchronisation& result, Group group, std::st
     return text(cost, dropped, ", which is proved to be the global minimum");
   }
   if (job.options().certify) {
-    cause = progress.ending == Ending::slow
-                ? ". Newton's method has stalled: check the units of the weights"
-                : cause;
     progress.reject(text("it is not proved to be the global minimum, which may be as low as ",
                          digits(result.lower_bound, 8), cause));
   }
@@ -210,13 +215,8 @@ Synchronisation synchronise(const Edges& edges, Group group, const FitOptions& o
   note_doubts(survey, group, result, job);
   used -= is_discrete(group) ? 0 : std::ranges::count(result.outliers, true);
   progress.misfit = std::sqrt(result.cost / static_cast<double>(used));
-  const char* const cause = proof == Proof::hidden_by_rounding
-                                ? ". Rounding hides the proof: the map is too large for the "
-                                  "precision of its edges, or the weights differ too much"
-                            : model.robust
-                                ? ". The noise is heavy, or false edges remain"
-                                : ". The noise is heavy, or some edges are false: try robust";
-  const std::string outcome = outcome_in_words(result, group, cause, progress, job);
+  const std::string outcome = outcome_in_words(
+      result, group, why_unproved(proof, progress.ending, model.robust), progress, job);
   result.report = job.conclude(progress, outcome);
   return result;
 }

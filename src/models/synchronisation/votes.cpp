@@ -3,7 +3,6 @@
 #include <numeric>
 #include <queue>
 
-#include "estimate/linear_system.hpp"
 #include "models/synchronisation/assignment.hpp"
 
 namespace eigenscape::detail {
@@ -96,7 +95,7 @@ Votes::Ballot Votes::vote(Index node, bool needs_margin) {
 }
 
 void Votes::grow() {
-  spend(budget_, 1);
+  budget_.spend(1);
   is_placed_.assign(is_placed_.size(), false);
   std::vector<double> heard(is_placed_.size());
   // Among equals the earliest goes first, so that the placed part stays compact.
@@ -124,7 +123,7 @@ Index Votes::settle() {
   std::vector<bool> is_due(due.size(), true);
   Index sweeps = 0;
   for (; !due.empty(); ++sweeps) {
-    spend(budget_, 1);
+    budget_.spend(1);
     for (const Index node : std::exchange(due, {})) {
       is_due[node] = false;
       if (const Ballot ballot = vote(node); ballot.gain > 0) {

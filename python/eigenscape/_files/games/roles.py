@@ -13,6 +13,8 @@ _SIDES = (
 )
 _AWAY = {"away", "visitor", "visiting"}
 _DECIDED = ({"winner", "winning", "w"}, {"loser", "losing", "l"})
+_SPELLED = [side - {"w", "l"} for side in _DECIDED]
+_ANY_SIDE = set().union(*_SIDES, *_DECIDED)
 _THING = "(?:team|player|model|item|system|fighter|club|school|option|response|competitor)"
 _NAMES = ("", f"(?:{_THING} )?name", _THING, f"(?:{_THING} )?id")
 """What is left of a title without its side, the likeliest first."""
@@ -42,7 +44,7 @@ def _split(title: str) -> tuple[str, str] | None:
     words = _words(title)
     if len(words) == 1 and (joined := re.fullmatch(r"(home|away|winner|loser)(\w+)", words[0])):
         words = list(joined.groups())
-    sided = [at for at, word in enumerate(words) if word in set().union(*_SIDES, *_DECIDED)]
+    sided = [at for at, word in enumerate(words) if word in _ANY_SIDE]
     return (words.pop(sided[-1]), " ".join(words)) if sided else None
 
 
@@ -70,11 +72,10 @@ def _pair(
 
 
 def _decided_pair(titles: Sequence[str]) -> tuple[int, int] | None:
-    spelled = [side - {"w", "l"} for side in _DECIDED]
     return (
-        _pair(titles, _NAMES, spelled)
+        _pair(titles, _NAMES, _SPELLED)
         or _pair(titles, _NAMES[1:], _DECIDED)
-        or (_pair(titles, [".*"], spelled) if len(titles) < 6 else None)
+        or (_pair(titles, [".*"], _SPELLED) if len(titles) < 6 else None)
     )
 
 
@@ -96,7 +97,7 @@ def recognised(titles: Sequence[str]) -> Roles | None:
     found = (titled(titles, WINNER), titled(titles, _OUTCOME))
     outcomes = tuple(j for j in found if j is not None and j not in (decided or ()))
     if decided and not scores:
-        own_scores = _pair(titles, _SCORES[:1], [side - {"w", "l"} for side in _DECIDED])
+        own_scores = _pair(titles, _SCORES[:1], _SPELLED)
         return Roles(*decided, outcomes, own_scores, is_decided=True)
     if not ends or not (scores or outcomes):
         return None

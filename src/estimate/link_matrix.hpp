@@ -7,10 +7,10 @@ namespace eigenscape::detail {
 
 /// A symmetric matrix with a square block for each node and each link, and then `border` full rows
 /// and columns. Only its values change.
-class GraphMatrix {
+class LinkMatrix {
  public:
   /// @throws InvalidArgument if it is too large for the memory or the indices.
-  GraphMatrix(const LinkGraph& graph, Index block, Index border = 0);
+  LinkMatrix(const LinkGraph& graph, Index block, Index border = 0);
 
   [[nodiscard]] SparseRef<double> view() const { return A_.view(); }
   [[nodiscard]] Index size() const { return A_.rows; }

@@ -1,4 +1,4 @@
-#include "estimate/graph_matrix.hpp"
+#include "estimate/link_matrix.hpp"
 
 #include <limits>
 #include <numeric>
@@ -8,7 +8,7 @@
 
 namespace eigenscape::detail {
 
-GraphMatrix::GraphMatrix(const LinkGraph& graph, Index block, Index border)
+LinkMatrix::LinkMatrix(const LinkGraph& graph, Index block, Index border)
     : graph_(graph), block_(block), border_(border), turns_(graph.links().size()) {
   const Index inner = graph.size() * block;
   const Index entries =
