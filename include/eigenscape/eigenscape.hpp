@@ -2,8 +2,10 @@
 
 #include "eigenscape/band.hpp"
 #include "eigenscape/certificate.hpp"
+#include "eigenscape/coils.hpp"
 #include "eigenscape/communities.hpp"
 #include "eigenscape/completion.hpp"
+#include "eigenscape/deconvolution.hpp"
 #include "eigenscape/eigenpairs.hpp"
 #include "eigenscape/figures.hpp"
 #include "eigenscape/graph.hpp"
@@ -20,3 +22,4 @@
 #include "eigenscape/simulation.hpp"
 #include "eigenscape/svd.hpp"
 #include "eigenscape/synchronisation.hpp"
+#include "eigenscape/tensor.hpp"

@@ -15,6 +15,8 @@ from ._factors import count as count, factorise as factorise
 from ._files.matrix_file import MatrixFile as MatrixFile
 from ._files.pose_graphs import PoseGraph as PoseGraph, read_pose_graph as read_pose_graph
 from ._files.read import read as read
+from ._models.blind_deconvolution import *
+from ._models.coil_maps import *
 from ._models.communities import *
 from ._models.matrix_completion import *
 from ._models.matrix_sensing import *
@@ -23,6 +25,7 @@ from ._models.phase_retrieval import *
 from ._models.quadratic_sensing import *
 from ._models.ranking import *
 from ._models.synchronisation import *
+from ._models.tensor import *
 from ._operators import weighted_gram as weighted_gram
 from ._optics import (
     coded_diffraction as coded_diffraction,

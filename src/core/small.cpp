@@ -1,6 +1,7 @@
 #include "core/small.hpp"
 
 #include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
 
 namespace eigenscape::detail {
 namespace {
@@ -29,6 +30,28 @@ std::optional<Matrix<W>> cholesky(const Matrix<W>& G) {
   Matrix<W> R(G.rows(), G.cols());
   mapped(R) = factors.matrixU();
   return R;
+}
+
+void cholesky_solve(const Matrix<double>& R, double* x) {
+  const auto above = [&](Index j) { return mapped(R).col(j).head(j); };
+  Eigen::Map<Eigen::VectorXd> y(x, R.rows());
+  for (Index j = 0; j < R.rows(); ++j) {
+    x[j] = (x[j] - above(j).dot(y.head(j))) / R(j, j);
+  }
+  for (Index j = R.rows() - 1; j >= 0; --j) {
+    x[j] /= R(j, j);
+    y.head(j) -= x[j] * above(j);
+  }
+}
+
+std::optional<Matrix<double>> real_eigenvectors(const Matrix<double>& A) {
+  const Eigen::EigenSolver<Dense<double>> solved{Dense<double>(mapped(A))};
+  if (solved.info() != Eigen::Success) {
+    return std::nullopt;
+  }
+  Matrix<double> V(A.rows(), A.cols());
+  mapped(V) = solved.pseudoEigenvectors();
+  return V;
 }
 
 template <class W>

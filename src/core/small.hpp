@@ -22,6 +22,13 @@ struct Eigensystem {
 template <class W>
 std::optional<Matrix<W>> cholesky(const Matrix<W>& G);
 
+/// x ← (RᵀR)⁻¹x, for such an R.
+void cholesky_solve(const Matrix<double>& R, double* x);
+
+/// Of a square matrix, which need not be symmetric. A complex pair gives its real and its imaginary
+/// part. Nothing if the iteration fails.
+std::optional<Matrix<double>> real_eigenvectors(const Matrix<double>& A);
+
 template <class W>
 Matrix<W> upper_inverse(const Matrix<W>& R);
 

@@ -33,7 +33,7 @@ Eigenpairs<T> FitJob::spectral_start(const Operator<T>& A, Index k, EigenpairOpt
   solve.tol = options_.refine ? std::optional(solve.tol.value_or(tol_of_a_guess)) : std::nullopt;
   solve.seed = options_.seed;
   Eigenpairs<T> pairs = pairs_for_job(budget_, enough, A, k, solve, conventions);
-  has_failed_start_ = has_failed_start_ || !pairs.ok();
+  note_start(pairs.ok());
   return pairs;
 }
 
@@ -48,13 +48,13 @@ FitReport FitJob::conclude(const Refinement& refinement, const std::string& outc
   std::string fault;
   if (budget_.has_ended()) {
     fault = text("cut short by ", limit_in_words(budget_.status()));
+  } else if (refinement.ending == Ending::rejected) {
+    fault = refinement.objection;
   } else if (!options_.refine) {
     report.message += has_failed_start_ ? "" : "; the warm start is not refined";
     fault = has_failed_start_ ? "the warm start is not converged or not certified" : "";
   } else if (refinement.ending == Ending::slow) {
     fault = text("stalled after ", refinement.iterations, " iterations");
-  } else if (refinement.ending == Ending::rejected) {
-    fault = refinement.objection;
   }
   if (!fault.empty()) {
     report.status = budget_.has_ended() ? budget_.status() : Status::stagnated;

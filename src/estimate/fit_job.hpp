@@ -22,6 +22,9 @@ class FitJob {
   Eigenpairs<T> spectral_start(const Operator<T>& A, Index k, EigenpairOptions<T> solve,
                                const Conventions& conventions = {});
 
+  /// For a start that the model has solved for itself.
+  void note_start(bool is_ok) { has_failed_start_ = has_failed_start_ || !is_ok; }
+
   /// `outcome` says in words where the refinement or the start has ended.
   [[nodiscard]] FitReport conclude(const Refinement& refinement, const std::string& outcome);
 

@@ -22,11 +22,19 @@ void update(Vector& y, double a, const Vector& x, double b) {
   host().add_scaled({y.data(), std::ssize(y), 1}, as_column<double>(x), {&a, 1}, {&b, 1});
 }
 
-CgResult conjugate_gradients(const Product& H, Vector b, const CgLimits& limits, Budget& budget) {
+CgResult conjugate_gradients(const Product& H, Vector b, const CgLimits& limits, Budget& budget,
+                             const RoughInverse& inverse) {
   CgResult found{Vector(b.size()), false, infinity};
-  Vector direction = b;
+  Vector eased;
+  const auto descent = [&]() -> const Vector& {
+    if (inverse) {
+      inverse(eased = b);
+    }
+    return inverse ? eased : b;
+  };
+  Vector direction = descent();
   Vector image(b.size());
-  double squares = dot(b, b);
+  double squares = dot(b, direction);
   const double enough = squares * limits.residual * limits.residual;
   for (Index step = 0; squares > enough; ++step) {
     if (step == limits.most_steps || !budget.affords(H.cost)) {
@@ -45,8 +53,9 @@ CgResult conjugate_gradients(const Product& H, Vector b, const CgLimits& limits,
     if (limits.shift != 0) {
       update(b, along * limits.shift, direction);
     }
-    const double before = std::exchange(squares, dot(b, b));
-    update(direction, 1, b, squares / before);
+    const Vector& next = descent();
+    const double before = std::exchange(squares, dot(b, next));
+    update(direction, 1, next, squares / before);
   }
   found.has_converged = std::isfinite(squares);
   return found;

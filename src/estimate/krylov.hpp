@@ -33,7 +33,12 @@ struct CgResult {
   double least = 0;            ///< The lowest Rayleigh quotient of H that it has met.
 };
 
-CgResult conjugate_gradients(const Product& H, Vector b, const CgLimits& limits, Budget& budget);
+/// Replaces a vector by about H⁻¹ times it. It must be symmetric and semidefinite.
+using RoughInverse = std::function<void(Vector&)>;
+
+/// With a rough inverse, the residual is measured in its norm.
+CgResult conjugate_gradients(const Product& H, Vector b, const CgLimits& limits, Budget& budget,
+                             const RoughInverse& inverse = {});
 
 /// By the eigensolver, without a certificate. Nothing if the job's budget ends first.
 std::optional<Eigenpairs<double>> extreme_pairs(const Product& H, Index size, Index k,

@@ -24,15 +24,14 @@ Index check_rank(std::optional<Index> rank, Index size, double measurements,
 }
 
 template <Scalar T>
-double check_measurements(std::span<const T> y, Index rows) {
+double check_measurements(std::span<const T> y, Index rows, std::string_view remedy) {
   if (std::ssize(y) != rows) {
     refuse("A takes ", rows, " measurements, but y has ", y.size(),
            ". Give one for each row of A.");
   }
   const Entry<T> largest = cpu_backend<T>()->largest_entries({y.data(), rows, 1}, 0)[0];
   if (!is_finite(largest.value)) {
-    refuse("measurement ", largest.row,
-           " (from 0) is NaN or infinite. Leave it out, along with its row of A.");
+    refuse("measurement ", largest.row, " (from 0) is NaN or infinite. ", remedy);
   }
   if (largest.value == T{}) {
     refuse("all measurements are zero, so there is nothing to recover. Check the data.");
@@ -40,7 +39,8 @@ double check_measurements(std::span<const T> y, Index rows) {
   return std::abs(largest.value);
 }
 
-#define INSTANTIATE(T) template double check_measurements(std::span<const T>, Index);
+#define INSTANTIATE(T) \
+  template double check_measurements(std::span<const T>, Index, std::string_view);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace eigenscape::detail

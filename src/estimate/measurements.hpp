@@ -18,6 +18,7 @@ Index check_rank(std::optional<Index> rank, Index size, double measurements,
 /// The largest size among the measurements.
 /// @throws InvalidArgument unless there is one for each row, all are finite and some are not zero.
 template <Scalar T>
-double check_measurements(std::span<const T> y, Index rows);
+double check_measurements(std::span<const T> y, Index rows,
+                          std::string_view remedy = "Leave it out, along with its row of A.");
 
 }  // namespace eigenscape::detail

@@ -15,7 +15,8 @@ constexpr double share_left = 0.15;
 /// Random designs stay above this, and spectrograms below.
 constexpr double soft = 0.25;
 
-/// The 95% quantile of Fisher's F, by Paulson's cube-root approximation.
+}  // namespace
+
 double fisher_quantile(double above, double below) {
   constexpr double z = 1.645;
   const double a = 2 / (9 * above);
@@ -23,8 +24,6 @@ double fisher_quantile(double above, double below) {
   const double root = std::sqrt(a * (1 - b) * (1 - b) + b * (1 - a) * (1 - a) - a * b * z * z);
   return std::pow(((1 - a) * (1 - b) + z * root) / ((1 - b) * (1 - b) - b * z * z), 3);
 }
-
-}  // namespace
 
 double kurtosis(const Vector& values) {
   const double mean = dot(values, values) / static_cast<double>(values.size());

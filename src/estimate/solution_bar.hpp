@@ -5,6 +5,9 @@
 
 namespace eigenscape::detail {
 
+/// The 95% quantile of Fisher's F, by Paulson's cube-root approximation.
+double fisher_quantile(double above, double below);
+
 /// About zero; 3 for Gaussian values.
 double kurtosis(const Vector& values);
 

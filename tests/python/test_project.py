@@ -6,18 +6,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 LAYERS = [
     *("core", "comm", "backend", "factor", "io", "operators", "geometry", "solvers"),
-    *(
-        "certificate",
-        "transforms",
-        "driver",
-        "batch",
-        "api",
-        "band",
-        "refine",
-        "estimate",
-        "models",
-    ),
-    "landscape",
+    *("certificate", "transforms", "driver", "batch", "api", "band", "refine", "estimate"),
+    *("tensors", "models", "landscape"),
 ]
 
 

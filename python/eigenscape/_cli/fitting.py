@@ -103,7 +103,7 @@ def options(arguments: Namespace, default_bars: Bars = "solution") -> Iterator[d
     names = ("surrogate", "refine", "certify", "tol", "seed", "max_products", "time_limit")
     bars = arguments.refine and default_bars if arguments.error_bar is None else arguments.error_bar
     with display.progress_bar(None) as callback:
-        given = {name: getattr(arguments, name) for name in names}
+        given = {name: getattr(arguments, name) for name in names if name in arguments}
         yield given | {"error_bar": bars, "callback": callback}
 
 

@@ -1,4 +1,4 @@
-"""What the commands on pairs share: the flags of their stages, and how they print."""
+"""What the commands without a surrogate share: the flags of their stages, and how they print."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator

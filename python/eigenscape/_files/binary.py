@@ -40,14 +40,14 @@ def is_large(path: Path) -> bool:
     return path.stat().st_size >= archive.MAPPED_FROM
 
 
-def _map_npy(path: Path) -> Array:
+def map_npy(path: Path) -> Array:
     with decoding("a .npy file"):
         return np.asarray(np.lib.format.open_memmap(path, mode="r"))
 
 
 def read_npy(path: Path, may_stack: bool = False) -> MatrixFile:
     # Mapping first checks the header against the file's length, before any allocation.
-    mapped = _map_npy(path)
+    mapped = map_npy(path)
     return described(mapped if is_large(path) else np.array(mapped), "NumPy array", may_stack)
 
 
@@ -61,7 +61,7 @@ def read_npz(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile
 def map_matrix(path: Path, key: str | None, wants_names: bool) -> MatrixFile | None:
     """The matrix with none of its entries read, or None if the file does not allow that."""
     if path.suffix.lower() == ".npy" and key is None:
-        return described(_map_npy(path), "NumPy array", False)
+        return described(map_npy(path), "NumPy array", False)
     if path.suffix.lower() != ".npz":
         return None
     with ExitStack() as stack:

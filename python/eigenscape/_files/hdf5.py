@@ -1,5 +1,6 @@
 """Arrays and text from h5py's nodes. Call these within `decoding`."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,18 +18,18 @@ def is_group(node: Any) -> bool:
     return hasattr(node, "keys")
 
 
-def _stored(node: Any) -> Array:
+def _stored(node: Any, index: tuple[int, ...] = ()) -> Array:
     # HDF5 fills in zeros for another file that it cannot find.
     if node.is_virtual or node.external:
         raise ValueError(f"{node.name} is kept in another file")
-    return np.asarray(node[()])
+    return np.asarray(node[index])
 
 
-def numbers(node: Any) -> Array:
+def numbers(node: Any, index: tuple[int, ...] = ()) -> Array:
     if node.dtype.kind not in "biufc":
         raise ValueError(f"{node.name} holds no numbers")
-    require_room(node.nbytes, "the matrix")
-    array = _stored(node)
+    require_room(node.nbytes / math.prod(node.shape[: len(index)] if index else ()), "the matrix")
+    array = _stored(node, index)
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 

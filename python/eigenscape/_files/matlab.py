@@ -3,8 +3,9 @@
 import struct
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import partial
 from inspect import signature
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -16,6 +17,9 @@ from .binary import checked, chosen_key, decoding, described
 from .hdf5 import is_group
 from .matrix_file import MatrixFile, listed
 from .room import require_room
+
+Chooser = Callable[[Mapping[str, int | None], str | None], str]
+"""As `chosen_key`."""
 
 _COMPRESSED_VARIABLE = 15
 _HEADER_BYTES = 128
@@ -38,6 +42,14 @@ class _Variable(NamedTuple):
 
 
 def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile:
+    matrix, key = load_mat(path, key, partial(chosen_key, may_stack=may_stack))
+    if matrix.ndim > 2 + may_stack:
+        matrix = matrix.squeeze()
+    return checked(described(matrix, f"MATLAB file, array {key!r}", may_stack))
+
+
+def load_mat(path: Path, key: str | None, choose: Chooser) -> tuple[Any, str]:
+    """One variable, and its name."""
     from scipy.io import matlab
 
     with ExitStack() as stack:
@@ -53,12 +65,9 @@ def read_mat(path: Path, key: str | None, may_stack: bool = False) -> MatrixFile
                 variables = dict(_in_group(stack.enter_context(h5py.File(file)), "", set()))
             else:
                 variables = _decoded(file, version)
-        key = _chosen(variables, key, may_stack)
+        key = _chosen(variables, key, choose)
         with decoding(kind):
-            matrix = _loaded(variables[key]) if version == 2 else variables[key].stored
-    if matrix.ndim > 2 + may_stack:
-        matrix = matrix.squeeze()
-    return checked(described(matrix, f"MATLAB file, array {key!r}", may_stack))
+            return _loaded(variables[key]) if version == 2 else variables[key].stored, key
 
 
 def _refuse_namesakes(start: bytes) -> None:
@@ -73,7 +82,7 @@ def _refuse_namesakes(start: bytes) -> None:
         )
 
 
-def _chosen(variables: dict[str, _Variable], key: str | None, may_stack: bool) -> str:
+def _chosen(variables: dict[str, _Variable], key: str | None, choose: Chooser) -> str:
     # MATLAB gives scalars and vectors two axes as well.
     axes = {
         name: None if shape is None else sum(side > 1 for side in shape)
@@ -85,7 +94,7 @@ def _chosen(variables: dict[str, _Variable], key: str | None, may_stack: bool) -
             f"there is no matrix in {listed([key] if key else others)}: text, cell arrays, struct "
             "arrays, tables and other objects are not read. Save the numbers as a plain variable."
         )
-    return chosen_key(axes, key, may_stack)
+    return choose(axes, key)
 
 
 def _decoded(file: BinaryIO, version: int) -> dict[str, _Variable]:

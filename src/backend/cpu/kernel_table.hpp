@@ -327,8 +327,6 @@ struct LineTangentJob {
   double* sums;
 };
 
-/// A butterfly costs the square of its radix.
-inline constexpr int largest_radix = 13;
 /// Of the lines that are transformed together, for each of their entries: two cache lines.
 inline constexpr Index strip_bytes = 128;
 
@@ -345,7 +343,7 @@ struct FourierJob {
   const Index* places;  ///< Where the butterflies leave each frequency, up to the length itself.
   bool is_inverse;
   R scale;
-  R* work;  ///< `strip_bytes` for each entry of a line.
+  R* work;  ///< `strip_bytes` for each entry of a line, and of the largest butterfly.
 };
 
 /// y ← mask ⊙ x, for interleaved complex numbers.

@@ -154,7 +154,7 @@ std::string outcome_in_words(const Synchronisation& result, Group group, std::st
     progress.ending = Ending::stationary;
     return text(cost, dropped, ", which is proved to be the global minimum");
   }
-  if (job.options().certify) {
+  if (job.options().certify && job.options().refine) {
     progress.reject(text("it is not proved to be the global minimum, which may be as low as ",
                          digits(result.lower_bound, 8), cause));
   }

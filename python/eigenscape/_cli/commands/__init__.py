@@ -20,6 +20,9 @@ NAMES = (
     "communities",
     "rank",
     "synchronise",
+    "coils",
+    "deconvolve",
+    "tensor",
     "demo",
 )
 

@@ -41,15 +41,15 @@ class LineTransformer {
       Index span = job_.length;
       for (const int* radix = job_.radices; span > 1; span /= *radix++) {
         if (*radix == 4) {
-          stage<4>(span, 4);
+          stage<4>(span);
         } else if (*radix == 2) {
-          stage<2>(span, 2);
+          stage<2>(span);
         } else if (*radix == 3) {
-          stage<3>(span, 3);
+          stage<3>(span);
         } else if (*radix == 5) {
-          stage<5>(span, 5);
+          stage<5>(span);
         } else {
-          stage<largest_radix>(span, *radix);
+          prime_stage(span, *radix);
         }
       }
       scatter(job_, strip, count);
@@ -97,13 +97,13 @@ class LineTransformer {
   }
 
   /// The transform of `radix` terms, in place. An odd one pairs each term with its mirror image.
-  template <int most>
-  static EIGENSCAPE_INLINE void butterfly(V* z, int radix, const R* roots, Index turn) {
-    if constexpr (most == 2) {
+  template <int radix>
+  static EIGENSCAPE_INLINE void butterfly(V* z, const R* roots, Index turn) {
+    if constexpr (radix == 2) {
       const V difference = z[0] - z[1];
       z[0] += z[1];
       z[1] = difference;
-    } else if constexpr (most == 4) {
+    } else if constexpr (radix == 4) {
       const V even = z[0] + z[2];
       const V odd = z[1] + z[3];
       const V along = z[0] - z[2];
@@ -113,8 +113,8 @@ class LineTransformer {
       z[2] = even - odd;
       z[3] = along + across;
     } else {
-      V sums[most / 2 + 1]{z[0]};
-      V differences[most / 2 + 1]{};
+      V sums[radix / 2 + 1]{z[0]};
+      V differences[radix / 2 + 1]{};
       for (int s = 1; s <= radix / 2; ++s) {
         sums[s] = z[s] + z[radix - s];
         differences[s] = times_i(z[s] - z[radix - s]);
@@ -134,28 +134,77 @@ class LineTransformer {
   }
 
   /// Decimation in frequency: each run of `span` becomes `radix` runs, to be transformed in turn.
-  template <int most>
-  EIGENSCAPE_INLINE void stage(Index span, int radix) const {
+  template <int radix>
+  EIGENSCAPE_INLINE void stage(Index span) const {
     const Index apart = span / radix * width;
     const Index runs = job_.length / span;
     const Index turn = job_.length / radix;
     const R* roots = job_.roots;
     R* work = job_.work;
     for (Index j = 0; j * width < apart; ++j) {
-      Turn turns[most]{};
+      Turn turns[radix]{};
       for (int k = 1; k < radix; ++k) {
         turns[k] = root(k * j * runs);
       }
       for (Index run = 0; run < runs; ++run) {
         for (R *at = work + (run * span + j) * width, *end = at + width; at < end; at += lanes) {
-          V z[most]{};
+          V z[radix]{};
           for (int k = 0; k < radix; ++k) {
             z[k] = load<V>(at + k * apart);
           }
-          butterfly<most>(z, radix, roots, turn);
+          butterfly<radix>(z, roots, turn);
           for (int k = 0; k < radix; ++k) {
             store(at + k * apart, j > 0 && k > 0 ? turns[k].of(z[k]) : z[k]);
           }
+        }
+      }
+    }
+  }
+
+  /// The same for any odd radix. A butterfly takes whole entries of the strip, whose vectors do not
+  /// wait for each other, and keeps its sums and differences past the end of the lines.
+  void prime_stage(Index span, int radix) const {
+    constexpr Index vectors = width / lanes;
+    const Index apart = span / radix * width;
+    const Index runs = job_.length / span;
+    const Index turn = job_.length / radix;
+    const R* roots = job_.roots;
+    R* pairs = job_.work + job_.length * width;
+    for (Index at = 0; at < job_.length / radix; ++at) {
+      const Index j = at / runs;
+      R* z = job_.work + (at % runs * span + j) * width;
+      for (Index v = 0; v < width; v += lanes) {
+        V total = load<V>(z + v);
+        store(pairs + v, total);
+        for (Index s = 1; s <= radix / 2; ++s) {
+          const V one = load<V>(z + s * apart + v);
+          const V mirror = load<V>(z + (radix - s) * apart + v);
+          store(pairs + (2 * s - 1) * width + v, one + mirror);
+          store(pairs + 2 * s * width + v, times_i(one - mirror));
+          total += one + mirror;
+        }
+        store(z + v, total);
+      }
+      for (Index k = 1; k <= radix / 2; ++k) {
+        V along[vectors];
+        V across[vectors]{};
+        EIGENSCAPE_UNROLL for (Index v = 0; v < vectors; ++v) {
+          along[v] = load<V>(pairs + v * lanes);
+        }
+        for (Index s = 1, power = k; s <= radix / 2;
+             ++s, power += power + k < radix ? k : k - radix) {
+          EIGENSCAPE_UNROLL for (Index v = 0; v < vectors; ++v) {
+            along[v] += load<V>(pairs + (2 * s - 1) * width + v * lanes) * roots[2 * turn * power];
+            across[v] += load<V>(pairs + 2 * s * width + v * lanes) * roots[2 * turn * power + 1];
+          }
+        }
+        const Turn first = root(k * j * runs);
+        const Turn second = root((radix - k) * j * runs);
+        EIGENSCAPE_UNROLL for (Index v = 0; v < vectors; ++v) {
+          const V sum = along[v] + across[v];
+          const V difference = along[v] - across[v];
+          store(z + k * apart + v * lanes, j > 0 ? first.of(sum) : sum);
+          store(z + (radix - k) * apart + v * lanes, j > 0 ? second.of(difference) : difference);
         }
       }
     }

@@ -1,0 +1,26 @@
+// The local methods for CP. Each keeps its best point in x, also if the budget ends.
+#pragma once
+
+#include "models/cp/cost.hpp"
+#include "refine/marquardt.hpp"
+
+namespace eigenscape::detail {
+
+struct CpGoal {
+  double ridge = 0;  ///< As the user gives it.
+  bool is_nonnegative = false;
+};
+
+/// The misfit that it returns includes the ridge's penalty. Without a ridge it gives up, as slow,
+/// once the components diverge.
+Refinement descend_on_factors(CpCost& cost, Vector& x, const CpGoal& goal,
+                              const MarquardtLimits& limits);
+
+/// One sweep of alternating least squares, under a ridge that is absolute.
+/// @throws Interruption if the budget ends.
+void alternate_factors(CpCost& cost, Vector& x, double ridge, bool is_nonnegative);
+
+/// Whether the factors show that no best fit exists.
+bool is_degenerate(const CpCost& cost, const Vector& x);
+
+}  // namespace eigenscape::detail
