@@ -32,7 +32,7 @@ Refinement levenberg_marquardt(LeastSquares& problem, const MarquardtLimits& lim
       problem.accept();
       const double fall = std::exchange(cost, next) - next;
       const double agreement = 2 * fall / promised - 1;
-      damping = std::max(least_damping, damping * std::max(1.0 / 3, 1 - std::pow(agreement, 3)));
+      damping = std::max(least_damping, damping * std::max(0.1, 1 - std::pow(agreement, 3)));
       growth = 2;
       found.misfit = std::sqrt(cost);
       ++found.iterations;

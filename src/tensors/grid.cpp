@@ -78,19 +78,25 @@ class PanelReader {
   template <class T>
   void copy(const T* data, bool is_contiguous, View<double> P) const {
     // A gather keeps to so many fibres at a time, whose cache lines then serve the next entries.
-    constexpr Index gathered = 16;
+    constexpr Index gathered = 8;
+    // The pieces are too short for the processor to see what comes next.
+    constexpr Index columns_ahead = 2;
+    constexpr Index line = 64 / sizeof(T);
     const double scale = grid_.scale;
-    for_each_chunk({0, P.rows}, is_contiguous ? P.rows : gathered, [&](Range rows) {
+    const Index step = grid_.strides[axis_];
+    for (Index i = 0; i < P.cols && is_contiguous; ++i) {
+      const T* from = data + offsets_[0] + i * step;
+      for (Index j = 0; j < P.rows && i + columns_ahead < P.cols; j += line) {
+        __builtin_prefetch(from + columns_ahead * step + j);
+      }
+      std::transform(from, from + P.rows, &P(0, i), [scale](T x) { return scale * x; });
+    }
+    for_each_chunk({0, is_contiguous ? 0 : P.rows}, gathered, [&](Range rows) {
       for (Index i = 0; i < P.cols; ++i) {
-        const T* from = data + i * grid_.strides[axis_];
-        double* to = &P(0, i);
-        if (is_contiguous) {
-          from += offsets_[0];
-          std::transform(from, from + P.rows, to, [scale](T x) { return scale * x; });
-          continue;
-        }
+        const T* from = data + i * step;
+        __builtin_prefetch(from + offsets_[std::min(rows.last + i % gathered, P.rows - 1)]);
         for (Index j = rows.first; j < rows.last; ++j) {
-          to[j] = scale * from[offsets_[j]];
+          P(j, i) = scale * from[offsets_[j]];
         }
       }
     });

@@ -83,15 +83,20 @@ bool is_identifiable(const Seen& seen, Index rank) {
 }
 
 /// Returns whether the components are known to be the only ones nearby.
-bool judge_components(CpCost& cost, const Vector& x, FitJob& job, Refinement& found, Cp& fit) {
+bool judge_components(CpCost& cost, const Vector& x, bool is_nonnegative, FitJob& job,
+                      Refinement& found, Cp& fit) {
   const FitOptions& options = job.options();
   const bool has_ended_well = found.ending == Ending::target || found.ending == Ending::stationary;
   bool is_unique = false;
   try {
     if (options.refine && options.certify && has_ended_well && fit.ridge == 0) {
-      const Matrix<double> loose = loose_columns(cost, x, options.seed);
-      is_unique = frobenius_inner(loose, loose) == 0;
-      if (!is_unique) {
+      const auto is_rigid = [&](bool keeps_zeros) {
+        const Matrix<double> loose = loose_columns(cost, x, options.seed, keeps_zeros);
+        return frobenius_inner(loose, loose) == 0;
+      };
+      is_unique = is_rigid(false);
+      // The bounds alone may hold nonnegative factors.
+      if (!is_unique && !(is_nonnegative && is_rigid(true))) {
         found.reject("other components fit as well. Choose a lower rank, or supply more entries");
       }
     }
@@ -134,7 +139,10 @@ Cp cp(const Tensor& X, std::optional<Index> rank, const FitOptions& options,
   Refinement& ended = found.refinement;
   Vector gradient;
   ended.misfit = std::sqrt(cost.evaluate_anyway(x, gradient) / seen.squares);
-  if (fit.degenerate && fit.ridge == 0) {
+  if (options.refine && ended.misfit > 1 - 1e-9) {
+    ended.reject(text("nothing is fitted. Check the data's sign, and ",
+                      model.nonnegative ? "allow negative factors" : "lower the ridge"));
+  } else if (fit.degenerate && fit.ridge == 0) {
     ended.reject(
         "no best fit exists: components grow without end. Allow a ridge, or lower the rank");
   } else if (fit.degenerate) {
@@ -142,13 +150,18 @@ Cp cp(const Tensor& X, std::optional<Index> rank, const FitOptions& options,
                     fit.ridge,
                     " holds them, but a lower rank or nonnegative factors may mean more"));
   }
+  if (found.agreeing == 1 && found.tried > 1 && !ended.is_exact<double>() &&
+      ended.ending != Ending::rejected) {
+    job.notice(text("only one of ", found.tried,
+                    " starts has reached this fit, so more may find a better"));
+  }
   constexpr double negligible = 1e-8;
   const Index lost = std::ranges::count_if(
       fit.weights, [&](double w) { return w <= negligible * fit.weights[0]; });
   if (lost > 0 && !job.budget().has_ended()) {
     job.notice(text(counted(lost, "component"), " came out as zero"));
   }
-  const bool is_unique = judge_components(cost, x, job, ended, fit);
+  const bool is_unique = judge_components(cost, x, model.nonnegative, job, ended, fit);
   fit.report = job.conclude(ended, misfit_in_words(ended, fit.lower_bound));
   fit.report.recovered = fit.ok() && ended.is_exact<double>() && is_unique && is_filled &&
                          is_identifiable(seen, layout.rank);

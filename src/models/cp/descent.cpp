@@ -134,25 +134,33 @@ Refinement descend_on_factors(CpCost& cost, Vector& x, const CpGoal& goal,
 }
 
 void alternate_factors(CpCost& cost, Vector& x, double ridge, bool is_nonnegative) {
-  // Of a block's own diagonal: it keeps the step finite where components coincide.
+  // It keeps the step finite where components coincide.
   constexpr double damping = 1e-9;
   const CpLayout& layout = cost.layout;
   Vector gradient;
   for (Index n = 0; n < layout.axes(); ++n) {
     cost.evaluate(x, gradient);
-    update(gradient, ridge, x);
     std::vector<Matrix<double>> blocks = row_blocks(cost, x, n);
+    Vector means(layout.rank);
+    for (const Matrix<double>& G : blocks) {
+      for (Index r = 0; r < layout.rank; ++r) {
+        means[r] += G(r, r) / static_cast<double>(blocks.size());
+      }
+    }
     std::optional<Matrix<double>> root;
     for (Index i = 0; i < layout.shape[n]; ++i) {
       Matrix<double>& G = blocks[blocks.size() > 1 ? i : 0];
       if (i < std::ssize(blocks)) {
         for (Index r = 0; r < layout.rank; ++r) {
-          G(r, r) += ridge + damping * std::abs(G(r, r));
+          G(r, r) += (ridge + damping) * means[r] + std::numeric_limits<double>::min();
         }
         root = cholesky(G);
       }
       double* row = &layout.factor(x, n)(i, 0);
       double* slope = &layout.factor(gradient, n)(i, 0);
+      for (Index r = 0; r < layout.rank; ++r) {
+        slope[r] += ridge * means[r] * row[r];
+      }
       if (root && is_nonnegative && cost.seen.slice_counts[n][i] > 0) {
         solve_nonnegative(G, row, slope);
       } else if (root && cost.seen.slice_counts[n][i] > 0) {

@@ -58,30 +58,43 @@ std::vector<Matrix<double>> row_blocks(const CpCost& cost, const Vector& x, Inde
     return {whole};
   }
   const int parts = parts_for_list(cost);
-  // Each part's z follows its sums.
-  const Index each = layout.shape[axis] * rank * rank;
-  std::vector<Vector> sums(parts, Vector(each + rank));
+  // A sum takes the z of several entries of its slice at once. Those are rows of `pending`.
+  struct Slices {
+    Vector sums;
+    Vector pending;
+    Shape counts;
+  };
+  const Index slices = layout.shape[axis];
+  const Index batch = std::clamp<Index>(cost.seen.list_size() / parts / slices / 4 * 4, 4, 32);
+  std::vector<Slices> all(
+      parts, {Vector(slices * rank * rank), Vector(slices * rank * batch), Shape(slices)});
+  const auto flush = [&](Slices& mine, Index i) {
+    const MatrixRef<double> Z{&mine.pending[i * rank * batch], mine.counts[i], rank, 1, batch};
+    add_inner({&mine.sums[i * rank * rank], rank, rank}, Z, Z);
+    mine.counts[i] = 0;
+  };
   for_listed(cost, parts, [&](int part, auto count, const auto& at) {
-    double* z = &sums[part][each];
-    double* sum = &sums[part][(at[axis] - layout.first_rows[axis] * rank) * rank];
+    Slices& mine = all[part];
+    const Index i = at[axis] / rank - layout.first_rows[axis];
+    double* z = &mine.pending[i * rank * batch + mine.counts[i]];
     for (Index r = 0; r < rank; ++r) {
       double product = 1;
       for (Index n = 0; n < count; ++n) {
         product *= n == axis ? 1 : x[at[n] + r];
       }
-      z[r] = product;
-      for (Index s = 0; s <= r; ++s) {
-        sum[r * rank + s] += product * z[s];
-      }
+      z[r * batch] = product;
+    }
+    if (++mine.counts[i] == batch) {
+      flush(mine, i);
     }
   });
-  std::vector<Matrix<double>> blocks(layout.shape[axis], whole);
+  std::vector<Matrix<double>> blocks(slices, whole);
   const double sign = cost.seen.grid ? -1 : 1;
-  for (const Vector& part : sums) {
-    for (Index p = 0; p < each / rank; ++p) {
-      Matrix<double>& block = blocks[p / rank];
-      for (Index r = p % rank, s = 0; s <= r; ++s) {
-        block(s, r) = block(r, s) += sign * part[p * rank + s];
+  for (Slices& part : all) {
+    for (Index i = 0; i < slices; ++i) {
+      flush(part, i);
+      for (Index p = 0; p < rank * rank; ++p) {
+        blocks[i].data()[p] += sign * part.sums[i * rank * rank + p];
       }
     }
   }
@@ -114,8 +127,9 @@ void CpNormal::form_span() {
   for (const Index length : layout_.shape) {
     firsts.push_back(firsts.back() + std::min(length, rank) * rank);
   }
-  // Its factors must not take longer than the iteration that they spare.
-  constexpr double steps_spared = 100;
+  // Its factors must not take longer than the hundred steps that they spare, whose operations are
+  // five times as slow.
+  constexpr double steps_spared = 500;
   constexpr Index largest_span = 3000;
   const auto size = static_cast<double>(firsts.back());
   const Index step_work = 4 * (layout_.size() + cost_.seen.list_size() * layout_.axes()) * rank;

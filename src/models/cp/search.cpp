@@ -9,8 +9,6 @@ namespace {
 constexpr MarquardtLimits full_descent{1e-12, 1e-9, 1000};
 /// Enough to compare ranks.
 constexpr MarquardtLimits trial_descent{1e-10, 1e-5, 60};
-/// The smallest that tames the degenerate fits of real data, at about 1% more misfit.
-constexpr double taming_ridge = 1e-3;
 /// No other start can do better, in the data's precision.
 constexpr double exact_fit = 1e-7;
 
@@ -38,6 +36,7 @@ CpFound best_descent(CpCost& cost, std::vector<Vector>& points, CpStarts& starts
   }
   best.refinement.iterations = iterations;
   best.ridge = goal.ridge;
+  best.tried = std::ssize(misfits);
   best.agreeing = std::ranges::count_if(
       misfits, [&](double misfit) { return misfit <= (1 + same_misfit) * best.refinement.misfit; });
   // Components that cancel and yet fit exactly are the data's own.

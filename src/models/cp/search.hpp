@@ -8,6 +8,7 @@ namespace eigenscape::detail {
 struct CpFound {
   Vector x;  ///< Empty if the budget has ended before the first start.
   Refinement refinement{Ending::interrupted, infinity};
+  Index tried = 0;
   Index agreeing = 0;
   double ridge = 0;
   bool is_degenerate = false;

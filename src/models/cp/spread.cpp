@@ -100,16 +100,21 @@ double cp_unknowns(const Seen& seen, Index rank) {
 }
 
 /// What a solve cannot win back of a random step lies in the null space.
-Matrix<double> loose_columns(CpCost& cost, const Vector& x, std::uint64_t seed) {
+Matrix<double> loose_columns(CpCost& cost, const Vector& x, std::uint64_t seed, bool keeps_zeros) {
   constexpr CgLimits limits{1e-9, 2000};
   // One free direction among all of a column's leaves far more than this.
   constexpr double least_left = 1e-2;
   const CpLayout& layout = cost.layout;
   CpNormal normal(cost, x);
   Vector step = random_vector(layout.size(), {{seed, Stream::certificate}, 0});
+  Vector free(keeps_zeros ? x.size() : 0);
+  for (std::size_t p = 0; p < free.size(); ++p) {
+    free[p] = x[p] > 0 ? 1 : 0;
+    step[p] *= free[p];
+  }
   Vector image;
   normal.multiply(step, image);
-  update(step, -1, normal.solve(image, free_curvature * normal.typical(), limits).x);
+  update(step, -1, normal.solve(image, free_curvature * normal.typical(), limits, free).x);
   for (Index n = 0; n < layout.axes(); ++n) {
     for (Index i = 0; i < layout.shape[n]; ++i) {
       if (!cost.seen.is_complete() &&

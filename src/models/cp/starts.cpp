@@ -61,10 +61,50 @@ std::optional<std::vector<Matrix<double>>> pencil_factors(const Grid& core, Inde
   return factors;
 }
 
-/// The leading columns of the first take the place of the second's.
-void lead_with(const std::vector<Matrix<double>>& leading, std::vector<Matrix<double>>& factors) {
-  for (std::size_t n = 0; n < factors.size(); ++n) {
-    set_submatrix(factors[n], 0, 0, leading[n]);
+/// The component whose loss the others can best make up for.
+Index most_dispensable(const CpLayout& layout, const Vector& x) {
+  constexpr double rounding = 1e-12;
+  Matrix<double> G = hadamard(layout.grams(x));
+  Vector squares;
+  for (Index r = 0; r < G.rows(); ++r) {
+    squares.push_back(G(r, r));
+    G(r, r) *= 1 + rounding;
+  }
+  if (const auto root = cholesky(G)) {
+    const Vector lengths = column_norms(conjugate_transpose(upper_inverse(*root)));
+    std::ranges::transform(lengths, squares.begin(),
+                           [](double length) { return 1 / (length * length); });
+  }
+  return std::ranges::min_element(squares) - squares.begin();
+}
+
+/// Alternates under a fading ridge, and in the last sweeps drops the components beyond the rank.
+/// With some to spare, one that settles on a few entries, or shares a true one with another, does
+/// no harm.
+Vector thinned_out(const Seen& seen, std::vector<Matrix<double>> factors, Index rank,
+                   bool is_nonnegative, Budget& budget) {
+  constexpr int first_sweeps = 42;
+  constexpr int sweeps_after_a_drop = 3;
+  constexpr int last_sweeps = 10;
+  constexpr double fading = 0.9;
+  constexpr double least_ridge = 1e-3;
+  double ridge = 3;
+  seen.clear_empty_slices(factors);
+  for (int sweeps = first_sweeps;; sweeps = sweeps_after_a_drop) {
+    CpCost cost(seen, factors[0].cols(), budget);
+    const bool is_last = cost.layout.rank == rank;
+    Vector x = cost.layout.packed(factors);
+    for (int sweep = 0; sweep < (is_last ? last_sweeps : sweeps); ++sweep) {
+      alternate_factors(cost, x, std::max(ridge *= fading, least_ridge), is_nonnegative);
+    }
+    if (is_last) {
+      return x;
+    }
+    Shape kept(cost.layout.rank);
+    std::iota(kept.begin(), kept.end(), 0);
+    std::erase(kept, most_dispensable(cost.layout, x));
+    std::ranges::transform(cost.layout.unpacked(x), factors.begin(),
+                           [&](const Matrix<double>& A) { return select_columns(A, kept); });
   }
 }
 
@@ -91,76 +131,97 @@ CpStarts::CpStarts(CpCost& cost, std::vector<Matrix<double>> bases, bool is_nonn
   core_ = Seen::whole(model.core);
 }
 
-std::vector<Matrix<double>> CpStarts::random_factors(const Shape& shape) {
+std::vector<Matrix<double>> CpStarts::random_factors(const Shape& shape, Index rank) {
   std::vector<Matrix<double>> factors;
   for (const Index length : shape) {
-    cpu_space<double>(length).fill_random(factors.emplace_back(length, cost_.layout.rank).view(),
-                                          random_);
+    Matrix<double>& A = factors.emplace_back(length, rank);
+    cpu_space<double>(length).fill_random(A.view(), random_);
+    A = scaled(1 / std::sqrt(length), A);
   }
   return factors;
 }
 
 Vector CpStarts::from_core() {
-  // The ridge keeps a start from diverging, which the core's noise invites.
-  constexpr CpGoal polished{1e-3};
   constexpr MarquardtLimits roughly{1e-6, 1e-4, 30};
   constexpr int sweeps_from_random = 10;
   const Index rank = cost_.layout.rank;
   CpCost small(*core_, rank, cost_.budget);
-  const auto pencil = is_first_ ? pencil_factors(*core_->grid, rank) : std::nullopt;
-  std::vector<Matrix<double>> factors = pencil ? *pencil : random_factors(core_->shape);
-  if (is_first_ && !pencil) {
-    std::vector<Matrix<double>> axes;
-    std::ranges::transform(core_->shape, std::back_inserter(axes), identity<double>);
-    lead_with(axes, factors);
-  }
-  Vector x = small.layout.packed(factors);
-  for (int sweep = 0; sweep < (pencil ? 1 : sweeps_from_random) && core_->squares > 0; ++sweep) {
+  Vector x;
+  if (const auto pencil = made_ == 0 ? pencil_factors(*core_->grid, rank) : std::nullopt) {
+    x = small.layout.packed(*pencil);
     alternate_factors(small, x, 0, false);
+  } else {
+    x = small.layout.packed(random_factors(core_->shape, rank));
+    for (int sweep = 0; sweep < sweeps_from_random; ++sweep) {
+      alternate_factors(small, x, 0, false);
+    }
   }
   if (core_->squares > 0) {
-    descend_on_factors(small, x, polished, roughly);
+    descend_on_factors(small, x, {}, roughly);
+    // The core's noise invites a start to diverge. A ridge from the outset would kill weak
+    // components.
+    if (is_degenerate(small, x)) {
+      descend_on_factors(small, x, {taming_ridge}, roughly);
+    }
   }
-  factors = small.layout.unpacked(x);
+  std::vector<Matrix<double>> factors = small.layout.unpacked(x);
   std::ranges::transform(bases_, factors, factors.begin(), product<double>);
   cost_.seen.clear_empty_slices(factors);
   return cost_.layout.packed(factors);
 }
 
-/// A stronger ridge kills components, and a weaker one lets the first sweeps overfit.
+/// Every other start lies near the spectral bases, which very scarce data may have misled.
 Vector CpStarts::from_scarce_data() {
-  constexpr int sweeps = 50;
-  constexpr double first_ridge = 0.05;
-  constexpr double fading = 0.9;
+  constexpr double beside_the_bases = 0.3;
   const Seen& seen = cost_.seen;
-  const auto axes = static_cast<double>(seen.axes());
-  const double length =
-      std::pow(seen.squares / seen.share() / static_cast<double>(cost_.layout.rank), 0.5 / axes);
-  std::vector<Matrix<double>> factors = random_factors(seen.shape);
-  if (is_first_) {
-    lead_with(bases_, factors);
-  }
-  for (Matrix<double>& A : factors) {
-    Vector gains = column_norms(A);
-    std::ranges::transform(gains, gains.begin(), [&](double norm) { return length / norm; });
-    A = scaled_columns(std::move(A), gains);
+  const Index rank = cost_.layout.rank;
+  const Index with_spares = rank + std::clamp<Index>(rank, 3, 5) + rank / 10;
+  std::vector<Matrix<double>> factors = random_factors(seen.shape, with_spares);
+  for (Index n = 0; n < seen.axes(); ++n) {
+    Matrix<double>& A = factors[n];
+    if (made_ % 2 == 0) {
+      A = combination(beside_the_bases, A, 1,
+                      product(bases_[n], random_factors({bases_[n].cols()}, with_spares)[0]));
+    }
     if (is_nonnegative_) {
       std::for_each_n(A.data(), A.rows() * A.cols(), [](double& a) { a = std::abs(a); });
     }
   }
-  seen.clear_empty_slices(factors);
-  Vector x = cost_.layout.packed(factors);
-  double ridge = first_ridge * seen.share() * std::pow(length, 2 * axes - 2);
-  for (int sweep = 0; sweep < sweeps; ++sweep, ridge *= fading) {
-    alternate_factors(cost_, x, ridge, is_nonnegative_);
+  return thinned_out(seen, std::move(factors), rank, is_nonnegative_, cost_.budget);
+}
+
+/// No descent leaves a component that is zero along several axes.
+void CpStarts::revive(Vector& x) {
+  constexpr double dead = 1e-9;
+  constexpr double newborn = 1e-4;
+  constexpr int sweeps = 3;
+  const CpLayout& layout = cost_.layout;
+  const Vector weights = layout.balance(x);
+  const double size = std::sqrt(cost_.seen.squares);
+  if (std::ranges::min(weights) > dead * size) {
+    return;
   }
-  return x;
+  std::vector<Matrix<double>> fresh = random_factors(layout.shape, layout.rank);
+  cost_.seen.clear_empty_slices(fresh);
+  const double length = std::pow(newborn * size, 1 / static_cast<double>(layout.axes()));
+  for (Index n = 0; n < layout.axes(); ++n) {
+    for (Index r = 0; r < layout.rank; ++r) {
+      for (Index i = 0; i < layout.shape[n] && weights[r] <= dead * size; ++i) {
+        layout.factor(x, n)(i, r) =
+            length * (is_nonnegative_ ? std::abs(fresh[n](i, r)) : fresh[n](i, r));
+      }
+    }
+  }
+  for (int sweep = 0; sweep < sweeps && !is_nonnegative_; ++sweep) {
+    alternate_factors(cost_, x, 0, false);
+  }
 }
 
 Vector CpStarts::next() {
   constexpr int nonnegative_sweeps = 10;
   Vector x = core_ ? from_core() : from_scarce_data();
-  is_first_ = false;
+  ++made_;
+  revive(x);
   if (is_nonnegative_ && core_) {
     std::ranges::transform(x, x.begin(), [](double each) { return std::abs(each); });
     for (int sweep = 0; sweep < nonnegative_sweeps; ++sweep) {

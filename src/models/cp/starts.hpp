@@ -18,14 +18,15 @@ class CpStarts {
  private:
   [[nodiscard]] Vector from_core();
   [[nodiscard]] Vector from_scarce_data();
-  [[nodiscard]] std::vector<Matrix<double>> random_factors(const Shape& shape);
+  void revive(Vector& x);
+  [[nodiscard]] std::vector<Matrix<double>> random_factors(const Shape& shape, Index rank);
 
   CpCost& cost_;
   std::vector<Matrix<double>> bases_;
   bool is_nonnegative_;
   RandomColumns random_;
   std::optional<Seen> core_;
-  bool is_first_ = true;
+  Index made_ = 0;
 };
 
 }  // namespace eigenscape::detail
