@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from .applications import completion, optics, ranking, synchronisation
+from .applications import blind, completion, optics, ranking, synchronisation, tensors
 from .applications.analyses import print_analyses
 from .applications.error_bar import print_bar_cost
 from .applications.recovery import print_recovery
@@ -59,6 +59,13 @@ def _print_pairs(threads: int) -> None:
         synchronisation.print_false_edges()
 
 
+def _print_arrays(threads: int) -> None:
+    with threadpool_limits(threads):
+        blind.print_blind()
+        print()
+        tensors.print_tensors()
+
+
 JOBS: dict[str, tuple[str, Callable[[argparse.Namespace], None]]] = {
     "drop-in": ("eigsh and svds beside SciPy's", lambda a: print_drop_in(a.threads, a.rounds)),
     "operators": ("products behind a matvec, and warm sweeps", lambda a: print_operators(a.rounds)),
@@ -70,6 +77,7 @@ JOBS: dict[str, tuple[str, Callable[[argparse.Namespace], None]]] = {
     "analyses": ("pca and communities", lambda a: print_analyses(a.threads, a.rounds)),
     "applications": ("the speed of the models", lambda a: _print_applications(a.threads, a.rounds)),
     "pairs": ("the accuracy of ranking and synchronise", lambda a: _print_pairs(a.threads)),
+    "arrays": ("the accuracy and growth of scans and tensors", lambda a: _print_arrays(a.threads)),
     "recovery": ("how often the models succeed", lambda a: _print_recovery(a.output)),
     "kernels": ("single passes", lambda a: print_kernels(a.rounds)),
     "scaling": ("growth in time and memory", lambda _: print_growth()),

@@ -21,7 +21,7 @@ import eigenscape as es
 from ..harness.folders import ARENA, ROOT
 from ..harness.outcome import Outcome, Trial, outcome_of
 from ..harness.tables import markdown
-from ..harness.timing import fastest, peak_growth
+from ..harness.timing import fastest, measured
 from ..problems.case import Array
 
 FOOTBALL = "comparisons/international_results.csv.gz"
@@ -134,16 +134,11 @@ def _growth() -> Iterator[list[str]]:
         shares = []
         for seed in range(20 if items < 1000 else 1):
             scores, winners, losers = random_games(items, games, seed)
-            fits: list[es.Ranking] = []
-            megabytes = peak_growth(partial(_keep, fits, winners, losers))
-            shares.append(_coverage(fits[0], scores))
-        report, (intervals, ranks) = fits[0].report, np.mean(shares, axis=0)
-        cost = [f"{report.seconds:.3f}", f"{megabytes:.0f}", f"{fits[0].ridge:.2g}", report.status]
+            megabytes, found = measured(es.ranking, winners, losers)
+            shares.append(_coverage(found, scores))
+        report, (intervals, ranks) = found.report, np.mean(shares, axis=0)
+        cost = [f"{report.seconds:.3f}", f"{megabytes:.0f}", f"{found.ridge:.2g}", report.status]
         yield [f"{items:,}", f"{games:,}", f"{intervals:.3f}", f"{ranks:.3f}", *cost]
-
-
-def _keep(fits: list[es.Ranking], winners: Array, losers: Array) -> None:
-    fits.append(es.ranking(winners, losers))
 
 
 def _held_out(data: Path) -> Iterator[list[str]]:

@@ -33,3 +33,9 @@ def peak_growth(work: Callable[[], object]) -> float:
     before = _megabytes("VmRSS")
     work()
     return _megabytes("VmHWM") - before
+
+
+def measured(work: Callable[..., Value], *args: Any) -> tuple[float, Value]:
+    """`peak_growth`, and the result."""
+    results: list[Value] = []
+    return peak_growth(lambda: results.append(work(*args))), results[0]

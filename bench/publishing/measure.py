@@ -7,7 +7,7 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from ..applications import analyses, completion, optics, ranking, synchronisation
+from ..applications import analyses, blind, completion, optics, ranking, synchronisation, tensors
 from ..comparison import drop_in, landscape, modes
 from ..comparison.compare import Plan, compare, outcome
 from ..harness.folders import ROOT, data_folder
@@ -69,6 +69,13 @@ def _problems(plan: Plan) -> dict[str, Problems]:
                 for name in synchronisation.GRAPHS
             },
             "false closures": partial(synchronisation.false_closures_outcome, data, plan.rounds),
+        },
+        "arrays": {
+            "coil maps": partial(blind.maps_outcome, data, plan.rounds),
+            "picture": partial(blind.picture_outcome, data, plan.rounds),
+            "swamp": partial(tensors.swamp_outcome, plan.rounds),
+            "Kinetic": partial(tensors.kinetic_outcome, plan.rounds),
+            "Indian Pines": partial(tensors.pines_outcome, plan.rounds),
         },
     }
 

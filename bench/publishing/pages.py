@@ -29,6 +29,7 @@ TITLES = HEADLINE | {
     "drop-in": "`eigsh` and `svds`",
     "applications": "applications",
     "pairs": "ranking and synchronisation",
+    "arrays": "scans and tensors",
 }
 DESCRIPTIONS = {
     "large": {
@@ -94,6 +95,13 @@ DESCRIPTIONS = {
         "garage, poses": "",
         "false closures": "100 added to intel",
     },
+    "arrays": {
+        "coil maps": "a brain, 8 coils of 230×180",
+        "picture": "the same, with its maps",
+        "swamp": "CP of 50³, rank 5, cosines of 0.9, 1% noise",
+        "Kinetic": "CP of 64×12×10×60 with holes, rank 4",
+        "Indian Pines": "Tucker of 145×145×200, to 20×20×10",
+    },
 }
 
 
@@ -137,7 +145,7 @@ def _setup(results: Results) -> str:
 
 def _beside_peers(section: str, outcomes: dict[str, Outcome]) -> str:
     header = ["problem", "default", "uncertified", "fastest peer", "ratios"]
-    is_application = section in ("applications", "pairs")
+    is_application = section in ("applications", "pairs", "arrays")
     rows = [
         [
             _label(section, name),

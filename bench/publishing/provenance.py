@@ -31,7 +31,10 @@ def _versions() -> dict[str, str]:
             n: version(n)
             for n in ("SciPy", "PRIMME", "MKL", "scikit-learn", "scikit-surprise", "Pymanopt")
         },
-        **{name: version(name) for name in ("choix", "evalica", "GTSAM")},
+        **{
+            name: version(name)
+            for name in ("choix", "evalica", "GTSAM", "SigPy", "TensorLy", "pyttb")
+        },
     }
 
 

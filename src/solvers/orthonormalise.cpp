@@ -161,7 +161,7 @@ std::vector<Wide<T>> make_largest_entries_positive(const Space<T>& space, Block<
   for (const Entry<T>& entry :
        space.largest_entries(X, leeway ? leeway_over_root * std::sqrt(epsilon<T>) : 0)) {
     const Wide<T> value = entry.value;
-    phases.push_back(conjugate(value) / std::abs(value));
+    phases.push_back(value == 0.0 ? 1 : conjugate(value) / std::abs(value));
   }
   space.backend->scale_columns(X, phases);
   return phases;

@@ -64,7 +64,8 @@ Operator<double> grid_gram(const Grid& grid, Index axis, double share) {
       function_map<double>(cpu_space<double>(n), {.cost = 4 * cells_of(grid.shape)}, apply));
 }
 
-Operator<double> list_gram(const Seen& seen, Index axis) {
+/// Values count only up to `largest`.
+Operator<double> list_gram(const Seen& seen, Index axis, double largest) {
   const auto compare = [&](Index a, Index b) {
     for (Index n = 0; n < seen.axes(); ++n) {
       if (n != axis && seen.place(a)[n] != seen.place(b)[n]) {
@@ -87,10 +88,11 @@ Operator<double> list_gram(const Seen& seen, Index axis) {
     const bool is_alone = last - first == 1;
     for (const Index at : std::span(order).subspan(first, last - first)) {
       const Index i = seen.place(at)[axis];
-      diagonal[i] += (seen.share() - (is_alone ? 0 : 1)) * seen.values[at] * seen.values[at];
+      const double value = std::clamp(seen.values[at], -largest, largest);
+      diagonal[i] += (seen.share() - (is_alone ? 0 : 1)) * value * value;
       if (!is_alone) {
         fibres->indices.push_back(i);
-        fibres->values.push_back(seen.values[at]);
+        fibres->values.push_back(value);
       }
     }
     fibres->offsets.resize(fibres->offsets.size() + (is_alone ? 0 : 1), std::ssize(fibres->values));
@@ -120,9 +122,11 @@ Eigenpairs<double> gram_pairs(const Operator<double>& G, Index k, Index enough,
 Eigenpairs<double> pairs_along(const Seen& seen, Index axis, Index k, const FitOptions& options,
                                Budget& budget) {
   budget.spend(1);
-  const Operator<double> G =
-      seen.grid ? grid_gram(*seen.grid, axis, seen.share()) : list_gram(seen, axis);
   const bool is_rough = options.refine && !seen.is_complete();
+  // Among few entries, two large ones in a fibre would make a leading vector by themselves.
+  constexpr double typical_size = 1;
+  const Operator<double> G = seen.grid ? grid_gram(*seen.grid, axis, seen.share())
+                                       : list_gram(seen, axis, is_rough ? typical_size : infinity);
   const bool is_quick = G.map()->is_stored() || G.rows() <= always_formed;
   const Index enough = is_quick || !options.refine ? default_budget(G.rows(), k)
                        : is_rough                  ? 60 + 20 * k

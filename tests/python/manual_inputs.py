@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import scipy.io
 import scipy.sparse as sp
+from bench.problems import scans, tensors
 from motions import chain_with, g2o_edges, measured, poses
 from PIL import Image
 
@@ -26,6 +27,10 @@ PATTERNS = abs(np.fft.fft2(MASKS * rng.random((8, 8)), norm="ortho")) ** 2
 MATRICES, FACTOR = rng.standard_normal((100, 8, 8)), rng.standard_normal((8, 2))
 STARS = rng.random((30, 2)) @ rng.random((2, 20)) + 1
 RATED = np.argwhere(rng.random(STARS.shape) < 0.7)
+RECEIVED, CODE, KERNEL, MESSAGE = scans.coded_message(rng, 200, 50, 20, False)
+SAMPLED = (rng.random((36, 32)) < 0.5) | scans.centre_of(36, 32)
+KSPACE = scans.scanned(rng, np.multiply(*scans.phantom(4, 36, 32)), SAMPLED, 0.005)
+CUBE = tensors.with_noise(rng, tensors.whole([rng.random((n, 4)) for n in (24, 22, 12)]), 0.01)
 
 
 def matrix_market(A, path):
@@ -77,6 +82,15 @@ def loop(path):
 
 
 INPUTS = {
+    "scan.npy": partial(array, KSPACE),
+    "y.npy": partial(array, RECEIVED),
+    "code.npy": partial(array, CODE),
+    "data.npy": partial(array, CUBE),
+    "assay.csv": partial(
+        table,
+        "donor ligand gene value",
+        [(f"d{i}", f"l{j}", f"g{k}", CUBE[i, j, k]) for i, j, k in np.argwhere(CUBE < 1.5)],
+    ),
     "loop.g2o": loop,
     "shifts.csv": partial(table, "from to shift", ["ab3", "bc4", "ca5"]),
     "games.csv": partial(

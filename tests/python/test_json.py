@@ -1,6 +1,6 @@
 """The keys that `--json` prints, in order and with their types, are those of json_keys.txt.
 
-`python tests/python/test_json.py` records them anew.
+`PYTHONPATH=. python tests/python/test_json.py` records them anew.
 """
 
 import io
@@ -60,6 +60,11 @@ LINES = [
     "rank games.csv",
     "synchronise loop.g2o",
     "synchronise shifts.csv --modulus 12",
+    "coils scan.npy",
+    "coils scan.npy --no-refine",
+    "deconvolve y.npy code.npy --taps 50",
+    "tensor data.npy --rank 4 --error-bar",
+    "tensor data.npy --rank 4,4,3",
     *SLOW,
 ]
 
@@ -74,7 +79,7 @@ def write_inputs():
     for name in (
         *("matrix.mtx", "mass.mtx", "their_vectors.npy", "edges.csv", "penguins.csv"),
         *("masks.npy", "patterns.tif", "matrices.npy", "y.csv", "ratings.csv"),
-        *("games.csv", "loop.g2o", "shifts.csv"),
+        *("games.csv", "loop.g2o", "shifts.csv", "scan.npy", "y.npy", "code.npy", "data.npy"),
     ):
         given.INPUTS[name](Path(name))
     given.table("user film", given.RATED[:3], Path("pairs.csv"))

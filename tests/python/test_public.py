@@ -173,6 +173,8 @@ def test_a_module_shows_only_its_public_names(module):
         *(("pca", es.pca), ("communities", es.communities), ("complete", es.matrix_completion)),
         *(("phase", es.phase_retrieval), ("phase", es.through_focus)),
         *(("sense", es.matrix_sensing), ("sense", es.quadratic_sensing)),
+        *(("coils", es.coil_maps), ("deconvolve", es.blind_deconvolution)),
+        *(("tensor", es.cp), ("tensor", es.tucker)),
         *(("landscape", es.landscape.classify), ("landscape", es.landscape.compare)),
     ],
 )

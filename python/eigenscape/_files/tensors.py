@@ -110,7 +110,7 @@ def _from_table(contents: bytes, suffix: str, reading: Reading) -> TensorFile:
         _doubt_axes(varied)
     places, labels = zip(*axes.values(), strict=True)
     shape, names = tuple(map(len, labels)), tuple(column.name for column in axes)
-    seen = np.count_nonzero(~np.isnan(values))
+    seen = int(np.count_nonzero(~np.isnan(values)))
     about = f"{counted(seen, 'value')} in {valued.name}, by {listed(names, 16)}: {by(shape)}"
     about += ", whose other entries are holes" * (seen < math.prod(shape))
     entries = TensorEntries(np.column_stack(places), values, shape)

@@ -69,6 +69,7 @@ def blind_deconvolution(
 def save(path: Path, fit: Fit[Deconvolution]) -> None:
     """The whole fit as .npz, or else the message."""
     if path.suffix.lower() == ".npz":
-        save_fit(path, "blind_deconvolution", fit, **vars(fit.solution))
+        parts = {f"solution.{name}": part for name, part in vars(fit.solution).items()}
+        save_fit(path, "blind_deconvolution", fit, **parts)
     else:
         save_array(path, fit.solution.message)

@@ -38,6 +38,9 @@ class Tuning {
   /// Returns the maps that it has chosen. @throws Interruption only before it has any.
   Sensitivities<T> run(CoilMaps<T>& result, Refinement& found) {
     best_ = maps_for(choice_);
+    // A higher threshold hides a fold. But where most vectors count, noise looks like one.
+    const bool sees_folds = 2 * best_.vectors <= calibration_.pairs.vectors.rows();
+    const Index folded = sees_folds ? best_.folded : 0;
     try {
       improves(choice_);
       for (int setting = 0, unmoved = 0; unmoved < setting_count;
@@ -57,6 +60,7 @@ class Tuning {
     result.image.resize(sets_ * scan_.pixels());
     std::ranges::transform(picture_, reinterpret_cast<Real<T>*>(result.image.data()),
                            [&](double x) { return static_cast<Real<T>>(x / scan_.scale); });
+    best_.folded = std::max(best_.folded, folded);
     return std::move(best_);
   }
 

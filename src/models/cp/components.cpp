@@ -54,6 +54,23 @@ Vector CpLayout::balance(Vector& x) const {
   return weights;
 }
 
+Shape cp_ranks(const Shape& shape, Index rank) {
+  Shape ranks;
+  std::ranges::transform(shape, std::back_inserter(ranks),
+                         [&](Index n) { return std::min(n, rank); });
+  return ranks;
+}
+
+Factors random_factors(const Shape& shape, Index rank, RandomColumns& random) {
+  Factors factors;
+  for (const Index length : shape) {
+    Matrix<double>& A = factors.emplace_back(length, rank);
+    cpu_space<double>(length).fill_random(A.view(), random);
+    A = scaled(1 / std::sqrt(length), A);
+  }
+  return factors;
+}
+
 Matrix<double> hadamard(const std::vector<Matrix<double>>& grams, Index skipped,
                         Index also_skipped) {
   const Index rank = grams[0].rows();

@@ -1,10 +1,13 @@
 // The factors of a CP model as one vector: the rows of each axis in turn, `rank` numbers each.
 #pragma once
 
+#include "core/random.hpp"
 #include "core/small.hpp"
 #include "tensors/grid.hpp"
 
 namespace eigenscape::detail {
+
+using Factors = std::vector<Matrix<double>>;
 
 class CpLayout {
  public:
@@ -34,6 +37,12 @@ class CpLayout {
   Index rank;
   Shape first_rows{0};
 };
+
+/// For each axis, the rank or else its length.
+Shape cp_ranks(const Shape& shape, Index rank);
+
+/// Their columns are of about unit length.
+Factors random_factors(const Shape& shape, Index rank, RandomColumns& random);
 
 /// The entrywise product of these matrices, but for up to two.
 Matrix<double> hadamard(const std::vector<Matrix<double>>& grams, Index skipped = -1,

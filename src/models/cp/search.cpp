@@ -19,17 +19,28 @@ CpFound best_descent(CpCost& cost, std::vector<Vector>& points, CpStarts& starts
   Vector misfits;
   Index iterations = 0;
   try {
+    // Only the best start gets more steps than most need.
+    constexpr Index steps_for_each = 100;
+    MarquardtLimits brief = limits;
+    brief.most_steps = std::min(limits.most_steps, steps_for_each);
+    std::size_t leader = 0;
     for (Index k = 0; k < count && best.refinement.misfit > exact_fit; ++k) {
       if (k == std::ssize(points)) {
         points.push_back(starts.next());
       }
       Vector x = points[k];
-      const Refinement found = descend_on_factors(cost, x, goal, limits);
+      const Refinement found = descend_on_factors(cost, x, goal, brief);
       iterations += found.iterations;
       misfits.push_back(found.misfit);
       if (best.x.empty() || found.misfit < best.refinement.misfit) {
         best = {std::move(x), found};
+        leader = k;
       }
+    }
+    if (best.refinement.ending == Ending::slow && best.refinement.iterations == steps_for_each) {
+      best.refinement = descend_on_factors(cost, best.x, goal, limits);
+      iterations += best.refinement.iterations;
+      misfits[leader] = best.refinement.misfit;
     }
   } catch (const Interruption&) {
     best.refinement.ending = Ending::interrupted;
@@ -68,13 +79,6 @@ CpFound tamed_descent(CpCost& cost, const std::vector<Matrix<double>>& bases,
 }
 
 }  // namespace
-
-Shape cp_ranks(const Shape& shape, Index rank) {
-  Shape ranks;
-  std::ranges::transform(shape, std::back_inserter(ranks),
-                         [&](Index n) { return std::min(n, rank); });
-  return ranks;
-}
 
 CpFound best_cp(CpCost& cost, const std::vector<Matrix<double>>& bases, const CpOptions& model,
                 const FitOptions& options) {

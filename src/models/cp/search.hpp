@@ -14,9 +14,6 @@ struct CpFound {
   bool is_degenerate = false;
 };
 
-/// For each axis, the rank or else its length.
-Shape cp_ranks(const Shape& shape, Index rank);
-
 /// From `model.starts` starts. A degenerate fit is made again with a ridge, unless one was given.
 CpFound best_cp(CpCost& cost, const std::vector<Matrix<double>>& bases, const CpOptions& model,
                 const FitOptions& options);

@@ -4,6 +4,7 @@
 
 #include "backend/host.hpp"
 #include "core/jacobi.hpp"
+#include "models/cp/scarce.hpp"
 
 namespace eigenscape::detail {
 namespace {
@@ -61,53 +62,6 @@ std::optional<std::vector<Matrix<double>>> pencil_factors(const Grid& core, Inde
   return factors;
 }
 
-/// The component whose loss the others can best make up for.
-Index most_dispensable(const CpLayout& layout, const Vector& x) {
-  constexpr double rounding = 1e-12;
-  Matrix<double> G = hadamard(layout.grams(x));
-  Vector squares;
-  for (Index r = 0; r < G.rows(); ++r) {
-    squares.push_back(G(r, r));
-    G(r, r) *= 1 + rounding;
-  }
-  if (const auto root = cholesky(G)) {
-    const Vector lengths = column_norms(conjugate_transpose(upper_inverse(*root)));
-    std::ranges::transform(lengths, squares.begin(),
-                           [](double length) { return 1 / (length * length); });
-  }
-  return std::ranges::min_element(squares) - squares.begin();
-}
-
-/// Alternates under a fading ridge, and in the last sweeps drops the components beyond the rank.
-/// With some to spare, one that settles on a few entries, or shares a true one with another, does
-/// no harm.
-Vector thinned_out(const Seen& seen, std::vector<Matrix<double>> factors, Index rank,
-                   bool is_nonnegative, Budget& budget) {
-  constexpr int first_sweeps = 42;
-  constexpr int sweeps_after_a_drop = 3;
-  constexpr int last_sweeps = 10;
-  constexpr double fading = 0.9;
-  constexpr double least_ridge = 1e-3;
-  double ridge = 3;
-  seen.clear_empty_slices(factors);
-  for (int sweeps = first_sweeps;; sweeps = sweeps_after_a_drop) {
-    CpCost cost(seen, factors[0].cols(), budget);
-    const bool is_last = cost.layout.rank == rank;
-    Vector x = cost.layout.packed(factors);
-    for (int sweep = 0; sweep < (is_last ? last_sweeps : sweeps); ++sweep) {
-      alternate_factors(cost, x, std::max(ridge *= fading, least_ridge), is_nonnegative);
-    }
-    if (is_last) {
-      return x;
-    }
-    Shape kept(cost.layout.rank);
-    std::iota(kept.begin(), kept.end(), 0);
-    std::erase(kept, most_dispensable(cost.layout, x));
-    std::ranges::transform(cost.layout.unpacked(x), factors.begin(),
-                           [&](const Matrix<double>& A) { return select_columns(A, kept); });
-  }
-}
-
 }  // namespace
 
 CpStarts::CpStarts(CpCost& cost, std::vector<Matrix<double>> bases, bool is_nonnegative,
@@ -131,16 +85,6 @@ CpStarts::CpStarts(CpCost& cost, std::vector<Matrix<double>> bases, bool is_nonn
   core_ = Seen::whole(model.core);
 }
 
-std::vector<Matrix<double>> CpStarts::random_factors(const Shape& shape, Index rank) {
-  std::vector<Matrix<double>> factors;
-  for (const Index length : shape) {
-    Matrix<double>& A = factors.emplace_back(length, rank);
-    cpu_space<double>(length).fill_random(A.view(), random_);
-    A = scaled(1 / std::sqrt(length), A);
-  }
-  return factors;
-}
-
 Vector CpStarts::from_core() {
   constexpr MarquardtLimits roughly{1e-6, 1e-4, 30};
   constexpr int sweeps_from_random = 10;
@@ -151,7 +95,7 @@ Vector CpStarts::from_core() {
     x = small.layout.packed(*pencil);
     alternate_factors(small, x, 0, false);
   } else {
-    x = small.layout.packed(random_factors(core_->shape, rank));
+    x = small.layout.packed(random_factors(core_->shape, rank, random_));
     for (int sweep = 0; sweep < sweeps_from_random; ++sweep) {
       alternate_factors(small, x, 0, false);
     }
@@ -170,26 +114,6 @@ Vector CpStarts::from_core() {
   return cost_.layout.packed(factors);
 }
 
-/// Every other start lies near the spectral bases, which very scarce data may have misled.
-Vector CpStarts::from_scarce_data() {
-  constexpr double beside_the_bases = 0.3;
-  const Seen& seen = cost_.seen;
-  const Index rank = cost_.layout.rank;
-  const Index with_spares = rank + std::clamp<Index>(rank, 3, 5) + rank / 10;
-  std::vector<Matrix<double>> factors = random_factors(seen.shape, with_spares);
-  for (Index n = 0; n < seen.axes(); ++n) {
-    Matrix<double>& A = factors[n];
-    if (made_ % 2 == 0) {
-      A = combination(beside_the_bases, A, 1,
-                      product(bases_[n], random_factors({bases_[n].cols()}, with_spares)[0]));
-    }
-    if (is_nonnegative_) {
-      std::for_each_n(A.data(), A.rows() * A.cols(), [](double& a) { a = std::abs(a); });
-    }
-  }
-  return thinned_out(seen, std::move(factors), rank, is_nonnegative_, cost_.budget);
-}
-
 /// No descent leaves a component that is zero along several axes.
 void CpStarts::revive(Vector& x) {
   constexpr double dead = 1e-9;
@@ -201,7 +125,7 @@ void CpStarts::revive(Vector& x) {
   if (std::ranges::min(weights) > dead * size) {
     return;
   }
-  std::vector<Matrix<double>> fresh = random_factors(layout.shape, layout.rank);
+  std::vector<Matrix<double>> fresh = random_factors(layout.shape, layout.rank, random_);
   cost_.seen.clear_empty_slices(fresh);
   const double length = std::pow(newborn * size, 1 / static_cast<double>(layout.axes()));
   for (Index n = 0; n < layout.axes(); ++n) {
@@ -219,10 +143,15 @@ void CpStarts::revive(Vector& x) {
 
 Vector CpStarts::next() {
   constexpr int nonnegative_sweeps = 10;
-  Vector x = core_ ? from_core() : from_scarce_data();
+  const bool is_grown = !core_ && made_ == 1;
+  // After the first two, every other start ignores the bases, which scarce data may have misled.
+  Vector x = core_      ? from_core()
+             : is_grown ? grown_start(cost_, random_)
+                        : thinned_start(cost_, made_ % 2 == 1 || made_ == 0 ? bases_ : Factors{},
+                                        is_nonnegative_, random_);
   ++made_;
   revive(x);
-  if (is_nonnegative_ && core_) {
+  if (is_nonnegative_ && (core_ || is_grown)) {
     std::ranges::transform(x, x.begin(), [](double each) { return std::abs(each); });
     for (int sweep = 0; sweep < nonnegative_sweeps; ++sweep) {
       alternate_factors(cost_, x, 0, true);

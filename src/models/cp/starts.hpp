@@ -12,14 +12,12 @@ class CpStarts {
   CpStarts(CpCost& cost, std::vector<Matrix<double>> bases, bool is_nonnegative,
            std::uint64_t seed);
 
-  /// The first is the spectral one, and the others are random.
+  /// The first is the spectral one. The others are random, or from scarce data first grown.
   Vector next();
 
  private:
   [[nodiscard]] Vector from_core();
-  [[nodiscard]] Vector from_scarce_data();
   void revive(Vector& x);
-  [[nodiscard]] std::vector<Matrix<double>> random_factors(const Shape& shape, Index rank);
 
   CpCost& cost_;
   std::vector<Matrix<double>> bases_;
