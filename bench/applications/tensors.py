@@ -158,9 +158,9 @@ def _growth() -> Iterator[list[str]]:
         yield row(f"CP of {n}³, rank 5", es.cp, X, 5)
         yield row(f"Tucker of {n}³, ranks 5", es.tucker, X, 5)
     for n in (300, 3000, 30_000):
-        factors = [rng.standard_normal((n, 3)) for _ in range(3)]
-        entries = scattered_entries(rng, factors, 200 * n)
-        yield row(f"CP of {200 * n:,} entries of {n:,}³, rank 3", es.cp, entries, 3)
+        factors = [rng.random((n, 3)) for _ in range(3)]
+        entries = scattered_entries(rng, factors, 100 * n)
+        yield row(f"CP of {100 * n:,} entries of {n:,}³, rank 3", es.cp, entries, 3)
 
 
 def print_tensors() -> None:

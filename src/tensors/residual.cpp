@@ -26,6 +26,36 @@ struct Comparer {
   }
 };
 
+/// Neighbours in a list that lie in one fibre, and so share its z.
+class Runs {
+ public:
+  explicit Runs(const Seen& seen) : seen_(seen) {
+    firsts.reserve(ResidualPass::most_fibres + 1);
+    places.reserve(ResidualPass::most_fibres * seen.axes());
+  }
+
+  /// From the front of these entries, unless there are none.
+  bool take(Range& entries) {
+    firsts.assign(1, entries.first);
+    places.clear();
+    while (entries.first < entries.last && std::ssize(firsts) <= ResidualPass::most_fibres) {
+      const Coordinate* place = seen_.place(entries.first);
+      places.insert(places.end(), place, place + seen_.axes());
+      while (++entries.first < entries.last &&
+             std::is_eq(seen_.compare_fibres(place, seen_.place(entries.first), seen_.run_axis))) {
+      }
+      firsts.push_back(entries.first);
+    }
+    return !places.empty();
+  }
+
+  Shape firsts;
+  std::vector<Coordinate> places;
+
+ private:
+  const Seen& seen_;
+};
+
 double sign_of(const RandomColumn& noise, Index at) {
   return std::copysign(1.0, noise.at<double>(at));
 }
@@ -33,8 +63,7 @@ double sign_of(const RandomColumn& noise, Index at) {
 }  // namespace
 
 ResidualPass::ResidualPass(const Seen& seen)
-    : axis(seen.grid ? seen.grid->easiest_axis()
-                     : std::ranges::max_element(seen.shape) - seen.shape.begin()),
+    : axis(seen.grid ? seen.grid->easiest_axis() : seen.run_axis),
       parts(seen.grid ? seen.grid->parts(axis)
                       : Cpu{}.parts_for(work_of_an_entry * seen.list_size())),
       seen_(seen) {}
@@ -74,26 +103,38 @@ double ResidualPass::run(FibreModel& model, MatrixRef<double> rows, View<double>
   } else {
     run_parts(parts, [&](int part) {
       Comparer& mine = comparers[part];
-      for_each_chunk(share(seen_.list_size(), part, parts), most_fibres, [&](Range chunk) {
-        const FibreModel::Fibres fibres{part, chunk.size(), seen_.place(chunk.first)};
+      Runs runs(seen_);
+      Vector both(2 * rank);
+      double* z = both.data();
+      double* slope = z + rank;
+      for (Range rest = share(seen_.list_size(), part, parts); runs.take(rest);) {
+        const FibreModel::Fibres fibres{part, std::ssize(runs.firsts) - 1, runs.places.data()};
         const auto [Z, by_z] = mine.begin(model, fibres);
         double squares = 0;
-        for (Index j = 0, at = chunk.first; at < chunk.last; ++j, ++at) {
-          const Index i = seen_.place(at)[axis];
-          double error = seen_.values[at];
+        for (Index j = 0; j < fibres.count; ++j) {
           for (Index r = 0; r < rank; ++r) {
-            error -= Z(j, r) * rows(r, i);
+            z[r] = Z(j, r);
           }
-          error = noise != nullptr ? sign_of(*noise, at) : error;
-          squares += error * error;
+          for (Index at = runs.firsts[j]; at < runs.firsts[j + 1]; ++at) {
+            const Index i = seen_.place(at)[axis];
+            const double* row = &rows(0, i);
+            double* by_row = &mine.by_rows(0, i);
+            const double error = noise != nullptr ? sign_of(*noise, at)
+                                                  : seen_.values[at] - std::transform_reduce(
+                                                                           row, row + rank, z, 0.0);
+            squares += error * error;
+            for (Index r = 0; r < rank; ++r) {
+              slope[r] -= error * row[r];
+              by_row[r] += error * z[r];
+            }
+          }
           for (Index r = 0; r < rank; ++r) {
-            by_z(j, r) = -error * rows(r, i);
-            mine.by_rows(r, i) += error * Z(j, r);
+            by_z(j, r) = std::exchange(slope[r], 0);
           }
         }
         mine.squares += squares;
         model.gather(fibres, by_z);
-      });
+      }
     });
   }
   Matrix<double> sum(rank, rows.cols);

@@ -31,8 +31,9 @@ class ResidualPass {
 
   explicit ResidualPass(const Seen& seen);
 
-  /// Returns the residual's squares. `rows` is Uᵀ, and `by_rows` becomes the gradient of half of
-  /// them with respect to it. With `noise`, its signs stand in for the residual.
+  /// Returns the residual's squares. `rows` is Uᵀ, with contiguous columns, and `by_rows` becomes
+  /// the gradient of half of them with respect to it. With `noise`, its signs stand in for the
+  /// residual.
   double run(FibreModel& model, MatrixRef<double> rows, View<double> by_rows,
              const RandomColumn* noise = nullptr) const;
 

@@ -40,7 +40,7 @@ void check_tensor_shape(const Shape& shape) {
 /// The places and the values of the entries that `is_wanted`, in the order of the memory.
 Seen listed_where(const Grid& grid, bool keeps_values, const auto& is_wanted) {
   const Index axis = grid.easiest_axis();
-  std::vector<Seen> parts(grid.parts(axis), Seen{grid.shape});
+  std::vector<Seen> parts(grid.parts(axis), Seen{grid.shape, axis});
   grid.for_panels(axis, true, [&](const FibrePanel& panel) {
     Seen& mine = parts[panel.part];
     std::array<Coordinate, most_axes> place{};
@@ -152,11 +152,13 @@ Seen from_grid(Grid grid) {
 
 /// In the order of their places, so that the order of the user's rows does not matter.
 Seen merged(const TensorEntries& X, double scale, FitJob& job) {
+  const Index longest = std::ranges::max_element(X.shape) - X.shape.begin();
   const auto compare = [&](Index a, Index b) {
     Index n = 0;
-    while (n + 1 < X.indices.cols && X.indices(a, n) == X.indices(b, n)) {
+    while (n < X.indices.cols && (n == longest || X.indices(a, n) == X.indices(b, n))) {
       ++n;
     }
+    n = n < X.indices.cols ? n : longest;
     return X.indices(a, n) <=> X.indices(b, n);
   };
   Shape order;
@@ -164,7 +166,7 @@ Seen merged(const TensorEntries& X, double scale, FitJob& job) {
     order.resize(order.size() + (std::isnan(X.values[at]) ? 0 : 1), at);
   }
   std::ranges::stable_sort(order, [&](Index a, Index b) { return std::is_lt(compare(a, b)); });
-  Seen seen{X.shape};
+  Seen seen{X.shape, longest};
   Index repeated = 0;
   for (std::size_t first = 0, last = 0; first < order.size(); first = last) {
     double sum = 0;
@@ -270,7 +272,7 @@ std::pair<Seen, Seen> Seen::split(std::uint64_t seed) const {
     rest.has_holes = true;
     return {with_holes(rest, squares - tenth.squares), std::move(tenth)};
   }
-  std::pair<Seen, Seen> both{Seen{shape}, Seen{shape}};
+  std::pair<Seen, Seen> both{Seen{shape, run_axis}, Seen{shape, run_axis}};
   for (Index at = 0; at < list_size(); ++at) {
     Seen& side = held->has(place(at)) ? both.second : both.first;
     side.listed.insert(side.listed.end(), place(at), place(at) + axes());

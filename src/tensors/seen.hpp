@@ -10,6 +10,7 @@ namespace eigenscape::detail {
 /// seen. So a list is never the longer of the two.
 struct Seen {
   Shape shape;
+  Index run_axis = 0;  ///< The list has the places of each fibre along this axis together.
   std::optional<Grid> grid = {};
   std::vector<Coordinate> listed = {};  ///< One place after another.
   Vector values = {};                   ///< Without a grid.
@@ -26,6 +27,16 @@ struct Seen {
   [[nodiscard]] Index axes() const { return std::ssize(shape); }
   [[nodiscard]] Index list_size() const { return std::ssize(listed) / axes(); }
   [[nodiscard]] const Coordinate* place(Index at) const { return listed.data() + at * axes(); }
+  /// By all coordinates but one.
+  [[nodiscard]] std::strong_ordering compare_fibres(const Coordinate* a, const Coordinate* b,
+                                                    Index axis) const {
+    for (Index n = 0; n < axes(); ++n) {
+      if (n != axis && a[n] != b[n]) {
+        return a[n] <=> b[n];
+      }
+    }
+    return std::strong_ordering::equal;
+  }
   [[nodiscard]] double share() const { return count / cells_of(shape); }
   [[nodiscard]] bool is_complete() const { return grid && listed.empty(); }
 

@@ -67,12 +67,7 @@ Operator<double> grid_gram(const Grid& grid, Index axis, double share) {
 /// Values count only up to `largest`.
 Operator<double> list_gram(const Seen& seen, Index axis, double largest) {
   const auto compare = [&](Index a, Index b) {
-    for (Index n = 0; n < seen.axes(); ++n) {
-      if (n != axis && seen.place(a)[n] != seen.place(b)[n]) {
-        return seen.place(a)[n] <=> seen.place(b)[n];
-      }
-    }
-    return std::strong_ordering::equal;
+    return seen.compare_fibres(seen.place(a), seen.place(b), axis);
   };
   Shape order(seen.list_size());
   std::iota(order.begin(), order.end(), 0);

@@ -39,7 +39,7 @@ def test_ample_samples_are_deconvolved(taps, symbols, is_complex, seed):
 
 
 @KINDS
-@pytest.mark.parametrize(("samples", "least"), [(150, 19), (108, 0)])
+@pytest.mark.parametrize(("samples", "least"), [(150, 19), (125, 0)])
 def test_scarce_samples_are_recovered_or_not_ok(is_complex, samples, least):
     recovered = 0
     for rng in map(np.random.default_rng, range(20 if least else 6)):

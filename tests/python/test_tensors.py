@@ -105,8 +105,8 @@ def test_weak_components_are_kept(seen, noise):
 
 def test_few_entries_need_no_whole_array():
     rng = rng_of(0)
-    truth = [1 + rng.random((3000, 1)) for _ in range(4)]  # 650 TB as an array.
-    fit, unseen = es.cp(scattered_entries(rng, truth, 60_000), 1), scattered_entries(rng, truth, 9)
+    truth = [1 + rng.random((1000, 1)) for _ in range(4)]  # 8 TB as an array.
+    fit, unseen = es.cp(scattered_entries(rng, truth, 20_000), 1), scattered_entries(rng, truth, 9)
     assert_allclose(fit.predict(unseen.indices), unseen.values, rtol=1e-6)
     with pytest.raises(ValueError, match="predict"):
         fit.toarray()
@@ -166,6 +166,12 @@ def test_the_rank_is_found(rank, seen):
     rng = rng_of(rank)
     X = with_noise(rng, whole(collinear(rng, (30, 30, 30), rank, 0.5)), 0.1)
     assert es.cp(holed(rng, X, seen), "auto").rank == rank
+
+
+def test_a_search_that_is_cut_short_keeps_its_best_fit():
+    needed = es.cp(NOISY, "auto").report.products
+    with pytest.warns(es.ConvergenceWarning, match="cut short"):
+        assert misfit(NOISY, es.cp(NOISY, "auto", max_products=needed // 2)) < 0.06
 
 
 @pytest.mark.parametrize("seen", [1, 0.4])
@@ -244,6 +250,23 @@ def test_tucker_lies_between_its_bound_and_the_hosvd(shape, seed):
 def test_tucker_fills_holes(seen):
     X = multilinear(rng_of(7), (30, 25, 20), (4, 3, 2))
     assert_allclose(es.tucker(holed(rng_of(8), X, seen), (4, 3, 2)).toarray(), X, atol=1e-5)
+
+
+@BOTH
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_blocks_that_share_no_entry_cannot_be_joined(model, noise):
+    X = with_noise(rng_of(0), whole(gaussian(rng_of(1), (20, 16, 12), 2)), noise)
+    X[:10, 8:] = X[10:, :8] = np.nan
+    with pytest.warns(es.ConvergenceWarning, match="supply more entries"):
+        model(X, 2)
+
+
+@pytest.mark.filterwarnings("ignore::eigenscape.ConvergenceWarning")
+@pytest.mark.parametrize("seed", range(4))
+def test_spare_ranks_of_tucker_invent_nothing_in_the_holes(seed):
+    X = multilinear(rng_of(seed), (20, 16, 12), (3, 2, 2))
+    fit = es.tucker(holed(rng_of(seed), X, 0.3), (4, 3, 3))
+    assert not fit.ok or abs(fit.toarray() - X).max() < 1e-4
 
 
 @BOTH

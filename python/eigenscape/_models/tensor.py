@@ -164,12 +164,12 @@ def tucker(
         X: As for `cp`.
         ranks: One for each axis, or one for all.
         refine: If false, the bases are the leading vectors of the unfoldings (the HOSVD).
-        certify: Whether to prove that those miss nothing, and so `lower_bound`.
+        certify: Whether to prove `lower_bound`, and to test that the data fix any holes.
 
     The other arguments are those of `eigenpairs`.
 
     Warns:
-        ConvergenceWarning: The fit is cut short, has not converged, or runs away in the holes.
+        ConvergenceWarning: The fit is cut short, has not converged, or leaves the holes open.
     """
     options = stage_options(refine, certify, seed, max_products, time_limit, callback)
     values, indices, shape = _data(X)

@@ -24,7 +24,7 @@ void check_cp_options(const CpOptions& model) {
   }
 }
 
-Index rank_for(const Seen& seen, std::optional<Index> rank, const CpOptions& model, FitJob& job) {
+CpRank rank_for(const Seen& seen, std::optional<Index> rank, const CpOptions& model, FitJob& job) {
   // The fibres along the longest axis are a decomposition already.
   const double fibres = cells_of(seen.shape) / static_cast<double>(std::ranges::max(seen.shape));
   const auto highest = static_cast<Index>(std::min<double>(fibres, highest_cp_rank));
@@ -36,12 +36,13 @@ Index rank_for(const Seen& seen, std::optional<Index> rank, const CpOptions& mod
          cp_unknowns(seen, most + 1) < 0.9 * seen.count) {
     ++most;
   }
-  const Index chosen = rank ? *rank : held_out_rank(seen, most, model, job);
+  CpRank chosen = rank ? CpRank{*rank} : held_out_rank(seen, most, model, job);
   // With holes, each slice has a block and its root.
-  const Index each = chosen * (30 + (seen.is_complete() ? 0 : (2 + thread_count()) * chosen));
+  const Index each =
+      chosen.rank * (30 + (seen.is_complete() ? 0 : (2 + thread_count()) * chosen.rank));
   require_memory(
       8 * static_cast<double>(each) * std::reduce(seen.shape.begin(), seen.shape.end(), 0.0),
-      text("a fit of rank ", chosen), "Choose a lower one.");
+      text("a fit of rank ", chosen.rank), "Choose a lower one.");
   return chosen;
 }
 
@@ -120,7 +121,8 @@ Cp cp(const Tensor& X, std::optional<Index> rank, const FitOptions& options,
   FitJob job(options);
   check_cp_options(model);
   const Seen seen = Seen::of(X, job);
-  CpCost cost(seen, rank_for(seen, rank, model, job), job.budget());
+  CpRank chosen = rank_for(seen, rank, model, job);
+  CpCost cost(seen, chosen.rank, job.budget());
   const CpLayout& layout = cost.layout;
   const bool is_filled = seen.note_thin_slices(Shape(seen.axes(), layout.rank), job);
   Cp fit;
@@ -130,6 +132,9 @@ Cp cp(const Tensor& X, std::optional<Index> rank, const FitOptions& options,
     found = best_cp(cost, bases_of(fit), model, options);
   } catch (const Interruption&) {
     found.refinement.method = "spectral";
+  }
+  if (job.budget().has_ended() && chosen.trial.refinement.misfit < found.refinement.misfit) {
+    found = std::move(chosen.trial);
   }
   found.x.resize(layout.size());
   const Vector x = write_components(layout, std::move(found.x), seen.unit, fit);

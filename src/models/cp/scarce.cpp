@@ -29,10 +29,17 @@ Index most_dispensable(const CpLayout& layout, const Vector& x) {
 /// no harm.
 Vector thinned_out(const Seen& seen, std::vector<Matrix<double>> factors, Index rank,
                    bool is_nonnegative, Budget& budget) {
-  constexpr int first_sweeps = 42;
-  constexpr int sweeps_after_a_drop = 3;
-  constexpr int last_sweeps = 10;
-  constexpr double fading = 0.9;
+  // Far from the threshold of recovery, a third of the sweeps do as well.
+  constexpr double ample_share = 0.02;
+  constexpr double ample_for_a_slice = 50;
+  const auto slices = static_cast<double>(std::reduce(seen.shape.begin(), seen.shape.end()));
+  const bool is_ample = seen.share() > ample_share &&
+                        seen.count > ample_for_a_slice * slices * static_cast<double>(rank + 2);
+  const int haste = is_ample ? 3 : 1;
+  const int first_sweeps = 42 / haste;
+  const int sweeps_after_a_drop = 3 / haste;
+  const int last_sweeps = 10 / haste;
+  const double fading = std::pow(0.9, haste);
   constexpr double least_ridge = 1e-3;
   double ridge = 3;
   seen.clear_empty_slices(factors);

@@ -88,7 +88,7 @@ CpFound best_cp(CpCost& cost, const std::vector<Matrix<double>>& bases, const Cp
   return tamed_descent(cost, bases, {model.nonnegative, 0, 1}, options.seed, {});
 }
 
-Index held_out_rank(const Seen& seen, Index most, const CpOptions& model, FitJob& job) {
+CpRank held_out_rank(const Seen& seen, Index most, const CpOptions& model, FitJob& job) {
   constexpr double least_gain = 0.99;
   constexpr double fewest_held = 5;
   const std::uint64_t seed = job.options().seed;
@@ -96,40 +96,41 @@ Index held_out_rank(const Seen& seen, Index most, const CpOptions& model, FitJob
   if (held.count < fewest_held || !(held.squares > 0) || !(training.squares > 0)) {
     refuse("a tenth of these entries is too few to choose the rank from. Give it.");
   }
-  const auto error_of = [&, &training = training, &held = held](Index rank, Index starts) {
+  const auto try_rank = [&, &training = training, &held = held](Index rank, Index starts) {
     CpCost cost(training, rank, job.budget());
-    const CpFound found =
+    CpFound found =
         tamed_descent(cost, rough_bases(training, cp_ranks(seen.shape, rank), seed, job.budget()),
                       {model.nonnegative, model.ridge, starts}, seed, trial_descent);
+    if (found.x.empty()) {
+      throw Interruption();
+    }
     Vector gradient;
-    return found.x.empty()
-               ? infinity
-               : std::sqrt(CpCost(held, rank, job.budget()).evaluate(found.x, gradient) /
-                           held.squares);
+    const double squares = CpCost(held, rank, job.budget()).evaluate(found.x, gradient);
+    return CpRank{rank, std::sqrt(squares / held.squares), std::move(found)};
   };
-  Index rank = 0;
-  double best = infinity;
+  CpRank best;
   try {
-    for (; rank < most && best > 10 * exact_fit; ++rank) {
-      double error = error_of(rank + 1, 1);
+    for (Index rank = 1; rank <= most && best.error > 10 * exact_fit; ++rank) {
+      CpRank next = try_rank(rank, 1);
       // One poor start must not end the climb.
-      if (error > least_gain * best && model.starts > 1) {
-        error = std::min(error, error_of(rank + 1, model.starts));
+      if (next.error > least_gain * best.error && model.starts > 1) {
+        next = try_rank(rank, model.starts);
       }
-      if (!(error <= least_gain * best)) {
+      if (!(next.error <= least_gain * best.error)) {
         break;
       }
-      best = error;
+      best = std::move(next);
     }
   } catch (const Interruption&) {
-    return std::max<Index>(rank, 1);
+    return best;
   }
-  job.notice(
-      text("rank ", std::max<Index>(rank, 1), " predicts held-out entries ",
-           best < least_gain ? text("with a relative error of ", digits(best, 3))
-                             : "no better than zeros do",
-           rank == most && best > 10 * exact_fit ? ", and is the highest that is tried" : ""));
-  return std::max<Index>(rank, 1);
+  job.notice(text("rank ", best.rank, " predicts held-out entries ",
+                  best.error < least_gain ? text("with a relative error of ", digits(best.error, 3))
+                                          : "no better than zeros do",
+                  best.rank == most && best.error > 10 * exact_fit
+                      ? ", and is the highest that is tried"
+                      : ""));
+  return best;
 }
 
 }  // namespace eigenscape::detail

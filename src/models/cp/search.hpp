@@ -14,11 +14,17 @@ struct CpFound {
   bool is_degenerate = false;
 };
 
+struct CpRank {
+  Index rank = 1;
+  double error = infinity;  ///< On the entries that were held out.
+  CpFound trial = {};       ///< The fit of the others.
+};
+
 /// From `model.starts` starts. A degenerate fit is made again with a ridge, unless one was given.
 CpFound best_cp(CpCost& cost, const std::vector<Matrix<double>>& bases, const CpOptions& model,
                 const FitOptions& options);
 
 /// The rank, up to `most`, after which held-out entries are predicted less than 1% better.
-Index held_out_rank(const Seen& seen, Index most, const CpOptions& model, FitJob& job);
+CpRank held_out_rank(const Seen& seen, Index most, const CpOptions& model, FitJob& job);
 
 }  // namespace eigenscape::detail

@@ -2,7 +2,7 @@
 
 #include "backend/host.hpp"
 #include "core/text.hpp"
-#include "tensors/multilinear.hpp"
+#include "models/tucker/holes.hpp"
 #include "tensors/unfolding.hpp"
 
 namespace eigenscape {
@@ -85,7 +85,6 @@ Multilinear no_model(const Shape& shape, const Shape& ranks) {
 }
 
 Refinement fit_tucker(const Seen& seen, Multilinear& model, FitJob& job, Tucker& fit) {
-  constexpr Index most_steps = 3000;
   try {
     spectral_bases(seen, model.ranks(), job, fit);
     model = projected(seen, bases_of(fit), job.budget());
@@ -98,12 +97,7 @@ Refinement fit_tucker(const Seen& seen, Multilinear& model, FitJob& job, Tucker&
   if (seen.is_complete()) {
     return iterate_bases(seen, model, job.budget());
   }
-  Refinement found = fit_around_holes(seen, model, most_steps, job.budget());
-  found.misfit = std::sqrt(cost_of(seen, model));
-  if (seen.is_outgrown_by(Seen::whole(model.core).squares)) {
-    found.reject("the model is far larger in the holes than the data are. Choose lower ranks");
-  }
-  return found;
+  return fill_holes(seen, model, job.options(), job.budget());
 }
 
 }  // namespace
