@@ -456,6 +456,47 @@ void synchronisations() {
   }
 }
 
+void tensors() {
+  const std::vector<float> entries{1, 2, 2, 4, 3, 6, 6, 12};
+  const es::Tensor X =
+      es::TensorRef<float>{.data = entries.data(), .shape = {2, 2, 2}, .strides = {}};
+  const es::Cp parts = es::cp(X, 1, {.error_bar = true},
+                              es::CpOptions{.nonnegative = true, .ridge = 0, .starts = 1});
+  CHECK(parts.ok() && close(parts.weights[0], std::sqrt(250)) && close(parts.toarray()[7], 12));
+  CHECK(parts.errors && !parts.degenerate && parts.ridge == 0 && parts.agreeing == 1);
+  const std::vector<es::Index> places{0, 0, 0, 0, 0, 1};
+  const es::MatrixRef<es::Index> indices{places.data(), 2, 3, 3, 1};
+  const std::vector<double> values{3, 4};
+  const es::Tucker small = es::tucker(
+      es::TensorEntries{.shape = {1, 1, 2}, .indices = indices, .values = values}, {1, 1, 1});
+  CHECK(close(small.core[0], 5) && close(small.predict(indices)[1], 2 * parts.predict(indices)[1]));
+  const es::TensorFit& shared = small;
+  CHECK(shared.factors.size() == shared.spectral.size() &&
+        shared.lower_bound <= shared.report.misfit);
+}
+
+void blind_deconvolutions() {
+  const std::vector<double> code{1, 0, 0, 0, 0};
+  const std::vector<double> y{3, 4, 0, 0, 0};
+  const es::Deconvolution<double> both =
+      es::blind_deconvolution<double>(y, {code.data(), 5, 1}, 2).solution;
+  CHECK(close(both.kernel[1], 0.8) && close(both.message[0], 5));
+  // A point in the middle, which two coils see as 3 and 4.
+  using Complex = std::complex<double>;
+  std::vector<Complex> samples(144, 3);
+  samples.resize(288, 4);
+  const es::CoilMaps<Complex> scan = es::coil_maps(
+      es::KSpace<Complex>{.samples = samples, .coils = 2, .rows = 12, .cols = 12}, {},
+      es::CoilOptions{
+          .size = 4, .calibration = 12, .sets = 1, .threshold = 0.1, .crop = 0.9, .ridge = 0});
+  const es::Index middle = 6 * scan.cols + scan.rows / 2;
+  CHECK(scan.ok() && close(std::abs(scan.maps[middle]), 0.6) && close(scan.values[middle], 1));
+  CHECK(close(std::abs(scan.image[middle]), 60) && close(scan.predict()[200].real(), 4));
+  CHECK(scan.validation_error < 1e-3 && scan.spectral && scan.ridge == 0 &&
+        scan.threshold < scan.crop);
+  CHECK(scan.size * (scan.sets + scan.coils) == scan.calibration && scan.report.products > 0);
+}
+
 void geometry() {
   const Matrix M = diagonal({4, 3, 1, 0});
   const Matrix x = axes(4, {0});
@@ -531,9 +572,10 @@ int main(int argc, char** argv) try {
     return 2;
   }
   matrices(argv[1]);
-  for (const auto part : {runtime, eigenpairs, bands, endings, certificates, singular_triplets,
-                          intensities, sensing, completion, components, communities, rankings,
-                          synchronisations, geometry, landscape, simulations}) {
+  for (const auto part :
+       {runtime, eigenpairs, bands, endings, certificates, singular_triplets, intensities, sensing,
+        completion, components, communities, rankings, synchronisations, tensors,
+        blind_deconvolutions, geometry, landscape, simulations}) {
     part();
   }
   return failures == 0 ? 0 : 1;

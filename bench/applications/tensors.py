@@ -120,7 +120,7 @@ def pines_outcome(rounds: int) -> Outcome:
     def peer(start: dict[str, str], sweeps: int) -> Any:
         return decomposition.tucker(X, PINES_RANKS, None, sweeps, tol=0, random_state=0, **start)
 
-    starts = ({}, {"svd": "randomized_svd"}, {"init": "random"})
+    starts = ({"svd": "truncated_svd"}, {"svd": "randomized_svd"}, {"init": "random"})
     return outcome_of(
         "misfit",
         *_ours(partial(es.tucker, X, PINES_RANKS), error, PINES_MISFIT, rounds),

@@ -43,8 +43,9 @@ def scanned(rng: np.random.Generator, pictures: Array, mask: Array, noise: float
 
 def every_tenth_outer(kspace: Array) -> Array:
     """A mask of samples to hold out."""
-    held = np.zeros(kspace.shape[1:], bool)
-    held.flat[np.flatnonzero(kspace.any(axis=0) & ~centre_of(*held.shape))[::10]] = True
+    _, rows, cols = kspace.shape
+    held = np.zeros((rows, cols), bool)
+    held.flat[np.flatnonzero(kspace.any(axis=0) & ~centre_of(rows, cols))[::10]] = True
     return held
 
 

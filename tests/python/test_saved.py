@@ -42,6 +42,7 @@ SCORES = (TABLE - TABLE.mean(axis=0)) @ AXES[:2].T
 DESIGN, MATRICES = scattered(90, 6), scattered(90, 6, 6)
 SIGNAL = np.arange(1.0, 7)
 OUTER = np.outer(SIGNAL, SIGNAL)
+CUBE = np.multiply.outer(OUTER, [3, 4])
 STARS = 3 + np.outer(scattered(20), scattered(15)) + 0.3 * scattered(20, 1)
 RATED = (np.arange(300) % 7 != 0).reshape(20, 15)
 
@@ -79,6 +80,10 @@ COMMANDS = {
         f"angles.{suffix}": "synchronise graph.csv --group angle --columns 1-3 --degrees -o"
         for suffix in ("npz", "csv")
     },
+    **{f"cp.{suffix}": "tensor cube.npy --rank 1 -o" for suffix in ("npz", "csv", "npy")},
+    "tucker.npz": "tensor cube.npy --rank 1,1,1 -o",
+    "coils.npz": "coils point.npy --size 4 -o",
+    "deconvolution.npz": "deconvolve received.npy design.npy --taps 2 -o",
     "samples.npz": "convert samples.csv --format samples -o",
     "samples.npy": "convert samples.csv --format samples -o",
 }
@@ -107,6 +112,8 @@ def write_inputs():
     arrays = {"mass": np.full(6, 2), "saddle": VECTORS[:, [0, 2]], "noisy": NOISY}
     arrays |= {"design": DESIGN, "intensities": (DESIGN @ SIGNAL) ** 2}
     arrays |= {"matrices": MATRICES, "y": np.tensordot(MATRICES, OUTER)}
+    arrays |= {"cube": CUBE, "point": np.multiply.outer([3, 4], np.ones((12, 12)))}
+    arrays |= {"received": (0.8 * DESIGN + 0.6 * np.roll(DESIGN, 1, 0)) @ SIGNAL}
     for name, array in arrays.items():
         np.save(name, array)
 
@@ -180,6 +187,10 @@ ARRAYS = {
         **{"model": "matrix_completion", "ridge": 0.01, "titles": ["user", "film", "stars"]},
         **{"seen_columns": np.nonzero(RATED)[1], "row_ids": [f"u{i:02}" for i in range(20)]},
     },
+    "deconvolution.npz": {"solution.kernel": [0.8, 0.6], "solution.message": SIGNAL, **EXACT},
+    "cp.npz": {"model": "cp", "weights": [455], "factor_2": [[0.6], [0.8]], "degenerate": False},
+    "tucker.npz": {"model": "tucker", "core": [[[455]]], "factor_0": np.c_[SIGNAL] / 91**0.5},
+    "coils.npz": {"model": "coil_maps", "size": 4, "calibration": 12, "status": "converged"},
     "samples.npz": {"model": "matrix", "matrix": TABLE, "row_labels": SAMPLES},
 }
 
@@ -200,7 +211,7 @@ def test_an_archive_opens_whole(name):
         else:
             assert_equal_but_for_signs(arrays[key], expected, key)
     for key, array in arrays.items():
-        if array.dtype.kind != "U" and array.size:
+        if array.dtype.kind != "U" and array.size and array.ndim <= 2:
             assert_array_equal(es.read(stored(name), key=key).matrix.ravel(), array.ravel())
 
 

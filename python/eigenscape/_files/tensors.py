@@ -19,10 +19,12 @@ from .stacks import STACK_SUFFIXES, read_stack
 from .tables.columns import Column
 from .tables.lists import named
 from .tables.sheets import TextSheet
+from .tables.spelling import is_plain
 from .tables.titles import WEIGHT, find_columns
 
 _FEWEST_AXES = 3
 _CHOOSE = "Name the axes and then the values with --columns."
+_LABEL_WIDTH = 24
 _FEW_ROWS = 20
 """So few may differ in a label, or agree in two, by chance."""
 
@@ -46,6 +48,13 @@ class TensorFile:
     labels: tuple[tuple[str, ...] | None, ...]
     description: str
     notices: tuple[str, ...] = ()
+
+
+def short_label(label: str) -> str:
+    """For a figure or a printed table."""
+    if is_plain(label) and "." in label:
+        return f"{float(label):.6g}"
+    return label if len(label) <= _LABEL_WIDTH else f"{label[: _LABEL_WIDTH - 3]}..."
 
 
 def _variety(column: Column) -> int:

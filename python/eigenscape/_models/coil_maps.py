@@ -120,8 +120,9 @@ def coil_maps(
             "least two coils."
         )
     samples = cast(given, np.result_type(working_dtype(given.dtype), np.complex64), "kspace")
-    found = core.coil_maps(samples.ravel(), *given.shape, options, model)
-    planes = (model.sets, *given.shape[1:])
+    coils, rows, cols = given.shape
+    found = core.coil_maps(samples.ravel(), coils, rows, cols, options, model)
+    planes = (model.sets, rows, cols)
     result = CoilMaps(
         maps=found.maps.reshape(model.sets, *given.shape),
         values=found.values.reshape(planes),

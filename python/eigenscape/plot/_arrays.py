@@ -9,6 +9,7 @@ import numpy as np
 
 from .._estimate.fit import Fit
 from .._files.tables.spelling import is_plain
+from .._files.tensors import short_label
 from .._models.blind_deconvolution import Deconvolution
 from .._models.coil_maps import CoilMaps
 from .._models.tensor import Cp, Tucker
@@ -43,11 +44,11 @@ def components(
     shown = min(A.shape[1], _MOST_COMPONENTS if isinstance(result, Cp) else _MOST_BASES)
     for r in range(shown):
         weight = f": weight {result.weights[r]:.3g}" if isinstance(result, Cp) else ""
-        style = "o-" if len(A) <= _MOST_NAMED else "-"
+        style = "-" if len(A) > _MOST_NAMED else "o-" if all(map(is_plain, words)) else "o:"
         axes.plot(x, A[:, r], style, markersize=3, linewidth=1.2, label=f"{r + 1}{weight}")
     if words and not is_scale:
         step = -(-len(A) // _MOST_NAMED)
-        names = [word[:16] for word in words[::step]]
+        names = list(map(short_label, words[::step]))
         axes.set_xticks(x[::step], names, rotation=90, fontsize=8, parse_math=False)
     elif not words:
         axes.locator_params(axis="x", integer=True)

@@ -47,7 +47,7 @@ def _draw(path: Path, result: model.CoilMaps) -> None:
     down = 2 if shown <= 8 else 3 if shown <= 12 else 4
     across, side = -(-shown // down), 5 * min(max(cols / rows, 0.4), 2)
     figure = outputs.new_figure(side * (1 + across / down) + 0.6, 5.6)
-    left, right = figure.subfigures(1, 2, width_ratios=(down, across))
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(down, across))[0]
     plot.coils(result, left.add_subplot())
     for coil in range(shown):
         plot.coils(result, right.add_subplot(down, across, coil + 1), coil=coil)

@@ -7,14 +7,12 @@ from typing import Any
 from ... import plot
 from ..._files import saved
 from ..._files.matrix_file import by
-from ..._files.tensors import TensorFile, read_tensor
+from ..._files.tensors import TensorFile, read_tensor, short_label
 from ..._models import tensor as model
 from .. import fitting, flags, outputs, staging
 from ..inputs import reading_of
 
 SUMMARY = "split an array of three or more axes into components (CP), or compress it (Tucker)"
-
-_LABEL_WIDTH = 16
 
 
 def _ranks(text: str) -> int | str | list[int]:
@@ -65,7 +63,7 @@ def _components(result: model.Cp, source: TensorFile) -> list[str]:
         places = [int(abs(A[:, r]).argmax()) for A in result.factors]
         peaks = [own[i] if own else str(i) for own, i in zip(source.labels, places, strict=True)]
         errors = [] if result.errors is None else [f"{result.errors[:, r].max():.2g}"]
-        rows.append([str(r + 1), f"{weight:.5g}", *errors, *(p[:_LABEL_WIDTH] for p in peaks)])
+        rows.append([str(r + 1), f"{weight:.5g}", *errors, *map(short_label, peaks)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
     return [*lines, f"Rank {result.rank}. Starts that reached this fit: {result.agreeing}."]
