@@ -32,7 +32,7 @@ constexpr Index trace_probes = 4;
 constexpr Index least_steps = 8;
 /// Of the operator's residual, the share that the window's may cause.
 constexpr double residual_share = 0.02;
-constexpr Index widest_block = 64;
+constexpr Index widest_filtered = 64;
 
 template <class T>
 class Filtering {
@@ -131,7 +131,7 @@ class Filtering {
     const double allowed = std::max(residual_share * tol * least_size / norm(), epsilon<T>);
     // A block sees only as many copies of a value as it has vectors.
     for (Index width = probes(), count = expected;;
-         count = width = std::min(2 * width, widest_block)) {
+         count = width = std::min(2 * width, widest_filtered)) {
       const double residual = converge(*P, window, {width, count, allowed});
       if (locked_.cols == space_.size || excludes(*P, window, window.least() - residual)) {
         return;

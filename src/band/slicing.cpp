@@ -15,7 +15,7 @@ constexpr double greatest_capacity = 160;
 /// A slice may hold this many times its share, before another count is worth while.
 constexpr double overfill = 1.4;
 /// Up to this size, the direct method finds most of a spectrum faster than slices do.
-constexpr Index largest_whole = 1500;
+constexpr Index largest_unsliced = 1500;
 /// Cuts in a row that part no values, before those are taken for one cluster.
 constexpr int most_futile_cuts = 6;
 /// Keeps a cut off the round numbers on which eigenvalues often lie.
@@ -103,7 +103,7 @@ class Slicing {
       pencil_.budget().reserve(default_budget(n, count));
     }
     const double best = std::sqrt(2 * pencil_.plan().fill().cost() / (basis_cost * rows));
-    capacity_ = n <= largest_whole && wants_most_of_space(n, count)
+    capacity_ = n <= largest_unsliced && wants_most_of_space(n, count)
                     ? rows
                     : std::clamp(best, least_capacity, greatest_capacity);
   }

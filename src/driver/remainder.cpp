@@ -25,7 +25,7 @@ constexpr double margin_of_nothing = 1000;
 /// A stage's least value may be this many times below its top.
 constexpr double usual_range = 100;
 /// Any product has this many roundoffs of noise, which the usual floor covers.
-constexpr double usual_noise = 4;
+constexpr double noise_of_a_product = 4;
 /// Each pass of a projection leaves ε of what it removes, so the last serves a rest below ε² of the
 /// norm.
 constexpr int usual_projections = 2;
@@ -161,7 +161,7 @@ void Remainder<T>::turn_to(const MapPointer<T>& A) {
   top_ = (is_root_ ? std::sqrt(top) : top) / scale_;
   noise_ = std::max(noise_of(*B), is_root_ ? noise_of(AdjointMap<T>(B)) : 0) / scale_;
   // Noise that comes from a few entries is √n times larger for a vector that lives on them.
-  const double unusual = std::max(0.0, noise_ - usual_noise * epsilon<T> * top_);
+  const double unusual = std::max(0.0, noise_ - noise_of_a_product * epsilon<T> * top_);
   rounding_ = std::min(norm_of_noise * std::sqrt(static_cast<double>(A_->domain().size)) * unusual,
                        rounding_floor<T> * norm_);
 }

@@ -21,7 +21,7 @@ constexpr double dissection_per_edge = 400;
 constexpr double usual_solves = 40;
 /// Dissection is tried where the usual saving would repay it, and leaves at least a sixth.
 constexpr double usual_saving = 0.35;
-constexpr double least_share_left = 1.0 / 6;
+constexpr double least_cost_left = 1.0 / 6;
 
 Fill fill_of(const Tree& tree, Index block) {
   Fill fill{.rows = static_cast<double>(std::ssize(tree.counts) * block)};
@@ -79,7 +79,7 @@ double Elimination::cost_of_dissection() const {
 }
 
 double Elimination::least_cost() const {
-  return may_improve_ ? cost_of_dissection() + least_share_left * fill_.cost() : fill_.cost();
+  return may_improve_ ? cost_of_dissection() + least_cost_left * fill_.cost() : fill_.cost();
 }
 
 Elimination& Elimination::improve(const Poll& poll) {

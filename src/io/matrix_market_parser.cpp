@@ -179,7 +179,7 @@ void refuse_both_triangles(const std::vector<Triplet<T>>& triplets) {
 }
 
 template <class T>
-SparseMatrix<T> compress(const std::vector<Triplet<T>>& triplets, const Layout& layout) {
+SparseMatrix<T> from_triplets(const std::vector<Triplet<T>>& triplets, const Layout& layout) {
   const auto for_each_entry = [&](auto visit) {
     for (const auto& [row, col, value] : triplets) {
       visit(row, col, value);
@@ -239,7 +239,7 @@ SparseMatrix<T> parse_matrix_market(std::string_view contents) {
   if (layout.symmetry != detail::Symmetry::general) {
     detail::refuse_both_triangles(triplets);
   }
-  return detail::compress(triplets, layout);
+  return detail::from_triplets(triplets, layout);
 }
 
 #define INSTANTIATE(T) template SparseMatrix<T> parse_matrix_market<T>(std::string_view);

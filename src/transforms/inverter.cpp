@@ -23,8 +23,8 @@ constexpr double greatest_error = 1e-3;
 /// The passes of an inverse, with the certificate and the way back, and the sweeps over a vector
 /// that each takes for each pair.
 constexpr double least_passes = 30;
-constexpr double passes_per_pair = 0.7;
-constexpr double sweeps_per_pair = 10;
+constexpr double inverse_passes_per_pair = 0.7;
+constexpr double inverse_sweeps_per_pair = 10;
 constexpr double least_sweeps = 150;
 
 /// Factors are in double precision. Single-precision vectors could not be kept clear of an
@@ -65,8 +65,8 @@ bool factors_fit(double bytes) { return 2 * bytes <= installed_bytes(); }
 
 double cost_of_pairs(const Fill& fill, Index k) {
   const auto pairs = static_cast<double>(k);
-  return (least_passes + passes_per_pair * pairs) *
-         (fill.cost_of_solve() + (least_sweeps + sweeps_per_pair * pairs) * fill.rows);
+  return (least_passes + inverse_passes_per_pair * pairs) *
+         (fill.cost_of_solve() + (least_sweeps + inverse_sweeps_per_pair * pairs) * fill.rows);
 }
 
 template <Scalar T>

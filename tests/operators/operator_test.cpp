@@ -15,7 +15,7 @@ TYPED_TEST(OperatorTest, GramOfACallbackMatchesPlainLoops) {
   const auto X = random_matrix<T>(9, 3, 2);
   const std::vector<Real<T>> weights(17, -2);
   const auto multiplying = [](const Small<T>& M) {
-    return [M](const Product<T>& product) {
+    return [M](const eigenscape::Product<T>& product) {
       ASSERT_EQ(product.x.cols, 1);
       const auto y = times(M, wide(product.x));
       for (Index i = 0; i < y.rows(); ++i) {
@@ -61,7 +61,8 @@ TEST(Chebyshev, FilterAppliesTheClosedFormPolynomial) {
   const auto value = [](Index i) { return -1.2 + 0.11 * static_cast<double>(i); };
   const auto A = tabulate<double>(n, n, [&](Index i, Index j) { return i == j ? value(i) : 0; });
   const auto S = compressed(A.view());
-  const Callback<double> diagonal{.rows = n, .apply = [&](const Product<double>& product) {
+  const Callback<double> diagonal{.rows = n,
+                                  .apply = [&](const eigenscape::Product<double>& product) {
                                     for (Index i = 0; i < n; ++i) {
                                       product.y(i, 0) = value(i) * product.x(i, 0);
                                     }

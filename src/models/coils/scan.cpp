@@ -10,12 +10,13 @@ namespace {
 /// Each pixel costs the cube of this.
 constexpr Index most_coils = 128;
 /// With fewer windows along a side, their span misses part of the signal's.
-constexpr Index least_margin = 4;
+constexpr Index least_beyond_size = 4;
 
 void check_coil_options(const CoilOptions& model, Index coils) {
-  if (model.size < 2 || model.calibration - least_margin < model.size) {
+  if (model.size < 2 || model.calibration - least_beyond_size < model.size) {
     refuse("size is ", model.size, " and calibration is ", model.calibration,
-           ". Choose a size of at least 2, and a calibration of at least ", least_margin, " more.");
+           ". Choose a size of at least 2, and a calibration of at least ", least_beyond_size,
+           " more.");
   }
   if (model.sets < 1 || model.sets >= coils) {
     refuse("sets is ", model.sets, ". For ", coils, " coils, choose it from 1 to ", coils - 1, ".");
@@ -86,14 +87,14 @@ Scan<T>::Scan(const KSpace<T>& given, const CoilOptions& model, FitJob& job) : K
     ++centre;
   }
   const std::string middle = text("[", rows / 2, ", ", cols / 2, "]");
-  if (centre < model.size + least_margin) {
+  if (centre < model.size + least_beyond_size) {
     refuse("the fully sampled square around ", middle, " is ", centre,
-           " wide, but windows of size ", model.size, " need ", model.size + least_margin, ". ",
-           centre >= 2 + least_margin ? "Choose a smaller size, or check" : "Check",
+           " wide, but windows of size ", model.size, " need ", model.size + least_beyond_size,
+           ". ", centre >= 2 + least_beyond_size ? "Choose a smaller size, or check" : "Check",
            " that the coils come first, and that frequency zero is in the middle.");
   }
   const Index off = std::max(std::abs(peak / cols - rows / 2), std::abs(peak % cols - cols / 2));
-  if (off > std::max(centre / 2, least_margin)) {
+  if (off > std::max(centre / 2, least_beyond_size)) {
     job.notice(text("the largest sample is at [", peak / cols, ", ", peak % cols, "], far from ",
                     middle, ": check that this is k-space, with frequency zero in the middle"));
     is_off_centre = true;

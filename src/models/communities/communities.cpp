@@ -18,7 +18,7 @@ constexpr std::array stronger = {0.3, 1.0};
 /// A splinter has less than this part of an even share of the edges.
 constexpr double splinter = 0.05;
 /// Those strengths hide small groups, so they must raise the merit by more than chance does.
-constexpr double clear_gain = 1.05;
+constexpr double clear_merit = 1.05;
 
 struct Trial {
   double regularisation = 0;
@@ -66,7 +66,7 @@ Trial best_trial(const Network& graph, Index k, const CommunityOptions& options,
     }
     Trial other = attempt(regularisation);
     has_splinter = other.has_splinter;
-    if (other.found.quality.merit > clear_gain * best.found.quality.merit) {
+    if (other.found.quality.merit > clear_merit * best.found.quality.merit) {
       best = std::move(other);
     }
   }

@@ -12,7 +12,7 @@ constexpr double first_noise = 0.1;
 constexpr double near_exact = 1e-4;
 /// Noise that is this far below the residual no longer changes anything.
 constexpr double frozen = 0.05;
-constexpr Index most_newton_steps = 40;
+constexpr Index most_scarce_steps = 40;
 constexpr CgLimits newton_solve{0.01, 200};
 
 double squares_of(const Observations& pattern) {
@@ -63,7 +63,7 @@ Refinement finish_by_newton(Als& als, const Observations& pattern, Refinement fo
   // Levenberg and Marquardt's damping, which fades with the misfit.
   const double size = std::sqrt(squares / pattern.offsets[pattern.height]);
   Index idle_steps = 0;
-  for (Index step = 0; step < most_newton_steps && idle_steps < patience && found.misfit > tol &&
+  for (Index step = 0; step < most_scarce_steps && idle_steps < patience && found.misfit > tol &&
                        budget.affords(als.rank());
        ++step) {
     const double before = found.misfit;

@@ -19,7 +19,7 @@ Vector CpLayout::packed(const std::vector<Matrix<double>>& factors) const {
 }
 
 std::vector<Matrix<double>> CpLayout::unpacked(const Vector& x) const {
-  std::vector<Matrix<double>> factors;
+  CpFactors factors;
   for (Index n = 0; n < axes(); ++n) {
     copy_rows<double>(factors.emplace_back(shape[n], rank).view(), factor(x, n));
   }
@@ -61,8 +61,8 @@ Shape cp_ranks(const Shape& shape, Index rank) {
   return ranks;
 }
 
-Factors random_factors(const Shape& shape, Index rank, RandomColumns& random) {
-  Factors factors;
+CpFactors random_factors(const Shape& shape, Index rank, RandomColumns& random) {
+  CpFactors factors;
   for (const Index length : shape) {
     Matrix<double>& A = factors.emplace_back(length, rank);
     cpu_space<double>(length).fill_random(A.view(), random);

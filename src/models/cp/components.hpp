@@ -7,7 +7,7 @@
 
 namespace eigenscape::detail {
 
-using Factors = std::vector<Matrix<double>>;
+using CpFactors = std::vector<Matrix<double>>;
 
 class CpLayout {
  public:
@@ -42,7 +42,7 @@ class CpLayout {
 Shape cp_ranks(const Shape& shape, Index rank);
 
 /// Their columns are of about unit length.
-Factors random_factors(const Shape& shape, Index rank, RandomColumns& random);
+CpFactors random_factors(const Shape& shape, Index rank, RandomColumns& random);
 
 /// The entrywise product of these matrices, but for up to two.
 Matrix<double> hadamard(const std::vector<Matrix<double>>& grams, Index skipped = -1,

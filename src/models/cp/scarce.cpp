@@ -78,13 +78,13 @@ Seen left_by(const CpCost& cost, const Vector& x) {
 
 }  // namespace
 
-Vector thinned_start(CpCost& cost, const Factors& bases, bool is_nonnegative,
+Vector thinned_start(CpCost& cost, const CpFactors& bases, bool is_nonnegative,
                      RandomColumns& random) {
   constexpr double beside_the_bases = 0.3;
   const Seen& seen = cost.seen;
   const Index rank = cost.layout.rank;
   const Index with_spares = rank + std::clamp<Index>(rank, 3, 5) + rank / 10;
-  Factors factors = random_factors(seen.shape, with_spares, random);
+  CpFactors factors = random_factors(seen.shape, with_spares, random);
   for (Index n = 0; n < seen.axes(); ++n) {
     Matrix<double>& A = factors[n];
     if (!bases.empty()) {
@@ -104,16 +104,16 @@ Vector grown_start(CpCost& cost, RandomColumns& random) {
   constexpr MarquardtLimits roughly{1e-10, 1e-2, 15};
   constexpr Index vectors_searched = 2;
   const Seen& seen = cost.seen;
-  Factors factors = random_factors(seen.shape, 0, random);
+  CpFactors factors = random_factors(seen.shape, 0, random);
   Seen rest = seen;
   for (Index rank = 1;; ++rank) {
     const double misfit = std::sqrt(rest.squares / seen.squares);
-    Factors fresh = random_factors(seen.shape, 1, random);
+    CpFactors fresh = random_factors(seen.shape, 1, random);
     if (misfit > roughly.misfit) {
       update(rest.values, 1 / misfit, rest.values, 0);
       rest.squares = seen.squares;
       CpCost single(rest, 1, cost.budget);
-      const Factors bases =
+      const CpFactors bases =
           rough_bases(rest, cp_ranks(seen.shape, vectors_searched), random.seed, cost.budget);
       fresh = single.layout.unpacked(thinned_start(single, bases, false, random));
     }

@@ -6,7 +6,7 @@
 namespace eigenscape::detail {
 
 /// All components at once, near any bases that are given. It suits those of like weights.
-Vector thinned_start(CpCost& cost, const Factors& bases, bool is_nonnegative,
+Vector thinned_start(CpCost& cost, const CpFactors& bases, bool is_nonnegative,
                      RandomColumns& random);
 
 /// One component after another, each from the residual of those before, which would hide it.

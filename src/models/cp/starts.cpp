@@ -40,7 +40,7 @@ std::optional<std::vector<Matrix<double>>> pencil_factors(const Grid& core, Inde
   }
   const Grid split = core.times(order[1], *V);
   const Index each = split.strides[order[1]];
-  std::vector<Matrix<double>> factors;
+  CpFactors factors;
   for (const Index length : core.shape) {
     factors.emplace_back(length, rank);
   }
@@ -108,7 +108,7 @@ Vector CpStarts::from_core() {
       descend_on_factors(small, x, {taming_ridge}, roughly);
     }
   }
-  std::vector<Matrix<double>> factors = small.layout.unpacked(x);
+  CpFactors factors = small.layout.unpacked(x);
   std::ranges::transform(bases_, factors, factors.begin(), product<double>);
   cost_.seen.clear_empty_slices(factors);
   return cost_.layout.packed(factors);
@@ -125,7 +125,7 @@ void CpStarts::revive(Vector& x) {
   if (std::ranges::min(weights) > dead * size) {
     return;
   }
-  std::vector<Matrix<double>> fresh = random_factors(layout.shape, layout.rank, random_);
+  CpFactors fresh = random_factors(layout.shape, layout.rank, random_);
   cost_.seen.clear_empty_slices(fresh);
   const double length = std::pow(newborn * size, 1 / static_cast<double>(layout.axes()));
   for (Index n = 0; n < layout.axes(); ++n) {
@@ -147,7 +147,7 @@ Vector CpStarts::next() {
   // After the first two, every other start ignores the bases, which scarce data may have misled.
   Vector x = core_      ? from_core()
              : is_grown ? grown_start(cost_, random_)
-                        : thinned_start(cost_, made_ % 2 == 1 || made_ == 0 ? bases_ : Factors{},
+                        : thinned_start(cost_, made_ % 2 == 1 || made_ == 0 ? bases_ : CpFactors{},
                                         is_nonnegative_, random_);
   ++made_;
   revive(x);

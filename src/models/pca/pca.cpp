@@ -21,11 +21,11 @@ constexpr Index fewest_samples_to_split = 10;
 
 /// ZᵀZ for the standardised samples Z, scaled to a norm near one.
 template <class T>
-class Covariance final : public SampledSurrogate<T> {
+class SampleCovariance final : public SampledSurrogate<T> {
  public:
   /// `spread` is the Frobenius norm of Z.
-  Covariance(const Features<T>& features, const Space<T>& samples, double spread, Index k,
-             bool will_split)
+  SampleCovariance(const Features<T>& features, const Space<T>& samples, double spread, Index k,
+                   bool will_split)
       : Z_(std::make_shared<CentredMap<T>>(distributed(features.X, samples),
                                            features.standard.factors)),
         scale_(reciprocal_scale<T>(spread)),
@@ -162,7 +162,8 @@ Pca<T> principal_components(const Operator<T>& X, Index k, const PcaOptions& opt
     refuse("the variance overflows the data's number type. Scale the data down, or turn scale on.");
   }
 
-  Covariance<T> covariance(features, samples, deviation * std::sqrt(freedom), k, options.error_bar);
+  SampleCovariance<T> covariance(features, samples, deviation * std::sqrt(freedom), k,
+                                 options.error_bar);
   const Index enough =
       options.max_products.value_or(default_budget(std::min(X.rows(), X.cols()), k));
   Budget solve(budget, {.max_products = share_of(budget, enough)});

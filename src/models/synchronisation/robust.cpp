@@ -31,7 +31,7 @@ constexpr double joining_share = 1e-3;
 constexpr double least_share = 1e-10;
 /// The weights have settled once no share changes by more than this part of itself.
 constexpr double settled_change = 0.05;
-constexpr Index most_rounds = 200;
+constexpr Index most_reweightings = 200;
 /// Of an edge's weight: a turn of about 13°. False edges can pass for noise at any wider scale, so
 /// the scale first comes down to this, and rises again if the inliers ask for it.
 constexpr double narrow_scale = 0.1;
@@ -124,7 +124,7 @@ double FalseEdges::target_scale(const Vector& residuals) const {
 
 void FalseEdges::settle(Newton& newton, Stack& X, Refinement& progress) {
   Vector shares(part_.rows.size());
-  for (Index round = 0; round < most_rounds; ++round) {
+  for (Index round = 0; round < most_reweightings; ++round) {
     const Vector residuals = cost_.residuals(X);
     const double target = round == 0 ? scale_ : target_scale(residuals);
     has_narrowed_ =
