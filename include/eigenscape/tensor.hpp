@@ -29,7 +29,7 @@ using Tensor = std::variant<TensorRef<double>, TensorRef<float>, TensorEntries>;
 struct CpOptions {
   bool nonnegative = false;
   /// The λ of a penalty λ‖X‖^(2−2/axes) on the factors' squared norms.
-  /// Default: 0, or 1e-3 if the fit is degenerate.
+  /// Default: 0, or up to 1e-3 if the fit is degenerate.
   std::optional<double> ridge = {};
   Index starts = 3;
 };
@@ -53,7 +53,7 @@ struct Cp : TensorFit {
   /// With `error_bar`, axes × rank: on the sine of each column's angle to the truth, at 95%.
   std::optional<Matrix<double>> errors;
   double ridge = 0;
-  bool degenerate = false;  ///< Without a ridge, components grow without end.
+  bool degenerate = false;  ///< Without a ridge, components grow or drift without end.
   Index agreeing = 0;       ///< How many starts have reached the best cost.
 
   /// The model at these places, a row each. @throws InvalidArgument if one lies outside.

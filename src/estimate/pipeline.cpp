@@ -88,10 +88,10 @@ Eigenpairs<T> Pipeline<T>::trial_start(SampledSurrogate<T>& surrogate, Index ran
 }
 
 template <Scalar T>
-bool Pipeline<T>::leaves_only_noise(const Tangent& tangent) {
+bool Pipeline<T>::leaves_only_noise(const Tangent& tangent, std::string_view cause) {
   const bool is_noise = find_leftover(tangent, 1, options_.seed, budget_).count == 0;
   if (!is_noise) {
-    notice("what the fit leaves does not look like noise, so the rank may be too low");
+    notice(text("what the fit leaves does not look like noise, so ", cause));
   }
   return is_noise;
 }

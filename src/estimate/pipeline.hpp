@@ -27,7 +27,8 @@ class Pipeline : public FitJob {
   }
 
   /// A bound on the solution holds only if this does. If not, a notice says so.
-  bool leaves_only_noise(const Tangent& tangent);
+  bool leaves_only_noise(const Tangent& tangent,
+                         std::string_view cause = "the rank may be too low");
 
   /// For the surrogate of the last warm start. `bound` gives that of the solution, if it is wanted.
   /// See `error_bar` for the noise share.

@@ -239,14 +239,13 @@ Seen Seen::of(const Tensor& X, FitJob& job) {
       X);
 }
 
-Seen Seen::whole(Grid grid) {
+Seen Seen::whole(const Grid& grid) {
   const double squares = sums_of(grid).squares;
   return with_holes(grid, squares);
 }
 
 bool Seen::is_outgrown_by(double model_squares) const {
-  // Holes that hide the large values, or whole weak slices, stay far below this ratio of mean
-  // squares.
+  // Of mean squares. Only holes that hide the peaks of heavy tails pass it rightly.
   constexpr double most_growth = 10;
   return !is_complete() && model_squares * share() > most_growth * squares;
 }

@@ -22,7 +22,7 @@ struct Seen {
   /// Checks the user's data. A complete array is only viewed.
   static Seen of(const Tensor& X, FitJob& job);
   /// A complete array, in the units that it has.
-  static Seen whole(Grid grid);
+  static Seen whole(const Grid& grid);
 
   [[nodiscard]] Index axes() const { return std::ssize(shape); }
   [[nodiscard]] Index list_size() const { return std::ssize(listed) / axes(); }

@@ -68,6 +68,7 @@ def test_a_long_table_is_filled_in(answer, contents, flags):
         ([row[1:] for row in (HEADER, *ROWS)], "3 columns"),
         ([[row[0][1], *row] for row in (HEADER, *ROWS)], "--columns"),
         ([[f"r{i}", *row] for i, row in enumerate((HEADER, *ROWS))], "differs in most rows"),
+        ([["ab"[i % 11 % 2], *row] for i, row in enumerate((HEADER, *ROWS))], "differ without"),
         ([HEADER, *ROWS, ["bob", "2", "u", "high"]], "high"),
         ([HEADER, *ROWS, ["", "2", "u", "1.5"]], f"line {len(ROWS) + 2}"),
     ],
@@ -78,6 +79,29 @@ def test_a_doubtful_table_is_refused_and_loses_nothing(run, rows, words):
     status, _, errors = run("tensor long.csv --rank 2 -o fit.csv")
     assert (status, Path("fit.csv").read_text()) == (2, "earlier")
     assert words in errors
+
+
+@pytest.mark.parametrize(
+    "titles", ["neuron time trial spikes", "neuron time count trial", "count neuron trial time"]
+)
+def test_whole_values_are_told_from_axes(answer, titles):
+    counts = np.multiply.outer(np.outer([1, 2, 1, 1, 2], [1, 1, 2, 1]), [1, 2, 1, 1, 2, 1])
+    cells = ({"neuron": i, "time": j / 20, "trial": k} for i, j, k in np.ndindex(counts.shape))
+    rows = [
+        [str(cell.get(title, count)) for title in titles.split()]
+        for cell, count in zip(cells, counts.flat, strict=True)
+    ]
+    Path("long.csv").write_text(text([titles.split(), *rows]))
+    assert_allclose(answer("tensor long.csv --rank 1")["weights"], np.linalg.norm(counts))
+
+
+def test_labels_keep_their_order_and_their_kind(answer):
+    labels = ["12/29/2020", "01/03/2021"], ["None", "0.5", "1.5"], [0.3, 0.1 + 0.2, 0.7, 0.7]
+    rows = [[a, b, str(c), "2.5"] for a in labels[0] for b in labels[1] for c in labels[2]]
+    Path("long.csv").write_text(text([HEADER, *rows]))
+    answer("tensor long.csv --rank 1 --columns 1-4 -o fit.npz")
+    with np.load("fit.npz") as fit:
+        assert [list(fit[f"labels_{n}"]) for n in range(3)] == [*labels[:2], ["0.3", "0.7"]]
 
 
 def test_the_factors_are_saved_under_their_labels(run):
@@ -111,7 +135,12 @@ def test_every_format_gives_the_same_slice(run):
         assert_allclose(read_scan(Path(name), None, wanted, axis).kspace, KSPACE, atol=1e-5)
 
     slices, last = np.stack([0 * KSPACE, KSPACE, 2 * KSPACE]), np.moveaxis(KSPACE, 0, -1)
-    for array, axis in ((KSPACE, None), (last, None), (slices, None), (slices.swapaxes(1, 2), 2)):
+    many, parts = np.multiply.outer(np.arange(41) / 20, KSPACE), [KSPACE.real, KSPACE.imag]
+    for array, axis in (
+        *((each, None) for each in (KSPACE, last, slices, many, np.stack(parts, -1))),
+        *((many.swapaxes(0, 1), 0), (many.transpose(2, 3, 1, 0), 2)),
+        *((slices.transpose(2, 3, 0, 1), 3), (slices.transpose(0, 2, 3, 1), -1)),
+    ):
         np.save("scan.npy", array)
         scipy.io.savemat("scan.mat", {"DATA": array, "mask": KSPACE.any(axis=0)})
         check("scan.npy", axis=axis)

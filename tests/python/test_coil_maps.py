@@ -101,16 +101,38 @@ def test_an_object_that_folds_over_needs_two_sets():
     assert errors[1] < min(0.05, errors[0] / 3)
 
 
+@pytest.mark.parametrize("width", [10, 11, 12])
+def test_a_narrow_centre_cuts_no_holes(width):
+    kspace, _, picture = scan(8, 64, 64)
+    found = es.coil_maps(kspace, calibration=width, refine=False)
+    assert found.maps[0].any(axis=0)[picture != 0].mean() > 0.99
+
+
+def test_maps_with_holes_or_of_noise_are_not_ok():
+    for threshold, words in ((0.6, "zero in"), (1e-9, "noise counts as signal")):
+        with pytest.warns(es.ConvergenceWarning, match=words):
+            es.coil_maps(scan(3)[0], threshold=threshold, refine=False)
+
+
+def test_noise_does_not_darken_the_picture():
+    kspace, _, picture = scan(8, 96, 96, noise=0.03, lines=2)
+    assert (
+        es.coil_maps(kspace).picture()[picture != 0].mean()
+        > 0.965 * abs(picture[picture != 0]).mean()
+    )
+
+
 def test_noise_is_not_ok():
     noise = scanned(np.random.default_rng(0), 0 * KSPACE, KSPACE.any(axis=0), 1)
-    with pytest.warns(es.ConvergenceWarning, match="do not predict|all maps are zero"):
+    with pytest.warns(es.ConvergenceWarning, match="do not predict|outside the centre"):
         es.coil_maps(noise)
 
 
-def test_an_unshifted_transform_is_not_ok():
+@pytest.mark.parametrize("refine", [False, True])
+def test_an_unshifted_transform_is_not_ok(refine):
     maps, picture = phantom(6, 48, 40)
     with pytest.warns(es.ConvergenceWarning):
-        found = es.coil_maps(np.fft.fft2(maps * picture), refine=False)
+        found = es.coil_maps(np.fft.fft2(maps * picture), refine=refine)
     assert "frequency zero" in found.report.notices[0]
 
 

@@ -8,6 +8,7 @@ from bench.problems.scans import coded_message
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.linalg import hadamard
 
 import eigenscape as es
 
@@ -62,6 +63,18 @@ def test_a_code_of_plain_shifts_is_never_recovered(is_complex, options, taps, sy
             assert not quietly(y, shifts, taps, **options).report.recovered
 
 
+def test_a_code_with_structure_leaves_no_wrong_fit_ok():
+    pulse = np.exp(-((np.arange(32) - 16) ** 2) / 8)
+    for rng in map(np.random.default_rng, range(12)):
+        pilot = np.c_[rng.standard_normal(32), np.eye(32)[:, 1:8]]
+        rows = hadamard(128)[:, rng.choice(128, 32, replace=False)]
+        for code, kernel in ((pilot, rng.standard_normal(8)), (rows, pulse)):
+            message = rng.standard_normal(code.shape[1])
+            y = sum(tap * np.roll(code @ message, j) for j, tap in enumerate(kernel))
+            fit = quietly(y, code, len(kernel), max_products=100_000)
+            assert not fit.ok or error(fit, kernel, message) < 1e-3
+
+
 def test_spare_taps_come_out_as_zero():
     fit = es.blind_deconvolution(Y, CODE, 20)
     assert error(fit, np.r_[KERNEL, np.zeros(8)], MESSAGE) < 1e-6
@@ -108,6 +121,7 @@ def test_a_budget_cuts_it_short(products):
         (Y[1:], CODE, 12, "89 samples"),
         (Y.reshape(9, 10), CODE, 12, "one list"),
         (np.r_[Y[1:], np.nan], CODE, 12, "89"),
+        (Y * 1e300, CODE * 1e-300, 12, "Rescale"),
         (0 * Y, CODE, 12, "zero"),
         (Y, CODE * np.inf, 12, "infinite"),
         (Y, np.c_[CODE, CODE[:, 0] - CODE[:, 1]], 12, "column 10.*combination"),

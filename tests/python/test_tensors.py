@@ -125,6 +125,8 @@ def test_the_form_and_the_units_do_not_matter(model, seen):
         (X.tolist(), 1),
         (np.ma.array(np.nan_to_num(X, nan=9), mask=np.isnan(X)), 1),
         (es.TensorEntries(places, X[tuple(places.T)]), 1),
+        (list(np.ma.array(np.nan_to_num(X, nan=9), mask=np.isnan(X))), 1),
+        (es.TensorEntries(tuple(places.T), X[tuple(places.T)]), 1),
         (X * 1e-200, 1e-200),
         (X * -1e200, -1e200),
     ):
@@ -200,6 +202,45 @@ def test_a_degenerate_fit_is_tamed_or_refused():
         assert es.cp(without_a_best_fit(), 2, ridge=0).degenerate
 
 
+@pytest.mark.parametrize("ridge", [None, 0])
+def test_true_components_may_cancel(ridge):
+    rng = rng_of(0)
+    A, B, C = (F @ [[1, 1], [0, 0.1]] for F in gaussian(rng, (20, 20, 20), 2))
+    fit = es.cp(with_noise(rng, whole([A * [1, -1], B, C]), 1e-4), 2, ridge=ridge)
+    assert not fit.degenerate
+    assert worst_sine(fit.factors, [A, B, C]) < 1e-3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_does_not_hide_that_no_best_fit_exists(seed):
+    assert es.cp(with_noise(rng_of(seed), without_a_best_fit(), 0.01), 2).degenerate
+
+
+@pytest.mark.parametrize("share", [0.99, 0.95])
+def test_holes_may_hide_the_peaks(share):
+    rng = rng_of(1)
+    X = whole([rng.lognormal(size=(n, 3)) for n in (30, 30, 20)])
+    fit = es.cp(np.where(np.quantile(X, share) < X, np.nan, with_noise(rng, X, 1e-4)), 3)
+    assert np.linalg.norm(fit.toarray() - X) < 1e-3 * np.linalg.norm(X)
+
+
+def test_spectra_do_not_drift_in_a_missing_triangle():
+    rng, emission, excitation = rng_of(0), np.linspace(260, 550, 30), np.linspace(240, 450, 18)
+    peaks = ((emission, [305, 370, 470]), (excitation, [270, 310, 370]))
+    truth = [rng.random((10, 3)), *(np.exp(-(((x[:, None] - c) / 40) ** 2)) for x, c in peaks)]
+    X = with_noise(rng, whole(truth), 0.003)
+    X[:, emission[:, None] < excitation + 12] = np.nan
+    assert worst_sine(es.cp(X, 3).factors, truth) < 0.05
+
+
+def test_a_thin_slice_spoils_no_other():
+    X = NOISY.copy()
+    X[0].flat[1:] = np.nan
+    fit = es.cp(X, 2, error_bar=True)
+    assert "fewer entries than the rank" in fit.report.notices[0]
+    assert fit.errors.max() < 0.2
+
+
 def test_a_ridge_minimises_the_stated_penalty():
     fit = es.cp(NOISY, 2, ridge=0.02)
     A, B, C = (F * fit.weights ** (1 / 3) for F in fit.factors)
@@ -207,11 +248,14 @@ def test_a_ridge_minimises_the_stated_penalty():
     assert_allclose(slope, -0.02 * np.linalg.norm(NOISY) ** (4 / 3) * A, atol=1e-3)
 
 
+@pytest.mark.parametrize("noise", [0, 1e-4, 0.03])
 @pytest.mark.parametrize("shape", [(8, 7, 1), (8, 7, 6)])
-def test_components_that_can_mix_are_not_ok(shape):
+def test_components_that_can_mix_are_not_ok(shape, noise):
     A, B, C = gaussian(rng_of(6), shape, 2)
+    X = with_noise(rng_of(0), whole([A, B, C[:, [0, 0]]]), noise)
+    assert "ridge has chosen" in es.cp(X, 2, ridge=1e-6).report.notices[-1]
     with pytest.warns(es.ConvergenceWarning, match="other components fit as well"):
-        fit = es.cp(whole([A, B, C[:, [0, 0]]]), 2, error_bar=True)
+        fit = es.cp(X, 2, error_bar=True)
     assert fit.errors.max() == 1
 
 

@@ -47,7 +47,7 @@ def _from_fastmri(path: Path, key: str | None, wanted: int | None, notices: list
         if not shape or len(shape) != 4 or 0 in shape:
             raise ValueError(
                 f"its {key!r} has shape {shape}, where fastMRI's multi-coil files have slices x "
-                "coils x rows x columns. One coil is not enough."
+                "coils x rows x columns. One coil is not enough; save one slice of several as .npy."
                 if shape
                 else f"it has no array {key!r}. Name its k-space with --key."
             )
@@ -90,21 +90,27 @@ def _from_bart(path: Path, wanted: int | None, notices: list[str]) -> Array:
 def _from_stack(
     array: Array, wanted: int | None, coil_axis: int | None, notices: list[str]
 ) -> Array:
-    """MATLAB's users put the coils last, and slices before them."""
+    """NumPy's users put coils and slices before the picture's axes, and MATLAB's after them."""
+    if array.dtype.kind != "c" and array.ndim > 3 and array.shape[-1] == 2:
+        array = array[..., 0] + 1j * array[..., 1]
+        notices.append("took the last axis for real and imaginary parts")
+    elif array.dtype.kind != "c":
+        if array.ndim > 3 and 2 in array.shape:
+            raise ValueError("it may hold real and imaginary parts. Save it as complex numbers.")
+        notices.append("the samples are real, though a scanner's are complex")
     if coil_axis is not None and not -array.ndim <= coil_axis < array.ndim:
         raise ValueError(
             f"it has {array.ndim} axes. Choose --coil-axis from 0 to {array.ndim - 1}."
         )
-    axes = [n for n in range(array.ndim) if array.shape[n] > 1]
+    axes, length = [n for n in range(array.ndim) if array.shape[n] > 1], array.shape.__getitem__
     if len(axes) not in (3, 4):
         raise ValueError(
             f"the array is {by(array.shape)}. Save coils x rows x columns, for two or more coils, "
             "or slices of those."
         )
-    ordered = sorted(axes, key=array.shape.__getitem__)
     if coil_axis is None:
-        is_in_order = set(ordered[-2:]) == set(axes[-2:])
-        if not is_in_order and not (len(axes) == 3 and ordered[0] == axes[-1]):
+        is_in_order = length(axes[-3]) < min(map(length, axes[-2:]))
+        if not is_in_order and not (len(axes) == 3 and min(axes, key=length) == axes[-1]):
             raise ValueError(
                 f"the array is {by(array.shape)}. Say which is the --coil-axis, from 0."
             )
@@ -112,7 +118,9 @@ def _from_stack(
     if (coil_axis := coil_axis % array.ndim) not in axes:
         raise ValueError(f"axis {coil_axis} has one coil. Pass the --coil-axis of two or more.")
     notices += [f"took axis {coil_axis}, from 0, for the coils"] * (coil_axis != axes[0])
-    sliced = [n for n in ordered if n != coil_axis][: len(axes) - 3]
+    others = [n for n in axes if n != coil_axis]
+    ends = {axes[-2]: others[-1:], axes[-1]: others[::2]}.get(coil_axis, others[:1])
+    sliced = [min(ends, key=length)] * (len(axes) - 3)
     slices = np.moveaxis(array, [*sliced, coil_axis], range(len(sliced) + 1)).squeeze()
     slices = slices if sliced else slices[np.newaxis]
     return np.asarray(slices[_slice_of(len(slices), wanted, notices)])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import permutations
+from itertools import pairwise, permutations
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +19,14 @@ from .stacks import STACK_SUFFIXES, read_stack
 from .tables.columns import Column
 from .tables.lists import named
 from .tables.sheets import TextSheet
-from .tables.spelling import is_plain
-from .tables.titles import WEIGHT, find_columns
+from .tables.spelling import is_number, is_plain
+from .tables.titles import AMOUNT, find_columns
 
 _FEWEST_AXES = 3
 _CHOOSE = "Name the axes and then the values with --columns."
 _LABEL_WIDTH = 24
+_FULL = 0.6
+"""No table comes this near to a full grid with its values in place of an axis."""
 _FEW_ROWS = 20
 """So few may differ in a label, or agree in two, by chance."""
 
@@ -57,32 +59,59 @@ def short_label(label: str) -> str:
     return label if len(label) <= _LABEL_WIDTH else f"{label[: _LABEL_WIDTH - 3]}..."
 
 
-def _variety(column: Column) -> int:
-    return len(np.unique(column.sequence))
+def _fullness(axes: Sequence[Array]) -> float:
+    """1 if these places name each cell of their grid once. Holes and repeats lower it."""
+    shape, rows = [int(places.max()) + 1 for places in axes], len(axes[0])
+    if (cells := math.prod(shape)) * _FULL > rows:
+        return 0
+    filled = np.count_nonzero(np.bincount(np.ravel_multi_index(tuple(axes), shape)))
+    return float(filled / cells * filled / rows)
+
+
+def _are_distinct(axes: Sequence[Array]) -> bool:
+    shape = [int(places.max()) + 1 for places in axes]
+    return bool(np.bincount(np.ravel_multi_index(tuple(axes), shape)).max() == 1)
 
 
 def _value_column(columns: list[Column]) -> Column:
-    """By its title; or else the last, unless another looks more like measurements."""
-    titled = [column for column in columns if column.is_titled(WEIGHT)]
+    """The one without which the others form a grid; or else by its title, or as the last."""
     numeric = [column for column in columns if column.kind == "numbers"]
-    if len(titled) == 1 or not numeric:
-        return (titled or columns)[-1]
-    richest = max(reversed(numeric), key=_variety)
-    if richest.has_fractions and (richest is columns[-1] or not columns[-1].has_fractions):
-        return richest
-    if columns[-1] is not numeric[-1] or (richest.has_fractions and richest is not numeric[-1]):
-        raise ValueError(f"the values may be in {listed([c.name for c in numeric])}. {_CHOOSE}")
-    return columns[-1]
+    if len(numeric) < 2:
+        return (numeric or columns)[-1]
+    levels = {
+        c: np.unique(c.sequence, return_inverse=True)[1] if c in numeric else c.words[1]
+        for c in columns
+    }
+    varied = [column for column in numeric if levels[column].any()]
+    of_grid = [c for c in varied if _fullness([levels[o] for o in columns if o is not c]) > _FULL]
+    titled = [column for column in of_grid or numeric if column.is_titled(AMOUNT)]
+    for chosen in (of_grid, titled):
+        if len(chosen) == 1:
+            return chosen[0]
+    richest = max(reversed(numeric), key=lambda column: int(levels[column].max()))
+    is_likeliest = richest is numeric[-1] or not any(c.has_fractions for c in numeric[:-1])
+    if is_likeliest and (numeric[-1] is columns[-1] or numeric[-1].has_fractions):
+        return numeric[-1]
+    raise ValueError(f"the values may be in {listed([c.name for c in numeric])}. {_CHOOSE}")
 
 
 def _axis(sheet: TextSheet, column: Column) -> tuple[Array, tuple[str, ...]]:
-    """Each row's slice, and their labels. Numbers such as wavelengths are in their own order."""
+    """Each row's slice, and their labels: numbers in their order, and names in the file's."""
     if column.kind == "numbers" and column.integers is None and not column.is_code:
-        levels, places = np.unique(sheet.numbers([column.place])[:, 0], return_inverse=True)
-        return places, tuple(f"{level:.15g}" for level in levels)
+        words, places = column.words
+        uses = zip(words, np.bincount(places), strict=True)
+        # A word among numbers is a level, such as 'control', if it recurs.
+        if not any(word and count > 2 and not is_number(word) for word, count in uses):
+            levels, places = np.unique(sheet.numbers([column.place])[:, 0], return_inverse=True)
+            names = [f"{level:.15g}" for level in levels]
+            is_new = [one != other for one, other in pairwise(["", *names])]
+            return (np.cumsum(is_new) - 1)[places], tuple(dict.fromkeys(names))
     places, labels, notices = named(sheet.reading, column)
     sheet.notices += notices
-    return places[:, 0], labels
+    if column.integers is not None:
+        return places[:, 0], labels
+    order = np.argsort(np.unique(places[:, 0], return_index=True)[1])
+    return np.argsort(order)[places[:, 0]], tuple(labels[i] for i in order)
 
 
 def _doubt_axes(axes: dict[Column, tuple[Array, tuple[str, ...]]]) -> None:
@@ -90,6 +119,9 @@ def _doubt_axes(axes: dict[Column, tuple[Array, tuple[str, ...]]]) -> None:
     for column, (places, labels) in axes.items():
         if len(places) > _FEW_ROWS and 2 * len(labels) > len(places):
             raise ValueError(f"{column} differs in most rows, so it may be no axis. {_CHOOSE}")
+        others = [theirs for other, (theirs, _) in axes.items() if other is not column]
+        if len(others) >= _FEWEST_AXES and _fullness(others) > _FULL and _are_distinct(others):
+            raise ValueError(f"the rows differ without {column}, so it may be no axis. {_CHOOSE}")
     for (one, (places, labels)), (other, (theirs, _)) in permutations(axes.items(), 2):
         implied = np.empty(len(labels), np.int64)
         implied[places] = theirs

@@ -76,7 +76,7 @@ class Cp(TensorFit):
     """With `error_bar`, axes × rank: on the sine of each column's angle to the truth, at 95%."""
     ridge: float
     degenerate: bool
-    """Whether, without a ridge, components grow without end."""
+    """Whether, without a ridge, components grow or drift without end."""
     agreeing: int
     """How many starts have reached the best cost."""
 
@@ -123,7 +123,7 @@ def cp(
         rank: A number, or "auto" to let it grow while held-out entries are predicted better.
         nonnegative: Whether the factors must be.
         ridge: The λ of a penalty λ‖X‖^(2−2/axes) on the factors' squared norms. Default: 0, or
-            1e-3 if the fit is degenerate.
+            up to 1e-3 if the fit is degenerate.
         starts: The spectral one, and random ones. The best fit is kept.
         error_bar: Whether to find `errors`.
         refine: If false, the result is the first start.
@@ -202,8 +202,10 @@ def _data(X: Any) -> tuple[Array, Array | None, list[int]]:
     """The values, any places, and the shape."""
     if isinstance(X, TensorEntries):
         places = _places(X.indices)
-        lengths = places.max(axis=0, initial=0) + 1 if X.shape is None else X.shape
         values = np.ascontiguousarray(_with_holes(X.values), float).ravel()
+        if len(places) != len(values) == places.shape[1]:  # As numpy.nonzero gives them.
+            places = places.T
+        lengths = places.max(axis=0, initial=0) + 1 if X.shape is None else X.shape
         return values, places, [integer(length, "each length of the shape") for length in lengths]
     if sp.issparse(X):
         raise ValueError(
@@ -217,7 +219,7 @@ def _data(X: Any) -> tuple[Array, Array | None, list[int]]:
 def _with_holes(X: Any) -> Array:
     """Single precision holds short integers exactly, in half the memory."""
     refuse_gpu(X, "X")
-    given = np.asanyarray(X)
+    given = np.ma.asanyarray(X) if isinstance(X, list | tuple) else np.asanyarray(X)
     if given.dtype.kind == "c" and given.imag.any():
         raise ValueError("X is complex. Pass its sizes, or its two parts along a further axis.")
     numbers = np.ma.getdata(given, subok=False).real

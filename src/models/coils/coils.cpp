@@ -77,6 +77,18 @@ class Tuning {
     return sensitivities(scan_, calibration_, vectors_for(choice), sets_, budget_);
   }
 
+  /// The outer samples do not show that a ridge also darkens the centre. This adds that, as a share
+  /// of all outer frequencies.
+  [[nodiscard]] double score(const Choice& choice, double error) const {
+    const Index inside = scan_.centre * scan_.centre;
+    const auto outside = static_cast<double>(std::ranges::count(scan_.is_sampled, 1) - inside);
+    const double outer =
+        scan_.outer_squares * static_cast<double>(scan_.pixels() - inside) / outside;
+    const double ridge = value(choice, of_ridge);
+    return std::hypot(
+        error, outer > 0 ? ridge / (1 + ridge) * std::sqrt(scan_.centre_squares / outer) : 0);
+  }
+
   bool improves(const Choice& choice) {
     // A smaller gain is within the error of the trials.
     constexpr double least_gain = 1e-3;
@@ -95,7 +107,7 @@ class Tuning {
     budget_.note_step(0, error / useless_error, false);
     // While nothing is predicted, noise counts as signal, and only a higher threshold can help.
     const bool is_lost = error_ > useless_error && choice[of_threshold] > choice_[of_threshold];
-    if (!(error < (1 - least_gain) * error_) && !is_lost) {
+    if (!(score(choice, error) < (1 - least_gain) * score(choice_, error_)) && !is_lost) {
       return false;
     }
     if (is_other) {
@@ -136,22 +148,28 @@ void judge_maps(const Scan<T>& scan, const Sensitivities<T>& found, const CoilMa
                 FitJob& job, Refinement& ended) {
   // The rim of an object that only touches its own fold has fewer.
   constexpr double notable_share = 0.01;
-  const Index kept = std::count_if(found.values.begin(), found.values.begin() + scan.pixels(),
-                                   [&](double value) { return value > result.crop; });
-  if (static_cast<double>(found.folded) > notable_share * static_cast<double>(scan.pixels())) {
+  // A higher one is the user's or the tuning's choice, and may trim the edge.
+  const double lost = share_lost(scan, found, std::min(result.crop, usual_crop));
+  constexpr double most_lost = 0.05;
+  // No fold covers all of the view.
+  constexpr double most_folded = 0.9;
+  const double folded = static_cast<double>(found.folded) / static_cast<double>(scan.pixels());
+  if (folded > notable_share) {
     job.notice(text(
-        digits(100.0 * static_cast<double>(found.folded) / static_cast<double>(scan.pixels()), 2),
+        std::lround(100 * folded),
         "% of the pixels have a further eigenvalue near 1. If the object folds over, try sets=",
         result.sets + 1, "; if the scan is noisy, a higher threshold"));
   }
-  if (kept == 0) {
-    ended.reject(
-        "no eigenvalue exceeds the crop, so all maps are zero. Check the data, or lower the crop");
+  if (scan.is_off_centre) {
+    ended.reject("most of the signal lies outside the centre. Check that this is centred k-space");
   } else if (result.validation_error > useless_error) {
     ended.reject(
         "the maps do not predict samples that were held out. Check the data's layout and noise");
-  } else if (scan.is_off_centre && !result.validation_error) {
-    ended.reject("the centre holds too little of the signal to calibrate on");
+  } else if (lost > most_lost) {
+    ended.reject(text("the maps are zero in ", std::lround(100 * lost),
+                      "% of the object. Choose a smaller size, threshold or crop"));
+  } else if (folded > most_folded) {
+    ended.reject("noise counts as signal, so the maps mean nothing. Choose a higher threshold");
   }
 }
 
@@ -167,13 +185,13 @@ CoilMaps<T> coil_maps(const KSpace<T>& kspace, const FitOptions& options,
   CoilMaps<T> result;
   std::tie(result.sets, result.coils, result.rows, result.cols) =
       std::tuple(model.sets, scan.coils, scan.rows, scan.cols);
-  result.size = model.size;
+  result.size = scan.size;
   result.calibration = scan.centre;
   result.threshold = model.threshold.value_or(usual_threshold);
   result.crop = model.crop.value_or(usual_crop);
   Refinement ended{Ending::stationary, std::nan(""), 0, "spectral"};
   try {
-    Calibration calibration = calibrate(scan, model.size, result.threshold, job);
+    Calibration calibration = calibrate(scan, scan.size, result.threshold, job);
     Sensitivities<T> found;
     if (options.refine) {
       found = Tuning<T>(scan, calibration, model, job).run(result, ended);

@@ -180,6 +180,51 @@ Sensitivities<T> sensitivities(const Scan<T>& scan, const Calibration& calibrati
 }
 
 template <Scalar T>
+double share_lost(const Scan<T>& scan, const Sensitivities<T>& found, double crop) {
+  // A blurred edge has a quarter of the squares, so this lies within the object.
+  constexpr double bright = 0.3;
+  constexpr Index pixels_along = 48;
+  const Index reach = (scan.centre + 1) / 2;
+  const auto tapered = [&](Index length, std::vector<Index>& pixels) {
+    for (Index i = 0; i < length; i += 1 + length / pixels_along) {
+      pixels.push_back(i);
+    }
+    Matrix<Complex> E = select_columns(conjugate_transpose(waves<Complex>(length, reach)), pixels);
+    for (Index p = 0; p < E.rows() * E.cols(); ++p) {
+      const auto offset = static_cast<double>(p % E.rows() - reach + 1);
+      E.data()[p] *= 1 + std::cos(std::numbers::pi * offset / static_cast<double>(reach));
+    }
+    return conjugate_transpose(E);
+  };
+  std::vector<Index> rows;
+  std::vector<Index> cols;
+  const Matrix<Complex> down = tapered(scan.rows, rows);
+  const Matrix<Complex> across = tapered(scan.cols, cols);
+  std::vector<double> squares(rows.size() * cols.size());
+  Matrix<Complex> K(down.cols(), down.cols());
+  for (Index coil = 0; coil < scan.coils; ++coil) {
+    for (Index p = 0; p < K.rows() * K.cols(); ++p) {
+      K.data()[p] =
+          scan.at(coil, scan.top(K.rows()) + p % K.rows(), scan.left(K.rows()) + p / K.rows());
+    }
+    Matrix<Complex> wide(K.rows(), down.rows());
+    copy_rows<Complex>(wide.view().transposed(), product(down, K));
+    const Matrix<Complex> picture = product(across, wide);
+    std::ranges::transform(squares, std::span(picture.data(), squares.size()), squares.begin(),
+                           [](double sum, Complex z) { return sum + std::norm(z); });
+  }
+  const double least = bright * std::ranges::max(squares);
+  double count = 0;
+  double lost = 0;
+  for (std::size_t p = 0; p < squares.size(); ++p) {
+    const double value = found.values[rows[p / cols.size()] * scan.cols + cols[p % cols.size()]];
+    count += squares[p] >= least ? 1 : 0;
+    lost += squares[p] >= least && value <= crop ? 1 : 0;
+  }
+  return lost / count;
+}
+
+template <Scalar T>
 std::vector<T> cropped(const Sensitivities<T>& found, Index pixels, double crop) {
   std::vector<T> maps = found.maps;
   const Index coils = std::ssize(maps) / std::ssize(found.values);
@@ -198,6 +243,7 @@ std::vector<T> cropped(const Sensitivities<T>& found, Index pixels, double crop)
   template Calibration calibrate(const Scan<T>&, Index, double, FitJob&);                   \
   template Sensitivities<T> sensitivities(const Scan<T>&, const Calibration&, Index, Index, \
                                           Budget&);                                         \
+  template double share_lost(const Scan<T>&, const Sensitivities<T>&, double);              \
   template std::vector<T> cropped(const Sensitivities<T>&, Index, double);
 INSTANTIATE(std::complex<float>)
 INSTANTIATE(std::complex<double>)

@@ -33,6 +33,11 @@ template <Scalar T>
 Sensitivities<T> sensitivities(const Scan<T>& scan, const Calibration& calibration, Index vectors,
                                Index sets, Budget& budget);
 
+/// Of the pixels that are bright in a blurred picture from the centre, the share whose first value
+/// is no more than `crop`.
+template <Scalar T>
+double share_lost(const Scan<T>& scan, const Sensitivities<T>& found, double crop);
+
 /// The maps, with zeros where their value is no more than `crop`.
 template <Scalar T>
 std::vector<T> cropped(const Sensitivities<T>& found, Index pixels, double crop);

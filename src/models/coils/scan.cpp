@@ -67,10 +67,10 @@ Scan<T>::Scan(const KSpace<T>& given, const CoilOptions& model, FitJob& job) : K
         refuse("the sample at [", coil, ", ", p / cols, ", ", p % cols,
                "] is NaN or infinite. Where nothing was sampled, put zeros in all coils.");
       }
-      const Real<T> size = std::max(std::abs(sample.real()), std::abs(sample.imag()));
-      is_sampled[p] |= size > 0 ? 1 : 0;
-      peak = size > largest ? p : peak;
-      largest = std::max(largest, size);
+      const Real<T> part = std::max(std::abs(sample.real()), std::abs(sample.imag()));
+      is_sampled[p] |= part > 0 ? 1 : 0;
+      peak = part > largest ? p : peak;
+      largest = std::max(largest, part);
     }
   }
   scale = reciprocal_scale<double>(largest);
@@ -93,11 +93,24 @@ Scan<T>::Scan(const KSpace<T>& given, const CoilOptions& model, FitJob& job) : K
            ". ", centre >= 2 + least_beyond_size ? "Choose a smaller size, or check" : "Check",
            " that the coils come first, and that frequency zero is in the middle.");
   }
+  // Too few windows miss part of the signal's span, which cuts holes in the maps.
+  size = std::clamp<Index>(centre / 2 - 1, 2, model.size);
+  if (size < model.size) {
+    job.notice(text("the centre is only ", centre, " wide, so the windows are of size ", size));
+  }
+  for (Index p = 0; p < coils * pixels(); ++p) {
+    outer_squares += std::norm(at(0, 0, p));
+  }
+  for (Index p = 0; p < coils * centre * centre; ++p) {
+    centre_squares += std::norm(
+        at(p / centre / centre, top(centre) + p / centre % centre, left(centre) + p % centre));
+  }
+  outer_squares -= centre_squares;
   const Index off = std::max(std::abs(peak / cols - rows / 2), std::abs(peak % cols - cols / 2));
   if (off > std::max(centre / 2, least_beyond_size)) {
     job.notice(text("the largest sample is at [", peak / cols, ", ", peak % cols, "], far from ",
                     middle, ": check that this is k-space, with frequency zero in the middle"));
-    is_off_centre = true;
+    is_off_centre = centre_squares < outer_squares;
   }
 }
 

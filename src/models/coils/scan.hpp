@@ -24,7 +24,10 @@ struct Scan : KSpace<T> {
   double scale = 1;              ///< Brings the largest sample near 1.
   std::vector<char> is_sampled;  ///< For each frequency, by any coil.
   Index centre = 0;              ///< The width of the square that calibrates.
-  bool is_off_centre = false;    ///< The largest sample lies outside it.
+  Index size = 0;                ///< Of the windows.
+  double centre_squares = 0;
+  double outer_squares = 0;    ///< Of the other samples.
+  bool is_off_centre = false;  ///< They hold the largest, and most of the squares.
 };
 
 }  // namespace eigenscape::detail

@@ -90,15 +90,18 @@ bool judge_components(CpCost& cost, const Vector& x, bool is_nonnegative, FitJob
   const bool has_ended_well = found.ending == Ending::target || found.ending == Ending::stationary;
   bool is_unique = false;
   try {
-    if (options.refine && options.certify && has_ended_well && fit.ridge == 0) {
-      const auto is_rigid = [&](bool keeps_zeros) {
-        const Matrix<double> loose = loose_columns(cost, x, options.seed, keeps_zeros);
-        return frobenius_inner(loose, loose) == 0;
-      };
-      is_unique = is_rigid(false);
-      // The bounds alone may hold nonnegative factors.
-      if (!is_unique && !(is_nonnegative && is_rigid(true))) {
-        found.reject("other components fit as well. Choose a lower rank, or supply more entries");
+    if (options.refine && options.certify && has_ended_well) {
+      is_unique = is_rigid(cost, x, options.seed);
+      const bool is_bounded = is_nonnegative && std::ranges::count(x, 0.0) > 0;
+      if (!is_unique && !(is_bounded && is_rigid(cost, x, options.seed, Moving::positive)) &&
+          !(fit.ridge > 0 && is_rigid(cost, x, options.seed, Moving::large))) {
+        if (fit.ridge > 0 && !fit.degenerate) {
+          job.notice("other components fit the data as well, so the ridge has chosen these");
+        } else {
+          found.reject(
+              "other components fit as well. Choose a lower rank, or supply more "
+              "entries");
+        }
       }
     }
     if (options.error_bar) {
@@ -149,11 +152,12 @@ Cp cp(const Tensor& X, std::optional<Index> rank, const FitOptions& options,
                       model.nonnegative ? "allow negative factors" : "lower the ridge"));
   } else if (fit.degenerate && fit.ridge == 0) {
     ended.reject(
-        "no best fit exists: components grow without end. Allow a ridge, or lower the rank");
+        "no best fit exists: components grow or drift without end. Allow a ridge, or lower the "
+        "rank");
   } else if (fit.degenerate) {
-    job.notice(text("without a ridge no best fit exists, as components grow without end. That of ",
-                    fit.ridge,
-                    " holds them, but a lower rank or nonnegative factors may mean more"));
+    job.notice(text("without a ridge no best fit exists, as components grow or drift. That of ",
+                    fit.ridge, " holds them, but a lower rank",
+                    model.nonnegative ? "" : " or nonnegative factors", " may mean more"));
   }
   if (found.agreeing == 1 && found.tried > 1 && !ended.is_exact<double>() &&
       ended.ending != Ending::rejected) {

@@ -5,10 +5,8 @@
 namespace eigenscape::detail {
 namespace {
 
-/// A finished fit whose components' squares exceed the model's by this ratio is degenerate. A
-/// descent through a swamp may pass that, but comes back from no more than the second.
+/// The ratio of the components' squares to the model's from which they count as cancelling.
 constexpr double cancelling = 3;
-constexpr double diverging = 100;
 
 class CpSquares final : public LeastSquares {
  public:
@@ -16,6 +14,7 @@ class CpSquares final : public LeastSquares {
       : cost_(cost),
         x_(x),
         is_nonnegative_(goal.is_nonnegative),
+        diverging_(goal.diverging),
         ridge_(goal.ridge *
                std::pow(cost.seen.squares, 1 - 1 / static_cast<double>(cost.seen.axes()))) {}
 
@@ -55,8 +54,8 @@ class CpSquares final : public LeastSquares {
       return false;
     }
     const Cancellation found(cost_.layout.grams(x_));
-    return found.exceeds(diverging) ||
-           cost_.seen.is_outgrown_by(found.model_squares * cancelling / diverging);
+    return found.exceeds(diverging_) ||
+           cost_.seen.is_outgrown_by(found.model_squares * cancelling / diverging_);
   }
 
  private:
@@ -102,6 +101,7 @@ class CpSquares final : public LeastSquares {
   CpCost& cost_;
   Vector& x_;
   bool is_nonnegative_;
+  double diverging_;
   double ridge_;
   Vector gradient_;
   Vector trial_;

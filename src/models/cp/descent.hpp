@@ -12,6 +12,9 @@ inline constexpr double taming_ridge = 1e-3;
 struct CpGoal {
   double ridge = 0;  ///< As the user gives it.
   bool is_nonnegative = false;
+  /// It gives up once the components' squares exceed the model's by this ratio. Few descents
+  /// through a swamp come back from more.
+  double diverging = 100;
 };
 
 /// The misfit that it returns includes the ridge's penalty. Without a ridge it gives up, as slow,
@@ -24,7 +27,7 @@ Refinement descend_on_factors(CpCost& cost, Vector& x, const CpGoal& goal,
 /// @throws Interruption if the budget ends.
 void alternate_factors(CpCost& cost, Vector& x, double ridge, bool is_nonnegative);
 
-/// Whether the factors show that no best fit exists.
+/// Whether components cancel, or outgrow the data in the holes, as they do if no best fit exists.
 bool is_degenerate(const CpCost& cost, const Vector& x);
 
 }  // namespace eigenscape::detail

@@ -248,7 +248,7 @@ void CpNormal::apply_rough_inverse(Vector& v) const {
     add_product(layout_.factor(v, n).transposed(), coefficients, bases_[n]);
   };
   const auto take_out_span = [&](Index n) {
-    const Matrix<double> taken = cross_rows(layout_.factor(v, n), bases_[n].view().transposed());
+    Matrix<double> taken = cross_rows(layout_.factor(v, n), bases_[n].view().transposed());
     add_in_span(n, scaled(-1, taken));
     return taken;
   };

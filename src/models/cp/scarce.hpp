@@ -1,4 +1,5 @@
-// Starts for data of which under half is seen. Both throw an Interruption if the budget ends.
+// Starts for data with holes, the second only for a list. Both throw an Interruption if the budget
+// ends.
 #pragma once
 
 #include "models/cp/descent.hpp"

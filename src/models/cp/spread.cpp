@@ -12,8 +12,24 @@ namespace {
 /// Of the typical curvature. A direction that has less costs nothing.
 constexpr double free_curvature = 1e-11;
 
+/// With zeros for the slices that a notice names, as they have fewer entries than the rank.
+Vector without_thin_slices(const CpCost& cost, Vector x) {
+  const CpLayout& layout = cost.layout;
+  for (Index n = 0; n < layout.axes() && !cost.seen.is_complete(); ++n) {
+    for (Index i = 0; i < layout.shape[n]; ++i) {
+      if (cost.seen.slice_counts[n][i] < static_cast<double>(layout.rank)) {
+        std::fill_n(&layout.factor(x, n)(i, 0), layout.rank, 0);
+      }
+    }
+  }
+  return x;
+}
+
 /// The part of a step that turns each column, in units of that column's length.
-Vector turning(const CpLayout& layout, const Vector& x, Vector step) {
+Vector turning(const CpCost& cost, Vector x, Vector step) {
+  const CpLayout& layout = cost.layout;
+  x = without_thin_slices(cost, std::move(x));
+  step = without_thin_slices(cost, std::move(step));
   for (Index n = 0; n < layout.axes(); ++n) {
     const MatrixRef<double> A = layout.factor(x, n);
     const View<double> V = layout.factor(step, n);
@@ -44,6 +60,92 @@ Matrix<double> column_products(const CpLayout& layout, const Vector& a, const Ve
 
 std::span<double> entries_of(Matrix<double>& A) {
   return {A.data(), static_cast<std::size_t>(A.rows() * A.cols())};
+}
+
+double noise_variance(CpCost& cost, const Vector& x) {
+  Vector gradient;
+  return cost.evaluate(x, gradient) /
+         std::max(1.0, cost.seen.count - cp_unknowns(cost.seen, cost.layout.rank));
+}
+
+/// Two components that differ along only two axes are a matrix, whose factors can turn. Noise makes
+/// them differ along all, so each axis is tested, with the others held fixed.
+std::vector<char> mixed_components(CpCost& cost, const Vector& x) {
+  // Columns that lie further apart are unlike, even if one is all noise.
+  constexpr double widest_squared_sine = 0.1;
+  const CpLayout& layout = cost.layout;
+  const std::vector<Matrix<double>> grams = layout.grams(x);
+  const double variance = noise_variance(cost, x) / cost.seen.share();
+  Matrix<double> unlike(layout.rank, layout.rank);
+  for (Index n = 0; n < layout.axes(); ++n) {
+    const std::optional<Matrix<double>> root = cholesky(hadamard(grams, n));
+    if (!root) {
+      return std::vector<char>(layout.rank);
+    }
+    const Matrix<double> half = upper_inverse(*root);
+    const Matrix<double> C = product(half, conjugate_transpose(half));
+    const Matrix<double>& G = grams[n];
+    // Far in the tail of its χ².
+    const auto freedom = static_cast<double>(layout.shape[n] - 1);
+    const double most_chance = variance * (freedom + 5 * std::sqrt(2 * freedom) + 5);
+    for (Index s = 0; s < layout.rank; ++s) {
+      for (Index r = 0; r < s; ++r) {
+        const double both = G(r, r) * G(s, s);
+        const double noise = (C(r, r) * G(s, s) + C(s, s) * G(r, r) - 2 * C(r, s) * G(r, s)) / both;
+        const double squared_sine = 1 - G(r, s) * G(r, s) / both;
+        unlike(r, s) += squared_sine <= std::min(widest_squared_sine, most_chance * noise) ? 0 : 1;
+      }
+    }
+  }
+  std::vector<char> is_mixed(layout.rank);
+  for (Index s = 0; s < layout.rank; ++s) {
+    for (Index r = 0; r < s; ++r) {
+      if (unlike(r, s) < 3) {
+        is_mixed[r] = is_mixed[s] = 1;
+      }
+    }
+  }
+  return is_mixed;
+}
+
+/// Axes × rank: 1 for a column that can turn, and else 0. What a solve cannot win back of a random
+/// step lies in the null space.
+Matrix<double> loose_columns(CpCost& cost, const Vector& x, std::uint64_t seed, Moving moving) {
+  // A ridge also holds what is nearly free, so there only a true null direction counts.
+  const double finer = moving == Moving::large ? 1e-2 : 1;
+  const CgLimits limits{1e-9 * finer, 2000};
+  // One free direction among all of a column's leaves far more than this.
+  constexpr double least_left = 1e-2;
+  const CpLayout& layout = cost.layout;
+  const bool keeps_zeros = moving == Moving::positive;
+  CpNormal normal(cost, x);
+  Vector step = random_vector(layout.size(), {{seed, Stream::certificate}, 0});
+  Vector free(keeps_zeros ? x.size() : 0);
+  for (std::size_t p = 0; p < free.size(); ++p) {
+    free[p] = x[p] > 0 ? 1 : 0;
+    step[p] *= free[p];
+  }
+  if (moving == Moving::large && dot(x, x) > 0) {
+    const double typical = std::sqrt(dot(x, x) / static_cast<double>(x.size()));
+    std::ranges::transform(step, x, step.begin(),
+                           [&](double by, double at) { return by * at / typical; });
+  }
+  Vector image;
+  normal.multiply(step, image);
+  update(step, -1, normal.solve(image, finer * free_curvature * normal.typical(), limits, free).x);
+  step = turning(cost, x, std::move(step));
+  const Matrix<double> lengths = column_products(layout, x, x);
+  Matrix<double> loose = column_products(layout, step, step);
+  const std::vector<char> is_mixed =
+      keeps_zeros ? std::vector<char>(layout.rank) : mixed_components(cost, x);
+  for (Index p = 0; p < layout.axes() * layout.rank; ++p) {
+    const double squares = loose.data()[p] * lengths.data()[p];
+    loose.data()[p] = lengths.data()[p] > 0 && squares < least_left * least_left &&
+                              is_mixed[p / layout.axes()] == 0
+                          ? 0
+                          : 1;
+  }
+  return loose;
 }
 
 /// The first two moments of the errors' covariance, column by column, from replicas.
@@ -99,38 +201,28 @@ double cp_unknowns(const Seen& seen, Index rank) {
   return unknowns;
 }
 
-/// What a solve cannot win back of a random step lies in the null space.
-Matrix<double> loose_columns(CpCost& cost, const Vector& x, std::uint64_t seed, bool keeps_zeros) {
-  constexpr CgLimits limits{1e-9, 2000};
-  // One free direction among all of a column's leaves far more than this.
-  constexpr double least_left = 1e-2;
+bool has_a_known_size(CpCost& cost, const Vector& x) {
+  constexpr CgLimits limits{1e-3, 1000};
+  // Five standard errors from a size without end.
+  constexpr double most_doubt = 0.2;
   const CpLayout& layout = cost.layout;
+  Vector slope = x;  // Of the logarithm of the weights' squares.
+  const Vector weights = layout.balance(slope);
+  const Matrix<double> lengths = column_products(layout, slope, slope);
+  for (Index p = 0; p < layout.size(); ++p) {
+    const Index r = p % layout.rank;
+    slope[p] *=
+        weights[r] > 0 ? 2 * weights[r] * weights[r] / lengths(0, r) / dot(weights, weights) : 0;
+  }
   CpNormal normal(cost, x);
-  Vector step = random_vector(layout.size(), {{seed, Stream::certificate}, 0});
-  Vector free(keeps_zeros ? x.size() : 0);
-  for (std::size_t p = 0; p < free.size(); ++p) {
-    free[p] = x[p] > 0 ? 1 : 0;
-    step[p] *= free[p];
-  }
-  Vector image;
-  normal.multiply(step, image);
-  update(step, -1, normal.solve(image, free_curvature * normal.typical(), limits, free).x);
-  for (Index n = 0; n < layout.axes(); ++n) {
-    for (Index i = 0; i < layout.shape[n]; ++i) {
-      if (!cost.seen.is_complete() &&
-          cost.seen.slice_counts[n][i] < static_cast<double>(layout.rank)) {
-        std::fill_n(&layout.factor(step, n)(i, 0), layout.rank, 0);
-      }
-    }
-  }
-  step = turning(layout, x, std::move(step));
-  const Matrix<double> lengths = column_products(layout, x, x);
-  Matrix<double> loose = column_products(layout, step, step);
-  for (Index p = 0; p < layout.axes() * layout.rank; ++p) {
-    const double squares = loose.data()[p] * lengths.data()[p];
-    loose.data()[p] = lengths.data()[p] > 0 && squares < least_left * least_left ? 0 : 1;
-  }
-  return loose;
+  const CgResult found = normal.solve(slope, free_curvature * normal.typical(), limits);
+  return found.has_converged &&
+         noise_variance(cost, x) * dot(slope, found.x) < most_doubt * most_doubt;
+}
+
+bool is_rigid(CpCost& cost, const Vector& x, std::uint64_t seed, Moving moving) {
+  const Matrix<double> loose = loose_columns(cost, x, seed, moving);
+  return frobenius_inner(loose, loose) == 0;
 }
 
 /// The response of the linearised fit to noise has the covariance σ²(JᵀJ)⁺, which is never formed.
@@ -143,7 +235,7 @@ Matrix<double> column_errors(CpCost& cost, const Vector& x, std::uint64_t seed) 
   const CpLayout& layout = cost.layout;
   const Seen& seen = cost.seen;
   const Index columns = layout.axes() * layout.rank;
-  Matrix<double> errors = loose_columns(cost, x, seed);
+  Matrix<double> errors = loose_columns(cost, x, seed, Moving::all);
   const double spare = seen.count - cp_unknowns(seen, layout.rank);
   CpNormal normal(cost, x);
   const double shift = free_curvature * normal.typical();
@@ -151,7 +243,7 @@ Matrix<double> column_errors(CpCost& cost, const Vector& x, std::uint64_t seed) 
   const auto response = [&](const Vector& push) {
     CgResult found = normal.solve(push, shift, limits);
     is_solved = is_solved && found.has_converged;
-    return turning(layout, x, std::move(found.x));
+    return turning(cost, x, std::move(found.x));
   };
   Vector push;
   const double variance = cost.evaluate(x, push) / spare;

@@ -74,24 +74,35 @@ CpStarts::CpStarts(CpCost& cost, std::vector<Matrix<double>> bases, bool is_nonn
   if (!seen.grid) {
     return;
   }
-  Multilinear model = projected(seen, std::move(bases_), cost.budget);
+  compressed_ = projected(seen, bases_, cost.budget);
   constexpr Index imputing_steps = 10;
-  if (seen.is_complete()) {
-    make_canonical(model);
+  renew_core(imputing_steps);
+}
+
+void CpStarts::renew_core(Index steps) {
+  if (cost_.seen.is_complete()) {
+    make_canonical(*compressed_);
   } else {
-    fit_around_holes(seen, model, imputing_steps, cost.budget);
+    fit_around_holes(cost_.seen, *compressed_, steps, cost_.budget);
   }
-  bases_ = std::move(model.bases);
-  core_ = Seen::whole(model.core);
+  bases_ = compressed_->bases;
+  core_ = Seen::whole(compressed_->core);
 }
 
 Vector CpStarts::from_core() {
   constexpr MarquardtLimits roughly{1e-6, 1e-4, 30};
   constexpr int sweeps_from_random = 10;
   const Index rank = cost_.layout.rank;
+  // Weak components show only once the holes are filled well.
+  const bool is_renewed = made_ == 2 && !cost_.seen.is_complete();
+  if (is_renewed) {
+    constexpr Index further_steps = 90;
+    renew_core(further_steps);
+  }
   CpCost small(*core_, rank, cost_.budget);
   Vector x;
-  if (const auto pencil = made_ == 0 ? pencil_factors(*core_->grid, rank) : std::nullopt) {
+  if (const auto pencil =
+          made_ == 0 || is_renewed ? pencil_factors(*core_->grid, rank) : std::nullopt) {
     x = small.layout.packed(*pencil);
     alternate_factors(small, x, 0, false);
   } else {
@@ -143,15 +154,17 @@ void CpStarts::revive(Vector& x) {
 
 Vector CpStarts::next() {
   constexpr int nonnegative_sweeps = 10;
+  // Holes may have misled the bases and the core, so every other start ignores them.
+  const bool is_free = !cost_.seen.is_complete() && made_ % 2 == (core_ ? 1 : 0) && made_ > 0;
   const bool is_grown = !core_ && made_ == 1;
-  // After the first two, every other start ignores the bases, which scarce data may have misled.
-  Vector x = core_      ? from_core()
+  const bool is_thinned = is_free || (!core_ && !is_grown);
+  Vector x = is_thinned
+                 ? thinned_start(cost_, is_free ? CpFactors{} : bases_, is_nonnegative_, random_)
              : is_grown ? grown_start(cost_, random_)
-                        : thinned_start(cost_, made_ % 2 == 1 || made_ == 0 ? bases_ : CpFactors{},
-                                        is_nonnegative_, random_);
+                        : from_core();
   ++made_;
   revive(x);
-  if (is_nonnegative_ && (core_ || is_grown)) {
+  if (is_nonnegative_ && !is_thinned) {
     std::ranges::transform(x, x.begin(), [](double each) { return std::abs(each); });
     for (int sweep = 0; sweep < nonnegative_sweeps; ++sweep) {
       alternate_factors(cost_, x, 0, true);

@@ -12,17 +12,19 @@ class CpStarts {
   CpStarts(CpCost& cost, std::vector<Matrix<double>> bases, bool is_nonnegative,
            std::uint64_t seed);
 
-  /// The first is the spectral one. The others are random, or from scarce data first grown.
+  /// The first is the spectral one. The others are random, or with holes of other kinds.
   Vector next();
 
  private:
   [[nodiscard]] Vector from_core();
+  void renew_core(Index steps);
   void revive(Vector& x);
 
   CpCost& cost_;
   std::vector<Matrix<double>> bases_;
   bool is_nonnegative_;
   RandomColumns random_;
+  std::optional<Multilinear> compressed_;
   std::optional<Seen> core_;
   Index made_ = 0;
 };

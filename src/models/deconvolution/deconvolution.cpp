@@ -1,11 +1,11 @@
 #include "eigenscape/deconvolution.hpp"
 
 #include "core/text.hpp"
-#include "estimate/confirm.hpp"
 #include "estimate/measurements.hpp"
 #include "estimate/pipeline.hpp"
 #include "estimate/solution_bar.hpp"
 #include "models/deconvolution/linearised.hpp"
+#include "models/deconvolution/rivals.hpp"
 #include "solvers/orthonormalise.hpp"
 
 namespace eigenscape {
@@ -72,6 +72,10 @@ Fit<T, Deconvolution<T>> blind_deconvolution(std::span<const T> y,
   std::ranges::transform(y, u.data(), [&](T sample) { return sample / largest; });
   const double norm = column_norm(u, 0);
   u = scaled(1 / norm, u);
+  const double unit = largest / channel.unit * norm;
+  if (!std::isnormal(unit)) {
+    refuse("y and the code differ so much in size that no number holds the message. Rescale one.");
+  }
 
   ChannelSurrogate<T> surrogate(channel, u);
   Matrix<T> X = first_factors(channel, u, pipeline.warm_start(surrogate, 1).vectors);
@@ -98,18 +102,18 @@ Fit<T, Deconvolution<T>> blind_deconvolution(std::span<const T> y,
                                return std::make_unique<ChannelTangent<T>>(channel, u, point,
                                                                           budget);
                              }};
-  Refinement found = options.refine ? refine_and_confirm(X, model, options, budget) : Refinement{};
+  Refinement found = options.refine ? confirmed_channel(X, model, options, budget) : Refinement{};
   Matrix<T> residual = scaled(-1, u);
   channel.add_convolutions(residual.data(), X, channel.signals(X));
   found.misfit = column_norm(residual, 0);
-  return pipeline.finish(
-      surrogate, kernel_and_message(channel.to_user(X), taps, largest / channel.unit * norm), found,
-      [&] {
-        const std::unique_ptr<Tangent> tangent = model.tangent(X);
-        return found.misfit > exact_misfit<T> && !pipeline.leaves_only_noise(*tangent)
-                   ? infinity
-                   : solution_bound(*tangent, channel_allowance, options.seed, budget);
-      });
+  return pipeline.finish(surrogate, kernel_and_message(channel.to_user(X), taps, unit), found, [&] {
+    const std::unique_ptr<Tangent> tangent = model.tangent(X);
+    return found.misfit > exact_misfit<T> &&
+                   !pipeline.leaves_only_noise(
+                       *tangent, "there may be more taps, or the convolution not circular")
+               ? infinity
+               : solution_bound(*tangent, channel_allowance, options.seed, budget);
+  });
 }
 
 #define INSTANTIATE(T)                                                                       \

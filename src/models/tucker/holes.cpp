@@ -9,7 +9,7 @@ Multilinear shaken(Multilinear model, double angle, RandomColumns& random) {
   for (Matrix<double>& U : model.bases) {
     Matrix<double> noise(U.rows(), U.cols());
     cpu_space<double>(U.rows()).fill_random(noise.view(), random);
-    U = combination(1, std::move(U), angle / std::sqrt(U.rows()), noise);
+    U = combination(1, U, angle / std::sqrt(U.rows()), noise);
   }
   return model;
 }

@@ -35,7 +35,9 @@ def add_flags(command: ArgumentParser) -> None:
     )
     group = command.add_argument_group("CP")
     group.add_argument("--nonnegative", action="store_true", help="keep the factors at or above 0")
-    group.add_argument("--ridge", type=float, help="default: 0, or 1e-3 if no best fit exists")
+    group.add_argument(
+        "--ridge", type=float, help="default: 0, or up to 1e-3 if no best fit exists"
+    )
     group.add_argument("--starts", type=int, metavar="N", help="keep the best of N (default: 3)")
     group.add_argument(
         "--error-bar",
