@@ -107,7 +107,7 @@ def _misfit(X: Array, expand: Callable[[Any], Array], found: Any) -> float:
 
 def kinetic_outcome(rounds: int) -> Outcome:
     data = datasets.load_kinetic()
-    X = np.where(data.missing_values_position, np.nan, data.tensor)
+    X = np.ascontiguousarray(np.where(data.missing_values_position, np.nan, data.tensor))
     error = partial(_misfit, X, tensorly.cp_to_tensor)
     ours = _ours(partial(es.cp, X, 4), error, KINETIC_MISFIT, rounds)
     return outcome_of("misfit", *ours, *_parafac(X, 4, error, KINETIC_MISFIT, 1))

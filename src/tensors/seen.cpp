@@ -143,9 +143,8 @@ Seen from_grid(Grid grid) {
   require_memory(
       std::min(sums.count, cells - sums.count) * static_cast<double>(8 * grid.axes() + 16),
       "the list of the array's holes", "Fit a part of it.");
-  const auto is_seen = [](double x, const Coordinate* /*place*/) { return !std::isnan(x); };
-  Seen seen = 2 * sums.count >= cells ? with_holes(grid, sums.count)
-                                      : with_counts(listed_where(grid, true, is_seen));
+  Seen seen =
+      2 * sums.count >= cells ? with_holes(grid, sums.count) : Seen{grid.shape, 0, grid}.as_list();
   seen.unit = 1 / grid.scale;
   return seen;
 }
@@ -258,6 +257,11 @@ void Seen::clear_empty_slices(std::vector<Matrix<double>>& factors) const {
       }
     }
   }
+}
+
+Seen Seen::as_list() const {
+  const auto is_seen = [](double x, const Coordinate* /*place*/) { return !std::isnan(x); };
+  return grid ? with_counts(listed_where(*grid, true, is_seen)) : *this;
 }
 
 std::pair<Seen, Seen> Seen::split(std::uint64_t seed) const {

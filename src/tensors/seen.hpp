@@ -44,6 +44,8 @@ struct Seen {
   [[nodiscard]] bool is_outgrown_by(double model_squares) const;
   void clear_empty_slices(std::vector<Matrix<double>>& factors) const;
 
+  /// The same entries without their grid.
+  [[nodiscard]] Seen as_list() const;
   /// Nine tenths of the entries, and the others.
   [[nodiscard]] std::pair<Seen, Seen> split(std::uint64_t seed) const;
   /// The notices of slices without entries, and with fewer than the rank along their axis. Returns

@@ -103,7 +103,10 @@ Vector thinned_start(CpCost& cost, const CpFactors& bases, bool is_nonnegative,
 Vector grown_start(CpCost& cost, RandomColumns& random) {
   constexpr MarquardtLimits roughly{1e-10, 1e-2, 15};
   constexpr Index vectors_searched = 2;
-  const Seen& seen = cost.seen;
+  // Of a large grid, a tenth is enough.
+  constexpr double most_listed = 3e5;
+  const bool is_large = cost.seen.grid && cost.seen.count > most_listed;
+  const Seen seen = is_large ? cost.seen.split(random.seed).second : cost.seen.as_list();
   CpFactors factors = random_factors(seen.shape, 0, random);
   Seen rest = seen;
   for (Index rank = 1;; ++rank) {

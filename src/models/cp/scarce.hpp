@@ -1,4 +1,4 @@
-// Starts for data with holes, the second only for a list. Both throw an Interruption if the budget
+// Starts for data with holes. Both throw an Interruption if the budget
 // ends.
 #pragma once
 

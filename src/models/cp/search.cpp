@@ -44,13 +44,15 @@ CpFound best_descent(CpCost& cost, std::vector<Vector>& points, CpStarts& starts
       }
     }
     // Parts of the factors that only the holes would show drift for ever, at next to no cost.
-    is_drifting = goal.ridge == 0 && !cost.seen.is_complete() && limits.most_steps > 0 &&
-                  best.refinement.misfit > exact_fit && !is_fixed_by_data(cost, best.x);
+    const bool may_drift = goal.ridge == 0 && !cost.seen.is_complete() && limits.most_steps > 0;
+    is_drifting =
+        may_drift && best.refinement.misfit > exact_fit && !is_fixed_by_data(cost, best.x);
     if (best.refinement.ending == Ending::slow && best.refinement.iterations == steps_for_each &&
         !is_drifting) {
       best.refinement = descend_on_factors(cost, best.x, goal, limits);
       iterations += best.refinement.iterations;
       misfits[leader] = best.refinement.misfit;
+      is_drifting = may_drift && best.refinement.ending == Ending::slow;
     }
   } catch (const Interruption&) {
     best.refinement.ending = Ending::interrupted;

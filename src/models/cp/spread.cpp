@@ -115,7 +115,7 @@ Matrix<double> loose_columns(CpCost& cost, const Vector& x, std::uint64_t seed, 
   const double finer = moving == Moving::large ? 1e-2 : 1;
   const CgLimits limits{1e-9 * finer, 2000};
   // One free direction among all of a column's leaves far more than this.
-  constexpr double least_left = 1e-2;
+  const double least_left = moving == Moving::large ? 4e-2 : 1e-2;
   const CpLayout& layout = cost.layout;
   const bool keeps_zeros = moving == Moving::positive;
   CpNormal normal(cost, x);

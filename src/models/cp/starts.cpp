@@ -62,6 +62,22 @@ std::optional<std::vector<Matrix<double>>> pencil_factors(const Grid& core, Inde
   return factors;
 }
 
+/// Until little but noise is left, since weak components show only then. Returns the misfit.
+double impute_roughly(const Seen& seen, Multilinear& model, Budget& budget) {
+  constexpr Index steps_in_a_round = 10;
+  constexpr int most_fillings = 20;
+  constexpr double clear_fall = 0.8;
+  double misfit = infinity;
+  for (int round = 0; round < most_fillings; ++round) {
+    const Refinement found = fit_around_holes(seen, model, steps_in_a_round, budget);
+    if (found.ending != Ending::slow || !(found.misfit < clear_fall * misfit)) {
+      return found.misfit;
+    }
+    misfit = found.misfit;
+  }
+  return misfit;
+}
+
 }  // namespace
 
 CpStarts::CpStarts(CpCost& cost, std::vector<Matrix<double>> bases, bool is_nonnegative,
@@ -74,35 +90,25 @@ CpStarts::CpStarts(CpCost& cost, std::vector<Matrix<double>> bases, bool is_nonn
   if (!seen.grid) {
     return;
   }
-  compressed_ = projected(seen, bases_, cost.budget);
-  constexpr Index imputing_steps = 10;
-  renew_core(imputing_steps);
-}
-
-void CpStarts::renew_core(Index steps) {
-  if (cost_.seen.is_complete()) {
-    make_canonical(*compressed_);
+  Multilinear model = projected(seen, std::move(bases_), cost.budget);
+  if (seen.is_complete()) {
+    make_canonical(model);
   } else {
-    fit_around_holes(cost_.seen, *compressed_, steps, cost_.budget);
+    // What is left then may be a component that errors in the holes have hidden.
+    constexpr double faint_misfit = 0.02;
+    may_hide_more_ = impute_roughly(seen, model, cost.budget) < faint_misfit;
   }
-  bases_ = compressed_->bases;
-  core_ = Seen::whole(compressed_->core);
+  bases_ = std::move(model.bases);
+  core_ = Seen::whole(model.core);
 }
 
 Vector CpStarts::from_core() {
   constexpr MarquardtLimits roughly{1e-6, 1e-4, 30};
   constexpr int sweeps_from_random = 10;
   const Index rank = cost_.layout.rank;
-  // Weak components show only once the holes are filled well.
-  const bool is_renewed = made_ == 2 && !cost_.seen.is_complete();
-  if (is_renewed) {
-    constexpr Index further_steps = 90;
-    renew_core(further_steps);
-  }
   CpCost small(*core_, rank, cost_.budget);
   Vector x;
-  if (const auto pencil =
-          made_ == 0 || is_renewed ? pencil_factors(*core_->grid, rank) : std::nullopt) {
+  if (const auto pencil = made_ == 0 ? pencil_factors(*core_->grid, rank) : std::nullopt) {
     x = small.layout.packed(*pencil);
     alternate_factors(small, x, 0, false);
   } else {
@@ -156,7 +162,7 @@ Vector CpStarts::next() {
   constexpr int nonnegative_sweeps = 10;
   // Holes may have misled the bases and the core, so every other start ignores them.
   const bool is_free = !cost_.seen.is_complete() && made_ % 2 == (core_ ? 1 : 0) && made_ > 0;
-  const bool is_grown = !core_ && made_ == 1;
+  const bool is_grown = core_ ? may_hide_more_ && made_ == 2 : made_ == 1;
   const bool is_thinned = is_free || (!core_ && !is_grown);
   Vector x = is_thinned
                  ? thinned_start(cost_, is_free ? CpFactors{} : bases_, is_nonnegative_, random_)

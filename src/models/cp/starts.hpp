@@ -17,15 +17,14 @@ class CpStarts {
 
  private:
   [[nodiscard]] Vector from_core();
-  void renew_core(Index steps);
   void revive(Vector& x);
 
   CpCost& cost_;
   std::vector<Matrix<double>> bases_;
   bool is_nonnegative_;
   RandomColumns random_;
-  std::optional<Multilinear> compressed_;
   std::optional<Seen> core_;
+  bool may_hide_more_ = false;
   Index made_ = 0;
 };
 
