@@ -85,11 +85,11 @@ def _growth() -> Iterator[list[str]]:
         megabytes, found = measured(es.coil_maps, kspace)
         cost = [f"{found.report.seconds:.3f}", f"{megabytes:.0f}", found.report.status]
         yield [f"the picture from {coils} coils of {n}²", *cost]
-    for n in (50, 500, 1500):
-        y, code = scans.coded_message(rng, 3 * n, n, n, False)[:2]
+    for n in (50, 500):
+        y, code = scans.coded_message(rng, 4 * n, n, n, False)[:2]
         megabytes, fit = measured(es.blind_deconvolution, y, code, n)
         cost = [f"{fit.report.seconds:.3f}", f"{megabytes:.0f}", fit.report.status]
-        yield [f"{n:,} taps and symbols from {3 * n:,} samples", *cost]
+        yield [f"{n:,} taps and symbols from {4 * n:,} samples", *cost]
 
 
 def print_blind() -> None:

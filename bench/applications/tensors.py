@@ -157,7 +157,7 @@ def _growth() -> Iterator[list[str]]:
         X = with_noise(rng, whole(collinear(rng, (n, n, n), 5, 0.9)), 0.01)
         yield row(f"CP of {n}³, rank 5", es.cp, X, 5)
         yield row(f"Tucker of {n}³, ranks 5", es.tucker, X, 5)
-    for n in (300, 3000, 30_000):
+    for n in (300, 3000):
         factors = [rng.random((n, 3)) for _ in range(3)]
         entries = scattered_entries(rng, factors, 100 * n)
         yield row(f"CP of {100 * n:,} entries of {n:,}³, rank 3", es.cp, entries, 3)

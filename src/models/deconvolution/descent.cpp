@@ -105,9 +105,12 @@ void ChannelSquares<T>::accept() {
 
 template <Scalar T>
 void ChannelSquares<T>::alternate() {
-  // From the mean of the diagonal to a thousandth of it.
-  constexpr int sweeps = 40;
-  constexpr double fading = 0.84;
+  // From the mean of the diagonal to a thousandth of it. A longer kernel has deeper notches, and
+  // must cool more slowly.
+  constexpr double few_unknowns = 25;
+  const double slowness = std::sqrt(std::max(1.0, static_cast<double>(X_.rows()) / few_unknowns));
+  const auto sweeps = static_cast<int>(40 * slowness);
+  const double fading = std::pow(0.84, 1 / slowness);
   constexpr CgLimits limits{0.1, 20};
   double share = 1;
   for (int sweep = 0; sweep < sweeps; ++sweep, share *= fading) {

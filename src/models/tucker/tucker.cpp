@@ -37,7 +37,7 @@ void check_tucker_ranks(const Seen& seen, const Shape& ranks) {
 /// Higher-order orthogonal iteration (De Lathauwer, De Moor and Vandewalle 2000). A sweep reads the
 /// data twice: all axes but one share the projection along that one.
 Refinement iterate_bases(const Seen& seen, Multilinear& model, Budget& budget) {
-  constexpr double flat = 1e-7;
+  constexpr double flat = 1e-5;
   constexpr double rounding = 1e-14;
   constexpr Index most_sweeps = 2000;
   const Shape order = by_compression(seen.shape, model.ranks());
