@@ -5,6 +5,12 @@
 
 namespace eigenscape::detail {
 
+void check_ridge(std::optional<double> ridge) {
+  if (ridge && !(*ridge >= 0 && std::isfinite(*ridge))) {
+    refuse("the ridge is ", *ridge, ". Choose a finite one of zero or more.");
+  }
+}
+
 Index check_rank(std::optional<Index> rank, Index size, double measurements,
                  const std::function<double(Index)>& unknowns, bool refines) {
   if (rank && (*rank < 1 || *rank > size)) {

@@ -9,6 +9,9 @@
 
 namespace eigenscape::detail {
 
+/// @throws InvalidArgument if one is given that is negative or not finite.
+void check_ridge(std::optional<double> ridge);
+
 /// The largest rank up to `size` with fewer unknowns than there are `measurements`, or at least 1.
 /// @throws InvalidArgument unless the rank given is from 1 to `size` and, if the answer is to be
 /// refined, the measurements outnumber its unknowns.

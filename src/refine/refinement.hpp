@@ -40,6 +40,10 @@ struct Refinement {
     return ending != Ending::interrupted && misfit <= exact_misfit<T>;
   }
 
+  [[nodiscard]] bool has_settled() const {
+    return ending == Ending::target || ending == Ending::stationary;
+  }
+
   /// No higher rank is called for.
   template <Scalar T>
   [[nodiscard]] bool is_final() const {

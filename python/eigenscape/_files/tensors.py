@@ -59,18 +59,13 @@ def short_label(label: str) -> str:
     return label if len(label) <= _LABEL_WIDTH else f"{label[: _LABEL_WIDTH - 3]}..."
 
 
-def _fullness(axes: Sequence[Array]) -> float:
-    """1 if these places name each cell of their grid once. Holes and repeats lower it."""
+def _is_grid(axes: Sequence[Array], *, may_repeat: bool) -> bool:
+    """Whether these places come near to naming each cell of their grid once."""
     shape, rows = [int(places.max()) + 1 for places in axes], len(axes[0])
     if (cells := math.prod(shape)) * _FULL > rows:
-        return 0
-    filled = np.count_nonzero(np.bincount(np.ravel_multi_index(tuple(axes), shape)))
-    return float(filled / cells * filled / rows)
-
-
-def _are_distinct(axes: Sequence[Array]) -> bool:
-    shape = [int(places.max()) + 1 for places in axes]
-    return bool(np.bincount(np.ravel_multi_index(tuple(axes), shape)).max() == 1)
+        return False
+    filled = int(np.count_nonzero(np.bincount(np.ravel_multi_index(tuple(axes), shape))))
+    return filled / cells * filled / rows > _FULL and (may_repeat or filled == rows)
 
 
 def _value_column(columns: list[Column]) -> Column:
@@ -83,7 +78,9 @@ def _value_column(columns: list[Column]) -> Column:
         for c in columns
     }
     varied = [column for column in numeric if levels[column].any()]
-    of_grid = [c for c in varied if _fullness([levels[o] for o in columns if o is not c]) > _FULL]
+    of_grid = [
+        c for c in varied if _is_grid([levels[o] for o in columns if o is not c], may_repeat=True)
+    ]
     titled = [column for column in of_grid or numeric if column.is_titled(AMOUNT)]
     for chosen in (of_grid, titled):
         if len(chosen) == 1:
@@ -120,7 +117,7 @@ def _doubt_axes(axes: dict[Column, tuple[Array, tuple[str, ...]]]) -> None:
         if len(places) > _FEW_ROWS and 2 * len(labels) > len(places):
             raise ValueError(f"{column} differs in most rows, so it may be no axis. {_CHOOSE}")
         others = [theirs for other, (theirs, _) in axes.items() if other is not column]
-        if len(others) >= _FEWEST_AXES and _fullness(others) > _FULL and _are_distinct(others):
+        if len(others) >= _FEWEST_AXES and _is_grid(others, may_repeat=False):
             raise ValueError(f"the rows differ without {column}, so it may be no axis. {_CHOOSE}")
     for (one, (places, labels)), (other, (theirs, _)) in permutations(axes.items(), 2):
         implied = np.empty(len(labels), np.int64)

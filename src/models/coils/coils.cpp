@@ -48,7 +48,7 @@ class Tuning {
         unmoved = walk(setting, 1) || walk(setting, -1) ? 1 : unmoved + 1;
       }
     } catch (const Interruption&) {
-      found.ending = Ending::interrupted;
+      // The best choice so far stands, and `finish` reports the interruption.
     }
     result.threshold = value(choice_, of_threshold);
     result.crop = value(choice_, of_crop);

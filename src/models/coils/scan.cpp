@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "eigenscape/runtime.hpp"
+#include "estimate/measurements.hpp"
 #include "solvers/orthonormalise.hpp"
 
 namespace eigenscape::detail {
@@ -27,9 +28,7 @@ void check_coil_options(const CoilOptions& model, Index coils) {
   if (model.crop && !(*model.crop >= 0 && *model.crop < 1)) {
     refuse("crop is ", *model.crop, ". Choose it from 0 to below 1.");
   }
-  if (model.ridge && !(*model.ridge >= 0 && std::isfinite(*model.ridge))) {
-    refuse("the ridge is ", *model.ridge, ". Choose a finite one from 0 up.");
-  }
+  check_ridge(model.ridge);
 }
 
 template <class T>

@@ -16,9 +16,7 @@ namespace detail {
 namespace {
 
 void check_observations(const Observations& seen, const CompletionOptions& model) {
-  if (model.ridge && !(*model.ridge >= 0 && std::isfinite(*model.ridge))) {
-    refuse("the ridge is ", *model.ridge, ". Choose a finite one of zero or more.");
-  }
+  check_ridge(model.ridge);
   if (std::ranges::all_of(seen.values, [](double value) { return value == 0; })) {
     refuse(seen.count == 0 ? "no entry is observed" : "all observed entries are zero",
            ", so there is nothing to complete. Check the data.");

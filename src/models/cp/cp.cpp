@@ -3,6 +3,7 @@
 #include "backend/host.hpp"
 #include "core/text.hpp"
 #include "estimate/error_bar.hpp"
+#include "estimate/measurements.hpp"
 #include "models/cp/search.hpp"
 #include "models/cp/spread.hpp"
 #include "solvers/orthonormalise.hpp"
@@ -19,9 +20,7 @@ void check_cp_options(const CpOptions& model) {
   if (model.starts < 1) {
     refuse("starts is ", model.starts, ". Choose at least 1.");
   }
-  if (model.ridge && !(*model.ridge >= 0 && std::isfinite(*model.ridge))) {
-    refuse("the ridge is ", *model.ridge, ". Choose a finite one from 0 up.");
-  }
+  check_ridge(model.ridge);
 }
 
 CpRank rank_for(const Seen& seen, std::optional<Index> rank, const CpOptions& model, FitJob& job) {
@@ -87,10 +86,9 @@ bool is_identifiable(const Seen& seen, Index rank) {
 bool judge_components(CpCost& cost, const Vector& x, bool is_nonnegative, FitJob& job,
                       Refinement& found, Cp& fit) {
   const FitOptions& options = job.options();
-  const bool has_ended_well = found.ending == Ending::target || found.ending == Ending::stationary;
   bool is_unique = false;
   try {
-    if (options.refine && options.certify && has_ended_well) {
+    if (options.refine && options.certify && found.has_settled()) {
       is_unique = is_rigid(cost, x, options.seed);
       const bool is_bounded = is_nonnegative && std::ranges::count(x, 0.0) > 0;
       if (!is_unique && !(is_bounded && is_rigid(cost, x, options.seed, Moving::positive)) &&

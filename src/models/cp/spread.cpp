@@ -4,6 +4,7 @@
 
 #include "estimate/solution_bar.hpp"
 #include "estimate/tangent.hpp"
+#include "factor/inverse.hpp"
 #include "models/cp/normal.hpp"
 
 namespace eigenscape::detail {
@@ -78,12 +79,11 @@ std::vector<char> mixed_components(CpCost& cost, const Vector& x) {
   const double variance = noise_variance(cost, x) / cost.seen.share();
   Matrix<double> unlike(layout.rank, layout.rank);
   for (Index n = 0; n < layout.axes(); ++n) {
-    const std::optional<Matrix<double>> root = cholesky(hadamard(grams, n));
-    if (!root) {
+    const std::optional<Matrix<double>> inverse = definite_inverse(hadamard(grams, n));
+    if (!inverse) {
       return std::vector<char>(layout.rank);
     }
-    const Matrix<double> half = upper_inverse(*root);
-    const Matrix<double> C = product(half, conjugate_transpose(half));
+    const Matrix<double>& C = *inverse;
     const Matrix<double>& G = grams[n];
     // Far in the tail of its χ².
     const auto freedom = static_cast<double>(layout.shape[n] - 1);
@@ -209,10 +209,10 @@ bool has_a_known_size(CpCost& cost, const Vector& x) {
   Vector slope = x;  // Of the logarithm of the weights' squares.
   const Vector weights = layout.balance(slope);
   const Matrix<double> lengths = column_products(layout, slope, slope);
+  const double squares = dot(weights, weights);
   for (Index p = 0; p < layout.size(); ++p) {
     const Index r = p % layout.rank;
-    slope[p] *=
-        weights[r] > 0 ? 2 * weights[r] * weights[r] / lengths(0, r) / dot(weights, weights) : 0;
+    slope[p] *= weights[r] > 0 ? 2 * weights[r] * weights[r] / lengths(0, r) / squares : 0;
   }
   CpNormal normal(cost, x);
   const CgResult found = normal.solve(slope, free_curvature * normal.typical(), limits);

@@ -47,13 +47,10 @@ Refinement fill_holes(const Seen& seen, Multilinear& model, const FitOptions& op
     }
     return found;
   };
-  const auto has_settled = [](const Refinement& found) {
-    return found.ending == Ending::target || found.ending == Ending::stationary;
-  };
   Refinement best = descend(model);
   RandomColumns random{options.seed, Stream::certificate, Distribution::gaussian};
   double angle = 0.3;
-  for (int shake = 0; shake < most_shakes && options.certify && has_settled(best); ++shake) {
+  for (int shake = 0; shake < most_shakes && options.certify && best.has_settled(); ++shake) {
     Multilinear other = shaken(model, angle, random);
     Refinement found = descend(other);
     found.iterations = best.iterations += found.iterations;
