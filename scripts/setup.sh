@@ -42,6 +42,24 @@ prepare_python() {
   [ -x .venv/bin/pip ] || python3 -m venv .venv
 }
 
+# Of a build's output, shows each tenth of Ninja's steps; and all of it if the build fails.
+with_progress() {
+  local log status=0
+  log=$(mktemp)
+  "$@" 2>&1 | tee "$log" | {
+    shown=0
+    while IFS= read -r line; do
+      [[ $line =~ ^\ *\[([0-9]+)/([0-9]+)\] ]] || continue
+      tenths=$((10 * BASH_REMATCH[1] / BASH_REMATCH[2]))
+      [ "${BASH_REMATCH[2]}" -lt 10 ] || [ "$tenths" = "$shown" ] || say "  built ${BASH_REMATCH[1]} of ${BASH_REMATCH[2]}"
+      shown=$tenths
+    done
+  } || status=$?
+  [ "$status" = 0 ] || cat "$log" >&2
+  rm "$log"
+  return "$status"
+}
+
 # install_requirements FILE: skipped while the file is unchanged.
 install_requirements() {
   local stamp
@@ -64,8 +82,8 @@ install_eigenscape() {
   [ "$sources" = "$(cat .venv/sources.installed 2>/dev/null)" ] && return 0
   say "Building eigenscape. The first time takes a few minutes."
   install_requirements scripts/requirements-build.txt
-  PATH="$PWD/.venv/bin:$PATH" .venv/bin/pip install --quiet --disable-pip-version-check \
-    --no-build-isolation --config-settings=build-dir=build/python . >&2
+  PATH="$PWD/.venv/bin:$PATH" with_progress .venv/bin/pip install --verbose \
+    --disable-pip-version-check --no-build-isolation --config-settings=build-dir=build/python .
   printf '%s\n' "$sources" >.venv/sources.installed
   printf '%s\n' "$EIGENSCAPE_CUDA" >.venv/cuda.installed
 }

@@ -38,7 +38,9 @@ target_link_libraries(eigenscape_shared_tests PUBLIC eigenscape::eigenscape GTes
 
 if(NOT EIGENSCAPE_PYTHON)
   find_package(ZLIB REQUIRED)
-  add_executable(eigenscape_tests ${host_tests} support/host_main.cpp)
+  # The C interface is compiled in, since its shared library holds a second copy of ours.
+  file(GLOB c_interface CONFIGURE_DEPENDS ../src/c/*.cpp)
+  add_executable(eigenscape_tests ${host_tests} ${c_interface} support/host_main.cpp)
   eigenscape_compile_by_folder(eigenscape_tests)
   target_link_libraries(eigenscape_tests PRIVATE eigenscape_shared_tests ZLIB::ZLIB)
 endif()

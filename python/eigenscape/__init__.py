@@ -36,6 +36,7 @@ from ._results import (
     Certificate as Certificate,
     ConvergenceWarning as ConvergenceWarning,
     Eigenpairs as Eigenpairs,
+    FallbackWarning as FallbackWarning,
     Path as Path,
     Progress as Progress,
     Report as Report,
@@ -43,6 +44,8 @@ from ._results import (
     Svd as Svd,
 )
 from ._scipy.eigsh import eigsh as eigsh
+from ._scipy.lobpcg import lobpcg as lobpcg
+from ._scipy.patch import Patch as Patch, patch as patch, unpatch as unpatch
 from ._scipy.svds import svds as svds
 from ._solve import certify as certify, eigenpairs as eigenpairs, svd as svd
 

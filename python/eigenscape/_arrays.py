@@ -1,6 +1,8 @@
 """Users' arrays in the forms that the core reads."""
 
+import array as typed_lists
 from collections.abc import Callable
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import scipy.sparse as sp
 
 from . import _core
 from ._gpu_arrays import dtype_of, library_of
+from ._objects import plain
 from ._types import Array
 
 
@@ -42,14 +45,35 @@ def require_real(array: Any, dtype: np.dtype[Any], role: str) -> Any:
     return array.real
 
 
+def _is_array(values: Any) -> bool:
+    is_listed = isinstance(values, Number | str | bytes | range | memoryview | typed_lists.array)
+    return is_listed or hasattr(values, "__array__") or hasattr(values, "__array_interface__")
+
+
+def vetted(values: Any, role: str) -> Any:
+    """NumPy walks whatever can be indexed, entry by entry. Only Python's own lists get that far."""
+    if not isinstance(values, list | tuple):
+        if _is_array(values):
+            return values
+        raise ValueError(
+            f"{role} has the type {type(values).__name__}, which eigenscape does not take. Convert "
+            "it to a NumPy array or a SciPy sparse matrix."
+        )
+    kinds = (kind for kind in set(map(type, values)) if hasattr(kind, "__getitem__"))
+    if all(issubclass(kind, np.ndarray | np.generic | str | bytes) for kind in kinds):
+        return values
+    return [vetted(plain(part, role), f"a part of {role}") for part in values]
+
+
 def as_array(values: Any, role: str) -> Array:
     if type(values) is np.ndarray:
         return values
     refuse_gpu(values, role)
+    values = plain(values, role)
     if np.ma.is_masked(values):
         raise ValueError(f"{role} has masked entries. Fill them in first.")
     if not sp.issparse(values):
-        return np.asarray(values)
+        return np.asarray(vetted(values, role))
     size = np.prod(values.shape, dtype=float) * values.dtype.itemsize
     _core.require_memory(size, f"a dense copy of {role}", "Check its shape.")
     return np.asarray(values.toarray())

@@ -8,11 +8,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from . import _core
-from ._arrays import as_array, cast, working_dtype
+from ._arrays import as_array, cast, vetted, working_dtype
 from ._core import batch as core
 from ._from_core import as_report
 from ._gpu_arrays import library_of
+from ._objects import plain
 from ._results import Certificate, Eigenpairs, Verdict
+from ._tensors import is_host_tensor
 
 _WORST_TO_BEST: tuple[Verdict, ...] = ("unconverged", "saddle", "undecided", "tie", "optimal")
 
@@ -20,14 +22,25 @@ _WORST_TO_BEST: tuple[Verdict, ...] = ("unconverged", "saddle", "undecided", "ti
 def is_stack(A: Any) -> bool:
     """Whether A is an array with three axes, or a list of matrices."""
     if isinstance(A, list | tuple):
-        return len(A) > 0 and np.ndim(A[0]) == 2
-    return (isinstance(A, np.ndarray) or library_of(A) is not None) and len(A.shape) == 3
+        return len(A) > 0 and np.ndim(_matrix_of(A[0])) == 2
+    is_array = isinstance(A, np.ndarray) or is_host_tensor(A) or library_of(A) is not None
+    return is_array and len(A.shape) == 3
+
+
+def _matrix_of(part: Any) -> Any:
+    matrix = plain(part)
+    return (
+        vetted(matrix, "the matrix")
+        if isinstance(matrix, list | tuple) or not hasattr(matrix, "ndim")
+        else matrix
+    )
 
 
 def solve_batch(A: Any, k: int, options: _core.EigenpairOptions, **operands: Any) -> Eigenpairs:
     for name, operand in operands.items():
         if operand is not None:
             raise ValueError(f"a batch takes no {name}. Solve its matrices one by one.")
+    A = list(map(_matrix_of, A)) if isinstance(A, list | tuple) else as_array(A, "the batch")
     if not isinstance(A, np.ndarray) and any(map(sp.issparse, A)):
         raise ValueError(
             "a batch takes dense matrices. Call toarray() on each, or solve one by one."

@@ -7,9 +7,9 @@ import numpy as np
 from . import _core
 from ._places import HOST, Place
 from ._results import Certificate, Eigenpairs, Path, Progress, Report, Status, Svd, Verdict
-from ._types import Array
+from ._types import Array, Names
 
-Labels = tuple[str, ...] | None
+Labels = Names | None
 
 
 def as_progress(step: _core.Progress) -> Progress:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ._tensors import from_tensor, is_host_tensor
 from ._types import Array
 
 
@@ -168,5 +169,7 @@ def dtype_of(data: Any) -> Any:
 
 
 def on_host(data: Any) -> Any:
+    if is_host_tensor(data):
+        return from_tensor(data)
     library = library_of(data)
     return data if library is None else library.to_numpy(data)

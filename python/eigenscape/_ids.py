@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import cast
-from ._labelled import is_a
+from ._arrays import cast, vetted
+from ._objects import is_a, is_frame, plain
+from ._tensors import from_tensor, is_host_tensor
 from ._types import Array
 
 
@@ -60,6 +61,7 @@ def is_absent(entry: Any) -> bool:
 
 def as_list(values: Any, role: str) -> Any:
     """One name counts as a list of one."""
+    values = from_tensor(values, role) if is_host_tensor(values) else values
     if isinstance(values, str) or np.ndim(values if hasattr(values, "ndim") else []) == 0:
         return [values]
     if getattr(values, "ndim", 1) != 1:
@@ -103,8 +105,10 @@ def as_pairs(first: Any, second: Any, roles: Sequence[str] = ("first", "second")
 
 def as_floats(values: Any, role: str) -> Array:
     """Missing values become NaN, which the core refuses by their place."""
+    is_pandas = _is_pandas(values) or is_frame(values)
+    values = values if is_pandas else vetted(plain(values, role), role)
     try:
-        if _is_pandas(values) or is_a(values, "pandas", "DataFrame"):
+        if is_pandas:
             return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
         given = values if hasattr(values, "dtype") else np.asarray(values)
         given = given.astype(np.float64) if given.dtype == object else given

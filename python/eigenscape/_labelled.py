@@ -1,4 +1,4 @@
-"""Data with names: files, pandas frames and networkx graphs. Neither library is imported here."""
+"""Data with names: files, pandas frames, AnnData and networkx graphs."""
 
 import sys
 from collections.abc import Hashable, Iterable
@@ -9,9 +9,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from . import _core
+from ._arrays import as_array
 from ._files.matrix_file import MatrixFile, counted, listed
 from ._files.tables.titles import ROW_NUMBER, endpoints, likely_weights
-from ._types import MatrixLike, Names
+from ._objects import is_a, is_anndata, is_frame, names_of, plain
+from ._types import Array, MatrixLike, Names
 
 
 class Labelled(NamedTuple):
@@ -22,28 +24,36 @@ class Labelled(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
-def is_a(data: Any, module: str, kind: str) -> bool:
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], kind))
-
-
 def _numbers(frame: Any) -> MatrixLike:
-    is_single = all(str(dtype).lower().endswith("float32") for dtype in frame.dtypes)
-    if all(
-        is_a(dtype, "pandas", "SparseDtype") and dtype.fill_value == 0 for dtype in frame.dtypes
-    ):
-        return sp.csr_array(frame.sparse.to_coo())
     if any(dtype.kind == "c" for dtype in frame.dtypes):
         raise ValueError("the frame has complex numbers. Pass real ones.")
-    return frame.to_numpy(np.float32 if is_single else np.float64, na_value=np.nan)
+    return plain(frame, "the frame")
+
+
+def _is_numeric(frame: Any) -> Array:
+    return np.array([dtype.kind in "biufc" for dtype in frame.dtypes], bool)
+
+
+def _text_of(frame: Any) -> tuple[tuple[Hashable, Names], ...]:
+    return tuple((name, tuple(cells)) for name, cells in frame.loc[:, ~_is_numeric(frame)].items())
+
+
+def _from_anndata(data: Any) -> Labelled:
+    X = plain(data)
+    text = _text_of(data.obs) if is_a(data, "anndata", "AnnData") else ()
+    is_marked = "highly_variable" in data.var and not data.var["highly_variable"].all()
+    notice = "used every gene; for scanpy's choice, pass adata[:, adata.var.highly_variable]"
+    X = X if sp.issparse(X) else as_array(X, "X")
+    return Labelled(X, *names_of(data), text, (notice,) * is_marked)
 
 
 def _from_frame(frame: Any) -> Labelled:
     frame = frame.infer_objects()
-    is_numeric = np.array([dtype.kind in "biufc" for dtype in frame.dtypes], bool)
+    is_numeric = _is_numeric(frame)
     if not is_numeric.any():
         raise ValueError("the frame has no column of numbers. Convert some with pandas.to_numeric.")
     numbers = frame if is_numeric.all() else frame.loc[:, is_numeric]
-    text = tuple((name, tuple(cells)) for name, cells in frame.loc[:, ~is_numeric].items())
+    text = _text_of(frame)
     notices = (f"kept {listed([name for name, _ in text])} as labels",) if text else ()
     return Labelled(_numbers(numbers), tuple(frame.index), tuple(numbers.columns), text, notices)
 
@@ -77,11 +87,13 @@ def _complete_rows(data: Labelled) -> Labelled:
 
 def as_samples(X: Any) -> Labelled:
     """Rows that have names can be left out without confusion, and so may be incomplete."""
-    if is_a(X, "pandas", "DataFrame"):
+    if is_frame(X):
         return _complete_rows(_from_frame(X))
+    if is_anndata(X):
+        return _complete_rows(_from_anndata(X))
     if isinstance(X, MatrixFile):
         return _complete_rows(from_file(X))
-    return Labelled(X)
+    return Labelled(plain(X), *names_of(X))
 
 
 def from_file(X: MatrixFile) -> Labelled:
@@ -110,10 +122,6 @@ def _from_edges(frame: Any) -> Labelled:
     return Labelled(edges if is_weighted else edges.astype(bool), tuple(nodes), notices=notices)
 
 
-def is_networkx(graph: Any) -> bool:
-    return is_a(graph, "networkx", "Graph")
-
-
 def as_graph(graph: Any) -> Labelled:
     """The core refuses negative weights too, but cannot name their nodes."""
     data = _with_names(graph)
@@ -128,12 +136,10 @@ def as_graph(graph: Any) -> Labelled:
 
 
 def _with_names(graph: Any) -> Labelled:
-    if is_networkx(graph):
-        if len(graph) == 0:
-            raise ValueError("the graph has no nodes, and so no communities. Check the input.")
-        weights = sys.modules["networkx"].to_scipy_sparse_array(graph, dtype=np.float64)
-        return Labelled(weights, tuple(graph))
-    if is_a(graph, "pandas", "DataFrame"):
+    if is_a(graph, "anndata", "AnnData") and "connectivities" in graph.obsp:
+        notices = ('took obsp["connectivities"] as the graph',)
+        return Labelled(graph.obsp["connectivities"], tuple(graph.obs_names), notices=notices)
+    if is_frame(graph):
         rows, place = list(map(str, graph.index)), {str(name): j for j, name in enumerate(graph)}
         if len(rows) == len(place) == graph.shape[1] and set(rows) == set(place):
             return Labelled(
@@ -146,6 +152,4 @@ def _with_names(graph: Any) -> Labelled:
         ):
             return Labelled(_numbers(graph), tuple(graph.columns))
         return _from_edges(graph)
-    if isinstance(graph, MatrixFile):
-        return Labelled(graph.matrix, graph.row_labels)
-    return Labelled(graph)
+    return Labelled(plain(graph), names_of(graph)[0])

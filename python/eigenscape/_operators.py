@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from inspect import isroutine
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -15,8 +16,8 @@ from scipy.sparse.linalg import LinearOperator
 from . import _core
 from ._arrays import as_array, as_columns, cast, working_dtype
 from ._callbacks import callback, checked_product, takes_blocks
-from ._files.matrix_file import MatrixFile
 from ._gpu_arrays import Library, dtype_of, library_of, on_host
+from ._objects import plain
 from ._places import HOST, Place, placed
 from ._ranks import fingerprint, ranks_of
 from ._types import Array, MatrixLike, Sparse
@@ -92,23 +93,28 @@ def weighted_gram(A: MatrixLike, weights: Any = None, *, comm: Any = None) -> Li
     `weights` has one real number for each row of A, or is None for all ones. With the mpi4py
     communicator `comm`, each rank passes its own rows and their weights.
     """
-    return GramOperator(A, weights, comm)
+    return GramOperator(A if comm else plain(A), weights, comm)
+
+
+def _is_diagonal(A: Any) -> bool:
+    if isinstance(A, list | tuple):
+        return not (A and hasattr(A[0], "__len__"))
+    return getattr(A, "ndim", None) == 1 or isinstance(A, range)
 
 
 def _form(A: Any) -> str:
-    A = A.matrix if isinstance(A, MatrixFile) else A
+    A = plain(A)
     if A is None or sp.issparse(A):
         return "none" if A is None else "sparse"
     if hasattr(A, "matvec"):
         return "a weighted_gram" if isinstance(A, GramOperator) else "an operator"
-    return "a function" if callable(A) else "a diagonal" if np.ndim(A) == 1 else "dense"
+    return "a function" if callable(A) else "a diagonal" if _is_diagonal(A) else "dense"
 
 
 def wrap(A: MatrixLike, place: Place = HOST) -> Wrapped:
-    if isinstance(A, MatrixFile):
-        return wrap(A.matrix, place)
+    given, A = A, plain(A)
     if place.ranks:
-        names = fingerprint(getattr(A, "columns", None))
+        names = fingerprint(getattr(given, "columns", None))
         place.ranks.require_same({"the matrix's form": _form(A), "the columns' names": names})
     if isinstance(A, GramOperator):
         return A._wrap_at(place)
@@ -121,7 +127,7 @@ def wrap(A: MatrixLike, place: Place = HOST) -> Wrapped:
         return _wrap_sparse(A, place)
     if isinstance(A, str | os.PathLike):
         raise ValueError("the matrix is a file name. Pass eigenscape.read(name).")
-    if callable(A):
+    if isroutine(A) or isinstance(A, partial):
         raise ValueError(
             "a function has no size. Pass "
             "scipy.sparse.linalg.LinearOperator((n, n), matvec=function, dtype=float)."
@@ -143,7 +149,7 @@ def widened(A: MatrixLike, wrapped: Wrapped, dtype: np.dtype[Any]) -> Wrapped:
 
 def wrap_as(A: MatrixLike, dtype: np.dtype[Any], place: Place = HOST) -> Wrapped:
     """A in the given number type, which is complex if A is. An operator still gets its own."""
-    A = A.matrix if isinstance(A, MatrixFile) else A
+    A = plain(A)
     if sp.issparse(A):
         return wrap(A.astype(dtype, copy=False), place)
     if (library := place.admit(A, "the matrix")) and not hasattr(A, "matvec"):
@@ -178,7 +184,7 @@ def wrap_together(
         place.ranks.require_same({name: _form(other) for name, other in others.items()})
         place = replace(place, is_square=True)
     wrapped = wrap(A, place)
-    given = {name: other for name, other in others.items() if other is not None}
+    given = {name: plain(other, name) for name, other in others.items() if other is not None}
     dtype = wrapped.dtype
     for name, other in given.items():
         place.admit(other, name)
@@ -186,7 +192,7 @@ def wrap_together(
             given[name] = SimpleNamespace(
                 shape=wrapped.shape[:1] * 2, dtype=wrapped.dtype, matvec=other
             )
-        elif np.ndim(other) == 1 and not sp.issparse(other):
+        elif _is_diagonal(other) and not sp.issparse(other):
             diagonal = as_array(on_host(other), name)
             given[name] = _diagonal_rows(diagonal, place)
         try:

@@ -48,7 +48,7 @@ class MaskedFourier(CoreOperator):
 
     def image(self, x: Any) -> Array:
         """A vector of unknowns as a picture."""
-        values = np.asarray(x)
+        values = as_array(x, "x")
         if values.size != self.shape[1]:
             raise ValueError(f"x has {values.size} entries. Pass {self.shape[1]}.")
         if self._pixels is None:

@@ -5,7 +5,7 @@ import warnings
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, cast
 
-from ._types import Array
+from ._types import Array, Names
 
 Status = Literal["converged", "product_limit", "time_limit", "stopped", "stagnated"]
 Verdict = Literal["optimal", "tie", "saddle", "unconverged", "undecided"]
@@ -17,6 +17,10 @@ class ConvergenceWarning(UserWarning):
 
 class RoundingWarning(UserWarning):
     """Some values are only the rounding of much larger entries."""
+
+
+class FallbackWarning(UserWarning):
+    """Under a patch, a call has gone to SciPy after all."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,8 @@ class Path:
 class Certificate:
     """Whether k vectors span the k wanted eigenvectors. A bound that is not known is infinite."""
 
+    _answer = ("escape",)
+
     verdict: Verdict
     message: str
     which: str
@@ -123,6 +129,8 @@ class Certificate:
 class Eigenpairs:
     """Eigenpairs, most wanted first. In a batch every array has a first axis for the matrix."""
 
+    _answer = ("values", "vectors", "certificate")
+
     values: Array
     vectors: Array = field(repr=False)
     """Columns, orthonormal in the mass matrix's product. Each one's largest entry is positive."""
@@ -134,8 +142,8 @@ class Eigenpairs:
     """Whether each value exceeds its error bound in size."""
     certificate: Certificate | None
     report: Report
-    labels: tuple[str, ...] | None = field(repr=False)
-    """The name of each row of `vectors`, if the matrix came from a file with names."""
+    labels: Names | None = field(repr=False)
+    """The name of each row of `vectors`, if the matrix has names."""
     path: Path | None = field(repr=False)
     """Only from a Riemannian method."""
 
@@ -149,6 +157,8 @@ class Eigenpairs:
 class Svd:
     """Singular triplets, most wanted first: A @ right = left * values."""
 
+    _answer = ("left", "values", "right", "certificate")
+
     left: Array = field(repr=False)
     values: Array
     right: Array = field(repr=False)
@@ -161,9 +171,9 @@ class Svd:
     """Whether each value exceeds its error bound."""
     certificate: Certificate | None
     report: Report
-    left_labels: tuple[str, ...] | None = field(repr=False)
-    """The names of the matrix's rows, if it came from a file with names."""
-    right_labels: tuple[str, ...] | None = field(repr=False)
+    left_labels: Names | None = field(repr=False)
+    """The names of the matrix's rows, if it has any."""
+    right_labels: Names | None = field(repr=False)
 
     @property
     def ok(self) -> bool:

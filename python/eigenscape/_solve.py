@@ -7,12 +7,13 @@ from scipy.linalg import cython_lapack
 
 from . import _core
 from ._batch import is_stack, solve_batch
-from ._files.matrix_file import MatrixFile
 from ._from_core import as_certificate, as_eigenpairs, as_svd
+from ._objects import names_of
 from ._operators import Wrapped, wrap, wrap_together
 from ._options import Callback, band_ends, choice, integer, real, run_options
 from ._places import HOST, Place, placed
 from ._results import Certificate, Eigenpairs, Svd, warn_unless_ok
+from ._tensors import like
 from ._types import Array, MatrixLike
 
 Which = Literal["largest", "smallest", "magnitude"]
@@ -47,9 +48,10 @@ def eigenpairs(
     """The k extreme eigenpairs of a symmetric or Hermitian matrix, or all those in a band.
 
     Args:
-        A: An array, a SciPy sparse matrix, a LinearOperator, or what `read` returns. An array of
-            shape (count, n, n) is a batch. What CuPy or PyTorch holds on a GPU is solved there,
-            and the values and vectors come back as the same kind.
+        A: An array, a SciPy sparse matrix, a LinearOperator, a tensor, a pandas frame, an
+            AnnData, a networkx graph, or what `read` returns. An array of shape (count, n, n) is a
+            batch. What CuPy or PyTorch holds on a GPU is solved there. For their arrays, the values
+            and vectors come back as the same kind.
         k: How many pairs, from 1 to the size of A.
         which: The algebraically largest or smallest values, or the largest in magnitude.
         between: Find every pair in the closed interval (low, high), ascending, in place of `k`
@@ -110,11 +112,11 @@ def eigenpairs(
             else:
                 found = _core.band_pairs(core, _core.Band(*wanted), options)
                 vectors = place.give(found.vectors)
-            labels = A.row_labels if isinstance(A, MatrixFile) else None
+            labels = names_of(A)[0]
             band = None if isinstance(wanted, int) else wanted
             result = as_eigenpairs(found, vectors, which, options.near, place, labels, band)
     warn_unless_ok(result)
-    return result
+    return like(A, result)
 
 
 def svd(
@@ -146,7 +148,7 @@ def svd(
         options.failure_probability = real(failure_probability, "failure_probability")
         result, _ = solve_svd(A, k, start, options, place)
     warn_unless_ok(result)
-    return result
+    return like(A, result)
 
 
 def solve_svd(
@@ -156,8 +158,7 @@ def solve_svd(
     wrapped = wrap(A, place)
     options.start = None if start is None else place.columns(start, wrapped.dtype, "start")
     found, vectors = find_triplets(_core.svd, wrapped, integer(k, "k"), options, place)
-    labels = (A.row_labels, A.column_labels) if isinstance(A, MatrixFile) else (None, None)
-    return as_svd(found, vectors, options.which.name, place, labels), found.lost
+    return as_svd(found, vectors, options.which.name, place, names_of(A)), found.lost
 
 
 def find_triplets(
@@ -202,7 +203,7 @@ def certify(
         (core, dtype, _), cores = wrap_together(A, place, mass=mass, inverse=inverse)
         options.mass, options.inverse = cores
         found = _core.certify(core, place.columns(vectors, dtype, "vectors"), options)
-        return as_certificate(found, which, options.near, place)
+        return like(A, as_certificate(found, which, options.near, place))
 
 
 def _set_aim(

@@ -18,6 +18,20 @@ constexpr double least_probability = 1e-100;
 constexpr double hidden_difference = 1e-4;
 constexpr int usual_digits = 6;
 
+/// Entries that differ by more than this share of their row are no noise of computing. The
+/// symmetric part would then have other eigenvalues, and is not advised.
+constexpr double structural_difference = 1e-4;
+
+/// Where to go with a matrix that is not meant to be Hermitian.
+std::string ways_for_unsymmetric(Role role) {
+  if (!role.adjective.empty()) {
+    return "";
+  }
+  return " For the eigenvalues of a general matrix use SciPy's eigs, and for its singular values "
+         "svd. For a reversible Markov chain P with the stationary distribution p, pass diag(p) P, "
+         "with p as the mass.";
+}
+
 /// Names a pair of entries that disagree: (A − Aᴴ)x shows their row, and that row their column.
 template <class T>
 [[noreturn]] void refuse_asymmetry(const LinearMap<T>& A, std::uint64_t seed, Role role) {
@@ -27,7 +41,7 @@ template <class T>
   if (!A.is_stored()) {
     refuse("the ", role.adjective, "operator is not ", property, ": x.(", letter, "y) and (",
            letter, "x).y differ for random x and y. Check that it is linear and equals ", adjoint,
-           ", or loosen tol if its products are inexact.");
+           ", or loosen tol if its products are inexact.", ways_for_unsymmetric(role));
   }
   const Space<T>& space = A.domain();
   const Tall<T> work = space.allocate(4);
@@ -51,12 +65,20 @@ template <class T>
   const auto lower = static_cast<T>(row(0, 0));
   const bool is_close = std::abs(upper - conjugate(lower)) < hidden_difference * std::abs(upper);
   const int count = is_close ? std::numeric_limits<Real<T>>::max_digits10 : usual_digits;
+  const double largest = std::abs(space.largest_entries(work.columns(1, 1))[0].value);
+  const bool is_noise =
+      role.is_measurement || std::abs(upper - conjugate(lower)) < structural_difference * largest;
+  const bool lacks_twin = upper == T{} || lower == T{};
+  const std::string remedy = is_noise
+                                 ? text(" If that is noise, pass (", letter, " + ", adjoint, ")/2.")
+                                 : ways_for_unsymmetric(role);
   refuse("the ", role.adjective, "matrix is not ", property, ": ", letter, "[", i, ", ", j,
          "] = ", digits(upper, count),
          i == j ? " is not real"
                 : text(" but ", letter, "[", j, ", ", i, "] = ", digits(lower, count)),
-         " (indices from 0). If that is noise, pass (", letter, " + ", adjoint,
-         ")/2; if only one triangle is stored, fill in the other.");
+         " (indices from 0).",
+         lacks_twin ? " If only one triangle is stored, fill in the other." : "",
+         remedy.empty() && !lacks_twin ? " Check how it was assembled." : remedy);
 }
 
 }  // namespace

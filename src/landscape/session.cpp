@@ -50,8 +50,9 @@ Subject<T> Session::admit(const Operator<T>& M, std::string_view role) {
     if (M.rows() < 2) {
       refuse("the matrix is 1 x 1, so its cost is constant. Pass a larger one.");
     }
-    const Measured<T> checked = check_hermitian(
-        hosted(M.undivided_map()), {tolerance_of<T>(options_.tol)}, options_.seed, budget_);
+    const Measured<T> checked =
+        check_hermitian(hosted(M.undivided_map()), {tolerance_of<T>(options_.tol)}, options_.seed,
+                        budget_, {.adjective = "", .is_measurement = true});
     return {std::make_shared<WorkingMap<T>>(checked.map, checked.scale, budget_),
             1 / checked.scale,
             {{options_.tol.value_or(landscape_tol)}, {epsilon<T>, checked.norm, checked.noise}}};

@@ -10,6 +10,7 @@ namespace eigenscape::detail {
 struct Role {
   std::string_view adjective;
   char letter = 'A';
+  bool is_measurement = false;  ///< Of a Hermitian matrix, so any asymmetry is noise.
 };
 
 /// A map, and what two random products show of it.

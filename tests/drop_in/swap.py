@@ -1,19 +1,9 @@
-"""A pytest plugin that runs SciPy's and scikit-learn's shipped tests on our `eigsh` and `svds`."""
-
-import functools
-import importlib
-from collections import Counter
+"""A pytest plugin that runs other libraries' shipped tests under `eigenscape.patch`."""
 
 import pytest
 
 import eigenscape
 
-SKLEARN_MODULES = (
-    "sklearn.decomposition._kernel_pca",
-    "sklearn.decomposition._truncated_svd",
-    "sklearn.manifold._locally_linear",
-    "sklearn.manifold._spectral_embedding",
-)
 ABOUT_EIGSH = (
     *("test_symmetric_", "test_hermitian_", "test_eigsh_"),
     *("test_parallel_threads", "test_reentering"),
@@ -28,16 +18,7 @@ QUIRKS = {
     "Test_SVDS_LOBPCG": "demands the warnings of SciPy's own LOBPCG",
     "test_singular_matrix": "demands an error for a shift on an eigenvalue",
 }
-calls = Counter()
-
-
-def counted(function):
-    @functools.wraps(function)
-    def call(*args, **keywords):
-        calls[function.__name__] += 1
-        return function(*args, **keywords)
-
-    return call
+calls = eigenscape.patch()
 
 
 def pytest_collection_modifyitems(items):
@@ -53,21 +34,12 @@ def pytest_collection_modifyitems(items):
                 item.add_marker(pytest.mark.skip(reason=f"{name} {QUIRKS[name]}"))
 
 
-@pytest.fixture(autouse=True)
-def swapped(request, monkeypatch):
-    is_scipy = request.module.__name__.startswith("scipy")
-    for module in [request.module] if is_scipy else map(importlib.import_module, SKLEARN_MODULES):
-        for name in ("eigsh", "svds"):
-            if hasattr(module, name):
-                monkeypatch.setattr(module, name, counted(getattr(eigenscape, name)))
-
-
 @pytest.fixture
 def num_parallel_threads():
     return 1
 
 
 def pytest_sessionfinish(session):
-    if set(calls) != {"eigsh", "svds"}:
-        print(f"\nThe swap did not take effect: only {dict(calls)} were called.")
+    print(f"\n{calls}")
+    if calls.served == 0:
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

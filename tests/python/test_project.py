@@ -7,7 +7,7 @@ ROOT = Path(__file__).parents[2]
 LAYERS = [
     *("core", "comm", "backend", "factor", "io", "operators", "geometry", "solvers"),
     *("certificate", "transforms", "driver", "batch", "api", "band", "refine", "estimate"),
-    *("tensors", "models", "landscape"),
+    *("tensors", "models", "landscape", "c"),
 ]
 
 

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from .. import _core
 from .._arrays import cast
 from .._files.archive import check_version
 from .._files.binary import decoding
-from .._files.matrix_file import MatrixFile
 from .._files.read import naming
 from .._files.saved import save_archive
 from .._from_core import as_eigenpairs, as_report
@@ -51,6 +50,8 @@ class FitReport(Report):
 @dataclass(frozen=True, eq=False)
 class Fit(Generic[Solution]):
     """An estimate from measurements."""
+
+    _answer: ClassVar[tuple[str, ...]] = ("solution",)
 
     spectral: Eigenpairs | None = field(repr=False)
     """The warm start. None if a `start` took its place."""
@@ -106,7 +107,7 @@ def checked_rank(rank: Rank) -> int | None:
 def measurements(y: Any, dtype: np.dtype[Any]) -> Array:
     """Masked values become NaN."""
     given = np.where(y.mask, np.nan, y.data) if np.ma.is_masked(y) else y
-    return cast(y.matrix if isinstance(y, MatrixFile) else given, dtype, "y").ravel()
+    return cast(given, dtype, "y").ravel()
 
 
 def as_fit_report(report: _core.FitReport, earlier_notices: tuple[str, ...] = ()) -> FitReport:

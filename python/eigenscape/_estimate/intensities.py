@@ -6,7 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from .. import _core
-from .._arrays import as_columns
+from .._arrays import as_array, as_columns, vetted
+from .._objects import plain
 from .._operators import Wrapped
 from .._options import choice
 from .._types import Array
@@ -20,10 +21,12 @@ def intensity_input(
 ) -> tuple[Array, _core.IntensityOptions]:
     """The intensities and their model, in the precision of A."""
     _, dtype, (_, n) = A
+    y = vetted(plain(y, "y"), "y")
     model = _core.IntensityOptions()
     if np.iscomplexobj(y) and np.imag(y).any():
         raise ValueError("y is complex. Pass the intensities abs(A @ x) ** 2.")
     if start is not None:
+        start = start if hasattr(start, "vectors") else as_array(start, "start")
         is_signal = rank == 1 and np.size(start) == n
         model.start = as_columns(np.ravel(start) if is_signal else start, dtype, "start")
     model.noise = choice(noise, _core.Noise, "noise")

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import _core
 from .._files.saved import save_array
+from .._tensors import on_arrays
 from .._types import Array
 from .fit import Fit, save_fit
 
@@ -15,6 +16,8 @@ from .fit import Fit, save_fit
 @dataclass(frozen=True, eq=False)
 class LowRank:
     """The matrix left @ right.conj().T, which `numpy.asarray` forms."""
+
+    _answer: ClassVar[tuple[str, ...]] = ("left", "right")
 
     left: Array = field(repr=False)
     right: Array = field(repr=False)
@@ -27,6 +30,7 @@ class LowRank:
     def rank(self) -> int:
         return int(self.left.shape[1])
 
+    @on_arrays
     def toarray(self) -> Array:
         size = float(self.left.itemsize) * self.shape[0] * self.shape[1]
         _core.require_memory(size, "the whole matrix", "Use its factors.")

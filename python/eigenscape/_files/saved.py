@@ -12,7 +12,7 @@ import numpy as np
 
 from .._arrays import as_array
 from .._results import Certificate, Eigenpairs, Svd
-from .._types import Array
+from .._types import Array, Names
 from .archive import FORMAT_VERSION, check_version, open_archive
 from .binary import decoding
 from .images.write import write_picture
@@ -101,9 +101,9 @@ def save_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]])
         text.detach()
 
 
-def labelled(labels: tuple[str, ...] | None, vectors: Array, *lead: str) -> Iterator[list[Any]]:
+def labelled(labels: Names | None, vectors: Array, *lead: str) -> Iterator[list[Any]]:
     for label, row in zip(labels or map(str, range(len(vectors))), vectors, strict=True):
-        yield [*lead, as_text(label), *row.tolist()]
+        yield [*lead, as_text(str(label)), *row.tolist()]
 
 
 def save_array(path: Path, array: Array, names: Vocabulary | None = None) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from .._core import deconvolution as core
 from .._estimate.fit import Bars, Fit, as_fit, save_fit, set_stages, stage_options
 from .._files.saved import save_array
 from .._options import Callback, integer
+from .._tensors import like
 from .._types import Array
 
 __all__ = ["Deconvolution", "blind_deconvolution"]
@@ -19,6 +20,8 @@ __all__ = ["Deconvolution", "blind_deconvolution"]
 @dataclass(frozen=True, eq=False)
 class Deconvolution:
     """The data show only the two together, so the kernel's scale is a convention."""
+
+    _answer: ClassVar[tuple[str, ...]] = ("kernel", "message")
 
     kernel: Array
     """Of unit norm, with its largest entry positive."""
@@ -63,7 +66,7 @@ def blind_deconvolution(
     dtype = np.dtype(complex if is_complex(samples) or is_complex(columns) else float)
     given = cast(samples, dtype, "y").ravel(), as_columns(columns, dtype, "code")
     found, solution = core.blind_deconvolution(*given, integer(taps, "taps"), options)
-    return as_fit(found, Deconvolution(solution.kernel, solution.message))
+    return like(y, as_fit(found, Deconvolution(solution.kernel, solution.message)))
 
 
 def save(path: Path, fit: Fit[Deconvolution]) -> None:

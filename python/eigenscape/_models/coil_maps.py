@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .._estimate.fit import (
 from .._files.saved import save_array
 from .._options import Callback, integer, real
 from .._results import Eigenpairs
+from .._tensors import like, on_arrays
 from .._types import Array
 
 __all__ = ["CoilMaps", "coil_maps"]
@@ -29,6 +30,8 @@ SETTINGS = ("validation_error", "size", "calibration", "threshold", "crop", "rid
 @dataclass(frozen=True, eq=False)
 class CoilMaps:
     """The maps, the picture, and the settings that made them."""
+
+    _answer: ClassVar[tuple[str, ...]] = ("maps", "values", "image")
 
     maps: Array = field(repr=False)
     """Sets × coils × rows × columns: of unit norm over the coils, or zero."""
@@ -53,10 +56,12 @@ class CoilMaps:
         """Whether it has converged, and predicts the samples that were held out."""
         return self.report.status == "converged"
 
+    @on_arrays
     def picture(self) -> Array:
         """The sizes in `image`, with all sets together."""
         return np.asarray(np.hypot.reduce(abs(self._image()), axis=0))
 
+    @on_arrays
     def predict(self) -> Array:
         """All of k-space, as the maps and the picture have it."""
         maps = np.ascontiguousarray(self.maps)
@@ -132,7 +137,7 @@ def coil_maps(
         report=as_fit_report(found.report),
     )
     warn_unless_converged(result.report)
-    return result
+    return like(kspace, result)
 
 
 def save(path: Path, result: CoilMaps) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from .._labelled import as_graph
 from .._operators import wrap_as
 from .._options import Callback, choice, integer, real, run_options
 from .._results import warn_unless_ok
+from .._tensors import like
 from .._types import Array, MatrixLike, Names
 
 __all__ = ["Communities", "communities"]
@@ -25,6 +26,8 @@ Assignment = Literal["kmeans", "qr", "discretise"]
 @dataclass(frozen=True, eq=False)
 class Communities(Analysis):
     """A community for each node."""
+
+    _answer: ClassVar[tuple[str, ...]] = ("labels", "embedding")
 
     labels: Array = field(repr=False)
     """From 0, largest first. −1 marks isolated nodes, and components too weak for a community."""
@@ -59,7 +62,8 @@ def communities(
 
     Args:
         graph: A dense or sparse matrix of edge weights, a networkx graph, a pandas frame of weights
-            or of edges, or what `read` returns. Directed edges are made undirected, with a notice.
+            or of edges, an AnnData with neighbours, or what `read` returns. Directed edges are
+            made undirected, with a notice.
         k: Default: what the gaps in the spectrum suggest, up to 64.
         regularisation: What is added to each degree, in mean degrees. Default: 0 or 0.1, or up to
             1 if the vectors sit on splinters of the graph; whichever splits it best.
@@ -99,7 +103,7 @@ def communities(
         nodes=data.rows,
     )
     warn_unless_ok(result)
-    return result
+    return like(graph, result)
 
 
 def wrap_weights(weights: Any) -> _core.Operator:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field, fields
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from .. import _core
-from .._arrays import cast, refuse_gpu
+from .._arrays import as_array, cast, refuse_gpu, vetted
 from .._core import matrix_completion as core
 from .._estimate.fit import (
     Bars,
@@ -24,11 +24,12 @@ from .._estimate.fit import (
 )
 from .._estimate.low_rank import LowRank
 from .._files.binary import decoding
-from .._files.matrix_file import MatrixFile
 from .._files.ratings import Vocabulary
 from .._files.read import naming
+from .._objects import is_frame, plain
 from .._operators import wrap
 from .._options import Callback, integer, real, run_options, switch
+from .._tensors import like, on_arrays
 from .._types import Array, MatrixLike, Sparse
 
 __all__ = ["Completion", "matrix_completion"]
@@ -41,6 +42,8 @@ _no_lines = partial(np.empty, 0, np.int64)
 @dataclass(frozen=True, eq=False)
 class Completion(LowRank):
     """Entry (i, j) is mean + row_offsets[i] + column_offsets[j] + left[i] @ right[j]."""
+
+    _answer: ClassVar[tuple[str, ...]] = ("left", "right", "row_offsets", "column_offsets")
 
     mean: float
     row_offsets: Array = field(repr=False)
@@ -67,28 +70,34 @@ class Completion(LowRank):
     row_leverages: Array = field(repr=False, default_factory=_no_values)
     column_leverages: Array = field(repr=False, default_factory=_no_values)
 
+    @on_arrays
     def toarray(self) -> Array:
         entries = super().toarray()
         entries += self.mean + self.row_offsets[:, np.newaxis]
         entries += self.column_offsets
         return entries
 
+    @on_arrays
     def predict(self, rows: Any, cols: Any) -> Array:
         """The entries at these indices, which broadcast. −1 is a row or column never seen."""
         i, j = _pairs(rows, cols)
         return _in_core(self).predict(i.flatten(), j.flatten()).reshape(i.shape)
 
+    @on_arrays
     def interval(self, rows: Any, cols: Any) -> tuple[Array, Array]:
         """The lower and the upper ends of 95% intervals for new observations of these entries."""
         i, j = _pairs(rows, cols)
         lower, upper = _in_core(self).interval(i.flatten(), j.flatten())
         return lower.reshape(i.shape), upper.reshape(i.shape)
 
+    @on_arrays
     def fold_in(self, observed: MatrixLike) -> "Completion":
         """The completion of new rows, with the columns' factors and offsets held fixed."""
-        rows = np.ma.atleast_2d(observed) if np.ndim(observed) == 1 else observed
+        rows = _entries_of(observed)
+        rows = np.ma.atleast_2d(rows) if getattr(rows, "ndim", 2) == 1 else rows
         return _as_completion(_in_core(self).fold_in(wrap_observed(rows)))
 
+    @on_arrays
     def top(self, count: int, exclude: MatrixLike = None, least_count: int = 0) -> Array:
         """Each row's `count` best columns, but for its entries in `exclude`. −1 fills up.
 
@@ -138,7 +147,7 @@ def matrix_completion(
     model.symmetric, model.offsets = switch(symmetric, "symmetric"), bool(offsets)
     model.ridge = None if ridge is None else real(ridge, "ridge")
     found, solution = core.matrix_completion(wrap_observed(observed), r, options, model)
-    return as_fit(found, _as_completion(solution))
+    return like(observed, as_fit(found, _as_completion(solution)))
 
 
 def _as_completion(found: core.Completion) -> Completion:
@@ -164,16 +173,23 @@ def _pairs(rows: Any, cols: Any) -> tuple[Array, Array]:
 
 
 def _indices(given: Any, role: str) -> Array:
-    indices = np.asarray(given)
+    indices = as_array(given, role)
     if indices.dtype.kind not in "iu" and indices.size > 0:
         raise ValueError(f"{role} has type {indices.dtype}. Pass whole numbers, counted from 0.")
     return indices.astype(np.int64)
 
 
+def _entries_of(observed: MatrixLike) -> MatrixLike:
+    """A frame's holes are its missing values, even if it does not store its zeros."""
+    refuse_gpu(observed, "the matrix")
+    Y = as_array(observed, "the matrix") if is_frame(observed) else plain(observed)
+    is_ready = sp.issparse(Y) or hasattr(Y, "matvec") or isinstance(Y, str | np.ndarray)
+    return Y if is_ready else np.ma.asarray(vetted(Y, "the matrix"))
+
+
 def wrap_observed(observed: MatrixLike) -> _core.Operator:
     """Masked entries are holes, stored zeros are observations, and repeats stay apart."""
-    refuse_gpu(observed, "the matrix")
-    Y: Any = observed.matrix if isinstance(observed, MatrixFile) else observed
+    Y = _entries_of(observed)
     if hasattr(Y, "matvec") or isinstance(Y, str):
         return wrap(Y).core
     if np.iscomplexobj(Y):

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .. import _core
-from .._arrays import as_array
+from .._arrays import as_array, vetted
 from .._core import matrix_sensing as core
 from .._estimate.fit import (
     Bars,
@@ -20,9 +20,10 @@ from .._estimate.fit import (
     set_stages,
 )
 from .._estimate.low_rank import LowRank, save_low_rank
-from .._files.matrix_file import MatrixFile
+from .._objects import plain
 from .._operators import Wrapped, wrap, wrap_as
 from .._options import Callback, integer, run_options, switch
+from .._tensors import like
 from .._types import MatrixLike
 
 __all__ = ["matrix_sensing"]
@@ -61,7 +62,8 @@ def matrix_sensing(
     set_stages(options, surrogate, error_bar, refine, certify)
     r = checked_rank(rank)
     rows = None if rows is None else integer(rows, "rows")
-    A = A.matrix if isinstance(A, MatrixFile) else A
+    given, y = A, vetted(plain(y, "y"), "y")
+    A = [plain(each) for each in A] if isinstance(A, list | tuple) else plain(A)
     if isinstance(A, list | tuple) and A and all(map(sp.issparse, A)):
         rows = _stack_rows({each.shape for each in A}, rows)
         A = sp.vstack([each.conj().reshape(1, -1) for each in A], "csr")
@@ -72,7 +74,7 @@ def matrix_sensing(
     model = core.SensingOptions()
     model.rows, model.semidefinite = rows, switch(semidefinite, "semidefinite")
     found, M = core.matrix_sensing(wrapped.core, measurements(y, wrapped.dtype), r, options, model)
-    return as_fit(found, LowRank(M.left, M.right))
+    return like(given, as_fit(found, LowRank(M.left, M.right)))
 
 
 def _stack_rows(shapes: set[tuple[int, ...]], rows: int | None) -> int:

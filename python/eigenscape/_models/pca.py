@@ -1,9 +1,9 @@
 """Principal component analysis."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,11 +13,13 @@ from .._estimate.analysis import Analysis, save_analysis, verdicts, words
 from .._files.saved import as_text, labelled, save_table
 from .._gpu_arrays import on_host
 from .._labelled import as_samples
+from .._objects import is_a
 from .._operators import wrap
 from .._options import Callback, integer, run_options
 from .._places import placed
 from .._ranks import fingerprint
 from .._results import warn_if_lost, warn_unless_ok
+from .._tensors import like
 from .._types import Array, MatrixLike, Names
 
 __all__ = ["Pca", "pca"]
@@ -26,6 +28,8 @@ __all__ = ["Pca", "pca"]
 @dataclass(frozen=True, eq=False)
 class Pca(Analysis):
     """scores = ((X − mean) / scale) @ components, with the most variance first."""
+
+    _answer: ClassVar[tuple[str, ...]] = ("scores", "components", "mean", "scale")
 
     scores: Array = field(repr=False)
     components: Array = field(repr=False)
@@ -41,6 +45,47 @@ class Pca(Analysis):
     features: Names | None = field(repr=False)
     annotations: dict[Hashable, Names] = field(repr=False)
     """The columns of text, for the rows of `scores`."""
+
+    def write_to(self, adata: Any) -> None:
+        """Stores the result as scanpy's `pca` does: in obsm["X_pca"], varm["PCs"] and uns["pca"].
+
+        The cells must be those that were analysed. Genes that were not get zeros.
+        """
+        if not is_a(adata, "anndata", "AnnData"):
+            raise ValueError(f"adata has the type {type(adata).__name__}. Pass an AnnData.")
+        scores, components = on_host(self.scores), on_host(self.components)
+        if len(scores) != adata.n_obs or words(self.samples) not in (None, tuple(adata.obs_names)):
+            raise ValueError(
+                f"the {len(scores):,} cells of the result are not the {adata.n_obs:,} of the "
+                "AnnData, in their order. Pass one with the same cells."
+            )
+        loadings = np.zeros((adata.n_vars, components.shape[1]), components.dtype)
+        loadings[_places_of_genes(words(self.features), len(components), adata)] = components
+        is_chosen = len(components) < adata.n_vars and np.array_equal(
+            adata.var.get("highly_variable"), adata.var_names.isin(words(self.features))
+        )
+        adata.obsm["X_pca"], adata.varm["PCs"] = scores, loadings
+        adata.uns["pca"] = {
+            "params": {
+                "zero_center": True,
+                "use_highly_variable": is_chosen,
+                "mask_var": "highly_variable" if is_chosen else None,
+            },
+            "variance": self.explained_variance,
+            "variance_ratio": self.explained_variance_ratio,
+        }
+
+
+def _places_of_genes(names: Sequence[str] | None, count: int, adata: Any) -> Array:
+    genes = adata.var_names
+    if count == len(genes) and (names is None or tuple(names) == tuple(genes)):
+        return np.arange(count)
+    if names is None or not genes.is_unique or len(set(names) & set(genes)) < count:
+        raise ValueError(
+            f"the {count:,} features of the result cannot be found by name among the "
+            f"{len(genes):,} genes. Call var_names_make_unique(), and analyse a part of adata."
+        )
+    return np.asarray(genes.get_indexer(list(names)))
 
 
 def pca(
@@ -63,8 +108,8 @@ def pca(
     """The k principal components of the rows of X. A sparse matrix is never made dense.
 
     Args:
-        X: An array, a sparse matrix, a pandas frame, or what `read` returns. Of the last two, text
-            columns are kept as labels and incomplete rows are left out, each with a notice.
+        X: An array, a sparse matrix, a tensor, a pandas frame, an AnnData, or what `read` returns.
+            Of the last three, text columns are kept as labels, and incomplete rows are left out.
         k: From 1 to the shorter side of X.
         scale: Divide each feature by its standard deviation.
         log_normalise: First scale each sample to a sum of 10,000, and take ln(1 + x).
@@ -110,7 +155,7 @@ def pca(
         )
     warn_unless_ok(result)
     warn_if_lost(found.lost)
-    return result
+    return like(X, result)
 
 
 def save(path: Path, result: Pca) -> None:

@@ -12,6 +12,7 @@ from .._gpu_arrays import on_host
 from .._operators import wrap
 from .._options import Callback, run_options
 from .._places import placed
+from .._tensors import like
 from .._types import Array, MatrixLike
 
 __all__ = ["phase_retrieval"]
@@ -65,7 +66,7 @@ def phase_retrieval(
         wrapped = wrap(A, place)
         data, model = intensity_input(wrapped, on_host(y), 1, noise, on_host(start))
         found, signal = core.phase_retrieval(wrapped.core, data, options, model)
-        return as_fit(found, place.give(signal), place)
+        return like(A, as_fit(found, place.give(signal), place))
 
 
 def save(path: Path, fit: Fit[Array], signal: Array) -> None:

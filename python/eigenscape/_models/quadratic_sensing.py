@@ -10,6 +10,7 @@ from .._estimate.intensities import Noise, intensity_input
 from .._estimate.low_rank import LowRank, save_low_rank
 from .._operators import wrap
 from .._options import Callback, run_options
+from .._tensors import like
 from .._types import MatrixLike
 
 __all__ = ["quadratic_sensing"]
@@ -43,7 +44,7 @@ def quadratic_sensing(
     wrapped = wrap(A)
     data, model = intensity_input(wrapped, y, r, noise, start)
     found, M = core.quadratic_sensing(wrapped.core, data, r, options, model)
-    return as_fit(found, LowRank(M.left, M.right))
+    return like(A, as_fit(found, LowRank(M.left, M.right)))
 
 
 def save(path: Path, fit: Fit[LowRank]) -> None:

@@ -21,7 +21,7 @@ from .._files.games.read import Games, games_in
 from .._files.saved import as_text, save_table
 from .._files.tables.sheets import FrameSheet, words_of
 from .._ids import Pairs, as_floats, as_list, as_pairs, as_rows, distinct
-from .._labelled import is_a
+from .._objects import is_frame
 from .._options import Callback, real
 from .._results import Eigenpairs
 from .._types import Array
@@ -79,7 +79,7 @@ class Ranking:
             ids, places = np.unique(numbers, return_inverse=True)
             known = [self._places.get(each, -1) for each in pairs.ids(ids).tolist()]
             sides.append(np.array(known, np.int64)[places])
-        if is_a(covariates, "pandas", "DataFrame"):
+        if is_frame(covariates):
             titles = list(map(str, covariates.columns))
             if lacking := [name for name in self.covariate_names if name not in titles]:
                 raise ValueError(
@@ -196,7 +196,7 @@ def _games_of(
         return Games(pairs, _outcome(outcome, pairs, [*sides, ""]), counts, named), z
     if isinstance(first, Games):
         games = replace(first, notices=())
-    elif is_a(first, "pandas", "DataFrame") and outcome is None:
+    elif is_frame(first) and outcome is None:
         games, is_played = games_in(FrameSheet(first), _PASS_COLUMNS)
         games = replace(games, notices=(f"read {games.description}", *games.notices))
         if counts is not None:

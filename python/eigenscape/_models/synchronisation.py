@@ -3,7 +3,7 @@
 import gzip
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -19,9 +19,10 @@ from .._estimate.fit import (
 from .._files.replacing import replacing
 from .._files.saved import as_text, save_table
 from .._ids import Pairs, as_floats, as_pairs, as_rows
-from .._labelled import is_a
+from .._objects import is_frame
 from .._options import Callback, choice, integer
 from .._results import Eigenpairs
+from .._tensors import like
 from .._types import Array
 
 __all__ = ["Synchronisation", "synchronise"]
@@ -33,6 +34,8 @@ DISCRETE = ("cyclic", "permutation")
 @dataclass(frozen=True, eq=False)
 class Synchronisation:
     """An element of the group for each node."""
+
+    _answer: ClassVar[tuple[str, ...]] = ("solution",)
 
     group: Group
     nodes: Array = field(repr=False)
@@ -141,7 +144,7 @@ def synchronise(
         report=as_fit_report(found.report),
     )
     warn_unless_converged(result.report)
-    return result
+    return like(relative, result)
 
 
 def _pairs_of(edges: Any) -> Pairs:
@@ -150,7 +153,7 @@ def _pairs_of(edges: Any) -> Pairs:
     if shape is not None and (len(shape) != 2 or shape[1] != 2):
         raise ValueError(f"edges has shape {tuple(shape)}. Give each edge a row of two ids.")
     if shape is not None:
-        table = edges.iloc if is_a(edges, "pandas", "DataFrame") else edges
+        table = edges.iloc if is_frame(edges) else edges
         return as_pairs(table[:, 0], table[:, 1], roles)
     try:
         listed = [(one, other) for one, other in edges]

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
 
-from .._arrays import as_array, cast, refuse_gpu
+from .._arrays import as_array, cast, refuse_gpu, vetted
 from .._core import tensor as core
 from .._estimate.fit import (
     FitReport,
@@ -23,8 +23,10 @@ from .._files.saved import as_text, labelled, save_array, save_table
 from .._files.tensors import TensorEntries, TensorFile
 from .._from_core import as_eigenpairs
 from .._ids import as_floats
+from .._objects import plain
 from .._options import Callback, integer, real
 from .._results import Eigenpairs
+from .._tensors import like, on_arrays
 from .._types import Array
 
 __all__ = ["Cp", "TensorEntries", "Tucker", "cp", "tucker"]
@@ -52,10 +54,12 @@ class TensorFit:
     def _evaluate(self, indices: Array | None) -> Array:
         raise NotImplementedError
 
+    @on_arrays
     def toarray(self) -> Array:
         """All of the model, with the holes filled in."""
         return self._evaluate(None).reshape(self.shape)
 
+    @on_arrays
     def predict(self, indices: Any) -> Array:
         """The model at some places: a row for each, with an index from 0 for each axis."""
         return self._evaluate(_places(indices))
@@ -69,6 +73,8 @@ class TensorFit:
 @dataclass(frozen=True, eq=False)
 class Cp(TensorFit):
     """X ≈ Σᵣ weights[r] · factors[0][:, r] ⊗ factors[1][:, r] ⊗ …"""
+
+    _answer: ClassVar[tuple[str, ...]] = ("factors", "weights")
 
     weights: Array
     """Descending."""
@@ -92,6 +98,8 @@ class Cp(TensorFit):
 @dataclass(frozen=True, eq=False)
 class Tucker(TensorFit):
     """X ≈ the core, multiplied along each axis by its factor. Those are orthonormal."""
+
+    _answer: ClassVar[tuple[str, ...]] = ("factors", "core")
 
     core: Array = field(repr=False)
     """Its slices along each axis are orthogonal, longest first."""
@@ -144,7 +152,7 @@ def cp(
     own = ("weights", "errors", "ridge", "degenerate", "agreeing")
     result = Cp(*_shared(found), *(getattr(found, name) for name in own))
     warn_unless_converged(result.report)
-    return result
+    return like(X, result)
 
 
 def tucker(
@@ -178,7 +186,7 @@ def tucker(
     found = core.tucker(values, indices, shape, sides, options)
     result = Tucker(*_shared(found), found.core.reshape(sides))
     warn_unless_converged(result.report)
-    return result
+    return like(X, result)
 
 
 def _shared(
@@ -207,6 +215,7 @@ def _data(X: Any) -> tuple[Array, Array | None, list[int]]:
             places = places.T
         lengths = places.max(axis=0, initial=0) + 1 if X.shape is None else X.shape
         return values, places, [integer(length, "each length of the shape") for length in lengths]
+    X = plain(X, "X")
     if sp.issparse(X):
         raise ValueError(
             "X is a sparse array. If what it leaves out is missing, pass "
@@ -219,6 +228,7 @@ def _data(X: Any) -> tuple[Array, Array | None, list[int]]:
 def _with_holes(X: Any) -> Array:
     """Single precision holds short integers exactly, in half the memory."""
     refuse_gpu(X, "X")
+    X = vetted(plain(X, "X"), "X")
     given = np.ma.asanyarray(X) if isinstance(X, list | tuple) else np.asanyarray(X)
     if given.dtype.kind == "c" and given.imag.any():
         raise ValueError("X is complex. Pass its sizes, or its two parts along a further axis.")

@@ -1,6 +1,9 @@
-"""What `eigsh` and `svds` share: SciPy's ways with input, budgets and failure."""
+"""What `eigsh`, `svds` and `lobpcg` share: SciPy's ways with input, budgets and failure."""
 
+import os
+import sys
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,8 +11,8 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import ArpackNoConvergence, aslinearoperator
 
 from .. import _core
-from .._files.matrix_file import MatrixFile
 from .._gpu_arrays import library_of
+from .._objects import plain
 from .._options import Options, run_options
 from .._places import Place
 from .._results import ConvergenceWarning, warn_if_lost
@@ -42,9 +45,15 @@ def unwrapped(A: MatrixLike) -> MatrixLike:
     """A's entries if it has any, and else a LinearOperator."""
     if library_of(A) is not None:
         return A.A if type(A).__name__ == "MatrixLinearOperator" else A
+    A = plain(A)
     if A is None or sp.issparse(A):
         return A
-    operator = aslinearoperator(A.matrix if isinstance(A, MatrixFile) else A)
+    if not (isinstance(A, np.ndarray) or hasattr(A, "matvec")):
+        raise TypeError(
+            f"the type {type(A).__name__} is not understood. Pass a NumPy array, a SciPy sparse "
+            "matrix or a LinearOperator."
+        )
+    operator = aslinearoperator(A)
     entries = operator.A if type(operator).__name__ == "MatrixLinearOperator" else None
     return entries if sp.issparse(entries) or isinstance(entries, np.ndarray) else operator
 
@@ -77,14 +86,37 @@ def core_options(
     return run_options(kind, min(max(float(tol), 0), LOOSEST_TOLERANCE), seed, budget, None, None)
 
 
+def _callers_level() -> int:
+    """The `stacklevel` of the first frame outside eigenscape, however a patch has led here."""
+    package, frame, level = str(Path(__file__).parents[1]) + os.sep, sys._getframe(1), 1
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    return level
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    warnings.warn(message, category, stacklevel=_callers_level())
+
+
+def shortfall(found: _core.Eigenpairs | _core.Svd) -> str | None:
+    """Why the answer is in doubt, if it is."""
+    certificate = found.certificate
+    assert certificate is not None
+    verdict = certificate.verdict
+    # Without factors of M the probes can find a missed value, but state no probability.
+    is_screened = verdict == "undecided" and certificate.failure_probability == 0
+    if verdict in ("optimal", "tie") or (is_screened and found.report.status == "converged"):
+        return None
+    return f"{verdict}: {certificate.message}"
+
+
 def deliver(
     found: _core.Eigenpairs | _core.Svd, values: Array, vectors: Array, place: Place
 ) -> None:
     """Raises if the budget ended before convergence, and warns of any other shortfall."""
     report, certificate = found.report, found.certificate
     assert certificate is not None
-    verdict = certificate.verdict
-    if verdict == "unconverged" and report.status == "product_limit":
+    if certificate.verdict == "unconverged" and report.status == "product_limit":
         done = np.array(found.converged, bool)
         raise NoConvergence(
             f"No convergence: {done.sum()} of {len(done)} values converged after "
@@ -92,8 +124,7 @@ def deliver(
             place.give(values[done]),
             vectors[:, place.give(done)],
         )
-    # Without factors of M the probes can find a missed value, but state no probability.
-    is_screened = verdict == "undecided" and certificate.failure_probability == 0
-    if verdict not in ("optimal", "tie") and not (is_screened and report.status == "converged"):
-        warnings.warn(f"{verdict}: {certificate.message}", ConvergenceWarning, stacklevel=3)
-    warn_if_lost(found.lost, stacklevel=4)
+    if doubt := shortfall(found):
+        warn(doubt, ConvergenceWarning)
+    if found.lost:
+        warn_if_lost(found.lost, stacklevel=_callers_level() + 1)

@@ -1,6 +1,5 @@
 """SciPy's `eigsh` on the core."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +10,12 @@ from scipy.sparse.linalg import aslinearoperator
 from .._arrays import as_columns, is_complex
 from .._core import scipy as core
 from .._gpu_arrays import dtype_of, library_of, on_host
+from .._objects import plain
 from .._operators import wrap_together
 from .._places import HOST, placed
+from .._tensors import like
 from .._types import Array, MatrixLike
-from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped
+from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped, warn
 
 _WHICH = ("LM", "SM", "LA", "SA", "BE")
 
@@ -65,17 +66,17 @@ def eigsh(
         scipy.sparse.linalg.ArpackNoConvergence: `maxiter` is spent.
         ValueError: A is not finite and Hermitian, M is not positive definite, or an option is bad.
     """
+    given, A, given_mass = A, plain(A), plain(M)
     is_dense = isinstance(A, np.ndarray)
-    given, given_mass, A, M = A, M, unwrapped(A), unwrapped(M)
+    A, M = unwrapped(A), unwrapped(given_mass)
     _check_matrices(A, M, k, which, mode)
     if is_complex(A):
         which = {"LR": "LA", "SR": "SA"}.get(which, which)
     n, k = A.shape[0], int(k)
     if k >= n - (is_complex(A) and is_dense):
         with placed(given, device) as place:
-            return _all_pairs(
-                A if is_dense and place is HOST else None, given_mass, return_eigenvectors
-            )
+            dense = A if is_dense and place is HOST else None
+            return like(given, _all_pairs(dense, given_mass, return_eigenvectors))
     _check_options(k, M, sigma, which, ncv, maxiter, Minv, OPinv, mode)
 
     ranking, Minv, OPinv = Ranking(), unwrapped(Minv), unwrapped(OPinv)
@@ -117,10 +118,11 @@ def eigsh(
                 options.excluded = vectors[-1]
         w = np.concatenate(values)
         if not return_eigenvectors:
-            return place.give(_in_scipys_order(w, which if sigma is None else "LA"))
+            return like(given, place.give(_in_scipys_order(w, which if sigma is None else "LA")))
         order = np.argsort(w, kind="stable")
         V = vectors[0] if len(vectors) == 1 else place.module.hstack(vectors)
-        return place.give(w[order]), place.contiguous(V.T[place.give(order)].T, dtype, "V")
+        V = place.contiguous(V.T[place.give(order)].T, dtype, "V")
+        return like(given, (place.give(w[order]), V))
 
 
 def _in_scipys_order(w: Array, which: str) -> Array:
@@ -129,10 +131,9 @@ def _in_scipys_order(w: Array, which: str) -> Array:
 
 
 def _all_pairs(A: Array | None, M: MatrixLike, return_eigenvectors: bool) -> Any:
-    warnings.warn(
+    warn(
         "k >= N (N - 1 if complex) for an N x N matrix: scipy.linalg.eigh finds all pairs instead.",
         RuntimeWarning,
-        stacklevel=3,
     )
     if A is None or hasattr(M, "matvec"):
         raise TypeError(

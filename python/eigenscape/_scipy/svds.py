@@ -10,6 +10,7 @@ from .._gpu_arrays import dtype_of, on_host
 from .._operators import wrap
 from .._places import placed
 from .._solve import find_triplets
+from .._tensors import like
 from .._types import MatrixLike
 from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped
 
@@ -47,7 +48,7 @@ def svds(
     _require(
         solver in ("arpack", "lobpcg", "propack"), "solver must be one of arpack, lobpcg, propack"
     )
-    A = unwrapped(A)
+    given, A = A, unwrapped(A)
     _require(np.issubdtype(dtype_of(A), np.number), "`A` must be of numeric data type")
     _require(0 not in A.shape, "`A` must not be empty")
     refuse_long_double(dtype_of(A))
@@ -98,10 +99,10 @@ def svds(
             rising = place.give(np.arange(len(s))[::-1].copy())
             s, left, right = s[::-1].copy(), left.T[rising].T, right.T[rising].T
         if not return_singular_vectors:
-            return place.give(s)
+            return like(given, place.give(s))
         U = None if return_singular_vectors == "vh" else left
         Vh = None if return_singular_vectors == "u" else right.conj().T
-        return U, place.give(s), Vh
+        return like(given, (U, place.give(s), Vh))
 
 
 def _require(holds: Any, message: str) -> None:

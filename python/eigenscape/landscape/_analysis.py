@@ -10,6 +10,7 @@ from .._from_core import as_report
 from .._operators import widened, wrap
 from .._options import Callback, integer, run_options
 from .._results import ConvergenceWarning
+from .._tensors import like
 from .._types import MatrixLike
 from ._input import shaped_like, weight_list, with_matrix
 from ._results import (
@@ -72,7 +73,7 @@ def classify(
         escape=None if found.escape is None else shaped_like(X, found.escape),
         report=as_report(found.report),
     )
-    return _warned_unless_ok(result)
+    return like(M, _warned_unless_ok(result))
 
 
 def critical_point(
@@ -109,7 +110,7 @@ def critical_point(
         morse_index=found.morse_index,
         report=as_report(found.report),
     )
-    return _warned_unless_ok(result)
+    return like(M, _warned_unless_ok(result))
 
 
 def compare(
@@ -151,7 +152,7 @@ def compare(
         empirical_minimum=found.empirical_minimum,
         report=as_report(found.report),
     )
-    return _warned_unless_ok(result)
+    return like(M, _warned_unless_ok(result))
 
 
 def _by_name(claims: list[core.Inequality]) -> dict[str, Inequality]:

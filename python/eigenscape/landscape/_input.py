@@ -7,6 +7,7 @@ import numpy as np
 from .. import _core
 from .._arrays import as_array, as_columns, cast, working_dtype
 from .._operators import widened, wrap
+from .._tensors import like
 from .._types import Array, MatrixLike
 
 
@@ -43,5 +44,5 @@ def weight_list(weights: Any) -> list[float]:
 
 
 def shaped_like(given: Any, block: Array) -> Array:
-    """A vector, if the user gave one."""
-    return block[:, 0] if np.ndim(given) == 1 else block
+    """A vector or a tensor, if the user gave one."""
+    return like(given, block[:, 0] if as_array(given, "X").ndim == 1 else block)

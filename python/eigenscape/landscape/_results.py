@@ -24,6 +24,8 @@ class Inequality:
 class Classification:
     """Where in the landscape a point lies."""
 
+    _answer = ("escape",)
+
     region: Region
     message: str
     cost: float
@@ -60,6 +62,8 @@ class Classification:
 @dataclass(frozen=True, eq=False)
 class CriticalPoint:
     """A point whose columns are eigenvectors."""
+
+    _answer = ("vectors", "values")
 
     message: str
     vectors: Array = field(repr=False)
@@ -108,6 +112,8 @@ class Match:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """The landscape of a population matrix M against that of its surrogate Y."""
+
+    _answer = ("population_minimum", "empirical_minimum")
 
     message: str
     noise: float

@@ -13,6 +13,7 @@ from .._files.tensors import short_label
 from .._models.blind_deconvolution import Deconvolution
 from .._models.coil_maps import CoilMaps
 from .._models.tensor import Cp, Tucker
+from .._tensors import with_arrays
 from ._figures import new_axes
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def components(
     labels: Sequence[object] | None = None,
 ) -> Axes:
     """The leading columns of one axis's factor. `labels` name its slices."""
+    result = with_arrays(result)
     axes, A = new_axes(axes), result.factors[axis]
     words = [] if labels is None else list(map(str, labels))
     is_scale = bool(words) and all(map(is_plain, words))
@@ -61,7 +63,7 @@ def components(
 
 def coils(result: CoilMaps, axes: Axes | None = None, *, coil: int | None = None) -> Axes:
     """The picture, or without one the eigenvalues; or the sizes in one coil's first map."""
-    axes = new_axes(axes)
+    axes, result = new_axes(axes), with_arrays(result)
     if coil is not None:
         axes.imshow(abs(result.maps[0, coil]), vmin=0, vmax=1)
         axes.set_title(f"coil {coil}", fontsize=9)
@@ -82,7 +84,7 @@ def deconvolution(
     """One of the two, entry by entry. A complex message is drawn in the plane."""
     if part not in ("kernel", "message"):
         raise ValueError(f'part is {part!r}. Pass "kernel" or "message".')
-    axes, values = new_axes(axes), getattr(fit.solution, part)
+    axes, values = new_axes(axes), getattr(with_arrays(fit.solution), part)
     is_complex = np.iscomplexobj(values)
     if is_complex and part == "message":
         axes.plot(values.real, values.imag, ".")

@@ -10,6 +10,7 @@ from .._gpu_arrays import on_host
 from .._models.communities import Communities
 from .._models.pca import Pca, pca
 from .._results import Certificate, Eigenpairs, Svd
+from .._tensors import with_arrays
 from .._types import MatrixLike
 from . import _scatter, _sphere
 
@@ -111,7 +112,7 @@ def scores(result: Pca, axes: Axes | None = None, *, groups: Any = None) -> Axes
 
 def embedding(result: Communities, axes: Axes | None = None) -> Axes:
     """The labelled nodes on the embedding's two principal axes, coloured by community."""
-    axes = new_axes(axes)
+    axes, result = new_axes(axes), with_arrays(result)
     labelled = result.labels >= 0
     points = result.embedding[labelled]
     flat = pca(points, min(2, *points.shape), certify=False).scores

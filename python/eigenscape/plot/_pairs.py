@@ -8,6 +8,7 @@ import numpy as np
 
 from .._models.ranking import Ranking
 from .._models.synchronisation import Synchronisation
+from .._tensors import with_arrays
 from ._figures import new_axes
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def trajectory(result: Synchronisation, axes: Axes | None = None) -> Axes:
 
     if result.group != "pose":
         raise ValueError(f"the group {result.group} has no positions. Draw its residuals.")
-    axes, points = new_axes(axes), result.solution[:, :-1, -1]
+    axes, points = new_axes(axes), with_arrays(result).solution[:, :-1, -1]
     across = np.sort(np.argsort(-np.ptp(points, axis=0), kind="stable")[:2])
     segments = points[:, across][result.ends]
     is_step = np.ptp(result.ends, axis=1) == 1

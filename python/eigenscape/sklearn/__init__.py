@@ -4,6 +4,6 @@ Each is a subclass of its namesake that replaces the fit. Each parameter is heed
 but for those that only choose or tune scikit-learn's own solvers for the same answer.
 """
 
-from ._estimators import PCA, SpectralClustering, SpectralEmbedding, TruncatedSVD
+from ._estimators import PCA, KernelPCA, SpectralClustering, SpectralEmbedding, TruncatedSVD
 
-__all__ = ["PCA", "SpectralClustering", "SpectralEmbedding", "TruncatedSVD"]
+__all__ = ["PCA", "KernelPCA", "SpectralClustering", "SpectralEmbedding", "TruncatedSVD"]

@@ -1,4 +1,4 @@
-"""The four estimators."""
+"""The estimators."""
 
 import warnings
 from typing import Any
@@ -8,16 +8,20 @@ import scipy.sparse as sp
 from sklearn import cluster, decomposition, manifold
 from sklearn.metrics import pairwise_kernels
 from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import KernelCenterer
 from sklearn.utils.sparsefuncs import mean_variance_axis
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import _check_psd_eigenvalues, validate_data
 
 from .. import _core
 from .._core.communities import CommunityOptions, laplacian_eigenmap
 from .._core.pca import likeliest_rank
+from .._core.scipy import EigshOptions, eigsh
 from .._from_core import as_eigenpairs
-from .._labelled import as_graph, is_networkx
+from .._labelled import as_graph
 from .._models.communities import Assignment, communities, wrap_weights
 from .._models.pca import pca
+from .._objects import is_frame, is_networkx, plain
+from .._operators import wrap
 from .._options import run_options
 from .._places import HOST
 from .._results import RoundingWarning, warn_if_lost, warn_unless_ok
@@ -32,10 +36,11 @@ _ASSIGNMENTS: dict[str, Assignment] = {
 }
 
 
-def _checked(estimator: Any, X: Any, **limits: int) -> Any:
+def _checked(estimator: Any, X: Any, **checks: Any) -> Any:
     estimator._validate_params()
     types = [np.float64, np.float32]
-    return validate_data(estimator, X, accept_sparse=("csr", "csc"), dtype=types, **limits)
+    X = X if is_frame(X) else plain(X)  # scikit-learn keeps a frame's names.
+    return validate_data(estimator, X, accept_sparse=("csr", "csc"), dtype=types, **checks)
 
 
 def _tolerance(tol: float | str) -> float | None:
@@ -86,6 +91,43 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
         self.noise_variance_ = X.dtype.type(rest / (most - k) if k < most else 0)
         self.certificate_ = found.certificate
         return found.scores[:, :k]
+
+
+class KernelPCA(decomposition.KernelPCA):  # type: ignore[misc]
+    """It iterates for any `n_components`, where scikit-learn's default does only below 10."""
+
+    def fit(self, X: Any, y: Any = None) -> "KernelPCA":
+        is_given = self.kernel == "precomputed"
+        if is_given and self.fit_inverse_transform:
+            raise ValueError(
+                "Cannot fit_inverse_transform with a precomputed kernel. Name the kernel."
+            )
+        X = _checked(self, X, copy=self.copy_X)
+        self.gamma_ = 1 / X.shape[1] if self.gamma is None else self.gamma
+        self._centerer = KernelCenterer().set_output(transform="default")
+        K = self._get_kernel(X)
+        K = self._centerer.fit(K).transform(K, copy=False)
+        k = min(self.n_components or len(K), len(K))
+        options = run_options(
+            EigshOptions, _tolerance(self.tol), seed_of(self.random_state), None, None, None
+        )
+        try:
+            found = eigsh(wrap(K).core, k, options)
+        except ValueError:
+            if is_given:
+                raise
+            # Data far from the origin leave the centred kernel unsymmetric by rounding.
+            found = eigsh(wrap((K + K.T) / 2).core, k, options)
+        pairs = as_eigenpairs(found, found.vectors)
+        warn_unless_ok(pairs)
+        values = _check_psd_eigenvalues(pairs.values, enable_warnings=False)
+        kept = values > 0 if self.remove_zero_eig or self.n_components is None else slice(None)
+        self.eigenvalues_, self.eigenvectors_ = values[kept], pairs.vectors[:, kept]
+        self.certificate_ = pairs.certificate
+        if self.fit_inverse_transform:
+            self._fit_inverse_transform(self.eigenvectors_ * np.sqrt(self.eigenvalues_), X)
+        self.X_fit_ = X
+        return self
 
 
 class TruncatedSVD(decomposition.TruncatedSVD):  # type: ignore[misc]

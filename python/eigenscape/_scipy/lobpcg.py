@@ -1,0 +1,117 @@
+"""SciPy's `lobpcg` on the core."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._arrays import as_array, as_columns, working_dtype
+from .._core import scipy as core
+from .._objects import plain
+from .._operators import wrap_as
+from .._results import ConvergenceWarning
+from .._tensors import like
+from .._types import Array, MatrixLike
+from .common import CORE_WHICH, core_options, shortfall, warn
+
+LOOSEST_TOLERANCE = 1e-4
+"""SciPy's is absolute and grows with n, so by default it can leave small values no digit."""
+TIGHTENING = 0.25
+"""A run that misses an absolute tolerance is repeated, aiming at this share of it."""
+
+
+def lobpcg(
+    A: MatrixLike,
+    X: Any,
+    B: MatrixLike = None,
+    M: MatrixLike = None,
+    Y: Any = None,
+    tol: float | None = None,
+    maxiter: int | None = None,
+    largest: bool = True,
+    verbosityLevel: int = 0,
+    retLambdaHistory: bool = False,
+    retResidualNormsHistory: bool = False,
+    restartControl: int = 20,
+) -> Any:
+    """`(w, V)` for as many pairs as X has columns, as `scipy.sparse.linalg.lobpcg` gives them.
+
+    They are certified, whichever method finds them. A history has one entry for each whole run.
+
+    Warns:
+        ConvergenceWarning: The pairs are the best so far: `maxiter` is spent, a value is missed,
+            or that could not be ruled out.
+
+    Raises:
+        ValueError: A is not finite and Hermitian, B is not positive definite, or shapes differ.
+    """
+    start = _block(X, "X")
+    n, k = start.shape
+    matrices = {"A": plain(A, "A"), "B": plain(B, "B"), "M": plain(M, "M")}
+    constraints = None if Y is None else _block(Y, "Y")
+    dtype = _common_dtype(start, constraints, matrices["A"], matrices["B"])
+    operator, mass, preconditioner = (
+        None if given is None else _operator(given, n, dtype, role)
+        for role, given in matrices.items()
+    )
+    if operator is None:
+        raise ValueError("A is None. Pass a matrix, a LinearOperator or a function.")
+    if tol is None or tol <= 0:
+        tol = float(np.sqrt(np.finfo(dtype).eps)) * n
+
+    # Entries allow filters and factors, which the caller's count of iterations was not meant for.
+    has_entries = not any(callable(matrices[role]) for role in "AB")
+    is_replaced = preconditioner is not None and has_entries and not callable(matrices["M"])
+    budget = None if is_replaced else maxiter
+    options = core_options(core.EigshOptions, n, k, None, budget, min(tol, LOOSEST_TOLERANCE), 0)
+    options.which, options.mass = CORE_WHICH["LA" if largest else "SA"], mass
+    options.preconditioner = None if is_replaced else preconditioner
+    options.start = as_columns(start[:, :n], dtype, "X")
+    if constraints is not None:
+        options.excluded = as_columns(constraints, dtype, "Y")
+
+    runs = [found := core.eigsh(operator, min(k, n), options)]
+    if found.report.status == "converged" and (worst := float(found.residuals.max())) > tol:
+        assert options.tol is not None
+        options.tol *= TIGHTENING * tol / worst
+        options.start = found.vectors
+        runs.append(found := core.eigsh(operator, min(k, n), options))
+    if verbosityLevel:
+        print(f"{found.report.message}\nvalues: {found.values}\nresiduals: {found.residuals}")
+    if found.report.status != "converged" and found.residuals.max() > tol:
+        # Programs match on SciPy's words.
+        warn(
+            f"Exited with accuracies {found.residuals}, not reaching the requested tolerance "
+            f"{tol}. Raise maxiter or tol.",
+            ConvergenceWarning,
+        )
+    elif doubt := shortfall(found):
+        warn(doubt, ConvergenceWarning)
+    histories = [[run.values for run in runs]] * bool(retLambdaHistory)
+    histories += [[run.residuals for run in runs]] * bool(retResidualNormsHistory)
+    return like(A, (found.values, found.vectors, *histories))
+
+
+def _block(given: Any, role: str) -> Array:
+    block = as_array(given, role)
+    if block.ndim != 2:
+        raise ValueError(f"{role} has shape {block.shape}. Pass a 2-D array, of columns.")
+    return block
+
+
+def _common_dtype(*operands: Any) -> np.dtype[Any]:
+    """Whole numbers take the precision of the rest."""
+    types = [getattr(operand, "dtype", None) for operand in operands]
+    inexact = [dtype for dtype in types if dtype is not None and np.dtype(dtype).kind in "fc"]
+    return working_dtype(np.result_type(*inexact) if inexact else None)
+
+
+def _operator(given: MatrixLike, n: int, dtype: np.dtype[Any], role: str) -> Any:
+    if callable(given) and not hasattr(given, "matvec"):  # It takes blocks.
+        given = SimpleNamespace(shape=(n, n), dtype=dtype, matvec=given, matmat=given)
+    elif not (callable(given) or sp.issparse(given)):
+        given = as_array(given, role)
+    if tuple(given.shape) != (n, n):
+        raise ValueError(f"{role} has shape {given.shape}, but X has {n} rows. Make them agree.")
+    return wrap_as(given, dtype).core
