@@ -7,6 +7,7 @@ ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build" / "bench"
 SLEPC = BUILD / "slepc"
 ARENA = BUILD / "arena"
+ECOSYSTEM = ROOT / "build" / "ecosystem"
 
 
 def data_folder() -> Path | None:

@@ -1,4 +1,4 @@
-// What SciPy's `eigsh` and `svds` need beyond `eigenpairs` and `svd`. Both take what SciPy takes:
+// What SciPy's solvers need beyond `eigenpairs` and `svd`. They take what SciPy takes:
 // noisier products, a start that is no better than random, and a budget that does not cover the
 // certificate.
 #pragma once
@@ -31,5 +31,15 @@ template <Scalar T>
 /// @throws InvalidArgument as `svd` does.
 template <Scalar T>
 [[nodiscard]] Svd<T> svds(const Operator<T>& A, Index k, const SvdsOptions<T>& options);
+
+/// `eigsh`, until no residual's norm exceeds `residual` or rounding allows no better. Here
+/// `excluded` may be any vectors, to which the answer is then orthogonal.
+template <Scalar T>
+[[nodiscard]] Eigenpairs<T> lobpcg(const Operator<T>& A, Index k, double residual,
+                                   EigshOptions<T> options);
+
+/// X less the means of its columns, never formed.
+template <std::floating_point T>
+[[nodiscard]] Operator<T> centred(const Operator<T>& X);
 
 }  // namespace eigenscape::scipy

@@ -1,4 +1,4 @@
-// SciPy's `eigsh` and `svds`.
+// SciPy's solvers.
 #include "eigenscape/scipy.hpp"
 
 #include "results.hpp"
@@ -55,6 +55,32 @@ AnyResult<Svd> solve_svds(const AnyOperator& A, Index k, const AnySvdsOptions& g
       A.typed);
 }
 
+AnyResult<Eigenpairs> solve_lobpcg(const AnyOperator& A, Index k, double residual,
+                                   const AnyEigshOptions& given) {
+  return std::visit(
+      [&]<class T>(const Operator<T>& typed) {
+        scipy::EigshOptions<T> options;
+        given.fill(options);
+        return AnyResult<Eigenpairs>{
+            without_gil([&] { return scipy::lobpcg(typed, k, residual, options); })};
+      },
+      A.typed);
+}
+
+AnyOperator centred_operator(const AnyOperator& X) {
+  AnyOperator result = X;
+  std::visit(
+      [&]<class T>(const Operator<T>& typed) {
+        if constexpr (std::floating_point<T>) {
+          result.typed = scipy::centred(typed);
+        } else {
+          throw InvalidArgument("only real samples are centred.");
+        }
+      },
+      X.typed);
+  return result;
+}
+
 void bind_scipy(nb::module_& module) {
   polling_class<AnyEigshOptions, AnyEigenpairOptions>(module, "EigshOptions")
       .def_rw("gain", &AnyEigshOptions::gain)
@@ -66,6 +92,8 @@ void bind_scipy(nb::module_& module) {
       .def_rw("starts_on_left", &AnySvdsOptions::starts_on_left);
   module.def("eigsh", solve_eigsh);
   module.def("svds", solve_svds);
+  module.def("lobpcg", solve_lobpcg);
+  module.def("centred", centred_operator);
 }
 
 const Submodule scipy_submodule("scipy", bind_scipy);

@@ -119,19 +119,20 @@ Solution<T> Route<T>::way_back() {
 
 template <Scalar T>
 const std::optional<LowEnd>& Route<T>::foresee() {
+  // The forecast sees the excluded values too, which are usually the lowest.
+  const Index k = request.k + pencil.excluded().cols;
   const bool has_choice = pencil.has_entries() && !pencil.lacks_root() && !strategy.is_warm() &&
-                          strategy.method == Method::automatic && pencil.excluded().cols == 0 &&
-                          size() > Pencil<T>::worth_storing &&
-                          !wants_most_of_space(size(), request.k);
-  if (!low_end && has_choice && budget.has_left(forecast_steps + 2 * request.k)) {
+                          strategy.method == Method::automatic &&
+                          size() > Pencil<T>::worth_storing && !wants_most_of_space(size(), k);
+  if (!low_end && has_choice && budget.has_left(forecast_steps + 2 * k)) {
     const bool is_rough = pencil.defers_root();
     forward = forward || is_rough ? forward : forward_transform(pencil);
     const Measured<T> B = is_rough ? rough_forward(pencil) : forward->unranked();
     // The root is about a third of the pencil's factors.
     const double pass = is_rough ? pencil.plan().fill().cost_of_solve() / 3 : 0;
     low_end = forecast_low_end(
-        B, {pencil.has_mass() ? nullptr : pencil.entries(), cost_on_host(*B.map) + pass}, request.k,
-        tol(), request.seed, budget);
+        B, {pencil.has_mass() ? nullptr : pencil.entries(), cost_on_host(*B.map) + pass}, k, tol(),
+        request.seed, budget);
   }
   return low_end;
 }

@@ -1,6 +1,7 @@
 #include "eigenscape/scipy.hpp"
 
 #include "api/find.hpp"
+#include "operators/centred_map.hpp"
 
 namespace eigenscape::scipy {
 namespace {
@@ -31,6 +32,15 @@ template <Scalar T>
 Svd<T> svds(const Operator<T>& A, Index k, const SvdsOptions<T>& options) {
   return detail::call_svd<T>(A, {options, k, conventions});
 }
+
+template <std::floating_point T>
+Operator<T> centred(const Operator<T>& X) {
+  return Operator<T>(
+      std::make_shared<detail::CentredMap<T>>(X.undivided_map(), std::vector<double>(X.cols(), 1)));
+}
+
+template Operator<float> centred(const Operator<float>&);
+template Operator<double> centred(const Operator<double>&);
 
 #define INSTANTIATE(T)                                                             \
   template Eigenpairs<T> eigsh(const Operator<T>&, Index, const EigshOptions<T>&); \

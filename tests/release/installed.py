@@ -6,10 +6,12 @@ Its arguments are modules, which are imported in that order, eigenscape among th
 import importlib
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import scipy.sparse as sp
 
+warnings.filterwarnings("ignore", "Could not find the number of physical cores")
 for name in sys.argv[1:]:
     importlib.import_module(name)
 es = importlib.import_module("eigenscape")

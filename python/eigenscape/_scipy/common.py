@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ CORE_WHICH = {
 LOOSEST_TOLERANCE = 0.1
 PRODUCTS_PER_BASIS_VECTOR = 4
 """A block of four may need that many times the products of ARPACK's single vector."""
+is_standing_in = ContextVar("is_standing_in", default=False)
+"""Under a patch, values that are only rounding draw no warning, as they would not from SciPy."""
 
 
 class NoConvergence(ArpackNoConvergence):  # type: ignore[misc]
@@ -126,5 +129,5 @@ def deliver(
         )
     if doubt := shortfall(found):
         warn(doubt, ConvergenceWarning)
-    if found.lost:
+    if found.lost and not is_standing_in.get():
         warn_if_lost(found.lost, stacklevel=_callers_level() + 1)

@@ -7,7 +7,7 @@ import scipy.linalg
 import scipy.sparse as sp
 from scipy.sparse.linalg import aslinearoperator
 
-from .._arrays import as_columns, is_complex
+from .._arrays import as_array, as_columns, is_complex
 from .._core import scipy as core
 from .._gpu_arrays import dtype_of, library_of, on_host
 from .._objects import plain
@@ -101,7 +101,7 @@ def eigsh(
         options.near, options.gain, options.offset = ranking
         options.may_iterate = which == "SM"
         if v0 is not None:
-            v0 = np.ravel(on_host(v0))
+            v0 = np.ravel(as_array(on_host(v0), "v0"))
             options.start = as_columns(v0 if dtype.kind == "c" else v0.real, dtype, "v0")
 
         ends = {"LA": k - k // 2, "SA": k // 2} if which == "BE" else {which: k}

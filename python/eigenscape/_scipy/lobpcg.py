@@ -17,8 +17,6 @@ from .common import CORE_WHICH, core_options, shortfall, warn
 
 LOOSEST_TOLERANCE = 1e-4
 """SciPy's is absolute and grows with n, so by default it can leave small values no digit."""
-TIGHTENING = 0.25
-"""A run that misses an absolute tolerance is repeated, aiming at this share of it."""
 
 
 def lobpcg(
@@ -37,7 +35,7 @@ def lobpcg(
 ) -> Any:
     """`(w, V)` for as many pairs as X has columns, as `scipy.sparse.linalg.lobpcg` gives them.
 
-    They are certified, whichever method finds them. A history has one entry for each whole run.
+    They are certified, whichever method finds them. A history has only its last entry.
 
     Warns:
         ConvergenceWarning: The pairs are the best so far: `maxiter` is spent, a value is missed,
@@ -71,12 +69,7 @@ def lobpcg(
     if constraints is not None:
         options.excluded = as_columns(constraints, dtype, "Y")
 
-    runs = [found := core.eigsh(operator, min(k, n), options)]
-    if found.report.status == "converged" and (worst := float(found.residuals.max())) > tol:
-        assert options.tol is not None
-        options.tol *= TIGHTENING * tol / worst
-        options.start = found.vectors
-        runs.append(found := core.eigsh(operator, min(k, n), options))
+    found = core.lobpcg(operator, min(k, n), tol, options)
     if verbosityLevel:
         print(f"{found.report.message}\nvalues: {found.values}\nresiduals: {found.residuals}")
     if found.report.status != "converged" and found.residuals.max() > tol:
@@ -88,8 +81,8 @@ def lobpcg(
         )
     elif doubt := shortfall(found):
         warn(doubt, ConvergenceWarning)
-    histories = [[run.values for run in runs]] * bool(retLambdaHistory)
-    histories += [[run.residuals for run in runs]] * bool(retResidualNormsHistory)
+    histories = [[found.values]] * bool(retLambdaHistory)
+    histories += [[found.residuals]] * bool(retResidualNormsHistory)
     return like(A, (found.values, found.vectors, *histories))
 
 

@@ -6,7 +6,8 @@ is rebound: the functions themselves get new code, and later their old code back
 
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from types import CodeType, FunctionType
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import scipy.sparse.linalg
 
 from .._results import FallbackWarning
-from .common import NoConvergence, warn
+from .common import NoConvergence, is_standing_in, warn
 from .eigsh import eigsh
 from .lobpcg import lobpcg
 from .svds import svds
@@ -106,6 +107,15 @@ def _restore(function: FunctionType, original: FunctionType) -> None:
     function.__kwdefaults__, function.__dict__ = original.__kwdefaults__, vars(original)
 
 
+@contextmanager
+def _raised(flag: ContextVar[bool]) -> Iterator[None]:
+    token = flag.set(True)
+    try:
+        yield
+    finally:
+        flag.reset(token)
+
+
 def _answer(
     ours: Callable[..., Any],
     original: Callable[..., Any],
@@ -117,7 +127,8 @@ def _answer(
     try:
         if ours is lobpcg:
             _refuse_histories(*arguments[8:], **keywords)
-        result = ours(*arguments, **keywords)
+        with _raised(is_standing_in):
+            result = ours(*arguments, **keywords)
     except (ValueError, TypeError, MemoryError, NoConvergence) as error:
         cause = str(error)
     else:
@@ -127,11 +138,8 @@ def _answer(
         return result
 
     # If SciPy refuses the call too, the program gets the error that it knows.
-    token = _in_scipy.set(True)
-    try:
+    with _raised(_in_scipy):
         result = original(*arguments, **keywords)
-    finally:
-        _in_scipy.reset(token)
     with _lock:
         is_first = any(each.passed == 0 for each in _active)
         for each in _active:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import as_columns
+from .._arrays import as_array, as_columns
 from .._core import scipy as core
 from .._gpu_arrays import dtype_of, on_host
 from .._operators import wrap
@@ -12,6 +12,7 @@ from .._places import placed
 from .._solve import find_triplets
 from .._tensors import like
 from .._types import MatrixLike
+from .centred import in_core_if_centred
 from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped
 
 
@@ -48,7 +49,7 @@ def svds(
     _require(
         solver in ("arpack", "lobpcg", "propack"), "solver must be one of arpack, lobpcg, propack"
     )
-    given, A = A, unwrapped(A)
+    given, A = A, in_core_if_centred(unwrapped(A))
     _require(np.issubdtype(dtype_of(A), np.number), "`A` must be of numeric data type")
     _require(0 not in A.shape, "`A` must not be empty")
     refuse_long_double(dtype_of(A))
@@ -65,7 +66,7 @@ def svds(
     _require(which in ("LM", "SM"), "`which` must be in {'LM', 'SM'}")
     length = A.shape[0] if solver == "propack" else n
     if v0 is not None:
-        v0 = np.atleast_1d(on_host(v0))
+        v0 = np.atleast_1d(as_array(on_host(v0), "v0"))
         _require(v0.dtype.kind in "fc", "`v0` must be of floating or complex floating data type")
         _require(v0.shape == (length,), f"`v0` must have shape ({length},)")
     _require(

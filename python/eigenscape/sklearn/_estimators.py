@@ -13,6 +13,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import _check_psd_eigenvalues, validate_data
 
 from .. import _core
+from .._arrays import vetted
 from .._core.communities import CommunityOptions, laplacian_eigenmap
 from .._core.pca import likeliest_rank
 from .._core.scipy import EigshOptions, eigsh
@@ -39,7 +40,9 @@ _ASSIGNMENTS: dict[str, Assignment] = {
 def _checked(estimator: Any, X: Any, **checks: Any) -> Any:
     estimator._validate_params()
     types = [np.float64, np.float32]
-    X = X if is_frame(X) else plain(X)  # scikit-learn keeps a frame's names.
+    if not is_frame(X):  # scikit-learn keeps a frame's names.
+        X = plain(X, "X")
+        X = X if sp.issparse(X) else vetted(X, "X")
     return validate_data(estimator, X, accept_sparse=("csr", "csc"), dtype=types, **checks)
 
 
