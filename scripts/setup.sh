@@ -69,6 +69,19 @@ install_requirements() {
   cp "$1" "$stamp"
 }
 
+# scanpy, UMAP and PyTorch take gigabytes, and hold other packages to older versions. So they have an
+# environment of their own, which sees the packages of .venv behind its own.
+install_ecosystem() {
+  local folder=build/ecosystem file=scripts/requirements-ecosystem.txt
+  local site='import sysconfig; print(sysconfig.get_path("platlib"))'
+  cmp -s "$file" "$folder/installed" && return 0
+  say "Installing scanpy, UMAP and PyTorch. That takes several gigabytes, and a few minutes."
+  .venv/bin/python -m venv "$folder"
+  .venv/bin/python -c "$site" >"$("$folder/bin/python" -c "$site")/main.pth"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check --ignore-installed -r "$file" >&2
+  cp "$file" "$folder/installed"
+}
+
 # Builds and installs the package if its sources have changed. The build tools live in .venv, since
 # their paths must stay the same for the kept build folder to be reused.
 install_eigenscape() {

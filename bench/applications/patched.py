@@ -27,6 +27,8 @@ from ..problems.jobs import JOBS, Job
 
 REST = 0.3
 """Seconds before each run, in which the last one's threads stop spinning."""
+ENOUGH = 20.0
+"""Seconds after which a job is not repeated."""
 
 
 def worst_sine(found: Array, expected: Array) -> float:
@@ -63,6 +65,8 @@ def _compared(job: Job, rounds: int) -> Outcome:
     whole: dict[bool, list[float]] = {True: [], False: []}
     answers = {}
     for is_patched in (True, False) * rounds:
+        if sum(whole[is_patched]) > ENOUGH:
+            continue
         spent.clear()
         time.sleep(REST)
         with es.patch() if is_patched else nullcontext() as calls:

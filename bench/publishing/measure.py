@@ -7,7 +7,16 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from ..applications import analyses, blind, completion, optics, ranking, synchronisation, tensors
+from ..applications import (
+    analyses,
+    blind,
+    completion,
+    optics,
+    patched,
+    ranking,
+    synchronisation,
+    tensors,
+)
 from ..comparison import drop_in, landscape, modes
 from ..comparison.compare import Plan, compare, outcome
 from ..harness.folders import ROOT, data_folder
@@ -47,6 +56,10 @@ def _problems(plan: Plan) -> dict[str, Problems]:
         "drop-in": {
             name: partial(drop_in.outcome, name, plan.threads, 1)
             for name in DESCRIPTIONS["drop-in"]
+        },
+        "patched": {
+            name: partial(patched.outcome, name, data, plan.threads, 2 * plan.rounds + 1)
+            for name in DESCRIPTIONS["patched"]
         },
         "applications": {
             "MovieLens": partial(completion.movielens_outcome, data, plan.rounds),

@@ -27,6 +27,7 @@ TITLES = HEADLINE | {
     "variants": "variants",
     "modes": "modes and bands",
     "drop-in": "`eigsh` and `svds`",
+    "patched": "other libraries, patched",
     "applications": "applications",
     "pairs": "ranking and synchronisation",
     "arrays": "scans and tensors",
@@ -76,6 +77,20 @@ DESCRIPTIONS = {
         "ratings": "",
         "shift-invert": "a membrane, 84,000 nodes",
         "spikes callback": "a Python `matvec`",
+    },
+    "patched": {
+        "scanpy PCA, spots": "2,898 measured spots, 2,000 genes, k = 50",
+        "scanpy PCA, cells": "30,000 simulated",
+        "diffusion map": "scanpy's, of the spots",
+        "UMAP's start": "a swiss roll of 30,000 points",
+        "KernelPCA": "1,797 digits, k = 8",
+        "TruncatedSVD": "MovieLens with `arpack`, k = 50",
+        "SpectralEmbedding": "that roll, k = 4",
+        "LocallyLinearEmbedding": "one of 5,000 points",
+        "Fiedler, Lanczos": "networkx's, of facebook",
+        "Fiedler, LOBPCG": "",
+        "spectral layout": "of cora",
+        "HITS": "of email-Enron",
     },
     "applications": {
         "MovieLens": "GroupLens's 100,000 ratings, rank 20",
@@ -175,6 +190,16 @@ def _beside_scipy(section: str, outcomes: dict[str, Outcome]) -> str:
     return markdown(["problem", "eigenscape", "SciPy", "ratio", "error"], rows)
 
 
+def _patched(section: str, outcomes: dict[str, Outcome]) -> str:
+    rows = (
+        [_label(section, name), _time(o.default), _time(o.peer_seconds), _ratio(o, True), o.quality]
+        for name, o in outcomes.items()
+    )
+    header = ["job", "solver, patched", "SciPy's", "ratio", "whole job: patched, not", "sine"]
+    score = _score(outcomes.values(), True)
+    return f"{markdown(header, rows)}\n\nThe solvers' ratio in geometric mean is {score}."
+
+
 def _beside_factors(section: str, outcomes: dict[str, Outcome]) -> str:
     rows = (
         [
@@ -238,8 +263,8 @@ def _block(name: str, results: Results) -> str:
         return {"setup": _setup, "summary": _summary, "losses": _losses}[name](results)
     if name not in results.sections:
         return "Not measured at this commit."
-    table = {"drop-in": _beside_scipy, "modes": _beside_factors}.get(name, _beside_peers)
-    return table(name, results.sections[name])
+    table = {"drop-in": _beside_scipy, "modes": _beside_factors, "patched": _patched}
+    return table.get(name, _beside_peers)(name, results.sections[name])
 
 
 def filled(page: str, results: Results) -> str:

@@ -6,7 +6,17 @@ from pathlib import Path
 
 from ..harness.outcome import Outcome
 
-SECTIONS = ("large", "public", "variants", "modes", "drop-in", "applications", "pairs", "arrays")
+SECTIONS = (
+    "large",
+    "public",
+    "variants",
+    "modes",
+    "drop-in",
+    "patched",
+    "applications",
+    "pairs",
+    "arrays",
+)
 """In the order of measuring."""
 
 STORED = Path("docs/performance.json")

@@ -92,6 +92,9 @@ INPUTS = {
         [(f"d{i}", f"l{j}", f"g{k}", CUBE[i, j, k]) for i, j, k in np.argwhere(CUBE < 1.5)],
     ),
     "loop.g2o": loop,
+    "script.py": lambda path: path.write_text(
+        "import networkx as nx\nnx.hits(nx.karate_club_graph())"
+    ),
     "shifts.csv": partial(table, "from to shift", ["ab3", "bc4", "ca5"]),
     "games.csv": partial(
         table,

@@ -17,8 +17,10 @@ from eigenscape._cli.main import main
 ROOT = Path(__file__).parents[2]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 BUILDS_OR_BENCHMARKS = re.compile(
-    r"(\w+=\w+ )?(\./run|\./test|bench/run|scripts/|pip install|sudo apt-get|cmake|build/)"
+    r"(\w+=\w+ )?(\./run|\./test|bench/run|scripts/|pip install|sudo apt-get|cmake|build/"
+    r"|export |cc |gfortran |\./)"
 )
+HEAVY = "docs/recipes.md"  # tests/ecosystem runs it.
 HAS_MPI = shutil.which("mpirun") and importlib.util.find_spec("mpi4py")
 
 
@@ -61,6 +63,9 @@ def run_line(line):
     match words:
         case ["eigenscape", *arguments]:
             assert main(arguments) == 0, line
+        case ["python", "-m", "eigenscape", *_]:
+            done = subprocess.run([sys.executable, *words[1:]], capture_output=True, text=True)
+            assert "served 1 call," in done.stderr, done.stderr
         case ["mpirun", "-n", _, "eigenscape", *arguments]:
             assert "on 2 ranks" in on_two_ranks("-m", "eigenscape", *arguments), line
         case _:
@@ -69,7 +74,7 @@ def run_line(line):
         assert Path(words[words.index(flag) + 1]).exists(), line
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page))])
+@pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page)) and page != HEAVY])
 @pytest.mark.slow
 def test_the_examples_run(page, tmp_path, monkeypatch, request):
     """A result that is not `ok` warns, and so fails here."""

@@ -13,6 +13,7 @@ from sklearn import cluster, datasets, decomposition, manifold
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.sparsefuncs import _implicit_column_offset
 
 import eigenscape as es
 
@@ -22,6 +23,46 @@ DIGITS = datasets.load_digits().data[:400]
 @pytest.mark.parametrize("name", es.sklearn.__all__)
 def test_scikit_learns_checks(name):
     check_estimator(getattr(es.sklearn, name)(), on_skip=None)
+
+
+@pytest.mark.parametrize(
+    ("X", "options"),
+    [
+        (DIGITS, {"n_components": 20, "kernel": "rbf", "gamma": 1e-3}),
+        (DIGITS, {"n_components": 5, "kernel": "poly", "fit_inverse_transform": True}),
+        (sp.csr_array(DIGITS), {"n_components": 5, "kernel": "cosine"}),
+        (DIGITS[:, 1:6] + 1e6, {"n_components": 3}),
+        (DIGITS @ DIGITS.T, {"n_components": 3, "kernel": "precomputed"}),
+        (DIGITS[:30], {"kernel": "rbf", "gamma": 1e-3, "n_components": 29}),
+    ],
+)
+def test_kernel_pca_agrees_with_the_dense_solver(X, options):
+    ours = es.sklearn.KernelPCA(**options)
+    theirs = decomposition.KernelPCA(eigen_solver="dense", **options)
+    expected = theirs.fit_transform(X)
+    allowed = 1e-4 * abs(expected).max()
+    np.testing.assert_allclose(ours.fit_transform(X), expected, atol=allowed)
+    np.testing.assert_allclose(ours.transform(X[:9]), theirs.transform(X[:9]), atol=allowed)
+    assert ours.certificate_.ok
+    if ours.fit_inverse_transform:
+        back = theirs.inverse_transform(expected)
+        np.testing.assert_allclose(ours.inverse_transform(expected), back, atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_patched_sparse_pca_is_centred_in_the_core(dtype, monkeypatch):
+    X = sp.csr_array(DIGITS.astype(dtype))
+    expected = np.linalg.svd(DIGITS - DIGITS.mean(axis=0))[1][:5]
+    np.testing.assert_allclose(
+        es.svds(_implicit_column_offset(X, X[:9].mean(axis=0)), 1)[1],
+        np.linalg.norm(DIGITS - DIGITS[:9].mean(axis=0), 2),
+        rtol=1e-5,
+    )
+    monkeypatch.setattr("eigenscape._operators.callback", None)
+    with es.patch() as patch:
+        found = decomposition.PCA(5, svd_solver="arpack").fit(X).singular_values_
+    np.testing.assert_allclose(found, expected, rtol=1e-5)
+    assert patch.served == 1
 
 
 @pytest.mark.parametrize("options", [{"n_components": 7, "whiten": True}, {"n_components": 0.93}])
