@@ -52,9 +52,10 @@ def _clock_solvers() -> list[float]:
 
     for name in ("eigsh", "svds", "lobpcg"):
         solver = getattr(scipy.sparse.linalg, name)
+        timed = clocked(solver)
         for title, module in list(sys.modules.items()):
             if "._eigen" not in title and vars(module).get(name) is solver:
-                setattr(module, name, clocked(solver))
+                setattr(module, name, timed)
     return spent
 
 

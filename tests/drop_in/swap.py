@@ -20,7 +20,7 @@ QUIRKS = {
     "test_fiedler_small_8": "demands the warning of SciPy's dense fallback",
     "test_verbosity": "demands a warning that three iterations are too few",
     "test_inplace_warning": "demands a warning about SciPy's own updates in place",
-    "test_MikotaPair": "demands more digits than its tolerance asks for",
+    "test_MikotaPair": "goes to SciPy for its B, and demands more digits than its tol asks for",
     "test_hits_not_convergent": "demands that one restart be too few",
     "test_singular_matrix": "demands an error for a shift on an eigenvalue",
 }

@@ -41,9 +41,10 @@ def test_the_tolerance_is_absolute(scale):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_preconditioner_of_any_form(form):
+@pytest.mark.parametrize("matrix", [A, sla.aslinearoperator(A)])
+def test_a_preconditioner_of_any_form(matrix, form):
     inverse = sp.csr_array(np.linalg.inv(A.toarray()))
-    w, _ = es.lobpcg(A, X, M=form(inverse), largest=False, maxiter=60)
+    w, _ = es.lobpcg(matrix, X, M=form(inverse), largest=False, maxiter=60)
     np.testing.assert_allclose(w, np.linalg.eigvalsh(A.toarray())[:3], rtol=1e-7)
 
 

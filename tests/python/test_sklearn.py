@@ -182,7 +182,10 @@ def test_every_parameter_is_read_or_only_tunes_a_solver(name):
     getattr(estimator, "fit_transform", estimator.fit)(DIGITS[:60] / 50)
     solvers = {"svd_solver", "algorithm", "eigen_solver", "copy"}
     tuning = {"n_iter", "iterated_power", "n_oversamples", "power_iteration_normalizer"}
-    assert set(estimator.get_params()) <= read | solvers | tuning
+    # KernelPCA leaves these to scikit-learn's own methods.
+    inherited = {"alpha", "coef0", "degree", "kernel_params", "n_jobs", "max_iter"}
+    inherited = inherited if name == "KernelPCA" else set()
+    assert set(estimator.get_params()) <= read | solvers | tuning | inherited
 
 
 def test_a_pickled_pipeline_keeps_a_frames_labels():

@@ -17,6 +17,9 @@ from .common import CORE_WHICH, core_options, shortfall, warn
 
 LOOSEST_TOLERANCE = 1e-4
 """SciPy's is absolute and grows with n, so by default it can leave small values no digit."""
+LARGEST_FACTORISED = 250_000
+"""Up to this size, factors can take over where iterating is slow, and that beats even multigrid:
+no preconditioner speeds up the certificate."""
 
 
 def lobpcg(
@@ -58,9 +61,10 @@ def lobpcg(
     if tol is None or tol <= 0:
         tol = float(np.sqrt(np.finfo(dtype).eps)) * n
 
-    # Entries allow filters and factors, which the caller's count of iterations was not meant for.
+    # The caller's count of iterations was meant for the preconditioner, and goes with it.
     has_entries = not any(callable(matrices[role]) for role in "AB")
-    is_replaced = preconditioner is not None and has_entries and not callable(matrices["M"])
+    is_spare = n <= LARGEST_FACTORISED or not callable(matrices["M"])
+    is_replaced = preconditioner is not None and has_entries and is_spare
     budget = None if is_replaced else maxiter
     options = core_options(core.EigshOptions, n, k, None, budget, min(tol, LOOSEST_TOLERANCE), 0)
     options.which, options.mass = CORE_WHICH["LA" if largest else "SA"], mass

@@ -126,7 +126,9 @@ def _answer(
         return original(*arguments, **keywords)
     try:
         if ours is lobpcg:
-            _refuse_histories(*arguments[8:], **keywords)
+            _refuse_what_suits_scipy(
+                inspect.signature(lobpcg).bind(*arguments, **keywords).arguments
+            )
         with _raised(is_standing_in):
             result = ours(*arguments, **keywords)
     except (ValueError, TypeError, MemoryError, NoConvergence) as error:
@@ -153,12 +155,9 @@ def _answer(
     return result
 
 
-def _refuse_histories(
-    verbosityLevel: int = 0,
-    retLambdaHistory: bool = False,
-    retResidualNormsHistory: bool = False,
-    *rest: Any,
-    **others: Any,
-) -> None:
-    if retLambdaHistory or retResidualNormsHistory:
+def _refuse_what_suits_scipy(given: dict[str, Any]) -> None:
+    """Our `lobpcg` would answer these, but worse than SciPy's."""
+    if given.get("retLambdaHistory") or given.get("retResidualNormsHistory"):
         raise ValueError("a history of the iterations is one of SciPy's own method.")
+    if callable(given.get("B")):
+        raise ValueError("a B without entries allows no proof, and is slow to invert.")
