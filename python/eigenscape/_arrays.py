@@ -70,7 +70,8 @@ def as_array(values: Any, role: str) -> Array:
         return values
     refuse_gpu(values, role)
     values = plain(values, role)
-    if np.ma.is_masked(values):
+    rows = values if isinstance(values, list | tuple) else ()
+    if np.ma.is_masked(values) or any(map(np.ma.is_masked, rows)):
         raise ValueError(f"{role} has masked entries. Fill them in first.")
     if not sp.issparse(values):
         return np.asarray(vetted(values, role))

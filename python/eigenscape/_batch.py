@@ -43,7 +43,7 @@ def solve_batch(A: Any, k: int, options: _core.EigenpairOptions, **operands: Any
     A = list(map(_matrix_of, A)) if isinstance(A, list | tuple) else as_array(A, "the batch")
     if not isinstance(A, np.ndarray) and any(map(sp.issparse, A)):
         raise ValueError(
-            "a batch takes dense matrices. Call toarray() on each, or solve one by one."
+            "a batch takes dense matrices. Make each one dense, or solve them one by one."
         )
     if not isinstance(A, np.ndarray) and len({np.shape(matrix) for matrix in A}) > 1:
         raise ValueError("the matrices of a batch differ in shape. Solve each shape on its own.")

@@ -12,7 +12,7 @@ from . import _core
 from ._arrays import as_array
 from ._files.matrix_file import MatrixFile, counted, listed
 from ._files.tables.titles import ROW_NUMBER, endpoints, likely_weights
-from ._objects import is_a, is_anndata, is_frame, names_of, plain
+from ._objects import is_a, is_anndata, is_frame, names_of, plain, with_inferred_types
 from ._types import Array, MatrixLike, Names
 
 
@@ -48,7 +48,7 @@ def _from_anndata(data: Any) -> Labelled:
 
 
 def _from_frame(frame: Any) -> Labelled:
-    frame = frame.infer_objects()
+    frame = with_inferred_types(frame)
     is_numeric = _is_numeric(frame)
     if not is_numeric.any():
         raise ValueError("the frame has no column of numbers. Convert some with pandas.to_numeric.")

@@ -1,6 +1,7 @@
 """Other libraries' containers as arrays and sparse matrices. None of those is imported here."""
 
 import sys
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,9 @@ def plain(data: Any, role: str = "the matrix") -> MatrixLike:
     if is_host_tensor(data):
         return from_tensor(data, role)
     if is_frame(data):
-        return _from_frame(data.infer_objects(), role)
+        return _from_frame(data, role)
     if is_a(data, "pandas", "Series"):
-        column = _from_frame(data.infer_objects().to_frame(), role)
+        column = _from_frame(data.to_frame(), role)
         return (column.toarray() if sp.issparse(column) else column).ravel()
     if is_networkx(data):
         return _from_graph(data)
@@ -62,15 +63,46 @@ def names_of(data: Any) -> tuple[Names | None, Names | None]:
     return (tuple(data),) * 2 if is_networkx(data) else (None, None)
 
 
+def require_one_order(A: Any, **others: Any) -> None:
+    """Entries are matched by position, so the names of one problem's unknowns must not disagree."""
+    lists = {}
+    for role, data in {"the matrix": A, **others}.items():
+        if is_frame(data) or is_networkx(data):
+            lists[f"the rows of {role}"], lists[f"the columns of {role}"] = names_of(data)
+        elif is_a(data, "pandas", "Series"):
+            lists[role] = tuple(data.index)
+    for (one, first), (other, second) in combinations(lists.items(), 2):
+        if first != second and set(first or ()) == set(second or ()):
+            raise ValueError(
+                f"{one} and {other} have the same names in another order. Put both in one order, "
+                "as with reindex."
+            )
+
+
+def with_inferred_types(frame: Any) -> Any:
+    """Columns of objects become numbers if they hold only those, and missing values."""
+    places = [j for j, dtype in enumerate(frame.dtypes) if dtype == np.dtype(object)]
+    frame = frame.copy(deep=False) if places else frame
+    for j in places:
+        if (column := frame.iloc[:, j].convert_dtypes().infer_objects()).dtype.kind in "biufc":
+            frame.isetitem(j, column)
+    return frame
+
+
+def _stores_no_zeros(dtype: Any) -> bool:
+    return is_a(dtype, "pandas", "SparseDtype") and str(dtype.fill_value) in ("0", "0.0", "False")
+
+
 def _from_frame(frame: Any, role: str) -> MatrixLike:
     """A missing value becomes NaN."""
+    frame = with_inferred_types(frame)
     if text := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biufc"]:
         raise ValueError(
             f"{role} holds no numbers in {listed(text)}. Convert such columns with "
             "pandas.to_numeric, make them the index, or drop them."
         )
     types = set(frame.dtypes)
-    if types and all(is_a(t, "pandas", "SparseDtype") and t.fill_value == 0 for t in types):
+    if types and all(map(_stores_no_zeros, types)):
         return sp.csr_array(frame.sparse.to_coo())
     if len(types) == 1 and isinstance(frame.dtypes.iloc[0], np.dtype):
         return frame.to_numpy()
@@ -83,7 +115,8 @@ def _from_frame(frame: Any, role: str) -> MatrixLike:
 def _from_graph(graph: Any) -> MatrixLike:
     if len(graph) == 0:
         raise ValueError("the graph has no nodes. Check the input.")
-    return sys.modules["networkx"].to_scipy_sparse_array(graph, dtype=np.float64)
+    weights = sys.modules["networkx"].to_scipy_sparse_array(graph, dtype=np.complex128)
+    return weights if weights.data.imag.any() else weights.real.copy()
 
 
 def _is_backed(data: Any) -> bool:

@@ -17,7 +17,7 @@ from . import _core
 from ._arrays import as_array, as_columns, cast, working_dtype
 from ._callbacks import callback, checked_product, takes_blocks
 from ._gpu_arrays import Library, dtype_of, library_of, on_host
-from ._objects import plain
+from ._objects import plain, require_one_order
 from ._places import HOST, Place, placed
 from ._ranks import fingerprint, ranks_of
 from ._types import Array, MatrixLike, Sparse
@@ -98,7 +98,7 @@ def weighted_gram(A: MatrixLike, weights: Any = None, *, comm: Any = None) -> Li
 
 def _is_diagonal(A: Any) -> bool:
     if isinstance(A, list | tuple):
-        return not (A and hasattr(A[0], "__len__"))
+        return not A or getattr(A[0], "ndim", int(hasattr(A[0], "__len__"))) == 0
     return getattr(A, "ndim", None) == 1 or isinstance(A, range)
 
 
@@ -180,6 +180,7 @@ def wrap_together(
     A: MatrixLike, place: Place, **others: Any
 ) -> tuple[Wrapped, list[_core.Operator | None]]:
     """A and the matrices that go with it, in the precision of A, and complex if any is."""
+    require_one_order(A, **others)
     if place.ranks:
         place.ranks.require_same({name: _form(other) for name, other in others.items()})
         place = replace(place, is_square=True)
@@ -192,7 +193,7 @@ def wrap_together(
             given[name] = SimpleNamespace(
                 shape=wrapped.shape[:1] * 2, dtype=wrapped.dtype, matvec=other
             )
-        elif _is_diagonal(other) and not sp.issparse(other):
+        elif _is_diagonal(other):
             diagonal = as_array(on_host(other), name)
             given[name] = _diagonal_rows(diagonal, place)
         try:

@@ -23,6 +23,8 @@ def from_tensor(tensor: Any, role: str = "the tensor") -> Any:
     torch = sys.modules["torch"]
     if not tensor.is_cpu:
         raise ValueError(f"{role} is on the device {tensor.device}. Copy it over with .cpu().")
+    if tensor.is_nested:
+        raise ValueError(f"{role} is a nested tensor. Pass one with a shape.")
     tensor = tensor.detach().dequantize() if tensor.is_quantized else tensor.detach()
     if str(tensor.dtype).startswith(("torch.bfloat", "torch.float8", "torch.complex32")):
         # NumPy has no name for the shortest floats, and single precision holds them exactly.

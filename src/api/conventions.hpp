@@ -22,6 +22,7 @@ struct Conventions {
   bool has_sign_leeway = false;   ///< As in `make_largest_entries_positive`.
   /// The largest values crowd as a Laplacian's smallest do, so factors may serve them too.
   bool has_crowded_top = false;
+  double rough_tol = infinity;  ///< From this tolerance on, a tie within it is answer enough.
 };
 
 template <class Options>
@@ -44,7 +45,8 @@ Strategy<T> strategy_of(const Options& options, const Conventions& conventions, 
           .certify = options.certify,
           .failure_probability = options.failure_probability,
           .may_spend_all = budget.is_strict(),
-          .probe_allowance = conventions.limits_everything ? 0 : default_budget(n, k)};
+          .probe_allowance = conventions.limits_everything ? 0 : default_budget(n, k),
+          .sharpens_ties = options.tol.value_or(0) < conventions.rough_tol};
 }
 
 }  // namespace eigenscape::detail

@@ -1,5 +1,7 @@
 #include "api/input.hpp"
 
+#include "operators/function_map.hpp"
+
 namespace eigenscape::detail {
 namespace {
 
@@ -22,6 +24,11 @@ constexpr int usual_digits = 6;
 /// symmetric part would then have other eigenvalues, and is not advised.
 constexpr double structural_difference = 1e-4;
 
+template <class T>
+double asymmetry_of_entries(const Demand& demand) {
+  return std::max(rounding_floor<T>, demand.takes_noisy_products ? noisy_entries : rounded_entries);
+}
+
 /// Where to go with a matrix that is not meant to be Hermitian.
 std::string ways_for_unsymmetric(Role role) {
   if (!role.adjective.empty()) {
@@ -29,7 +36,77 @@ std::string ways_for_unsymmetric(Role role) {
   }
   return " For the eigenvalues of a general matrix use SciPy's eigs, and for its singular values "
          "svd. For a reversible Markov chain P with the stationary distribution p, pass diag(p) P, "
-         "with p as the mass.";
+         "with p as the mass; that is symmetric only if the chain is reversible.";
+}
+
+/// Within this range of sizes, the check of the whole matrix leaves each row enough digits.
+constexpr double even_range = 1e3;
+
+/// The sizes of every `step`-th entry on the diagonal. Only all of them are fetched from a device.
+template <class T>
+std::vector<double> diagonal_sizes(const StoredMatrix<T>& A, Index n, Index step = 1) {
+  std::vector<Wide<T>> entries((n + step - 1) / step);
+  const auto read = [&]<class Arrays>(const Arrays& X) {
+    if constexpr (std::same_as<Arrays, std::monostate>) {
+      if (step == 1) {
+        A.visit([&](Index i, Index j, Wide<T> value) { entries[i] += i == j ? value : 0.0; });
+      }
+    } else {
+      for (Index i = 0; i < n; i += step) {
+        if constexpr (std::same_as<Arrays, MatrixRef<T>>) {
+          entries[i / step] = X(i, i);
+        } else {
+          for (Index p = X.offsets[i]; p < X.offsets[i + 1]; ++p) {
+            entries[i / step] += X.indices[p] == i ? X.values[p] : T{};
+          }
+        }
+      }
+    }
+  };
+  std::visit(read, A.on_host());
+  std::vector<double> sizes(entries.size());
+  std::ranges::transform(entries, sizes.begin(), [](Wide<T> entry) { return std::abs(entry); });
+  return sizes;
+}
+
+/// Scales down each row and column whose size exceeds `level`, so that none hides the others.
+template <class T>
+bool is_asymmetric_when_levelled(const MapPointer<T>& A, const std::vector<double>& sizes,
+                                 double level, const Demand& demand, std::uint64_t seed,
+                                 Budget& budget) {
+  // That magnifies the rounding of the small rows too.
+  constexpr double leeway = 100;
+  std::vector<Real<T>> scales(sizes.size());
+  std::ranges::transform(sizes, scales.begin(), [&](double size) {
+    return static_cast<Real<T>>(std::sqrt(level / std::max(size, level)));
+  });
+  const Space<T>& space = A->domain();
+  const MapPointer<T> D = diagonal_map<T>(space, std::move(scales));
+  return measure(product_map(space, D, product_map(space, A, D)), seed, budget).asymmetry >
+         std::max(noisy_entries, leeway * asymmetry_of_entries<T>(demand));
+}
+
+/// A few huge entries, such as penalties, make any asymmetry elsewhere look like rounding.
+template <class T>
+void check_beside_huge_entries(const Measured<T>& A, const Demand& demand, std::uint64_t seed,
+                               Budget& budget, Role role) {
+  constexpr Index samples = 31;
+  const Index n = A.map->domain().size;
+  if (A.map->domain().team || A.map->entries() == nullptr) {
+    return;
+  }
+  std::vector<double> sample = diagonal_sizes(*A.map->entries(), n, 1 + n / samples);
+  const auto median = sample.begin() + (std::ssize(sample) - 1) / 2;
+  std::ranges::nth_element(sample, median);
+  const double harmless = std::max(even_range, noisy_entries / asymmetry_of_entries<T>(demand));
+  if (*median > 0 && harmless * *median * A.scale < 1 &&
+      is_asymmetric_when_levelled(A.map, diagonal_sizes(*A.map->entries(), n), *median, demand,
+                                  seed, budget)) {
+    refuse("the ", role.adjective, "matrix is not ", is_complex<T> ? "Hermitian" : "symmetric",
+           " in its rows of usual size, though much larger ones hide that. If those rows are only "
+           "rounding errors, average it with its transpose.",
+           ways_for_unsymmetric(role));
+  }
 }
 
 /// Names a pair of entries that disagree: (A − Aᴴ)x shows their row, and that row their column.
@@ -119,15 +196,36 @@ Measured<T> check_hermitian(const MapPointer<T>& A, const Demand& demand, std::u
   Measured<T> measured = measure(A, seed, budget, role);
   const bool is_stored = A->is_stored();
   const bool is_noisy = demand.takes_noisy_products;
-  const double of_entries = std::max(rounding_floor<T>, is_noisy ? noisy_entries : rounded_entries);
+  const double of_entries = asymmetry_of_entries<T>(demand);
   const double of_products = is_noisy ? noisy_products : demand.tol / tol_over_asymmetry;
   if (measured.asymmetry > (is_stored ? of_entries : std::max(of_entries, of_products))) {
     refuse_asymmetry<T>(*A, seed, role);
   }
+  check_beside_huge_entries(measured, demand, seed, budget, role);
   measured.noise = is_stored ? measured.noise_of_asymmetry() : 0;
   measured.map = as_hermitian(A);
   measured.viewed = A->entries() != nullptr && !A->entries()->is_dense() ? A : nullptr;
   return measured;
+}
+
+template <Scalar T>
+void check_hermitian_by_mass(const MapPointer<T>& A, const LinearMap<T>& mass, const Demand& demand,
+                             std::uint64_t seed, Budget& budget) {
+  if (A->domain().team || mass.entries() == nullptr || !A->is_stored()) {
+    return;
+  }
+  const std::vector<double> masses = diagonal_sizes(*mass.entries(), A->domain().size);
+  double lightest = infinity;
+  for (const double size : masses) {
+    lightest = size > 0 ? std::min(lightest, size) : lightest;
+  }
+  if (std::ranges::max(masses) > even_range * lightest &&
+      is_asymmetric_when_levelled(A, masses, lightest, demand, seed, budget)) {
+    refuse("the matrix is not ", is_complex<T> ? "Hermitian" : "symmetric",
+           " where the mass is small, though it nearly is as a whole. If it is diag(p) P, the "
+           "Markov chain P is not reversible. For the eigenvalues of a general matrix use SciPy's "
+           "eigs.");
+  }
 }
 
 template <Scalar T>
@@ -177,6 +275,8 @@ void check_output(MatrixRef<T> output, Index n, Index k, std::string_view role) 
 #define INSTANTIATE(T)                                                                        \
   template Measured<T> check_hermitian<T>(const MapPointer<T>&, const Demand&, std::uint64_t, \
                                           Budget&, Role);                                     \
+  template void check_hermitian_by_mass<T>(const MapPointer<T>&, const LinearMap<T>&,         \
+                                           const Demand&, std::uint64_t, Budget&);            \
   template void check_adjoint<T>(const LinearMap<T>&, std::uint64_t);                         \
   template void check_vectors<T>(MatrixRef<T>, const Space<T>&, std::string_view);            \
   template void check_output<T>(MatrixRef<T>, Index, Index, std::string_view);

@@ -123,6 +123,10 @@ Pencil<T> checked_pencil(const Operator<T>& A, const Request<T>& request, Budget
   if (request.mass) {
     mass = check_hermitian(request.mass->map(), request.demand(), request.seed, budget,
                            {"mass ", 'B'});
+    if (matrix.map) {
+      check_hermitian_by_mass(A.map(), *request.mass->map(), request.demand(), request.seed,
+                              budget);
+    }
     if (space.team && (needs_root || space.size <= always_direct)) {
       refuse("over several ranks, a mass matrix needs an iterative method, and a size above ",
              always_direct, " and at least ", least_rows_per_pair,

@@ -7,12 +7,13 @@ namespace eigenscape::scipy {
 namespace {
 
 /// Programs pass a random `v0`, count only ARPACK's restarts in `maxiter`, give `OPinv` beside any
-/// matrix, and compare the signs of runs that differ in rounding.
+/// matrix, compare the signs of runs that differ in rounding, and estimate norms to a digit or two.
 constexpr detail::Conventions conventions{.start_role = detail::StartRole::hint,
                                           .takes_noisy_products = true,
                                           .limits_everything = false,
                                           .checks_inverse = false,
-                                          .has_sign_leeway = true};
+                                          .has_sign_leeway = true,
+                                          .rough_tol = 1e-3};
 
 }  // namespace
 

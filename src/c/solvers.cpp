@@ -26,7 +26,8 @@ std::optional<Number> unless_zero(Number value) {
   return value == 0 ? std::nullopt : std::optional(value);
 }
 
-/// An option that the call does not have is refused, since ignoring it would change the problem.
+/// An option that the call does not have is refused if it would change the problem, and else
+/// ignored.
 template <template <Scalar> class Options, class T>
 Options<T> options_from(const eigenscape_options& given, const Operator<T>& A) {
   if (given.which < EIGENSCAPE_LARGEST || given.which > EIGENSCAPE_NEAR) {

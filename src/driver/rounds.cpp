@@ -254,7 +254,7 @@ bool Rounds<T>::may_sharpen() const {
       rank(k_ - 1) - next <= accuracy().floor() ||
       std::abs(rank(k_ - 1) - outcome_.judgement.estimate) <= accuracy().floor();
   const Accuracy sharper(accuracy().asked(), accuracy().known(), sharper_ceiling());
-  return !is_exact_tie && sharpenings_ < most_sharpenings &&
+  return strategy_.sharpens_ties && !is_exact_tie && sharpenings_ < most_sharpenings &&
          pairs().excess(k_, sharper) > least_sharpening;
 }
 

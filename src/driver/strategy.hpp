@@ -24,6 +24,7 @@ struct Strategy {
   double failure_probability = 1e-6;
   bool may_spend_all = false;  ///< The probes may take all that the budget has left.
   Index probe_allowance = 0;   ///< Products that the budget gains once the pairs have converged.
+  bool sharpens_ties = true;   ///< Further digits are spent on telling a tie from a gap.
   /// Whether the values that dominate these pairs can be taken out. If empty, they can.
   std::function<bool(const Problem<T>&, const RitzPairs<T>&)> can_deflate = {};
 

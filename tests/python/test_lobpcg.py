@@ -70,6 +70,11 @@ def test_the_precision_is_the_widest_given():
     assert es.lobpcg(A, 1j * X)[1].dtype == np.complex128
 
 
+def test_a_tolerance_below_the_rounding_warns():
+    with pytest.warns(UserWarning, match="not reaching the requested tolerance"):
+        es.lobpcg(1e12 * A, X, tol=1e-8)
+
+
 def test_a_spent_budget_warns_in_scipys_words():
     with pytest.warns(UserWarning, match="not reaching the requested tolerance"):
         w, V, values, norms = es.lobpcg(

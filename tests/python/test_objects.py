@@ -47,6 +47,34 @@ def test_a_series_is_a_diagonal():
     assert es.eigenpairs(GRAPH, 1, mass=degrees).values == pytest.approx(1)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: es.eigenpairs(GRAPH, 1, mass=FRAME.sum().sort_values()),
+        lambda: es.eigsh(FRAME, 1, M=(FRAME @ FRAME).iloc[::-1, ::-1]),
+        lambda: es.lobpcg(FRAME.iloc[:, ::-1], W[:, :1]),
+        lambda: es.count(FRAME.iloc[::-1], (0, 1)),
+    ],
+)
+def test_the_same_names_in_another_order_are_refused(call):
+    with pytest.raises(ValueError, match="another order"):
+        call()
+
+
+def test_complex_weights_and_masks_are_kept():
+    arcs = nx.DiGraph([(0, 1, {"weight": 3 + 4j}), (1, 0, {"weight": np.complex128(3 - 4j)})])
+    assert es.eigenpairs(arcs, 1).values == pytest.approx(5)
+    with pytest.raises(ValueError, match="masked"):
+        es.svd(list(np.ma.masked_equal(W, 0)), 1)
+
+
+def test_a_missing_value_does_not_make_a_column_text():
+    frame = FRAME.astype({"Javert": object, "Valjean": pd.SparseDtype(float, pd.NA)})
+    frame.loc["Myriel", "Javert"] = pd.NA
+    fit = es.pca(frame, 1)
+    assert (len(fit.samples), fit.features) == (len(W) - 1, tuple(GRAPH))
+
+
 def test_a_missing_value_is_a_hole_or_an_error():
     rng = np.random.default_rng(0)
     truth = np.outer(rng.integers(1, 9, 30), rng.integers(1, 9, 20))
@@ -122,6 +150,28 @@ def test_a_chain_is_told_how_and_that_works():
     top = es.eigenpairs(sp.diags_array(p) @ P, 2, mass=p)
     np.testing.assert_allclose(top.values, np.sort(np.linalg.eigvals(P.toarray()).real)[:-3:-1])
     np.testing.assert_allclose(P @ top.vectors, top.vectors * top.values, atol=1e-7)
+
+
+@pytest.mark.parametrize(("rare", "dtype"), [(1e-13, float), (1e-200, float), (1e-6, np.float32)])
+def test_a_cycle_among_rare_states_is_not_taken_for_reversible(rare, dtype):
+    P = np.zeros((5, 5))
+    P[:2, :2], P[1, 2], P[2, 1], P[2, 3], P[3, 4], P[4, 2] = 0.5, rare, 0.1, 0.9, 1, 1
+    P[1, 1] -= rare
+    p = np.array([1, 1, 10 * rare, 9 * rare, 9 * rare])
+    with pytest.raises(ValueError, match="not reversible"):
+        es.eigenpairs((p[:, np.newaxis] * P).astype(dtype), 2, mass=p.astype(dtype))
+
+
+@pytest.mark.parametrize("form", [np.array, sp.csr_array, sp.csc_array])
+@pytest.mark.parametrize("penalty", [1e9, 1e13, 1e30])
+def test_a_penalty_hides_no_asymmetry(penalty, form):
+    K = 2 * np.eye(100) - np.eye(100, k=1) - np.eye(100, k=-1)
+    K[0, 0] = penalty
+    np.testing.assert_allclose(es.eigsh(form(K), 1, sigma=0)[0], 2 - 2 * np.cos(np.pi / 100))
+    K[50, 51] = -1.3
+    for solve in (es.eigsh, es.eigenpairs):
+        with pytest.raises(ValueError, match="not symmetric"):
+            solve(form(K), 3)
 
 
 def test_only_noise_is_told_to_average():

@@ -75,6 +75,28 @@ def test_scipy_keeps_all_of_a_call_that_it_is_passed():
     assert (patch.served, patch.passed) == (0, 1)
 
 
+@pytest.mark.parametrize("options", [{"which": "LA"}, {"which": "SA"}, {"sigma": 7.3}])
+@pytest.mark.parametrize("has_vectors", [True, False])
+def test_complex_pairs_keep_scipys_order(options, has_vectors):
+    def values():
+        H = A + 1j * (sp.eye_array(N, k=1) - sp.eye_array(N, k=-1))
+        found = eigsh(H, 3, v0=START[:, 0], return_eigenvectors=has_vectors, **options)
+        return found[0] if has_vectors else found
+
+    expected = values()
+    with es.patch():
+        np.testing.assert_allclose(values(), expected)
+
+
+def test_a_rough_norm_takes_few_products():
+    line = sp.diags_array([-1, 2, -1.0], offsets=[-1, 0, 1], shape=(3000, 3000)).tocsr()
+    products = []
+    operator = sla.LinearOperator(line.shape, lambda x: products.append(0) or line @ x, dtype=float)
+    with es.patch():
+        np.testing.assert_allclose(eigsh(operator, 1, tol=1e-2)[0], 4, rtol=1e-2)
+    assert len(products) < 500
+
+
 def test_a_history_is_scipys():
     with es.patch(), pytest.warns(es.FallbackWarning, match="history"):
         *_, history = lobpcg(A, START, tol=1e-3, maxiter=500, retLambdaHistory=True)

@@ -33,7 +33,8 @@ def test_scikit_learns_checks(name):
         (sp.csr_array(DIGITS), {"n_components": 5, "kernel": "cosine"}),
         (DIGITS[:, 1:6] + 1e6, {"n_components": 3}),
         (DIGITS @ DIGITS.T, {"n_components": 3, "kernel": "precomputed"}),
-        (DIGITS[:30], {"kernel": "rbf", "gamma": 1e-3, "n_components": 29}),
+        (DIGITS.astype("f"), {"kernel": "rbf", "gamma": 1e-3, "n_components": 12, "tol": 1e-6}),
+        ((DIGITS + 1e5) @ (DIGITS + 1e5).T, {"n_components": 3, "kernel": "precomputed"}),
     ],
 )
 def test_kernel_pca_agrees_with_the_dense_solver(X, options):
@@ -179,6 +180,7 @@ def test_every_parameter_is_read_or_only_tunes_a_solver(name):
         return object.__getattribute__(self, attribute)
 
     estimator = type(name, (getattr(es.sklearn, name),), {"__getattribute__": noting})()
+    estimator.set_params(n_components=2)
     getattr(estimator, "fit_transform", estimator.fit)(DIGITS[:60] / 50)
     solvers = {"svd_solver", "algorithm", "eigen_solver", "copy"}
     tuning = {"n_iter", "iterated_power", "n_oversamples", "power_iteration_normalizer"}

@@ -1,9 +1,11 @@
 """`python -m eigenscape script.py`, or `-m module`: runs a program patched."""
 
+import builtins
 import runpy
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 
 from .._files.matrix_file import counted
 from .._scipy.patch import patch
@@ -15,6 +17,15 @@ def names_a_program(words: Sequence[str]) -> bool:
     first = words[0] if words else ""
     is_script = first.endswith(".py") or Path(first).is_file()
     return first == "-m" or (is_script and first not in commands.NAMES)
+
+
+def _run_script(path: Path) -> None:
+    """runpy would take the module away at its end, before exit handlers can pickle its classes."""
+    if not getattr(sys.flags, "safe_path", False) and not sys.flags.isolated:
+        sys.path[0] = str(path.resolve().parent)
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update(__file__=str(path), __builtins__=builtins)
+    exec(compile(path.read_bytes(), path, "exec"), vars(main))
 
 
 def run(words: Sequence[str]) -> int:
@@ -31,9 +42,7 @@ def run(words: Sequence[str]) -> int:
         if is_module:
             runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
         else:
-            if not getattr(sys.flags, "safe_path", False) and not sys.flags.isolated:
-                sys.path[0] = str(Path(sys.argv[0]).resolve().parent)
-            runpy.run_path(sys.argv[0], run_name="__main__")
+            _run_script(Path(sys.argv[0]).absolute())
     finally:
         served = counted(calls.served, "call")
         print(f"eigenscape: served {served}, and passed {calls.passed:,} to SciPy", file=sys.stderr)

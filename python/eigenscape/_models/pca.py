@@ -57,7 +57,7 @@ class Pca(Analysis):
         if len(scores) != adata.n_obs or words(self.samples) not in (None, tuple(adata.obs_names)):
             raise ValueError(
                 f"the {len(scores):,} cells of the result are not the {adata.n_obs:,} of the "
-                "AnnData, in their order. Pass one with the same cells."
+                "AnnData, in their order. Pass one with the same cells; notices names any left out."
             )
         loadings = np.zeros((adata.n_vars, components.shape[1]), components.dtype)
         loadings[_places_of_genes(words(self.features), len(components), adata)] = components

@@ -10,12 +10,21 @@ from scipy.sparse.linalg import aslinearoperator
 from .._arrays import as_array, as_columns, is_complex
 from .._core import scipy as core
 from .._gpu_arrays import dtype_of, library_of, on_host
-from .._objects import plain
+from .._objects import plain, require_one_order
 from .._operators import wrap_together
 from .._places import HOST, placed
 from .._tensors import like
 from .._types import Array, MatrixLike
-from .common import CORE_WHICH, core_options, deliver, refuse_long_double, seed_of, unwrapped, warn
+from .common import (
+    CORE_WHICH,
+    core_options,
+    deliver,
+    is_standing_in,
+    refuse_long_double,
+    seed_of,
+    unwrapped,
+    warn,
+)
 
 _WHICH = ("LM", "SM", "LA", "SA", "BE")
 
@@ -66,6 +75,7 @@ def eigsh(
         scipy.sparse.linalg.ArpackNoConvergence: `maxiter` is spent.
         ValueError: A is not finite and Hermitian, M is not positive definite, or an option is bad.
     """
+    require_one_order(A, M=M)
     given, A, given_mass = A, plain(A), plain(M)
     is_dense = isinstance(A, np.ndarray)
     A, M = unwrapped(A), unwrapped(given_mass)
@@ -117,9 +127,13 @@ def eigsh(
                 deliver(found, values[-1], vectors[-1], place)
                 options.excluded = vectors[-1]
         w = np.concatenate(values)
+        # Programs have come to rely on the order that SciPy gives complex pairs, undocumented.
+        is_ranked = is_complex(A) and is_standing_in.get() and len(values) == 1
+        if not return_eigenvectors and is_ranked:
+            return like(given, place.give(w[::-1].copy()))
         if not return_eigenvectors:
             return like(given, place.give(_in_scipys_order(w, which if sigma is None else "LA")))
-        order = np.argsort(w, kind="stable")
+        order = np.arange(k) if is_ranked else np.argsort(w, kind="stable")
         V = vectors[0] if len(vectors) == 1 else place.module.hstack(vectors)
         V = place.contiguous(V.T[place.give(order)].T, dtype, "V")
         return like(given, (place.give(w[order]), V))
@@ -132,7 +146,7 @@ def _in_scipys_order(w: Array, which: str) -> Array:
 
 def _all_pairs(A: Array | None, M: MatrixLike, return_eigenvectors: bool) -> Any:
     warn(
-        "k >= N (N - 1 if complex) for an N x N matrix: scipy.linalg.eigh finds all pairs instead.",
+        "k >= N for N * N square matrix (N - 1 if complex): scipy.linalg.eigh finds all pairs.",
         RuntimeWarning,
     )
     if A is None or hasattr(M, "matvec"):

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from .._arrays import as_array, as_columns, working_dtype
 from .._core import scipy as core
-from .._objects import plain
+from .._objects import plain, require_one_order
 from .._operators import wrap_as
 from .._results import ConvergenceWarning
 from .._tensors import like
@@ -47,6 +47,7 @@ def lobpcg(
     Raises:
         ValueError: A is not finite and Hermitian, B is not positive definite, or shapes differ.
     """
+    require_one_order(A, B=B)
     start = _block(X, "X")
     n, k = start.shape
     matrices = {"A": plain(A, "A"), "B": plain(B, "B"), "M": plain(M, "M")}
@@ -58,7 +59,8 @@ def lobpcg(
     )
     if operator is None:
         raise ValueError("A is None. Pass a matrix, a LinearOperator or a function.")
-    if tol is None or tol <= 0:
+    is_asked = tol is not None and tol > 0
+    if tol is None or not is_asked:
         tol = float(np.sqrt(np.finfo(dtype).eps)) * n
 
     # The caller's count of iterations was meant for the preconditioner, and goes with it.
@@ -76,18 +78,18 @@ def lobpcg(
     found = core.lobpcg(operator, min(k, n), tol, options)
     if verbosityLevel:
         print(f"{found.report.message}\nvalues: {found.values}\nresiduals: {found.residuals}")
-    if found.report.status != "converged" and found.residuals.max() > tol:
+    if (is_asked or found.report.status != "converged") and found.residuals.max() > tol:
         # Programs match on SciPy's words.
         warn(
             f"Exited with accuracies {found.residuals}, not reaching the requested tolerance "
-            f"{tol}. Raise maxiter or tol.",
+            f"{tol}. Raise tol or maxiter.",
             ConvergenceWarning,
         )
     elif doubt := shortfall(found):
         warn(doubt, ConvergenceWarning)
     histories = [[found.values]] * bool(retLambdaHistory)
     histories += [[found.residuals]] * bool(retResidualNormsHistory)
-    return like(A, (found.values, found.vectors, *histories))
+    return like(A, (found.values, np.ascontiguousarray(found.vectors), *histories))
 
 
 def _block(given: Any, role: str) -> Array:

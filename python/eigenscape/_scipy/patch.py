@@ -15,7 +15,7 @@ from typing import Any
 import scipy.sparse.linalg
 
 from .._results import FallbackWarning
-from .common import NoConvergence, is_standing_in, warn
+from .common import is_standing_in, warn
 from .eigsh import eigsh
 from .lobpcg import lobpcg
 from .svds import svds
@@ -25,6 +25,9 @@ _active: list["Patch"] = []
 _originals: dict[FunctionType, FunctionType] = {}
 _in_scipy = ContextVar("in_scipy", default=False)
 """SciPy's `svds` calls the other two. Once it has a call, it keeps all of it."""
+_SCIPY_MAY_COPE = (ValueError, TypeError, MemoryError, RuntimeError, LookupError, AssertionError)
+"""Our refusals, and the errors of a block product that SciPy never calls. With others, such as a
+timeout, a product may mean to end the run."""
 
 
 class Patch:
@@ -131,7 +134,7 @@ def _answer(
             )
         with _raised(is_standing_in):
             result = ours(*arguments, **keywords)
-    except (ValueError, TypeError, MemoryError, NoConvergence) as error:
+    except _SCIPY_MAY_COPE as error:
         cause = str(error)
     else:
         with _lock:

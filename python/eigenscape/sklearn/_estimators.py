@@ -9,6 +9,7 @@ from sklearn import cluster, decomposition, manifold
 from sklearn.metrics import pairwise_kernels
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import KernelCenterer
+from sklearn.utils.extmath import svd_flip
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import _check_psd_eigenvalues, validate_data
 
@@ -35,6 +36,8 @@ _ASSIGNMENTS: dict[str, Assignment] = {
     "cluster_qr": "qr",
     "discretize": "discretise",
 }
+_ITERATED_SHARE = 0.1
+"""For more of a kernel's spectrum than this, LAPACK is faster."""
 
 
 def _checked(estimator: Any, X: Any, **checks: Any) -> Any:
@@ -97,7 +100,7 @@ class PCA(decomposition.PCA):  # type: ignore[misc]
 
 
 class KernelPCA(decomposition.KernelPCA):  # type: ignore[misc]
-    """It iterates for any `n_components`, where scikit-learn's default does only below 10."""
+    """It iterates for many `n_components`, where scikit-learn's default does only below 10."""
 
     def fit(self, X: Any, y: Any = None) -> "KernelPCA":
         is_given = self.kernel == "precomputed"
@@ -105,27 +108,32 @@ class KernelPCA(decomposition.KernelPCA):  # type: ignore[misc]
             raise ValueError(
                 "Cannot fit_inverse_transform with a precomputed kernel. Name the kernel."
             )
-        X = _checked(self, X, copy=self.copy_X)
+        given, X = X, _checked(self, X, copy=self.copy_X)
+        k = self.n_components or X.shape[0]
+        if k > _ITERATED_SHARE * X.shape[0]:
+            super().fit(given if is_frame(given) else X)
+            self.certificate_ = None
+            return self
         self.gamma_ = 1 / X.shape[1] if self.gamma is None else self.gamma
         self._centerer = KernelCenterer().set_output(transform="default")
-        K = self._get_kernel(X)
-        K = self._centerer.fit(K).transform(K, copy=False)
-        k = min(self.n_components or len(K), len(K))
+        kernel = self._get_kernel(X)
+        K = self._centerer.fit(kernel).transform(kernel, copy=is_given)
         options = run_options(
             EigshOptions, _tolerance(self.tol), seed_of(self.random_state), None, None, None
         )
         try:
             found = eigsh(wrap(K).core, k, options)
         except ValueError:
-            if is_given:
-                raise
+            if is_given:  # This refuses a kernel that was unsymmetric before it was centred.
+                eigsh(wrap(kernel).core, 1, options)
             # Data far from the origin leave the centred kernel unsymmetric by rounding.
             found = eigsh(wrap((K + K.T) / 2).core, k, options)
         pairs = as_eigenpairs(found, found.vectors)
         warn_unless_ok(pairs)
         values = _check_psd_eigenvalues(pairs.values, enable_warnings=False)
-        kept = values > 0 if self.remove_zero_eig or self.n_components is None else slice(None)
-        self.eigenvalues_, self.eigenvectors_ = values[kept], pairs.vectors[:, kept]
+        kept = values > 0 if self.remove_zero_eig else slice(None)
+        self.eigenvalues_ = values[kept]
+        self.eigenvectors_, _ = svd_flip(pairs.vectors[:, kept], None)
         self.certificate_ = pairs.certificate
         if self.fit_inverse_transform:
             self._fit_inverse_transform(self.eigenvectors_ * np.sqrt(self.eigenvalues_), X)

@@ -43,7 +43,7 @@ bool has_stray_index(const SparseRef<T, I>& A, const Cpu& cpu) {
     const Range range = share(std::ssize(used), part, parts);
     int found = 0;
     for (Index p = range.first; p < range.last; ++p) {
-      found |= (used[p] < 0) | (used[p] > highest);
+      found |= static_cast<int>(used[p] < 0) | static_cast<int>(used[p] > highest);
     }
     faults[part] = found;
   });
