@@ -60,7 +60,8 @@ def _clock_solvers() -> list[float]:
 
 
 def _compared(job: Job, rounds: int) -> Outcome:
-    job()  # It loads and compiles what it needs.
+    with es.patch():
+        job()  # It loads and compiles what it needs.
     spent = _clock_solvers()
     solver: dict[bool, list[float]] = {True: [], False: []}
     whole: dict[bool, list[float]] = {True: [], False: []}

@@ -10,9 +10,9 @@ Vector Tangent::draws(const RandomColumn& source) const {
 
 Vector Tangent::even_scores() const {
   Vector values = scores();
-  const double share_left = 1 - sizes.unknowns / sizes.numbers;
+  const double spare_share = 1 - sizes.unknowns / sizes.numbers;
   std::ranges::fill(
-      values, std::sqrt(dot(values, values) / share_left / static_cast<double>(values.size())));
+      values, std::sqrt(dot(values, values) / spare_share / static_cast<double>(values.size())));
   return values;
 }
 

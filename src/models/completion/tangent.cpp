@@ -281,12 +281,12 @@ Product EntryTangent::dual(Vector weights) const {
 
 Vector EntryTangent::evened(Vector weights) const {
   // A line's own weights are mixed with this many typical ones.
-  constexpr double typical_entries = 2;
+  constexpr double mixed_entries = 2;
   const double typical = dot(weights, weights) / static_cast<double>(weights.size());
-  Vector gains(pattern_.rows, typical_entries * typical);
+  Vector gains(pattern_.rows, mixed_entries * typical);
   pattern_.for_entries([&](Index line, Index p) { gains[line] += weights[p] * weights[p]; });
   for (Index line = 0; line < pattern_.rows; ++line) {
-    const double count = static_cast<double>(pattern_.length(line)) + typical_entries;
+    const double count = static_cast<double>(pattern_.length(line)) + mixed_entries;
     gains[line] = typical > 0 ? std::sqrt(count * typical / gains[line]) : 0;
   }
   pattern_.for_entries(
