@@ -44,6 +44,13 @@ def test_every_way_of_holding_a_solver_is_reached_and_given_back():
     assert "scipy" in eigsh.__code__.co_filename
 
 
+def test_a_patch_by_hand_does_not_disturb_it(monkeypatch):
+    monkeypatch.setattr(sla, "eigsh", es.eigsh)
+    with es.patch() as patch:
+        np.testing.assert_allclose(sla.eigsh(A, 1)[0], eigsh(A, 1)[0])
+    assert patch.served == 1
+
+
 def test_patches_end_in_any_order():
     first, second = es.patch(), es.patch()
     first.undo()

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from types import CodeType, FunctionType
 from typing import Any
 
-import scipy.sparse.linalg
+from scipy.sparse.linalg import _eigen
 
 from .._results import FallbackWarning
 from .common import is_standing_in, warn
@@ -68,7 +68,8 @@ def patch() -> Patch:
     with _lock:
         if not _active:
             for ours in (eigsh, svds, lobpcg):
-                _redirect(getattr(scipy.sparse.linalg, ours.__name__), ours)
+                # The public names may have been rebound by hand.
+                _redirect(getattr(_eigen, ours.__name__), ours)
         _active.append(Patch())
         return _active[-1]
 
