@@ -81,8 +81,8 @@ def lobpcg(
     if (is_asked or found.report.status != "converged") and found.residuals.max() > tol:
         # Programs match on SciPy's words.
         warn(
-            f"Exited with accuracies {found.residuals}, not reaching the requested tolerance "
-            f"{tol}. Raise tol or maxiter.",
+            f"Exited postprocessing with accuracies {found.residuals}, not reaching the requested "
+            f"tolerance {tol}. Raise tol or maxiter.",
             ConvergenceWarning,
         )
     elif doubt := shortfall(found):
