@@ -16,6 +16,7 @@ QUIRKS = {
     "test_svd_rng": "demands different bits for different seeds",
     "test_svd_rng_3": "demands different bits for different seeds",
     "Test_SVDS_LOBPCG": "demands the warnings of SciPy's own LOBPCG",
+    "test_nonhermitian_warning": "demands the printed progress of SciPy's own LOBPCG",
     "test_fiedler_small_8": "demands the warning of SciPy's dense fallback",
     "test_verbosity": "demands a warning that three iterations are too few",
     "test_inplace_warning": "demands a warning about SciPy's own updates in place",
@@ -24,7 +25,7 @@ QUIRKS = {
     "test_singular_matrix": "demands an error for a shift on an eigenvalue",
 }
 # Anywhere else, a call that goes to SciPy is an error.
-PASSED_ON = ("test_nonhermitian_warning", "test_diagonal")
+PASSED_ON = ("test_diagonal",)
 
 
 def pytest_collection_modifyitems(items):
