@@ -8,7 +8,12 @@ from pathlib import Path
 
 import pytest
 
+import eigenscape as es
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+with_libgomp = pytest.mark.skipif(
+    b"libgomp" not in Path(es._core.__file__).read_bytes(), reason="it only fools GCC's OpenMP"
+)
 
 SOLVE = """
 import json, os
@@ -81,6 +86,7 @@ def in_a_group(tmp_path):
     )
 
 
+@with_libgomp
 def test_the_limits_of_a_group_above_are_heeded(in_a_group):
     found = in_a_group(IN_A_GROUP)
     assert [found[name] for name in ("threads", "started", "chosen", "after")] == [3, 3, 5, 3]
@@ -92,7 +98,9 @@ def test_threads_that_the_user_asks_for_exceed_the_quota(in_a_group):
     assert in_a_group("print(solve())", OMP_NUM_THREADS="8") == 8
 
 
-@pytest.mark.parametrize(("openmp", "threads"), [("used", 1), ("not loaded", 2)])
+@pytest.mark.parametrize(
+    ("openmp", "threads"), [pytest.param("used", 1, marks=with_libgomp), ("not loaded", 2)]
+)
 def test_a_forked_child_can_be_the_first_to_import(openmp, threads):
     assert printed_by(FORKED, openmp, OMP_NUM_THREADS="2") == threads
 

@@ -17,7 +17,7 @@ from eigenscape._cli.main import main
 ROOT = Path(__file__).parents[2]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 BUILDS_OR_BENCHMARKS = re.compile(
-    r"(\w+=\w+ )?(\./run|\./test|bench/run|scripts/|pip install|sudo apt-get|cmake|build/"
+    r"(\w+=[\w.]+ )?(\./run|\./test|bench/run|scripts/|pip install|sudo apt-get|cmake|build/"
     r"|export |cc |gfortran |\./)"
 )
 HEAVY = "docs/recipes.md"  # tests/ecosystem runs it.

@@ -62,9 +62,12 @@ CpFound best_descent(CpCost& cost, std::vector<Vector>& points, CpStarts& starts
   best.tried = std::ssize(misfits);
   best.agreeing = std::ranges::count_if(
       misfits, [&](double misfit) { return misfit <= (1 + same_misfit) * best.refinement.misfit; });
-  // Components that cancel and yet fit exactly are the data's own.
+  // Components that cancel and yet fit exactly are the data's own, unless they have run off so far
+  // that rounding hides what is left.
+  constexpr double run_off = 1e12;
   best.is_degenerate = !best.x.empty() && limits.most_steps > 0 &&
-                       best.refinement.misfit > exact_fit &&
+                       (best.refinement.misfit > exact_fit ||
+                        Cancellation(cost.layout.grams(best.x)).exceeds(run_off)) &&
                        (is_drifting || is_degenerate(cost, best.x));
   return best;
 }
