@@ -10,15 +10,15 @@ namespace eigenscape::test {
 namespace {
 
 using Handle = std::unique_ptr<eigenscape_operator, decltype(&eigenscape_free)>;
-constexpr Index string_size = 150;
+constexpr Index rod_size = 150;
 
-double string_value(Index j) {
-  return 2 - 2 * std::cos(std::numbers::pi * static_cast<double>(j) / (string_size + 1));
+double rod_value(Index j) {
+  return 2 - 2 * std::cos(std::numbers::pi * static_cast<double>(j) / (rod_size + 1));
 }
 
 template <class T>
-Matrix<T> string_matrix() {
-  return tabulate<T>(string_size, string_size, [](Index i, Index j) {
+Matrix<T> rod_matrix() {
+  return tabulate<T>(rod_size, rod_size, [](Index i, Index j) {
     return i == j ? 2.0 : std::abs(i - j) == 1 ? -1.0 : 0.0;
   });
 }
@@ -42,28 +42,28 @@ testing::AssertionResult is_invalid(int code, const std::string& words) {
 }
 
 template <class T>
-void expect_top_of_string() {
-  const Matrix<T> A = string_matrix<T>();
+void expect_top_of_rod() {
+  const Matrix<T> A = rod_matrix<T>();
   std::array<double, 2> values{};
   std::array<double, 2> errors{};
-  Matrix<T> vectors(string_size, 2);
+  Matrix<T> vectors(rod_size, 2);
   eigenscape_certificate certificate{};
   certificate.value_errors = errors.data();
   ASSERT_EQ(eigenscape_eigenpairs(dense_handle(A).get(), 2, nullptr, values.data(), vectors.data(),
                                   &certificate),
             EIGENSCAPE_OK);
   for (const Index j : {0, 1}) {
-    EXPECT_NEAR(values[j], string_value(string_size - j), errors[j]);
+    EXPECT_NEAR(values[j], rod_value(rod_size - j), errors[j]);
     EXPECT_LT(errors[j], 1e-3);
   }
   EXPECT_LT(departure_from_orthonormal(wide(vectors)), 1e-5);
 }
 
 TEST(FromC, EachNumberTypeIsSolved) {
-  expect_top_of_string<float>();
-  expect_top_of_string<double>();
-  expect_top_of_string<std::complex<float>>();
-  expect_top_of_string<std::complex<double>>();
+  expect_top_of_rod<float>();
+  expect_top_of_rod<double>();
+  expect_top_of_rod<std::complex<float>>();
+  expect_top_of_rod<std::complex<double>>();
 }
 
 TEST(FromC, TripletsOfPaddedRowsRebuildTheMatrix) {
@@ -83,26 +83,26 @@ TEST(FromC, TripletsOfPaddedRowsRebuildTheMatrix) {
 }
 
 TEST(FromC, RowsFromOneTakeAShiftAndAMass) {
-  auto rows = compressed<std::int64_t, double>(string_matrix<double>());
+  auto rows = compressed<std::int64_t, double>(rod_matrix<double>());
   for (auto* list : {&rows.offsets, &rows.indices}) {
     std::ranges::for_each(*list, [](std::int64_t& i) { ++i; });
   }
   const auto make = [&](eigenscape_operator** A) {
-    return eigenscape_csr64(EIGENSCAPE_DOUBLE, string_size, string_size, rows.offsets.data(),
+    return eigenscape_csr64(EIGENSCAPE_DOUBLE, rod_size, rod_size, rows.offsets.data(),
                             rows.indices.data(), rows.values.data(), A);
   };
   eigenscape_operator* A = nullptr;
   ASSERT_EQ(make(&A), EIGENSCAPE_OK);
-  const auto B = tabulate<double>(string_size, string_size,
-                                  [](Index i, Index j) { return i == j ? 4.0 : 0.0; });
+  const auto B =
+      tabulate<double>(rod_size, rod_size, [](Index i, Index j) { return i == j ? 4.0 : 0.0; });
   const Handle mass = dense_handle(B);
   eigenscape_options options{};
   options.which = EIGENSCAPE_NEAR;
-  options.shift = string_value(40) / 4 + 1e-4;
+  options.shift = rod_value(40) / 4 + 1e-4;
   options.mass = mass.get();
   double value = 0;
   EXPECT_EQ(eigenscape_eigenpairs(A, 1, &options, &value, nullptr, nullptr), EIGENSCAPE_OK);
-  EXPECT_NEAR(value, string_value(40) / 4, 1e-12);
+  EXPECT_NEAR(value, rod_value(40) / 4, 1e-12);
   EXPECT_TRUE(
       is_invalid(eigenscape_svd(A, 1, &options, &value, nullptr, nullptr, nullptr), "no shift"));
   eigenscape_free(A);
@@ -115,7 +115,7 @@ TEST(FromC, RowsFromOneTakeAShiftAndAMass) {
 }
 
 TEST(FromC, ASkippedCertificateClaimsNothing) {
-  const Matrix<double> A = string_matrix<double>();
+  const Matrix<double> A = rod_matrix<double>();
   eigenscape_options options{};
   options.skip_certificate = 1;
   double value = 0;
@@ -160,8 +160,8 @@ TEST(FromC, AFailedCallbackWritesNothingAndASpentBudgetTheBestSoFar) {
 }
 
 TEST(FromC, BadInputHasACodeAndEachThreadItsOwnMessage) {
-  const Matrix<double> entries = string_matrix<double>();
-  const Matrix<float> single = string_matrix<float>();
+  const Matrix<double> entries = rod_matrix<double>();
+  const Matrix<float> single = rod_matrix<float>();
   const Handle A = dense_handle(entries);
   const Handle other = dense_handle(single);
   eigenscape_operator* made = nullptr;
