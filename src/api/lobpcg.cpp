@@ -7,7 +7,7 @@ namespace detail {
 namespace {
 
 /// A run that misses the absolute tolerance is repeated, aiming at this share of it.
-constexpr double tightening = 0.25;
+constexpr double aimed_share = 0.25;
 /// Under a mass or a shift, the relative tolerance tells only roughly what the residual will be.
 constexpr int most_tightenings = 3;
 
@@ -16,7 +16,7 @@ constexpr int most_tightenings = 3;
 template <class T>
 Operator<T> with_invariant_constraints(const Operator<T>& A,
                                        const scipy::EigshOptions<T>& options) {
-  const MapPointer<T> map = A.map();
+  const MapPointer<T>& map = A.map();
   const Space<T>& space = map->domain();
   check_vectors(options.excluded, space, "Y");
   Space<T> weighted = space;
@@ -70,7 +70,7 @@ Eigenpairs<T> scipy::lobpcg(const Operator<T>& A, Index k, double residual,
       break;
     }
     const double largest = std::max(std::abs(found.values.front()), std::abs(found.values.back()));
-    options.tol = tightening * residual * std::min(tol / worst, 1 / largest);
+    options.tol = aimed_share * residual * std::min(tol / worst, 1 / largest);
     options.start = found.vectors;
     found = eigsh(B, k, options);
   }

@@ -81,7 +81,7 @@ void write_vectors(const Matrix<T>& vectors, void* place) {
 }
 
 template <class T>
-void write_certificate(const Certificate<T>& found, eigenscape_certificate* place) {
+void export_certificate(const Certificate<T>& found, eigenscape_certificate* place) {
   if (place == nullptr) {
     return;
   }
@@ -113,7 +113,7 @@ int write_outcome(const Result<T>& found, double* values, eigenscape_certificate
   last_message = certificate && report.status == Status::converged
                      ? text(name(certificate->verdict), ": ", certificate->message)
                      : text(name(report.status), ": ", report.message);
-  write_certificate(certificate.value_or(without_bounds<T>(found.values.size())), place);
+  export_certificate(certificate.value_or(without_bounds<T>(found.values.size())), place);
   if (place != nullptr) {
     write_list(found.residuals, place->residuals);
     place->products = report.products;
@@ -170,7 +170,7 @@ int eigenscape_certify(const eigenscape_operator* A, int64_t k, const eigenscape
     const Certificate<T> found = certify(typed, {static_cast<const T*>(vectors), typed.cols(), k},
                                          detail::options_from<CertifyOptions>(given, typed));
     detail::last_message = detail::text(name(found.verdict), ": ", found.message);
-    detail::write_certificate(found, certificate);
+    detail::export_certificate(found, certificate);
     detail::write_list(found.values, values);
     return found.ok() ? EIGENSCAPE_OK : EIGENSCAPE_NOT_OK;
   };
