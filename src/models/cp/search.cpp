@@ -13,8 +13,15 @@ constexpr MarquardtLimits trial_descent{1e-10, 1e-5, 90};
 /// No other start can do better, in the data's precision.
 constexpr double exact_fit = 1e-7;
 
+/// Components this far above the data fit "exactly" only in that rounding hides what is left.
+bool has_run_off(const CpCost& cost, Vector x) {
+  constexpr double weight_over_data = 1e7;
+  return std::ranges::max(cost.layout.balance(x)) > weight_over_data * std::sqrt(cost.seen.squares);
+}
+
 bool is_fixed_by_data(CpCost& cost, const Vector& x) {
-  return has_a_known_size(cost, x) && (cost.seen.is_complete() || is_rigid(cost, x, 0));
+  return !has_run_off(cost, x) && has_a_known_size(cost, x) &&
+         (cost.seen.is_complete() || is_rigid(cost, x, 0));
 }
 
 CpFound best_descent(CpCost& cost, std::vector<Vector>& points, CpStarts& starts, Index count,
@@ -62,13 +69,11 @@ CpFound best_descent(CpCost& cost, std::vector<Vector>& points, CpStarts& starts
   best.tried = std::ssize(misfits);
   best.agreeing = std::ranges::count_if(
       misfits, [&](double misfit) { return misfit <= (1 + same_misfit) * best.refinement.misfit; });
-  // Components that cancel and yet fit exactly are the data's own, unless they have run off so far
-  // that rounding hides what is left.
-  constexpr double run_off = 1e12;
-  best.is_degenerate = !best.x.empty() && limits.most_steps > 0 &&
-                       (best.refinement.misfit > exact_fit ||
-                        Cancellation(cost.layout.grams(best.x)).exceeds(run_off)) &&
-                       (is_drifting || is_degenerate(cost, best.x));
+  // Components that cancel and yet fit exactly are the data's own.
+  best.is_degenerate =
+      !best.x.empty() && limits.most_steps > 0 &&
+      (has_run_off(cost, best.x) ||
+       (best.refinement.misfit > exact_fit && (is_drifting || is_degenerate(cost, best.x))));
   return best;
 }
 
