@@ -182,22 +182,22 @@ def _beside_peers(section: str, outcomes: dict[str, Outcome]) -> str:
     return f"{table}\n\n{note}" if wrong else table
 
 
-def _beside_scipy(section: str, outcomes: dict[str, Outcome]) -> str:
-    rows = (
+def _ours_and_scipys(section: str, outcomes: dict[str, Outcome]) -> list[list[str]]:
+    return [
         [_label(section, name), _time(o.default), _time(o.peer_seconds), _ratio(o, True), o.quality]
         for name, o in outcomes.items()
-    )
-    return markdown(["problem", "eigenscape", "SciPy", "ratio", "error"], rows)
+    ]
+
+
+def _beside_scipy(section: str, outcomes: dict[str, Outcome]) -> str:
+    header = ["problem", "eigenscape", "SciPy", "ratio", "error"]
+    return markdown(header, _ours_and_scipys(section, outcomes))
 
 
 def _patched(section: str, outcomes: dict[str, Outcome]) -> str:
-    rows = (
-        [_label(section, name), _time(o.default), _time(o.peer_seconds), _ratio(o, True), o.quality]
-        for name, o in outcomes.items()
-    )
     header = ["job", "solver, patched", "SciPy's", "ratio", "whole job: patched, not", "sine"]
-    score = _score(outcomes.values(), True)
-    return f"{markdown(header, rows)}\n\nThe solvers' ratio in geometric mean is {score}."
+    table = markdown(header, _ours_and_scipys(section, outcomes))
+    return f"{table}\n\nThe solvers' ratio in geometric mean is {_score(outcomes.values(), True)}."
 
 
 def _beside_factors(section: str, outcomes: dict[str, Outcome]) -> str:

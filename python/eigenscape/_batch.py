@@ -29,11 +29,7 @@ def is_stack(A: Any) -> bool:
 
 def _matrix_of(part: Any) -> Any:
     matrix = plain(part)
-    return (
-        vetted(matrix, "the matrix")
-        if isinstance(matrix, list | tuple) or not hasattr(matrix, "ndim")
-        else matrix
-    )
+    return matrix if hasattr(matrix, "ndim") else vetted(matrix, "the matrix")
 
 
 def solve_batch(A: Any, k: int, options: _core.EigenpairOptions, **operands: Any) -> Eigenpairs:

@@ -46,10 +46,10 @@ def plain(data: Any, role: str = "the matrix") -> MatrixLike:
     if is_networkx(data):
         return _from_graph(data)
     if is_anndata(data):
-        if data.X is None:
+        data = data.X  # A view copies its rows, or reads them from disk, on each access.
+        if data is None:
             raise ValueError(f"{role} is an AnnData without X. Pass one of its layers.")
-        return _in_memory(data.X, role)
-    return _in_memory(data, role) if is_a(data, "h5py", "Dataset") or _is_backed(data) else data
+    return _in_memory(data, role)
 
 
 def names_of(data: Any) -> tuple[Names | None, Names | None]:

@@ -29,7 +29,7 @@ LOOSEST_TOLERANCE = 0.1
 PRODUCTS_PER_BASIS_VECTOR = 4
 """A block of four may need that many times the products of ARPACK's single vector."""
 is_standing_in = ContextVar("is_standing_in", default=False)
-"""Under a patch, values that are only rounding draw no warning, as they would not from SciPy."""
+"""Under a patch, as from SciPy, rounding draws no warning and complex pairs come best first."""
 
 
 class NoConvergence(ArpackNoConvergence):  # type: ignore[misc]

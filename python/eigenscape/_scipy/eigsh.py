@@ -128,11 +128,14 @@ def eigsh(
                 options.excluded = vectors[-1]
         w = np.concatenate(values)
         # Programs have come to rely on the order that SciPy gives complex pairs, undocumented.
-        is_ranked = is_complex(A) and is_standing_in.get() and len(values) == 1
-        if not return_eigenvectors and is_ranked:
-            return like(given, place.give(w[::-1].copy()))
+        is_ranked = is_complex(A) and is_standing_in.get()
         if not return_eigenvectors:
-            return like(given, place.give(_in_scipys_order(w, which if sigma is None else "LA")))
+            w = (
+                w[::-1].copy()
+                if is_ranked
+                else _in_scipys_order(w, which if sigma is None else "LA")
+            )
+            return like(given, place.give(w))
         order = np.arange(k) if is_ranked else np.argsort(w, kind="stable")
         V = vectors[0] if len(vectors) == 1 else place.module.hstack(vectors)
         V = place.contiguous(V.T[place.give(order)].T, dtype, "V")
