@@ -13,24 +13,16 @@ endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 13 REQUIRED)
 
-add_library(eigenscape_cuda
-  src/backend/cuda/cuda_backend.cpp
-  src/backend/cuda/elementwise.cu
-  src/backend/cuda/gpu.cpp
-  src/backend/cuda/gram.cu
-  src/backend/cuda/libraries.cpp
-  src/backend/cuda/narrow.cu
-  src/backend/cuda/sparse.cu
-  src/backend/cuda/stored_dense.cpp
-  src/backend/cuda/stored_sparse.cpp
-  src/backend/cuda/symmetric.cu)
+file(GLOB cuda_sources CONFIGURE_DEPENDS src/backend/cuda/*.cpp src/backend/cuda/*.cu)
+add_library(eigenscape_cuda ${cuda_sources})
 add_library(eigenscape::cuda ALIAS eigenscape_cuda)
 set_target_properties(eigenscape_cuda PROPERTIES
-  EXPORT_NAME cuda CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None UNITY_BUILD OFF)
+  EXPORT_NAME cuda CUDA_RUNTIME_LIBRARY None UNITY_BUILD OFF)
 target_compile_features(eigenscape_cuda PUBLIC cxx_std_20)
 target_include_directories(eigenscape_cuda PRIVATE src)
+# Before 3.25.2, CMake does not know that nvcc has C++20, and silently leaves the flag out.
 target_compile_options(eigenscape_cuda PRIVATE
-  "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda;--expt-relaxed-constexpr>")
 if(EIGENSCAPE_WARNINGS)
   target_compile_options(eigenscape_cuda PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Wall,-Wextra,-Werror>")

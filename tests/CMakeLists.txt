@@ -28,7 +28,7 @@ set(shared_tests
   solvers/riemannian_test.cpp)
 # Every other test is for the host alone.
 file(GLOB_RECURSE host_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-list(FILTER host_tests EXCLUDE REGEX "^gpu/")
+list(FILTER host_tests EXCLUDE REGEX "^(gpu|emulator)/")
 list(REMOVE_ITEM host_tests ${shared_tests})
 
 add_library(eigenscape_shared_tests OBJECT ${shared_tests})
@@ -52,6 +52,9 @@ if(PROJECT_NAME STREQUAL eigenscape_tests)
     set_tests_properties(${name} PROPERTIES
       ENVIRONMENT EIGENSCAPE_INSTRUCTION_SET=${name} SKIP_RETURN_CODE 77)
   endforeach()
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    add_subdirectory(emulator EXCLUDE_FROM_ALL)
+  endif()
 elseif(NOT EIGENSCAPE_PYTHON)
   gtest_discover_tests(eigenscape_tests DISCOVERY_MODE PRE_TEST)
   add_test(NAME OnASealedBackend

@@ -20,6 +20,8 @@ def working_dtype(dtype: Any) -> np.dtype[Any]:
     if given.kind == "c":
         return np.dtype(np.complex64 if given.itemsize == 8 else np.complex128)
     if given.kind not in "biuf":
+        if given.name.startswith(("bfloat", "float8")):  # Those of ml_dtypes, in CuPy and JAX.
+            return np.dtype(np.float32)
         raise ValueError(f"the entries have type {given}. Convert them to numbers.")
     return np.dtype(np.float32 if given.kind == "f" and given.itemsize == 4 else np.float64)
 

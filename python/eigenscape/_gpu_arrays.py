@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._tensors import from_tensor, is_host_tensor
+from ._tensors import from_tensor, is_host_tensor, numpy_name
 from ._types import Array
 
 
@@ -119,10 +119,7 @@ class Torch(Library):
         return stream.cuda_stream, stream
 
     def dtype(self, data: Any) -> np.dtype[Any]:
-        name = str(data.dtype).removeprefix("torch.")
-        # NumPy has no name for the shortest floats.
-        stand_in = "complex64" if data.is_complex() else "float16"
-        return np.dtype(name if name in np.sctypeDict else stand_in)
+        return np.dtype(numpy_name(data))
 
     def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
         return self.module.empty(shape, dtype=getattr(self.module, dtype.name), device="cuda")

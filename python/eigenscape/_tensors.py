@@ -18,6 +18,14 @@ def is_host_tensor(data: Any) -> bool:
     return torch is not None and isinstance(data, torch.Tensor) and not data.is_cuda
 
 
+def numpy_name(tensor: Any) -> str:
+    """NumPy's type for the entries. It lacks the shortest floats, which single precision holds."""
+    name = str(tensor.dtype).removeprefix("torch.")
+    if name.startswith(("bfloat", "float8", "complex32")):
+        return "complex64" if tensor.is_complex() else "float32"
+    return name
+
+
 def from_tensor(tensor: Any, role: str = "the tensor") -> Any:
     """An array or a sparse matrix, which shares the tensor's memory where it can."""
     torch = sys.modules["torch"]
@@ -26,9 +34,7 @@ def from_tensor(tensor: Any, role: str = "the tensor") -> Any:
     if tensor.is_nested:
         raise ValueError(f"{role} is a nested tensor. Pass one with a shape.")
     tensor = tensor.detach().dequantize() if tensor.is_quantized else tensor.detach()
-    if str(tensor.dtype).startswith(("torch.bfloat", "torch.float8", "torch.complex32")):
-        # NumPy has no name for the shortest floats, and single precision holds them exactly.
-        tensor = tensor.to(torch.complex64 if tensor.is_complex() else torch.float32)
+    tensor = tensor.to(getattr(torch, numpy_name(tensor)))
     if tensor.layout == torch.strided:
         return tensor.numpy(force=True)
     if tensor.is_mkldnn or tensor.dense_dim() > 0:

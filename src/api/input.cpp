@@ -42,15 +42,13 @@ std::string ways_for_unsymmetric(Role role) {
 /// Within this range of sizes, the check of the whole matrix leaves each row enough digits.
 constexpr double even_range = 1e3;
 
-/// The sizes of every `step`-th entry on the diagonal. Only all of them are fetched from a device.
+/// The sizes of every `step`-th entry on the diagonal.
 template <class T>
 std::vector<double> diagonal_sizes(const StoredMatrix<T>& A, Index n, Index step = 1) {
   std::vector<Wide<T>> entries((n + step - 1) / step);
   const auto read = [&]<class Arrays>(const Arrays& X) {
     if constexpr (std::same_as<Arrays, std::monostate>) {
-      if (step == 1) {
-        A.visit([&](Index i, Index j, Wide<T> value) { entries[i] += i == j ? value : 0.0; });
-      }
+      std::ranges::copy(A.fetch_diagonal(step), entries.begin());
     } else {
       for (Index i = 0; i < n; i += step) {
         if constexpr (std::same_as<Arrays, MatrixRef<T>>) {

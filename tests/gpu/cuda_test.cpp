@@ -2,6 +2,8 @@
 // memory.
 #include "eigenscape/cuda.hpp"
 
+#include <thread>
+
 #include "backend/cuda/kernels.hpp"
 #include "support/devices.hpp"
 
@@ -33,7 +35,13 @@ TYPED_TEST_SUITE(CudaTest, Scalars, );
 
 TYPED_TEST(CudaTest, TheProductFromOneTriangleMatchesTheCpu) {
   using R = Real<TypeParam>;
-  const Index n = is_complex<TypeParam> ? 8192 : 8211;
+  // The least size that gives each processor a tile, and one with ragged tiles.
+  constexpr Index side = 512;
+  Index tiles_down = 1;
+  while (tiles_down * (tiles_down + 1) / 2 < this->card->card().processors) {
+    ++tiles_down;
+  }
+  const Index n = tiles_down * side + (is_complex<TypeParam> ? 0 : 19);
   const auto S = plus_adjoint(noise<R>(n, n, 1));
   const auto there = put(*backend<R>(), S);
   for (const Index width : {is_complex<TypeParam> ? 1 : 5, 8}) {
@@ -130,12 +138,48 @@ TEST(Cuda, RunningOutOfMemoryLeaksNothingAndTheNextCallWorks) {
     gpu::check(cudaMemPoolGetAttribute(card.card().pool, cudaMemPoolAttrUsedMemCurrent, &bytes));
     return bytes;
   };
-  constexpr Index n = 3'000'000;
+  constexpr Index k = 2000;
+  const auto n = static_cast<Index>(gpu::Gpu(0, nullptr).card().memory_bytes / sizeof(double) / k);
   const SparseMatrix<double> zero{n, n, std::vector<int>(n + 1)};
-  EXPECT_TRUE(is_refused([&] { return eigenpairs(placed(zero), 20'000); }, "out of memory"));
+  EXPECT_TRUE(is_refused([&] { return eigenpairs(placed(zero), k); }, "out of memory"));
   EXPECT_EQ(in_use(), 0);
   EXPECT_TRUE(eigenpairs(placed(zero), 2).ok());
   EXPECT_EQ(in_use(), 0);
+}
+
+TEST(Cuda, SentNumbersMayChangeAtOnce) {
+  const auto card = std::make_shared<gpu::Gpu>(0, nullptr);
+  std::vector<double> numbers{1, 2, 3};
+  const auto sent = card->send<double>(numbers);
+  numbers.assign(3, 0);
+  EXPECT_EQ(card->fetch<double>(sent), (std::vector<double>{1, 2, 3}));
+}
+
+TEST(Cuda, ASolveLeavesTheThreadsContextAsItWas) {
+  void* address = nullptr;
+  gpu::check(
+      cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &address, 13'000, cudaEnableDefault));
+  const auto context = [&] {
+    CUcontext current = nullptr;
+    reinterpret_cast<CUresult (*)(CUcontext*)>(address)(&current);
+    return current;
+  };
+  int count = 0;
+  gpu::check(cudaGetDeviceCount(&count));
+  const auto A = plus_adjoint(noise<double>(150, 150, 1));
+  const auto S = compressed(A.view());
+  const auto solve = [&] {
+    CUcontext before = context();
+    EXPECT_TRUE(eigenpairs(Operator<double>(A.view(), cuda(count - 1)), 60).ok());
+    EXPECT_TRUE(svd(Operator<double>(S.view(), cuda(count - 1)), 1).ok());
+    EXPECT_EQ(context(), before);
+  };
+  // A new thread has none, and gets that of GPU 0 from any call that we leave to the default.
+  std::thread([&] {
+    solve();
+    gpu::check(cudaSetDevice(0));
+    solve();
+  }).join();
 }
 
 TEST(Cuda, NamesWhatIsWrongWithADeviceOrItsArrays) {

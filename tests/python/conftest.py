@@ -25,7 +25,8 @@ def gpu():
     try:
         es.eigenpairs(np.eye(1), 1, device="cuda")
     except ValueError as error:
-        pytest.skip(str(error))
+        # Those who came for the GPU must not take skipped tests for passed ones.
+        (pytest.fail if os.environ.get("EIGENSCAPE_NEEDS_GPU") else pytest.skip)(str(error))
     return "cuda"
 
 

@@ -1,6 +1,7 @@
 """CuPy's and PyTorch's arrays, against LAPACK on the host."""
 
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import eigenscape as es
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse (CS.|invariant)")
 TYPES = [np.float32, np.float64, np.complex64, np.complex128]
+IS_EMULATED = "emulated" in sys.modules
 
 
 @pytest.fixture
@@ -22,6 +24,8 @@ def cp(gpu):
 
 @pytest.fixture
 def torch(gpu):
+    if IS_EMULATED:
+        pytest.skip("the emulator has no stand-in for PyTorch")
     return pytest.importorskip("torch")
 
 
@@ -92,7 +96,6 @@ def test_views_and_other_types_are_solved_correctly(arrays):
     if arrays.is_torch:
         Z = hermitian(dtype=complex)
         cases += [(arrays.put(Z).conj(), Z.conj()), (there.clone().requires_grad_(), A)]
-        cases += [(there.bfloat16(), arrays.get(there.bfloat16().double()))]
     else:
         cases += [(there[::-1, ::-1], A[::-1, ::-1])]
         np.testing.assert_allclose(es.svd(there[::-1], 1).values.get(), np.linalg.norm(A, 2))
@@ -103,6 +106,20 @@ def test_views_and_other_types_are_solved_correctly(arrays):
             same, arrays.get(top.values), arrays.get(top.vectors), np.linalg.eigvalsh(same)[-1:]
         )
     np.testing.assert_array_equal(arrays.get(there), A)
+
+
+def test_bfloat16_keeps_its_range(arrays):
+    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    A = (2.0**40 * hermitian()).astype(bfloat16)
+    same = A.astype(np.float32)
+
+    def put(X):
+        return arrays.put(X.astype(np.float32)).bfloat16() if arrays.is_torch else arrays.put(X)
+
+    top = es.eigenpairs(put(A), 2, start=put(A[0]), mass=put(np.full(300, 2**20, bfloat16)))
+    assert arrays.get(top.values).dtype == np.float32
+    expected = np.linalg.eigvalsh(same)[:-3:-1] / 2**20
+    np.testing.assert_allclose(arrays.get(top.values), expected, rtol=1e-5)
 
 
 def test_a_saddle_is_seen_and_escaped(arrays):
@@ -142,7 +159,8 @@ def test_scipys_faces(arrays):
 
 @pytest.mark.parametrize("dtype", [np.float64, np.complex64])
 def test_phase_retrieval_and_its_matrix(arrays, dtype):
-    A, x = noise((14_000, 1400), dtype), noise((1400,), dtype, 1)
+    n = 140 if IS_EMULATED else 1400
+    A, x = noise((10 * n, n), dtype), noise((n,), dtype, 1)
     y, there = abs(A @ x) ** 2, arrays.put(A)
     fit = es.phase_retrieval(there, arrays.put(y), error_bar=True)
     assert fit.report.recovered
@@ -188,8 +206,9 @@ def test_a_cupy_linear_operator(cp, in_blocks):
 
 
 def test_work_is_queued_on_the_callers_stream(arrays):
-    cuda, A = arrays.module.cuda, hermitian(2000)
-    given, slow, there = arrays.put(A), arrays.put(noise((6000, 6000))), arrays.put(0 * A)
+    n = 100 if IS_EMULATED else 2000
+    cuda, A = arrays.module.cuda, hermitian(n)
+    given, slow, there = arrays.put(A), arrays.put(noise((3 * n, 3 * n))), arrays.put(0 * A)
     es.eigenpairs(given, 1)
     stream = cuda.stream(cuda.Stream()) if arrays.is_torch else cuda.Stream(non_blocking=True)
     with stream:
@@ -201,12 +220,13 @@ def test_work_is_queued_on_the_callers_stream(arrays):
 
 
 def test_a_full_gpu_is_reported_and_a_matrix_is_not_copied(cp):
-    A = cp.diag(1 / cp.arange(1.0, 20_001))
+    n = 1000 if IS_EMULATED else 20_000
+    A = cp.diag(1 / cp.arange(1.0, n + 1))
     es.eigenpairs(A, 30)
     cp.get_default_memory_pool().free_all_blocks()
     ballast = cp.empty(cp.cuda.Device().mem_info[0] - A.nbytes // 2, cp.uint8)
     with pytest.raises(ValueError, match="out of memory"):
-        es.eigenpairs(np.zeros((40_000, 40_000)), 1, device="cuda")
+        es.eigenpairs(np.zeros((2 * n, 2 * n)), 1, device="cuda")
     assert float(es.eigenpairs(A, 2).values[1]) == pytest.approx(0.5)
     del ballast
     cp.get_default_memory_pool().free_all_blocks()
@@ -223,7 +243,7 @@ def test_bad_input_is_named(arrays):
         (lambda: es.svd(there, 10**12), "choose k from 1"),
         (lambda: es.eigenpairs(there[0], 1), "Pass a 2-D array"),
         (lambda: es.eigenpairs(there[:0, :0], 1), "at least one row"),
-        (lambda: es.eigenpairs(there[None], 1), "batch runs on the CPU"),
+        (lambda: es.eigenpairs(there[None], 1), "batch runs on one CPU"),
         (lambda: es.eigenpairs(there, 1, start=1j * there[0]), "must be real"),
         (lambda: es.eigenpairs(arrays.put(np.triu(A)), 1), "not symmetric"),
         (lambda: es.matrix_completion(there, 1), "is on a GPU"),

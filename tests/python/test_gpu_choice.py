@@ -55,7 +55,7 @@ def test_host_data_come_back_from_a_gpu_as_numpy(gpu):
 def test_what_needs_the_host_is_refused_on_a_gpu(gpu):
     with pytest.raises(ValueError, match="host's vectors"):
         es.eigenpairs(LinearOperator(A.shape, A.dot), 1, device=gpu)
-    with pytest.raises(ValueError, match="batch runs on the CPU"):
+    with pytest.raises(ValueError, match="batch runs on one CPU"):
         es.eigenpairs(A[None], 1, device=gpu)
     with pytest.raises(ValueError, match="no GPU 99"):
         es.eigenpairs(A, 1, device="cuda:99")

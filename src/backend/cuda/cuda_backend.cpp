@@ -76,9 +76,7 @@ class CudaBackend final : public Backend<T> {
       Matrix<T> gathered(X.rows, X.cols);
       copy_on_host<T>(gathered.view(), X);
       gpu_->transfer<T>(here, gathered.view());
-      gpu_->wait();
     }
-    gpu_->wait();
     return {here, here.memory};
   }
 
@@ -90,6 +88,7 @@ class CudaBackend final : public Backend<T> {
     }
     if (gpu_->holds(to.data, sizeof(T))) {
       copy(to, from);
+      gpu_->wait();
     } else if (has_plain_columns(to) && has_plain_columns(from)) {
       gpu_->transfer<T>(to, from);
     } else {
@@ -97,7 +96,6 @@ class CudaBackend final : public Backend<T> {
       copy(plain, from);
       copy_on_host<T>(to, {gpu_->fetch<T>(plain).data(), to.rows, to.cols});
     }
-    gpu_->wait();
   }
 
   void fill_random(Block<T> X, RandomColumns source, Index first_row) const override {

@@ -1,7 +1,6 @@
 #include "backend/cuda/gpu.hpp"
 
 #include <map>
-#include <mutex>
 
 #include "core/text.hpp"
 
@@ -10,6 +9,39 @@ namespace {
 
 /// Mapping memory afresh can take longer than a solve, so this share stays with us between calls.
 constexpr std::size_t kept_share = 16;
+
+/// The runtime cannot leave a GPU without making a context on another, but the driver can. Its
+/// functions are looked up, so that the library loads where there is no driver.
+template <class... Parameters>
+class DriverFunction {
+ public:
+  explicit DriverFunction(const char* name) {
+    constexpr unsigned version = 13'000;
+    check(cudaGetDriverEntryPointByVersion(name, &address_, version, cudaEnableDefault));
+    check(address_ == nullptr ? cudaErrorInsufficientDriver : cudaSuccess);
+  }
+
+  /// The driver numbers its errors as the runtime does.
+  cudaError_t operator()(Parameters... arguments) const {
+    return static_cast<cudaError_t>(
+        reinterpret_cast<CUresult (*)(Parameters...)>(address_)(arguments...));
+  }
+
+ private:
+  void* address_ = nullptr;
+};
+
+struct Driver {
+  DriverFunction<CUdevice*, int> device{"cuDeviceGet"};
+  DriverFunction<CUcontext*, CUdevice> retain{"cuDevicePrimaryCtxRetain"};
+  DriverFunction<CUcontext> push{"cuCtxPushCurrent"};
+  DriverFunction<CUcontext*> pop{"cuCtxPopCurrent"};
+};
+
+const Driver& driver() {
+  static const Driver functions;
+  return functions;
+}
 
 int attribute(cudaDeviceAttr which, int number) {
   int value = 0;
@@ -27,6 +59,10 @@ Card query_card(int number) {
   check(cudaGetDeviceProperties(&properties, number));
   Card card{properties.multiProcessorCount, properties.l2CacheSize, properties.totalGlobalMem,
             attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, number) <= 4};
+  CUdevice device = 0;
+  check(driver().device(&device, number));
+  check(driver().retain(&card.context, device));
+  const Gpu::Scope scope(card);
   cudaMemPoolProps kind{};
   kind.allocType = cudaMemAllocationTypePinned;
   kind.location.type = cudaMemLocationTypeDevice;
@@ -56,9 +92,9 @@ void check(cudaError_t status) {
     return;
   }
   cudaGetLastError();  // Or the next call would report it again.
-  int driver = 0;
-  cudaDriverGetVersion(&driver);
-  if (status == cudaErrorNoDevice || status == cudaErrorStubLibrary || driver == 0) {
+  int supported = 0;
+  cudaDriverGetVersion(&supported);
+  if (status == cudaErrorNoDevice || status == cudaErrorStubLibrary || supported == 0) {
     refuse(
         "no NVIDIA GPU was found. Check that nvidia-smi lists one and that CUDA_VISIBLE_DEVICES "
         "does not hide it, or use the CPU.");
@@ -67,7 +103,7 @@ void check(cudaError_t status) {
     case cudaErrorInsufficientDriver:
     case cudaErrorCallRequiresNewerDriver:
     case cudaErrorUnsupportedPtxVersion:
-      refuse("the NVIDIA driver supports CUDA ", version_name(driver),
+      refuse("the NVIDIA driver supports CUDA ", version_name(supported),
              ", but eigenscape was built with CUDA ", version_name(CUDART_VERSION),
              ". Update the driver, or use the CPU.");
     case cudaErrorNoKernelImageForDevice:
@@ -82,15 +118,11 @@ void check(cudaError_t status) {
   }
 }
 
-Gpu::Scope::Scope(const Gpu& gpu) : number_(gpu.number()) {
-  check(cudaGetDevice(&before_));
-  check(cudaSetDevice(number_));
-}
+Gpu::Scope::Scope(const Card& card) { check(driver().push(card.context)); }
 
 Gpu::Scope::~Scope() {
-  if (before_ != number_) {
-    cudaSetDevice(before_);
-  }
+  CUcontext ours = nullptr;
+  driver().pop(&ours);
 }
 
 Gpu::Gpu(int number, cudaStream_t stream)
@@ -98,6 +130,7 @@ Gpu::Gpu(int number, cudaStream_t stream)
 
 Gpu::~Gpu() {
   try {
+    const Scope scope(*this);
     wait();
     check(cudaMemPoolTrimTo(card_.pool, card_.memory_bytes / kept_share));
   } catch (const std::exception&) {
@@ -125,6 +158,12 @@ bool Gpu::holds(const void* pointer, std::size_t alignment) const {
 
 void Gpu::wait() const {
   const Scope scope(*this);
+  // What other threads send from here on must outlive this wait.
+  std::list<std::vector<std::byte>> arriving;
+  {
+    const std::scoped_lock lock(mutex_);
+    arriving.swap(in_flight_);
+  }
   check(cudaStreamSynchronize(stream_));
 }
 
@@ -159,8 +198,14 @@ std::shared_ptr<void> Gpu::allocate_bytes(double bytes) const {
           }};
 }
 
-void Gpu::transfer_lines(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes,
-                         Index lines) const {
+void Gpu::send_bytes(void* to, std::span<const std::byte> bytes) const {
+  const std::scoped_lock lock(mutex_);
+  const auto& kept = in_flight_.emplace_back(bytes.begin(), bytes.end());
+  queue_lines(to, 0, kept.data(), 0, std::ssize(kept), 1);
+}
+
+void Gpu::queue_lines(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes,
+                      Index lines) const {
   if (bytes == 0 || lines == 0) {
     return;
   }
@@ -169,8 +214,8 @@ void Gpu::transfer_lines(void* to, Index to_pitch, const void* from, Index from_
     check(cudaMemcpyAsync(to, from, bytes * lines, cudaMemcpyDefault, stream_));
   } else if (std::max(to_pitch, from_pitch) > std::numeric_limits<int>::max()) {
     for (Index line = 0; line < lines; ++line) {
-      transfer_lines(static_cast<char*>(to) + line * to_pitch, 0,
-                     static_cast<const char*>(from) + line * from_pitch, 0, bytes, 1);
+      queue_lines(static_cast<char*>(to) + line * to_pitch, 0,
+                  static_cast<const char*>(from) + line * from_pitch, 0, bytes, 1);
     }
   } else {
     check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, lines, cudaMemcpyDefault,

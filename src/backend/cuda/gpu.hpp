@@ -1,7 +1,11 @@
 // One GPU and one stream: memory, transfers and errors.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
+
+#include <list>
+#include <mutex>
 
 #include "backend/backend.hpp"
 
@@ -17,22 +21,21 @@ struct Card {
   Index cache_bytes = 0;
   std::size_t memory_bytes = 0;
   bool has_fast_doubles = false;
+  CUcontext context = nullptr;
   cudaMemPool_t pool = nullptr;
 };
 
 class Gpu : public std::enable_shared_from_this<Gpu> {
  public:
-  /// Makes the GPU this thread's current one while it lives.
+  /// Makes the GPU this thread's current one while it lives. Every call to CUDA needs one, or else
+  /// makes a context on GPU 0.
   class Scope {
    public:
-    explicit Scope(const Gpu& gpu);
+    explicit Scope(const Gpu& gpu) : Scope(gpu.card()) {}
+    explicit Scope(const Card& card);
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope();
-
-   private:
-    int before_ = 0;
-    int number_;
   };
 
   Gpu(int number, cudaStream_t stream);
@@ -59,19 +62,21 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
             memory};
   }
 
-  /// Between any two memories. The columns of both blocks must be contiguous and distinct.
+  /// Between any two memories, and done on return. The columns of both blocks must be contiguous
+  /// and distinct.
   template <class T>
   void transfer(View<T> to, ConstBlock<T> from) const {
     constexpr Index size = sizeof(T);
-    transfer_lines(to.data, to.col_stride * size, from.data, from.col_stride * size, to.rows * size,
-                   to.cols);
+    queue_lines(to.data, to.col_stride * size, from.data, from.col_stride * size, to.rows * size,
+                to.cols);
+    wait();
   }
 
-  /// A copy of a few of the host's numbers, which may change at once.
+  /// A copy of a few of the host's numbers, which may change at once. It does not wait.
   template <class T>
   [[nodiscard]] Tall<T> send(std::span<const T> numbers) const {
     Tall<T> copy = allocate<T>(std::ssize(numbers));
-    transfer<T>(copy, as_column(numbers));
+    send_bytes(copy.data, std::as_bytes(numbers));
     return copy;
   }
 
@@ -80,7 +85,6 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   [[nodiscard]] std::vector<T> fetch(ConstBlock<T> X) const {
     std::vector<T> entries(X.rows * X.cols);
     transfer<T>({entries.data(), X.rows, X.cols}, X);
-    wait();
     return entries;
   }
 
@@ -90,19 +94,23 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
     if (array.empty() || holds(array.data(), sizeof(T))) {
       return {as_column(array), nullptr};
     }
-    const Tall<T> copy = send(array);
-    wait();
+    const Tall<T> copy = allocate<T>(std::ssize(array));
+    transfer<T>(copy, as_column(array));
     return {copy, copy.memory};
   }
 
  private:
   [[nodiscard]] std::shared_ptr<void> allocate_bytes(double bytes) const;
-  void transfer_lines(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes,
-                      Index lines) const;
+  void send_bytes(void* to, std::span<const std::byte> bytes) const;
+  void queue_lines(void* to, Index to_pitch, const void* from, Index from_pitch, Index bytes,
+                   Index lines) const;
 
   int number_;
   cudaStream_t stream_;
   const Card& card_;
+  /// CUDA may read the host's memory as late as the stream reaches the copy.
+  mutable std::list<std::vector<std::byte>> in_flight_;
+  mutable std::mutex mutex_;
 };
 
 }  // namespace eigenscape::detail::gpu

@@ -1,11 +1,10 @@
 // S diag(weights) SᴴX for one or two vectors, reading S once. A column of S is too long for one
 // processor to hold beside X and the sums, so a cluster of them shares it.
+#include <utility>
+
+#include "backend/cuda/instructions.cuh"
 #include "backend/cuda/launch.cuh"
 #include "core/long_sum.hpp"
-
-#ifdef __CUDACC__
-#include <cuda_pipeline_primitives.h>
-#endif
 
 namespace eigenscape::detail::gpu {
 namespace {
@@ -32,28 +31,11 @@ struct Staging {
   N of_blocks[2][largest_cluster][dots_at_once];
 };
 
-__device__ void wait_for_cluster() {
-#if __CUDA_ARCH__ >= 900
-  __cluster_barrier_arrive();
-  __cluster_barrier_wait();
-#endif
-}
-
-/// The same place in the shared memory of another block of the cluster.
-template <class N>
-__device__ N* in_block(N* place, [[maybe_unused]] unsigned rank) {
-#if __CUDA_ARCH__ >= 900
-  place = static_cast<N*>(__cluster_map_shared_rank(place, rank));
-#endif
-  return place;
-}
-
 template <class N, class R>
 __global__ void __launch_bounds__(gram_threads, 1)
     gram_pass(Grid<const N> S, const R* weights, Grid<const N> X, unsigned cluster, Index share,
               N* terms) {
-  extern __shared__ double2 memory[];
-  auto& staging = *reinterpret_cast<Staging<N>*>(memory);
+  auto& staging = *static_cast<Staging<N>*>(shared_memory());
   const unsigned rank = blockIdx.x % cluster;
   const Index term = blockIdx.x / cluster;
   const Index first = term * share;

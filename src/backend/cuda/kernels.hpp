@@ -79,8 +79,12 @@ struct SparseRows {
   /// Whether the offsets rise and the indices are in range.
   [[nodiscard]] bool is_valid(const Gpu& gpu) const;
   void find_long_rows(const Gpu& gpu);
-  /// Offsets that start at zero and their indices, in 32 bits.
-  [[nodiscard]] std::pair<Tall<int>, Tall<const int>> narrowed(const Gpu& gpu) const;
+  /// The offsets and indices, in 32 bits, of a matrix that gives each entry a row of its own.
+  [[nodiscard]] std::pair<Tall<int>, Tall<const int>> row_for_each_entry(const Gpu& gpu) const;
+  /// Replaces each row number of that matrix by ours. `spare` has room for one number an entry.
+  void entries_to_rows(const Gpu& gpu, View<int> numbers, View<int> spare) const;
+  /// Every `step`-th entry on the diagonal.
+  [[nodiscard]] std::vector<T> diagonal(const Gpu& gpu, Index step) const;
   /// Y ← αAX + βX + γY. X is contiguous and row-major, and its width is a power of two from that
   /// of Y to `widest`.
   void multiply(const Gpu& gpu, ConstBlock<T> X, Block<T> Y, Fusion fusion, bool conjugates) const;

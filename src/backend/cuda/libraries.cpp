@@ -153,13 +153,14 @@ SparseRows<T, std::int32_t> transpose_rows(const Gpu& gpu, const SparseRows<T, I
   const Tall<int> offsets = gpu.allocate<int>(A.cols + 1);
   const Tall<int> indices = gpu.allocate<int>(entries);
   const Tall<T> values = gpu.allocate<T>(entries);
-  const auto pattern = A.narrowed(gpu);
+  // cuSPARSE does not vouch for a row that repeats an index, as users' rows may.
+  const auto pattern = A.row_for_each_entry(gpu);
   with_handle(gpu, cusparseCreate, cusparseSetStream, [&](cusparseHandle_t handle) {
     if (entries == 0) {
       return check(cudaMemsetAsync(offsets.data, 0, offsets.rows * sizeof(int), gpu.stream()));
     }
     const auto call = [&](auto function, auto last) {
-      succeed(function(handle, static_cast<int>(A.rows), static_cast<int>(A.cols),
+      succeed(function(handle, static_cast<int>(entries), static_cast<int>(A.cols),
                        static_cast<int>(entries), A.values.data + A.first, pattern.first.data,
                        pattern.second.data, values.data, offsets.data, indices.data, data_type<T>,
                        CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1,
@@ -170,6 +171,7 @@ SparseRows<T, std::int32_t> transpose_rows(const Gpu& gpu, const SparseRows<T, I
     const auto work = gpu.allocate<std::byte>(static_cast<Index>(bytes));
     call(cusparseCsr2cscEx2, work.data);
   });
+  A.entries_to_rows(gpu, indices, pattern.first);
   SparseRows<T, std::int32_t> transpose{A.cols,
                                         A.rows,
                                         0,

@@ -190,6 +190,25 @@ void multiply_in_packs(const Gpu& gpu, const SparseRows<T, I>& A, ConstBlock<T> 
          native(Y), fusion);
 }
 
+/// The last row that starts at or before entry p, or else the first.
+template <class I>
+__device__ Index row_of(const I* starts, Index rows, Index p) {
+  Index low = 0;
+  for (Index high = rows; high - low > 1;) {
+    const Index middle = (low + high) / 2;
+    (starts[middle] <= p ? low : high) = middle;
+  }
+  return low;
+}
+
+template <class Formula>
+Tall<int> tabulated(const Gpu& gpu, Index count, Formula formula) {
+  Tall<int> table = gpu.allocate<int>(count);
+  int* to = table.data;
+  for_each_index(gpu, count, [=] __device__(Index p) { to[p] = static_cast<int>(formula(p)); });
+  return table;
+}
+
 /// Whether test(i) holds for some i below `count`.
 template <class Test>
 bool holds_for_any(const Gpu& gpu, Index count, Test test) {
@@ -238,32 +257,56 @@ void SparseRows<T, I>::find_long_rows(const Gpu& gpu) {
   long_rows = gpu.allocate<Index>(pieces_of(last, window) + 1);
   Index* found = long_rows.data;
   for_each_index(gpu, long_rows.rows, [=] __device__(Index w) {
-    Index low = 0;
-    for (Index high = count; high - low > 1;) {
-      const Index middle = (low + high) / 2;
-      (starts[middle] <= w * window ? low : high) = middle;
-    }
-    const bool is_inside = starts[low] <= w * window && w * window < starts[low + 1];
-    found[w] = is_inside && starts[low + 1] - starts[low] > window ? low : -1;
+    const Index row = row_of(starts, count, w * window);
+    const bool is_inside = starts[row] <= w * window && w * window < starts[row + 1];
+    found[w] = is_inside && starts[row + 1] - starts[row] > window ? row : -1;
   });
 }
 
 template <Scalar T, SparseIndex I>
-std::pair<Tall<int>, Tall<const int>> SparseRows<T, I>::narrowed(const Gpu& gpu) const {
-  const auto narrow = [&](const I* from, Index count, Index less) {
-    Tall<int> copy = gpu.allocate<int>(count);
-    int* to = copy.data;
-    for_each_index(gpu, count,
-                   [=] __device__(Index p) { to[p] = static_cast<int>(from[p] - less); });
-    return copy;
-  };
-  const Tall<int> starts = narrow(offsets.data, rows + 1, first);
+std::pair<Tall<int>, Tall<const int>> SparseRows<T, I>::row_for_each_entry(const Gpu& gpu) const {
+  const I* used = indices.data + first;
+  const Tall<int> starts = tabulated(gpu, last - first + 1, [] __device__(Index p) { return p; });
+  [[maybe_unused]] const auto index = [=] __device__(Index p) { return used[p]; };
   if constexpr (std::same_as<I, int>) {
-    return {starts, {{indices.data + first, last - first, 1}, indices.memory}};
+    return {starts, {{used, last - first, 1}, indices.memory}};
   } else {
-    const Tall<int> used = narrow(indices.data + first, last - first, 0);
-    return {starts, {used, used.memory}};
+    const Tall<int> narrow = tabulated(gpu, last - first, index);
+    return {starts, {narrow, narrow.memory}};
   }
+}
+
+template <Scalar T, SparseIndex I>
+void SparseRows<T, I>::entries_to_rows(const Gpu& gpu, View<int> numbers, View<int> spare) const {
+  const I* starts = offsets.data;
+  const Index count = rows;
+  const Index shift = first;
+  int* owners = spare.data;
+  int* found = numbers.data;
+  // In the entries' own order, a warp's searches read the same offsets.
+  for_each_index(gpu, numbers.rows, [=] __device__(Index p) {
+    owners[p] = static_cast<int>(row_of(starts, count, shift + p));
+  });
+  for_each_index(gpu, numbers.rows, [=] __device__(Index p) { found[p] = owners[found[p]]; });
+}
+
+template <Scalar T, SparseIndex I>
+std::vector<T> SparseRows<T, I>::diagonal(const Gpu& gpu, Index step) const {
+  using N = Native<T>;
+  const Tall<T> found = gpu.allocate<T>(pieces_of(std::min(rows, cols), step));
+  const I* starts = offsets.data;
+  const I* columns = indices.data;
+  const N* from = native(values.data);
+  N* to = native(found.data);
+  for_each_index(gpu, found.rows, [=] __device__(Index sample) {
+    const Index i = sample * step;
+    N sum = 0;
+    for (Index p = starts[i]; p < starts[i + 1]; ++p) {
+      sum += columns[p] == i ? from[p] : N(0);
+    }
+    to[sample] = sum;
+  });
+  return gpu.fetch<T>(found);
 }
 
 template <Scalar T, SparseIndex I>

@@ -44,6 +44,13 @@ class StoredDense final : public StoredMatrix<T> {
 
   [[nodiscard]] bool is_dense() const override { return true; }
 
+  [[nodiscard]] std::vector<T> fetch_diagonal(Index step) const override {
+    const Tall<T> found = gpu_->allocate<T>(pieces_of(std::min(S_.rows, S_.cols), step));
+    Elementwise<T>::copy(*gpu_, found,
+                         {S_.data, found.rows, 1, step * (S_.row_stride + S_.col_stride), 0});
+    return gpu_->fetch<T>(found);
+  }
+
   void visit(const EntryVisitor<Wide<T>>& visitor) const override {
     const Index panel = pieces_of(1 << 20, S_.rows);
     for (Index left = 0; left < S_.cols; left += panel) {

@@ -68,6 +68,10 @@ class StoredSparse final : public StoredMatrix<T> {
 
   [[nodiscard]] bool is_dense() const override { return false; }
 
+  [[nodiscard]] std::vector<T> fetch_diagonal(Index step) const override {
+    return S_.diagonal(*gpu_, step);
+  }
+
   void visit(const EntryVisitor<Wide<T>>& visitor) const override {
     const std::vector<I> offsets = gpu_->fetch<I>(S_.offsets);
     const std::vector<I> indices = gpu_->fetch<I>(S_.indices);

@@ -1,5 +1,6 @@
 // A symmetric matrix times up to eight vectors, reading each tile of one triangle once and using it
 // twice. Tensor cores do the arithmetic, in double precision, which lets memory set the pace.
+#include "backend/cuda/instructions.cuh"
 #include "backend/cuda/launch.cuh"
 
 namespace eigenscape::detail::gpu {
@@ -11,18 +12,6 @@ constexpr int strip_warps = usual_threads / warp_size;
 constexpr int warp_rows = side / strip_warps;
 /// Both ways of reading a staged strip then touch every bank once.
 constexpr int staged_stride = warp_rows + 4;
-
-/// C ← C + AB for an 8 × 4 matrix A and a 4 × 8 matrix B. Lane 4g + t holds A(g, t), B(t, g),
-/// C(g, 2t) and C(g, 2t + 1).
-__device__ void multiply_add(double (&c)[2], [[maybe_unused]] double a, [[maybe_unused]] double b) {
-#if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-      : "+d"(c[0]), "+d"(c[1])
-      : "d"(a), "d"(b));
-#else
-  c[0] = c[1] = NAN;
-#endif
-}
 
 /// Tile (I, J) gives term J of the rows of I and, off the diagonal, term I of the rows of J.
 template <class T>
@@ -66,7 +55,6 @@ __global__ void __launch_bounds__(usual_threads, 2)
   const Index end = std::min(n, (J + 1) * side);
   load(J * side);
   for (Index left = J * side; left < end; left += strip) {
-    __syncwarp();
 #pragma unroll
     for (int c = 0; c < strip; ++c) {
       staged[warp][c][lane] = entries[c][0];

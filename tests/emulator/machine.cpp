@@ -1,0 +1,148 @@
+#include "emulator/machine.hpp"
+
+#include <cuda.h>
+
+#include <map>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "emulator/memory.hpp"
+
+namespace emulator {
+namespace {
+
+std::recursive_mutex one_at_a_time;
+std::string first_fault;
+std::vector<std::function<void()>> queued;
+thread_local std::vector<CUcontext> contexts;
+
+template <class Function>
+void* address_of(Function function) {
+  return reinterpret_cast<void*>(+function);
+}
+
+const std::map<std::string, void*> driver_functions{
+    {"cuDeviceGet", address_of([](CUdevice* device, int number) {
+       *device = number;
+       return CUDA_SUCCESS;
+     })},
+    {"cuDevicePrimaryCtxRetain", address_of([](CUcontext* context, CUdevice device) {
+       *context = &gpus.at(device);
+       return CUDA_SUCCESS;
+     })},
+    {"cuCtxPushCurrent", address_of([](CUcontext context) {
+       contexts.push_back(context);
+       return CUDA_SUCCESS;
+     })},
+    {"cuCtxPopCurrent", address_of([](CUcontext* context) {
+       *context = contexts.back();
+       contexts.pop_back();
+       return CUDA_SUCCESS;
+     })},
+    {"cuCtxGetCurrent", address_of([](CUcontext* context) {
+       *context = contexts.empty() ? nullptr : contexts.back();
+       return CUDA_SUCCESS;
+     })},
+};
+
+}  // namespace
+
+cudaError_t call(const std::function<void()>& body) {
+  const std::scoped_lock lock(one_at_a_time);
+  try {
+    body();
+  } catch (const Fault& fault) {
+    first_fault = first_fault.empty() ? fault.what() : first_fault;
+  }
+  return first_fault.empty() ? cudaSuccess : cudaErrorLaunchFailure;
+}
+
+std::string take_fault() {
+  const std::scoped_lock lock(one_at_a_time);
+  return std::exchange(first_fault, {});
+}
+
+EmulatedGpu& current() {
+  if (contexts.empty()) {
+    contexts.push_back(gpus.data());
+  }
+  return *contexts.back();
+}
+
+void enqueue(cudaStream_t stream, std::function<void(const EmulatedGpu&)> work) {
+  const EmulatedGpu& gpu = current();
+  require(stream == nullptr || stream == &gpu, "a stream is not the current GPU's");
+  queued.emplace_back([&gpu, work = std::move(work)] { work(gpu); });
+}
+
+void finish_work() {
+  if (!queued.empty()) {
+    const OpenMemory open;
+    for (const auto& work : std::exchange(queued, {})) {
+      call(work);
+    }
+  }
+}
+
+}  // namespace emulator
+
+using emulator::call;
+using emulator::current;
+using emulator::gpus;
+
+cudaError_t cudaGetLastError() {
+  return call([] {});
+}
+
+const char* cudaGetErrorString(cudaError_t /*status*/) { return emulator::first_fault.c_str(); }
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  return call([&] { *version = CUDART_VERSION; });
+}
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** address, unsigned /*version*/,
+                                             unsigned long long /*flags*/) {
+  return call([&] { *address = emulator::driver_functions.at(name); });
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  return call([&] { *count = gpus.size(); });
+}
+
+cudaError_t cudaGetDevice(int* number) {
+  return call([&] { *number = emulator::contexts.empty() ? 0 : current().number; });
+}
+
+cudaError_t cudaSetDevice(int number) {
+  return call([&] {
+    current();
+    emulator::contexts.back() = &gpus.at(number);
+  });
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*number*/) {
+  constexpr int cache_bytes = 1 << 20;
+  return call([&] { *properties = {emulator::processors, cache_bytes, emulator::memory_bytes}; });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int number) {
+  return call([&] {
+    *value = which == cudaDevAttrMaxSharedMemoryPerBlockOptin
+                 ? static_cast<int>(gpus.at(number).shared_bytes)
+                 : gpus.at(number).single_over_double;
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  return call([&] { *stream = &current(); });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+  return call([] {
+    current();
+    emulator::finish_work();
+  });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) { return cudaGetLastError(); }
