@@ -18,7 +18,7 @@ add_library(emulated_host OBJECT ${host_sources})
 
 # Each load and store calls a hook in accesses.cpp, and a misaligned one traps.
 add_library(emulated_kernels OBJECT ${kernel_sources})
-target_compile_options(emulated_kernels PRIVATE -O1 -fno-strict-aliasing
+target_compile_options(emulated_kernels PRIVATE -O1 -finline-functions -fno-strict-aliasing
   -fsanitize=kernel-address,alignment -fsanitize-undefined-trap-on-error)
 foreach(setting instrumentation-with-call-threshold=0 stack=0 globals=0)
   target_compile_options(emulated_kernels PRIVATE
@@ -30,6 +30,11 @@ set(back_end emulator emulated_host emulated_kernels)
 
 add_executable(emulated_tests emulator_test.cpp ../gpu/cuda_test.cpp ../gpu/main.cpp)
 target_link_libraries(emulated_tests PRIVATE ${back_end} eigenscape_shared_tests)
+
+# The layers that call the kernels in every type, and the rest in double precision.
+add_test(NAME emulated_kernels COMMAND emulated_tests --gtest_brief=1
+  --gtest_filter=Emulator.*:Cuda*:Backend*:StoredMatrix*:Operator*:Chebyshev*-*/1.*:CudaTest/*.TheGram*:CudaTest/*.Solves*:Cuda.ABlockOver*)
+add_test(NAME emulated_doubles COMMAND emulated_tests --gtest_brief=1 --gtest_filter=*/1.*)
 
 # With the options of the package's own modules, since it shares their types.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module

@@ -14,7 +14,7 @@ constexpr std::size_t page_bytes = 4096;
 const EmulatedGpu* owner = nullptr;
 std::vector<Range> allowed;
 /// The range that was last touched at each of a few classes of addresses.
-std::array<Range, 1021> recent;
+std::array<Range, 1024> recent;
 
 Range range_at(std::uintptr_t address) {
   for (const Range range : allowed) {

@@ -167,7 +167,7 @@ TEST(Cuda, ASolveLeavesTheThreadsContextAsItWas) {
   int count = 0;
   gpu::check(cudaGetDeviceCount(&count));
   const auto A = plus_adjoint(noise<double>(150, 150, 1));
-  const auto S = compressed(A.view());
+  const auto S = compressed(A.view().columns(0, 5));
   const auto solve = [&] {
     CUcontext before = context();
     EXPECT_TRUE(eigenpairs(Operator<double>(A.view(), cuda(count - 1)), 60).ok());

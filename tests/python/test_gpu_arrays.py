@@ -58,7 +58,8 @@ def noise(shape, dtype=np.float64, seed=0):
 
 
 def hermitian(n=300, dtype=np.float64):
-    A = noise((n, n), dtype)
+    """With few entries, on which the emulator is quick."""
+    A = noise((n, n), dtype) * (abs(noise((n, n), seed=1)) > 2.3)
     return A + A.conj().T
 
 

@@ -32,6 +32,7 @@ class ndarray:
         return f"cupy.{with_open_memory(partial(repr, self._entries))}"
 
     def __dlpack__(self):
+        self._entries.flags.writeable = True  # CuPy knows no other kind.
         capsule = self._entries.__dlpack__()
         after_data = _capsule_pointer(capsule, b"dltensor") + ctypes.sizeof(ctypes.c_void_p)
         (ctypes.c_int * 2).from_address(after_data)[:] = _DLPACK_CUDA, self.device.id
