@@ -1,5 +1,4 @@
-"""Each solver as a list of ladders. A ladder's rungs are ever dearer settings, and the first whose
-answer passes is its best."""
+"""Each solver as a list of ladders."""
 
 import ctypes
 from collections.abc import Callable
@@ -13,11 +12,8 @@ from cupyx.scipy.sparse.linalg import LinearOperator, eigsh, svds
 
 import eigenscape as es
 
+from .race import Ladder
 from .workloads import Workload
-
-Run = Callable[[], tuple[Any, ...]]
-"""Returns the values, the (right) vectors and, for singular values, the left vectors."""
-Ladder = dict[str, Run]
 
 
 def ours(work: Workload, certify: bool) -> list[Ladder]:
@@ -134,15 +130,12 @@ def torch_svd_lowrank(work: Workload) -> list[Ladder]:
     return ladders if _is_dense_square(work) else []
 
 
-PEERS: dict[str, Callable[[Workload], list[Ladder]]] = {
+SOLVERS: dict[str, Callable[[Workload], list[Ladder]]] = {
+    "eigenscape": partial(ours, certify=False),
+    "certified": partial(ours, certify=True),
     "cupy eigsh": cupy_eigsh,
     "cupy eigsh on symv": cupy_eigsh_by_symv,
     "cupy svds": cupy_svds,
     "torch lobpcg": torch_lobpcg,
     "torch svd_lowrank": torch_svd_lowrank,
-}
-SOLVERS: dict[str, Callable[[Workload], list[Ladder]]] = {
-    "eigenscape": partial(ours, certify=False),
-    "certified": partial(ours, certify=True),
-    **PEERS,
 }
