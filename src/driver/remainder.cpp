@@ -85,7 +85,7 @@ void Remainder<T>::sharpen(double tol, MapPointer<T>& formed) {
   const Space<T>& space = A_->domain();
   const double most = largest_dense_form * largest_dense_form;
   if (rounding_ == 0 || usual_range * noise_ <= tol * top_ || top_ <= norm_of_noise * noise_ ||
-      space.team || !space.backend->place().is_host() || space.mass || has_entries_ ||
+      space.team || space.mass || has_entries_ ||
       static_cast<double>(space.size) * static_cast<double>(A_->range().size) > most ||
       !budget_.has_left(2 * space.size)) {
     return;

@@ -182,10 +182,7 @@ TYPED_TEST(StoredMatrixTest, PreciseProductsKeepWhatCancellationLeaves) {
   };
   in_every_storage(A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
     const auto precise = matrix.precise();
-    ASSERT_TRUE(precise || !where.place().is_host());
-    if (!precise) {
-      return;
-    }
+    ASSERT_TRUE(precise);
     for (const bool hermitian : {false, true}) {
       const auto Y = put(where, X);
       precise->multiply(put(where, X), Y, {3, -1, -2}, hermitian);
@@ -203,17 +200,16 @@ TYPED_TEST(StoredMatrixTest, PreciseRectangularProductsMatchPlainLoops) {
     const auto A = patchy<T>(m, n);
     const auto X = random_matrix<T>(n, width, 2);
     const auto U = random_matrix<T>(m, width, 3);
-    in_every_storage(A, [&](const detail::Backend<T>& where,
-                            const detail::StoredMatrix<T>& matrix) {
-      if (const auto precise = matrix.precise()) {
-        const auto Y = put(where, unset<T>(A.rows(), X.cols()));
-        const auto back = put(where, unset<T>(A.cols(), X.cols()));
-        precise->multiply(put(where, X), Y, {}, false);
-        precise->multiply_adjoint(put(where, U), back);
-        EXPECT_LT(distance(get(where, Y), times(wide(A), wide(X))), 30 * epsilon<T>);
-        EXPECT_LT(distance(get(where, back), times(adjoint(wide(A)), wide(U))), 30 * epsilon<T>);
-      }
-    });
+    in_every_storage(
+        A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
+          const auto precise = matrix.precise();
+          const auto Y = put(where, unset<T>(A.rows(), X.cols()));
+          const auto back = put(where, unset<T>(A.cols(), X.cols()));
+          precise->multiply(put(where, X), Y, {}, false);
+          precise->multiply_adjoint(put(where, U), back);
+          EXPECT_LT(distance(get(where, Y), times(wide(A), wide(X))), 30 * epsilon<T>);
+          EXPECT_LT(distance(get(where, back), times(adjoint(wide(A)), wide(U))), 30 * epsilon<T>);
+        });
   }
 }
 

@@ -1,11 +1,13 @@
 """PyTorch's tensors on the CPU give the answers of their arrays, as tensors."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 import torch
 from matplotlib.figure import Figure
 
 import eigenscape as es
+from eigenscape._gpu_arrays import Torch
 
 RNG = np.random.default_rng(0)
 WHOLE = RNG.integers(-9, 10, (80, 80)) * (RNG.random((80, 80)) < 0.2)
@@ -56,6 +58,14 @@ def test_the_solvers(given):
 def test_bfloat16_keeps_its_range():
     big = torch.diag(torch.tensor([2.0**100, 1, 2])).bfloat16()
     assert es.eigenpairs(big, 1).values.item() == 2.0**100
+
+
+def test_a_gpus_tensors_would_keep_it_too():
+    """ml_dtypes, which CuPy imports, teaches NumPy the name bfloat16."""
+    assert np.dtype("bfloat16") == ml_dtypes.bfloat16
+    big = torch.tensor([2.0**100, 1]).bfloat16()
+    assert Torch().dtype(big) == np.float32
+    assert Torch().to_numpy(big).tolist() == [2.0**100, 1]
 
 
 def test_batches():

@@ -7,12 +7,14 @@ import sys
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from scipy.linalg import null_space
 from scipy.sparse.linalg import LinearOperator
 
 import eigenscape as es
 from eigenscape import _places
 
 A = np.diag(np.arange(1.0, 201))
+CHAIN = 2 * np.eye(80) - np.eye(80, k=1) - np.eye(80, k=-1)
 
 
 @pytest.mark.parametrize("name", ["gpu", "cuda:", "cuda:-1", "cuda:1.5", 0, ""])
@@ -59,6 +61,29 @@ def test_what_needs_the_host_is_refused_on_a_gpu(gpu):
         es.eigenpairs(A[None], 1, device=gpu)
     with pytest.raises(ValueError, match="no GPU 99"):
         es.eigenpairs(A, 1, device="cuda:99")
+
+
+@pytest.mark.parametrize("form", [np.array, sp.csr_array, sp.csc_array])
+def test_a_penalty_hides_no_asymmetry_on_a_gpu(gpu, form):
+    K = CHAIN.copy()
+    K[0, 0], K[50, 51] = 1e13, -1.3
+    with pytest.raises(ValueError, match="not symmetric in its rows of usual size"):
+        es.eigenpairs(form(K), 3, device=gpu)
+
+
+@pytest.mark.filterwarnings("ignore::eigenscape.RoundingWarning")
+@pytest.mark.parametrize("form", [np.array, sp.csr_array])
+def test_stiff_links_leave_the_small_values_their_digits_on_a_gpu(gpu, form):
+    link = np.eye(80)[:, 5::10] - np.eye(80)[:, 6::10]
+    rigid = null_space(link.T)
+    found = es.eigsh(form(CHAIN + 2.0**47 * link @ link.T), 3, which="SA", device=gpu)[0]
+    np.testing.assert_allclose(found, np.linalg.eigvalsh(rigid.T @ CHAIN @ rigid)[:3], rtol=1e-4)
+
+
+def test_a_gpu_sums_repeated_entries_in_a_transpose(gpu):
+    B = sp.csr_array((np.ones(12), [2, 0, 2, 2, 0, 1] * 2, [0, 5, 5, 12]), (3, 3))
+    expected = np.linalg.svd(B.toarray(), compute_uv=False)
+    np.testing.assert_allclose(es.svd(B, 2, device=gpu).values, expected[:2])
 
 
 def test_the_phase_command_on_a_gpu(gpu, run):

@@ -50,6 +50,9 @@ class SealedMatrix final : public detail::StoredMatrix<T> {
                      bool of_adjoint) const override {
     return plain_->multiply_gram(opened(X), opened(Y), either(weights), of_adjoint);
   }
+  [[nodiscard]] detail::StoredPointer<T> precise() const override {
+    return std::make_shared<SealedMatrix>(plain_->precise());
+  }
   [[nodiscard]] detail::Hints hints() const override { return plain_->hints(); }
   [[nodiscard]] bool is_dense() const override { return plain_->is_dense(); }
   void visit(const detail::EntryVisitor<detail::Wide<T>>& visitor) const override {

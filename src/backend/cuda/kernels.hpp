@@ -90,4 +90,13 @@ struct SparseRows {
   void multiply(const Gpu& gpu, ConstBlock<T> X, Block<T> Y, Fusion fusion, bool conjugates) const;
 };
 
+/// Y ← αMX + βX + γY as if in twice the precision, for blocks of any strides. With `is_half`, M is
+/// Hermitian, and its lower triangle is read.
+template <Scalar T>
+void precise_product(const Gpu& gpu, ConstBlock<T> M, bool is_half, bool conjugates,
+                     ConstBlock<T> X, Block<T> Y, Fusion fusion);
+template <Scalar T, SparseIndex I>
+void precise_product(const Gpu& gpu, const SparseRows<T, I>& A, bool conjugates, ConstBlock<T> X,
+                     Block<T> Y, Fusion fusion);
+
 }  // namespace eigenscape::detail::gpu

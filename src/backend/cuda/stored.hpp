@@ -7,6 +7,9 @@ namespace eigenscape::detail::gpu {
 
 using GpuPointer = std::shared_ptr<const Gpu>;
 
+/// Roughly, of a precise product against a plain one.
+inline constexpr double precise_slowdown = 4;
+
 /// Whether cuBLAS and transfers can take the block as a column-major one.
 template <class T>
 bool has_plain_columns(View<T> X) {

@@ -14,6 +14,11 @@ class StoredDense final : public StoredMatrix<T> {
         S_{by_rows_ ? A.transposed() : MatrixRef<T>(A), A.memory} {}
 
   void multiply(ConstBlock<T> X, Block<T> Y, Fusion fusion, bool hermitian) const override {
+    if (is_precise_) {
+      // A Hermitian matrix is the conjugate of its transpose, and Sᵀ has contiguous rows.
+      return precise_product<T>(*gpu_, by_rows_ || hermitian ? S_.transposed() : MatrixRef<T>(S_),
+                                hermitian, hermitian && !by_rows_, X, Y, fusion);
+    }
     if constexpr (!is_complex<T>) {
       if (const auto terms = hermitian ? symmetric_product<T>(*gpu_, S_, X) : std::nullopt) {
         return Elementwise<T>::add_up(*gpu_, *terms, X, Y, fusion);
@@ -24,6 +29,10 @@ class StoredDense final : public StoredMatrix<T> {
   }
 
   void multiply_adjoint(ConstBlock<T> X, Block<T> Y) const override {
+    if (is_precise_) {
+      return precise_product<T>(*gpu_, by_rows_ ? MatrixRef<T>(S_) : S_.transposed(), false, true,
+                                X, Y, {});
+    }
     const Form form = by_rows_ ? Form::plain : Form::adjoint;
     through_conjugates(X, Y, [&](ConstBlock<T> x) {
       return std::optional(multiply_to_terms<T>(*gpu_, form, S_, x));
@@ -32,14 +41,25 @@ class StoredDense final : public StoredMatrix<T> {
 
   bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights,
                      bool of_adjoint) const override {
+    if (is_precise_) {
+      return false;
+    }
     const auto here = gpu_->resident(weights);
     return by_rows_ != of_adjoint && through_conjugates(X, Y, [&](ConstBlock<T> x) {
              return gram_product<T>(*gpu_, S_, weights.empty() ? nullptr : here.data, x);
            });
   }
 
+  [[nodiscard]] StoredPointer<T> precise() const override {
+    const auto view = std::make_shared<StoredDense>(*this);
+    view->is_precise_ = true;
+    return view;
+  }
+
   [[nodiscard]] Hints hints() const override {
-    return {.width = 8, .cost = static_cast<double>(S_.rows) * static_cast<double>(S_.cols)};
+    const double entries = static_cast<double>(S_.rows) * static_cast<double>(S_.cols);
+    return is_precise_ ? Hints{.cost = precise_slowdown * entries}
+                       : Hints{.width = 8, .cost = entries};
   }
 
   [[nodiscard]] bool is_dense() const override { return true; }
@@ -83,6 +103,7 @@ class StoredDense final : public StoredMatrix<T> {
   GpuPointer gpu_;
   bool by_rows_;
   Tall<const T> S_;
+  bool is_precise_ = false;
 };
 
 }  // namespace

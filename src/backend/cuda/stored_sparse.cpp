@@ -45,6 +45,9 @@ class StoredSparse final : public StoredMatrix<T> {
 
   bool multiply_gram(ConstBlock<T> X, Block<T> Y, std::span<const Real<T>> weights,
                      bool of_adjoint) const override {
+    if (is_precise_) {
+      return false;
+    }
     const auto here = gpu_->resident(weights);
     in_packed_groups(X, Y, [&](ConstBlock<T> x, Block<T> y) {
       const Tall<T> image =
@@ -58,12 +61,19 @@ class StoredSparse final : public StoredMatrix<T> {
     return true;
   }
 
+  [[nodiscard]] StoredPointer<T> precise() const override {
+    const auto view = std::make_shared<StoredSparse>(*this);
+    view->is_precise_ = true;
+    return view;
+  }
+
   /// An entry costs twice as much where the block outgrows the cache.
   [[nodiscard]] Hints hints() const override {
     constexpr Index width = 4;
     const bool is_cached = 2 * S_.cols * width * Index{sizeof(T)} < gpu_->card().cache_bytes;
-    return {width, Order::row_major,
-            static_cast<double>((is_cached ? 3 : 6) * (S_.last - S_.first) + 12 * S_.rows)};
+    const auto cost =
+        static_cast<double>((is_cached ? 3 : 6) * (S_.last - S_.first) + 12 * S_.rows);
+    return {width, Order::row_major, is_precise_ ? precise_slowdown * cost : cost};
   }
 
   [[nodiscard]] bool is_dense() const override { return false; }
@@ -82,20 +92,26 @@ class StoredSparse final : public StoredMatrix<T> {
   }
 
  private:
+  /// The precise view shares it.
+  struct Transpose {
+    std::mutex mutex;
+    SparseRows<T, std::int32_t> rows;
+  };
+
   void times(bool adjoint, ConstBlock<T> X, Block<T> Y, Fusion fusion) const {
-    if (by_rows_ != adjoint) {
-      S_.multiply(*gpu_, X, Y, fusion, adjoint);
-    } else {
-      transpose().multiply(*gpu_, X, Y, fusion, adjoint);
-    }
+    const auto with = [&](const auto& rows) {
+      is_precise_ ? precise_product(*gpu_, rows, adjoint, X, Y, fusion)
+                  : rows.multiply(*gpu_, X, Y, fusion, adjoint);
+    };
+    by_rows_ != adjoint ? with(S_) : with(transpose());
   }
 
   const SparseRows<T, std::int32_t>& transpose() const {
-    const std::scoped_lock lock(mutex_);
-    if (transpose_.rows == 0) {
-      transpose_ = transpose_rows(*gpu_, S_);
+    const std::scoped_lock lock(transpose_->mutex);
+    if (transpose_->rows.rows == 0) {
+      transpose_->rows = transpose_rows(*gpu_, S_);
     }
-    return transpose_;
+    return transpose_->rows;
   }
 
   /// Calls run(x, y) for groups of columns, with x laid out as the kernel needs it.
@@ -117,8 +133,8 @@ class StoredSparse final : public StoredMatrix<T> {
   GpuPointer gpu_;
   bool by_rows_;
   SparseRows<T, I> S_;
-  mutable std::mutex mutex_;
-  mutable SparseRows<T, std::int32_t> transpose_;
+  std::shared_ptr<Transpose> transpose_ = std::make_shared<Transpose>();
+  bool is_precise_ = false;
 };
 
 }  // namespace

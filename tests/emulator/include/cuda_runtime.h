@@ -22,6 +22,8 @@ T __ldcs(const T* place) {
   return *place;
 }
 
+inline double __dmul_rn(double a, double b) { return std::fma(a, b, 0); }
+
 /// Of a whole warp, and of values that a double holds.
 template <class T>
 T __shfl_xor_sync(unsigned /*lanes*/, T value, int mask) {
