@@ -83,8 +83,8 @@ struct cudaLaunchConfig_t {
   unsigned numAttrs;
 };
 
-// Visible, as the stand-in for CuPy calls some of them.
-#pragma GCC visibility push(default)
+// The stand-in for CuPy calls some of them, and a real runtime in the process must replace none.
+#pragma GCC visibility push(protected)
 extern "C" {
 cudaError_t cudaGetLastError();
 const char* cudaGetErrorString(cudaError_t status);
