@@ -38,7 +38,7 @@ class Race:
             try:
                 if not (ladders := make_ladders()):
                     continue
-                seconds[solver], setting = self._best(ladders, patience)
+                seconds[solver], setting = self._best(ladders, patience, solver in OURS)
             except Exception as error:
                 seconds[solver], setting = math.inf, described(error)
             print(f"{self.name}, {solver}: {_cell(seconds[solver])} ({setting})", flush=True)
@@ -55,8 +55,11 @@ class Race:
         except Exception as error:
             return time.perf_counter() - began, described(error)
 
-    def _best(self, ladders: list[Ladder], patience: float) -> tuple[float, str]:
-        """The median time of the fastest correct setting. A ladder ends once it is hopeless."""
+    def _best(self, ladders: list[Ladder], patience: float, is_ours: bool) -> tuple[float, str]:
+        """The median time of the fastest correct setting. A ladder ends once it is hopeless.
+
+        A peer is timed by its correct repeats, but ours must all be correct.
+        """
         correct: list[tuple[float, str, Run]] = []
         fault = None
         for ladder in ladders:
@@ -70,9 +73,13 @@ class Race:
         fastest = sorted(correct, key=lambda entry: entry[0])[:2]
         medians = []
         for setting, run in {setting: run for _, setting, run in correct[:1] + fastest}.items():
-            repeats = (self._timed(run) for _ in range(_REPEATS))
+            repeats = [self._timed(run) for _ in range(_REPEATS)]
             times = [seconds for seconds, fault in repeats if not fault]
-            medians.append((statistics.median(times or [math.inf]), setting))
+            faults = [fault for _, fault in repeats if fault]
+            if faults and (is_ours or not times):
+                medians.append((math.inf, faults[0]))
+            else:
+                medians.append((statistics.median(times), setting))
         return min(medians, default=(math.inf, fault or ""))
 
 

@@ -41,7 +41,7 @@ def script(tmp_path):
         ({}, "All checks passed"),
         ({TYPED_TESTS: "exit 77"}, "Failed: C++ tests."),
         ({"bin/python3": '[ -z "$EIGENSCAPE_NEEDS_GPU" ]'}, "Failed: Python tests."),
-        ({"bin/python3": '[ "$1" != -c ]'}, "Failed: CuPy and PyTorch."),
+        ({"bin/python3": '[ "$1" != -c ]'}, "Failed: Python packages."),
         ({"bin/compute-sanitizer": "exit 127"}, "Failed: memcheck, racecheck."),
     ],
 )
@@ -81,6 +81,17 @@ def test_a_peer_that_raises_loses_only_its_own_cell(capsys):
     assert "absent" not in seconds
     assert has_ours(seconds)
     assert "spikes, raises: fails (MemoryError: too large)" in capsys.readouterr().out
+
+
+def test_one_wrong_repeat_fails_us_but_not_a_peer(capsys):
+    def unsteady():
+        answers = iter([1, 1, 2, 1])
+        return [{"defaults": lambda: (next(answers),)}]
+
+    race = Race("spikes", lambda answer: None if answer == 1 else "wrong set", lambda: None)
+    seconds = race.run({"peer": unsteady, "certified": unsteady})
+    assert seconds["peer"] < seconds["certified"] == math.inf
+    assert "certified: fails (wrong set)" in capsys.readouterr().out
 
 
 def test_the_table_compares_certified_runs_with_the_fastest_correct_peer():
