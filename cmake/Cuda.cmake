@@ -17,7 +17,7 @@ file(GLOB cuda_sources CONFIGURE_DEPENDS src/backend/cuda/*.cpp src/backend/cuda
 add_library(eigenscape_cuda ${cuda_sources})
 add_library(eigenscape::cuda ALIAS eigenscape_cuda)
 set_target_properties(eigenscape_cuda PROPERTIES
-  EXPORT_NAME cuda CUDA_RUNTIME_LIBRARY None UNITY_BUILD OFF)
+  EXPORT_NAME cuda CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None UNITY_BUILD OFF)
 target_compile_features(eigenscape_cuda PUBLIC cxx_std_20)
 target_include_directories(eigenscape_cuda PRIVATE src)
 # Before 3.25.2, CMake does not know that nvcc has C++20, and silently leaves the flag out.

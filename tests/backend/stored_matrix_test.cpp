@@ -213,6 +213,24 @@ TYPED_TEST(StoredMatrixTest, PreciseRectangularProductsMatchPlainLoops) {
   }
 }
 
+TYPED_TEST(StoredMatrixTest, AMatrixOnADeviceGivesItsDiagonal) {
+  using T = TypeParam;
+  const auto A = patchy<T>(70, 70);
+  in_every_storage(A, [&](const detail::Backend<T>& where, const detail::StoredMatrix<T>& matrix) {
+    ASSERT_EQ(matrix.on_host().index() != 0, where.place().is_host());
+    if (where.place().is_host()) {
+      return;
+    }
+    for (const Index step : {1, 3, 69}) {
+      std::vector<T> expected;
+      for (Index i = 0; i < A.rows(); i += step) {
+        expected.push_back(A(i, i));
+      }
+      EXPECT_EQ(matrix.fetch_diagonal(step), expected);
+    }
+  });
+}
+
 TEST(StoredMatrix, LongLinesInSinglePrecisionMatchPlainLoops) {
   for (const auto& [m, n, width] : {std::array{1301, 131, 19}, {140, 601, 8}}) {
     const auto A = patchy<float>(m, n);

@@ -31,10 +31,12 @@ set(back_end emulator emulated_host emulated_kernels)
 add_executable(emulated_tests emulator_test.cpp ../gpu/cuda_test.cpp ../gpu/main.cpp)
 target_link_libraries(emulated_tests PRIVATE ${back_end} eigenscape_shared_tests)
 
-# The layers that call the kernels in every type, and the rest in double precision.
+# Every test, and the typed ones in double precision.
+add_test(NAME emulated_doubles COMMAND emulated_tests --gtest_brief=1
+  --gtest_filter=-*/0.*:*/2.*:*/3.*)
+# The other types, in the layers that call the kernels.
 add_test(NAME emulated_kernels COMMAND emulated_tests --gtest_brief=1
-  --gtest_filter=Emulator.*:Cuda*:Backend*:StoredMatrix*:Operator*:Chebyshev*-*/1.*:CudaTest/*.TheGram*:CudaTest/*.Solves*:Cuda.ABlockOver*)
-add_test(NAME emulated_doubles COMMAND emulated_tests --gtest_brief=1 --gtest_filter=*/1.*)
+  --gtest_filter=Cuda*/*:Backend*/*:StoredMatrix*/*:Operator*/*:Chebyshev*/*-*/1.*:CudaTest/*.Solves*)
 
 # With the options of the package's own modules, since it shares their types.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module

@@ -98,6 +98,11 @@ TEST_F(Emulator, CatchesAKernelThatStrays) {
   EXPECT_NE(fault_of_reading(freed), "");
 }
 
+TEST_F(Emulator, CatchesAWaitForAnotherGpusStream) {
+  cudaStreamSynchronize(&emulator::gpus[1]);
+  EXPECT_EQ(fault(), "a stream is not the current GPU's");
+}
+
 TEST_F(Emulator, StopsAHostThatReadsAGpuAndAMisalignedKernel) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const Tall<double> own = noise(5, 1, 1);

@@ -17,6 +17,17 @@ std::string first_fault;
 std::vector<std::function<void()>> queued;
 thread_local std::vector<CUcontext> contexts;
 
+CUcontext context_of(int number) {
+  gpus.at(number).has_context = true;
+  return &gpus.at(number);
+}
+
+const EmulatedGpu& owner_of(cudaStream_t stream) {
+  const EmulatedGpu& gpu = current();
+  require(stream == nullptr || stream == &gpu, "a stream is not the current GPU's");
+  return gpu;
+}
+
 template <class Function>
 void* address_of(Function function) {
   return reinterpret_cast<void*>(+function);
@@ -28,7 +39,11 @@ const std::map<std::string, void*> driver_functions{
        return CUDA_SUCCESS;
      })},
     {"cuDevicePrimaryCtxRetain", address_of([](CUcontext* context, CUdevice device) {
-       *context = &gpus.at(device);
+       *context = context_of(device);
+       return CUDA_SUCCESS;
+     })},
+    {"cuDevicePrimaryCtxGetState", address_of([](CUdevice device, unsigned*, int* is_active) {
+       *is_active = gpus.at(device).has_context ? 1 : 0;
        return CUDA_SUCCESS;
      })},
     {"cuCtxPushCurrent", address_of([](CUcontext context) {
@@ -65,14 +80,13 @@ std::string take_fault() {
 
 EmulatedGpu& current() {
   if (contexts.empty()) {
-    contexts.push_back(gpus.data());
+    contexts.push_back(context_of(0));
   }
   return *contexts.back();
 }
 
 void enqueue(cudaStream_t stream, std::function<void(const EmulatedGpu&)> work) {
-  const EmulatedGpu& gpu = current();
-  require(stream == nullptr || stream == &gpu, "a stream is not the current GPU's");
+  const EmulatedGpu& gpu = owner_of(stream);
   queued.emplace_back([&gpu, work = std::move(work)] { work(gpu); });
 }
 
@@ -116,8 +130,8 @@ cudaError_t cudaGetDevice(int* number) {
 
 cudaError_t cudaSetDevice(int number) {
   return call([&] {
-    current();
-    emulator::contexts.back() = &gpus.at(number);
+    emulator::contexts.resize(std::max<std::size_t>(emulator::contexts.size(), 1));
+    emulator::contexts.back() = emulator::context_of(number);
   });
 }
 
@@ -138,9 +152,9 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
   return call([&] { *stream = &current(); });
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
-  return call([] {
-    current();
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return call([&] {
+    emulator::owner_of(stream);
     emulator::finish_work();
   });
 }

@@ -15,6 +15,7 @@ struct EmulatedGpu {
   int single_over_double;
   std::size_t shared_bytes;
   std::size_t used_bytes = 0;
+  bool has_context = false;
 };
 
 namespace emulator {

@@ -2,6 +2,7 @@
 // memory.
 #include "eigenscape/cuda.hpp"
 
+#include <cstdlib>
 #include <thread>
 
 #include "backend/cuda/kernels.hpp"
@@ -97,6 +98,14 @@ TYPED_TEST(CudaTest, LongSparseRowsMatchTheCpuWhereverTheyStart) {
     EXPECT_LT(distance(wide(weighted_gram(placed(A)) * X), wide(weighted_gram(as_operator(A)) * X)),
               1000 * epsilon<T>);
   }
+  // A row that two teams took would add the old Y twice.
+  const auto fused = [&](const detail::Backend<T>& where) {
+    const auto Y = put(where, noise<T>(A.rows, 5, 3));
+    where.store(A.view())->precise()->multiply(put(where, noise<T>(cols, 5, 2)), Y, {2, 0, -1},
+                                               false);
+    return get(where, Y);
+  };
+  EXPECT_LT(distance(fused(*backend<T>()), fused(*detail::cpu_backend<T>())), 2 * epsilon<T>);
 }
 
 TYPED_TEST(CudaTest, SolvesInPlaceOnTheCallersStream) {
@@ -155,23 +164,55 @@ TEST(Cuda, SentNumbersMayChangeAtOnce) {
   EXPECT_EQ(card->fetch<double>(sent), (std::vector<double>{1, 2, 3}));
 }
 
-TEST(Cuda, ASolveLeavesTheThreadsContextAsItWas) {
+template <class... Parameters>
+void call_driver(const char* name, Parameters... arguments) {
   void* address = nullptr;
-  gpu::check(
-      cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &address, 13'000, cudaEnableDefault));
-  const auto context = [&] {
-    CUcontext current = nullptr;
-    reinterpret_cast<CUresult (*)(CUcontext*)>(address)(&current);
-    return current;
-  };
+  gpu::check(cudaGetDriverEntryPointByVersion(name, &address, 13'000, cudaEnableDefault));
+  ASSERT_EQ(reinterpret_cast<CUresult (*)(Parameters...)>(address)(arguments...), CUDA_SUCCESS);
+}
+
+int last_gpu() {
   int count = 0;
   gpu::check(cudaGetDeviceCount(&count));
+  return count - 1;
+}
+
+/// Through cuBLAS, cuSOLVER and cuSPARSE.
+bool solves_on(int number) {
   const auto A = plus_adjoint(noise<double>(150, 150, 1));
   const auto S = compressed(A.view().columns(0, 5));
+  return eigenpairs(Operator<double>(A.view(), cuda(number)), 60).ok() &&
+         svd(Operator<double>(S.view(), cuda(number)), 1).ok();
+}
+
+TEST(Cuda, ASolveOnAnotherGpuMakesNoContextOnTheFirst) {
+  if (last_gpu() == 0) {
+    GTEST_SKIP() << "There is only one GPU.";
+  }
+  const auto opens_first = [] {
+    unsigned flags = 0;
+    int is_active = 1;
+    if (solves_on(1)) {
+      call_driver("cuDevicePrimaryCtxGetState", CUdevice{0}, &flags, &is_active);
+    }
+    return is_active;
+  };
+  // This style starts the program afresh.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  setenv("EIGENSCAPE_OPENS_NO_GPU", "1", 1);
+  EXPECT_EXIT(std::_Exit(opens_first()), testing::ExitedWithCode(0), "");
+  unsetenv("EIGENSCAPE_OPENS_NO_GPU");
+}
+
+TEST(Cuda, ASolveLeavesTheThreadsContextAsItWas) {
+  const auto context = [] {
+    CUcontext current = nullptr;
+    call_driver("cuCtxGetCurrent", &current);
+    return current;
+  };
   const auto solve = [&] {
     CUcontext before = context();
-    EXPECT_TRUE(eigenpairs(Operator<double>(A.view(), cuda(count - 1)), 60).ok());
-    EXPECT_TRUE(svd(Operator<double>(S.view(), cuda(count - 1)), 1).ok());
+    EXPECT_TRUE(solves_on(last_gpu()));
     EXPECT_EQ(context(), before);
   };
   // A new thread has none, and gets that of GPU 0 from any call that we leave to the default.

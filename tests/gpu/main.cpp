@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <iostream>
 
 #include "eigenscape/cuda.hpp"
@@ -7,7 +8,9 @@ int main(int count, char** arguments) {
   constexpr int skipped = 77;
   testing::InitGoogleTest(&count, arguments);
   try {
-    eigenscape::test::device = eigenscape::cuda();
+    if (std::getenv("EIGENSCAPE_OPENS_NO_GPU") == nullptr) {
+      eigenscape::test::device = eigenscape::cuda();
+    }
   } catch (const eigenscape::InvalidArgument& error) {
     std::cout << "Skipped the GPU's tests: " << error.what() << '\n';
     return skipped;

@@ -55,6 +55,16 @@ class SealedMatrix final : public detail::StoredMatrix<T> {
   }
   [[nodiscard]] detail::Hints hints() const override { return plain_->hints(); }
   [[nodiscard]] bool is_dense() const override { return plain_->is_dense(); }
+  [[nodiscard]] std::vector<T> fetch_diagonal(Index step) const override {
+    std::vector<T> found;
+    plain_->visit([&](Index i, Index j, detail::Wide<T> entry) {
+      if (i == j && i % step == 0) {
+        found.resize(std::max<std::size_t>(found.size(), i / step + 1));
+        found[i / step] += static_cast<T>(entry);
+      }
+    });
+    return found;
+  }
   void visit(const detail::EntryVisitor<detail::Wide<T>>& visitor) const override {
     plain_->visit(visitor);
   }

@@ -74,6 +74,8 @@ struct DenseLines {
   Grid<const N> M;
   bool is_half;
 
+  [[nodiscard]] __host__ __device__ Index count() const { return M.rows; }
+  [[nodiscard]] __device__ Index row(Index k) const { return k; }
   [[nodiscard]] __device__ Index first(Index /*i*/) const { return 0; }
   [[nodiscard]] __device__ Index last(Index /*i*/) const { return M.cols; }
   [[nodiscard]] __device__ Index column(Index p) const { return p; }
@@ -85,12 +87,24 @@ struct DenseLines {
   }
 };
 
+/// The rows of up to `window` entries or, given `long_rows`, the others.
 template <class N, class I>
 struct SparseLines {
   const I* offsets;
   const I* indices;
   const N* values;
+  Index window;
+  Index candidates;
+  const Index* long_rows;
 
+  [[nodiscard]] __host__ __device__ Index count() const { return candidates; }
+  /// −1 for a row that is another team's.
+  [[nodiscard]] __device__ Index row(Index k) const {
+    if (long_rows == nullptr) {
+      return last(k) - first(k) <= window ? k : -1;
+    }
+    return k == 0 || long_rows[k] != long_rows[k - 1] ? long_rows[k] : -1;
+  }
   [[nodiscard]] __device__ Index first(Index i) const { return offsets[i]; }
   [[nodiscard]] __device__ Index last(Index i) const { return offsets[i + 1]; }
   [[nodiscard]] __device__ Index column(Index p) const { return indices[p]; }
@@ -100,10 +114,11 @@ struct SparseLines {
 template <class N, class Lines>
 __global__ void multiply_lines(Lines A, bool conjugates, int team, Grid<const N> X, Grid<N> Y,
                                Fusion fusion) {
-  const Index i = thread_number() / team;
+  const Index k = thread_number() / team;
+  const Index i = k < A.count() ? A.row(k) : -1;
   const Index lane = thread_number() % team;
   PreciseSum<N> sums[precise_width];
-  if (i < Y.rows) {
+  if (i >= 0) {
     for (Index p = A.first(i) + lane; p < A.last(i); p += team) {
       const N entry = conjugated(A.value(i, p), conjugates);
 #pragma unroll
@@ -119,7 +134,7 @@ __global__ void multiply_lines(Lines A, bool conjugates, int team, Grid<const N>
     for (int mask = team / 2; mask > 0 && j < Y.cols; mask /= 2) {
       sums[j].add_partners(mask);
     }
-    if (i < Y.rows && j < Y.cols && lane == 0) {
+    if (i >= 0 && j < Y.cols && lane == 0) {
       Y(i, j) = sums[j].rounded(fusion, &X(i, j), &Y(i, j));
     }
   }
@@ -137,7 +152,7 @@ void multiply_in_teams(const Gpu& gpu, Lines A, Index length, bool conjugates, C
   }
   for (Index left = 0; left < Y.cols; left += precise_width) {
     const Index width = std::min<Index>(precise_width, Y.cols - left);
-    launch(gpu, multiply_lines<Native<T>, Lines>, {pieces_of(Y.rows * team, usual_threads)}, A,
+    launch(gpu, multiply_lines<Native<T>, Lines>, {pieces_of(A.count() * team, usual_threads)}, A,
            conjugates, team, native(X.columns(left, width)), native(Y.columns(left, width)),
            fusion);
   }
@@ -155,8 +170,15 @@ void precise_product(const Gpu& gpu, ConstBlock<T> M, bool is_half, bool conjuga
 template <Scalar T, SparseIndex I>
 void precise_product(const Gpu& gpu, const SparseRows<T, I>& A, bool conjugates, ConstBlock<T> X,
                      Block<T> Y, Fusion fusion) {
-  const SparseLines<Native<T>, I> lines{A.offsets.data, A.indices.data, native(A.values.data)};
-  multiply_in_teams<T>(gpu, lines, (A.last - A.first) / A.rows, conjugates, X, Y, fusion);
+  constexpr Index window = SparseRows<T, I>::window;
+  const auto lines = [&](Index count, const Index* long_rows) {
+    return SparseLines<Native<T>, I>{A.offsets.data, A.indices.data, native(A.values.data),
+                                     window,         count,          long_rows};
+  };
+  multiply_in_teams<T>(gpu, lines(A.rows, nullptr), (A.last - A.first) / A.rows, conjugates, X, Y,
+                       fusion);
+  multiply_in_teams<T>(gpu, lines(A.long_rows.rows, A.long_rows.data), window, conjugates, X, Y,
+                       fusion);
 }
 
 #define INSTANTIATE(T)                                                                             \

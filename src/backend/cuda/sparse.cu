@@ -298,13 +298,18 @@ std::vector<T> SparseRows<T, I>::diagonal(const Gpu& gpu, Index step) const {
   const I* columns = indices.data;
   const N* from = native(values.data);
   N* to = native(found.data);
-  for_each_index(gpu, found.rows, [=] __device__(Index sample) {
-    const Index i = sample * step;
-    N sum = 0;
-    for (Index p = starts[i]; p < starts[i + 1]; ++p) {
-      sum += columns[p] == i ? from[p] : N(0);
+  // A warp for each row, since some may be long.
+  for_each_index(gpu, found.rows * warp_size, [=] __device__(Index thread) {
+    const Index i = thread / warp_size * step;
+    const Index lane = thread % warp_size;
+    N shares[1] = {N(0)};
+    for (Index p = starts[i] + lane; p < starts[i + 1]; p += warp_size) {
+      shares[0] += columns[p] == i ? from[p] : N(0);
     }
-    to[sample] = sum;
+    const N sum = sum_over_warp(shares);
+    if (lane == 0) {
+      to[thread / warp_size] = sum;
+    }
   });
   return gpu.fetch<T>(found);
 }
