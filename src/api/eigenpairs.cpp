@@ -42,6 +42,13 @@ Eigenpairs<T> find_pairs(const Operator<T>& A, const Request<T>& request, Budget
       solution = salvage(route);
     }
   }
+  if (!budget.has_ended()) {
+    double least = infinity;
+    for (const double value : solution.eigenvalues()) {
+      least = std::min(least, std::abs(value));
+    }
+    check_down_to(least, A, request, pencil);
+  }
 
   Eigenpairs<T> result = summarise(solution, budget.report(), request.certify);
   const Space<T>& space = A.map()->domain();

@@ -46,16 +46,6 @@ void check_options(const Options& options) {
 /// Refuses a matrix that is not square, or that has no k eigenpairs.
 void check_shape(Index rows, Index cols, Index k);
 
-/// Measures A, and refuses more asymmetry than the demand takes for noise.
-template <Scalar T>
-Measured<T> check_hermitian(const MapPointer<T>& A, const Demand& demand, std::uint64_t seed,
-                            Budget& budget, Role role = {});
-
-/// The same in the mass's own scale, where entries that are slight in A can decide the values.
-template <Scalar T>
-void check_hermitian_by_mass(const MapPointer<T>& A, const LinearMap<T>& mass, const Demand& demand,
-                             std::uint64_t seed, Budget& budget);
-
 /// Refuses an adjoint product that is not the adjoint, in two passes. A has a norm near one.
 template <Scalar T>
 void check_adjoint(const LinearMap<T>& A, std::uint64_t seed);

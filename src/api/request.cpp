@@ -1,5 +1,6 @@
 #include "api/request.hpp"
 
+#include "api/symmetry.hpp"
 #include "driver/methods.hpp"
 
 namespace eigenscape::detail {
@@ -124,8 +125,7 @@ Pencil<T> checked_pencil(const Operator<T>& A, const Request<T>& request, Budget
     mass = check_hermitian(request.mass->map(), request.demand(), request.seed, budget,
                            {"mass ", 'B'});
     if (matrix.map) {
-      check_hermitian_by_mass(A.map(), *request.mass->map(), request.demand(), request.seed,
-                              budget);
+      check_hermitian_by_mass(A.map(), request.mass->map(), request.demand(), request.seed, budget);
     }
     if (space.team && (needs_root || space.size <= always_direct)) {
       refuse("over several ranks, a mass matrix needs an iterative method, and a size above ",
@@ -156,9 +156,20 @@ Pencil<T> checked_pencil(const Operator<T>& A, const Request<T>& request, Budget
           budget};
 }
 
-#define INSTANTIATE(T)                                                                   \
-  template Request<T> request_of(const EigenpairOptions<T>&, Index, const Conventions&); \
-  template void check_request(const Operator<T>&, const Request<T>&);                    \
+template <Scalar T>
+void check_down_to(double value, const Operator<T>& A, const Request<T>& request,
+                   const Pencil<T>& pencil) {
+  if (pencil.has_matrix()) {
+    check_hermitian_down_to<T>(value, A.map(), pencil.matrix_scale(),
+                               request.mass ? request.mass->map() : nullptr, request.demand(),
+                               request.seed, pencil.budget());
+  }
+}
+
+#define INSTANTIATE(T)                                                                          \
+  template Request<T> request_of(const EigenpairOptions<T>&, Index, const Conventions&);        \
+  template void check_request(const Operator<T>&, const Request<T>&);                           \
+  template void check_down_to(double, const Operator<T>&, const Request<T>&, const Pencil<T>&); \
   template Pencil<T> checked_pencil(const Operator<T>&, const Request<T>&, Budget&);
 EIGENSCAPE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -34,4 +34,9 @@ void check_request(const Operator<T>& A, const Request<T>& request);
 template <Scalar T>
 Pencil<T> checked_pencil(const Operator<T>& A, const Request<T>& request, Budget& budget);
 
+/// Refuses asymmetry that huge entries have hidden, if it bears on eigenvalues of this size.
+template <Scalar T>
+void check_down_to(double value, const Operator<T>& A, const Request<T>& request,
+                   const Pencil<T>& pencil);
+
 }  // namespace eigenscape::detail

@@ -41,6 +41,7 @@ auto with_entries(const Operator<T>& A, const FactorOptions<T>& options, double 
         A, {.mass = options.mass, .time_limit = options.time_limit, .poll = options.poll}, near);
     Budget budget = budget_of(request, team);
     Pencil<T> pencil = checked_pencil(A, request, budget);
+    check_down_to(std::abs(near), A, request, pencil);
     try {
       budget.check();
       if (A.rows() <= Pencil<T>::largest_formed) {
@@ -103,6 +104,7 @@ Eigenpairs<T> eigenpairs(const Operator<T>& A, Band band, const EigenpairOptions
     const Request<T> request = factor_request(A, options, 0);
     Budget budget(limits_of(options, request.conventions, default_budget(A.rows(), 0), team));
     Pencil<T> pencil = checked_pencil(A, request, budget);
+    check_down_to(std::max({0.0, band.low, -band.high}), A, request, pencil);
     return band_result(pencil, find_band(pencil, request, band), band, options.certify);
   });
 }

@@ -1,5 +1,6 @@
 #include "landscape/session.hpp"
 
+#include "api/symmetry.hpp"
 #include "api/within.hpp"
 #include "certificate/bounds.hpp"
 #include "core/text.hpp"

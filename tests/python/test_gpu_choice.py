@@ -67,7 +67,7 @@ def test_what_needs_the_host_is_refused_on_a_gpu(gpu):
 def test_a_penalty_hides_no_asymmetry_on_a_gpu(gpu, form):
     K = CHAIN.copy()
     K[0, 0], K[50, 51] = 1e13, -1.3
-    with pytest.raises(ValueError, match="not symmetric in its rows of usual size"):
+    with pytest.raises(ValueError, match="not symmetric in its smaller rows"):
         es.eigenpairs(form(K), 3, device=gpu)
 
 

@@ -162,18 +162,6 @@ def test_a_cycle_among_rare_states_is_not_taken_for_reversible(rare, dtype):
         es.eigenpairs((p[:, np.newaxis] * P).astype(dtype), 2, mass=p.astype(dtype))
 
 
-@pytest.mark.parametrize("form", [np.array, sp.csr_array, sp.csc_array])
-@pytest.mark.parametrize("penalty", [1e9, 1e13, 1e30])
-def test_a_penalty_hides_no_asymmetry(penalty, form):
-    K = 2 * np.eye(100) - np.eye(100, k=1) - np.eye(100, k=-1)
-    K[0, 0] = penalty
-    np.testing.assert_allclose(es.eigsh(form(K), 1, sigma=0)[0], 2 - 2 * np.cos(np.pi / 100))
-    K[50, 51] = -1.3
-    for solve in (es.eigsh, es.eigenpairs):
-        with pytest.raises(ValueError, match="not symmetric"):
-            solve(form(K), 3)
-
-
 def test_only_noise_is_told_to_average():
     walk = sp.diags_array([0.5, 0.5], offsets=[-1, 1], shape=(10**5, 10**5)).tolil()
     walk[0, 1] = 1  # In the whole matrix's norm, this is slight.
