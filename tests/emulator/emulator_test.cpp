@@ -103,6 +103,14 @@ TEST_F(Emulator, CatchesAWaitForAnotherGpusStream) {
   EXPECT_EQ(fault(), "a stream is not the current GPU's");
 }
 
+TEST_F(Emulator, CatchesWorkOnTheDefaultStreamBesideAnother) {
+  cudaStream_t stream = nullptr;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  cudaMemsetAsync(nullptr, 0, 0, nullptr);
+  EXPECT_EQ(fault(), "work is on the default stream beside another");
+  cudaStreamDestroy(stream);
+}
+
 TEST_F(Emulator, StopsAHostThatReadsAGpuAndAMisalignedKernel) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const Tall<double> own = noise(5, 1, 1);

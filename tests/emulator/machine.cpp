@@ -87,6 +87,8 @@ EmulatedGpu& current() {
 
 void enqueue(cudaStream_t stream, std::function<void(const EmulatedGpu&)> work) {
   const EmulatedGpu& gpu = owner_of(stream);
+  require(stream != nullptr || !gpu.has_non_blocking_stream,
+          "work is on the default stream beside another");
   queued.emplace_back([&gpu, work = std::move(work)] { work(gpu); });
 }
 
@@ -109,7 +111,9 @@ cudaError_t cudaGetLastError() {
   return call([] {});
 }
 
-const char* cudaGetErrorString(cudaError_t /*status*/) { return emulator::first_fault.c_str(); }
+const char* cudaGetErrorString(cudaError_t status) {
+  return status == cudaErrorInvalidDevice ? "there is no such GPU" : emulator::first_fault.c_str();
+}
 
 cudaError_t cudaDriverGetVersion(int* version) {
   return call([&] { *version = CUDART_VERSION; });
@@ -129,9 +133,13 @@ cudaError_t cudaGetDevice(int* number) {
 }
 
 cudaError_t cudaSetDevice(int number) {
+  if (number < 0 || number >= std::ssize(gpus)) {
+    return cudaErrorInvalidDevice;
+  }
   return call([&] {
+    CUcontext chosen = emulator::context_of(number);
     emulator::contexts.resize(std::max<std::size_t>(emulator::contexts.size(), 1));
-    emulator::contexts.back() = emulator::context_of(number);
+    emulator::contexts.back() = chosen;
   });
 }
 
@@ -148,8 +156,11 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int number)
   });
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  return call([&] { *stream = &current(); });
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return call([&] {
+    *stream = &current();
+    (*stream)->has_non_blocking_stream = flags == cudaStreamNonBlocking;
+  });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
@@ -159,4 +170,10 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   });
 }
 
-cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) { return cudaGetLastError(); }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return call([&] { stream->has_non_blocking_stream = false; });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t /*stream*/) {
+  return emulator::queued.empty() ? cudaSuccess : cudaErrorNotReady;
+}

@@ -16,6 +16,7 @@ struct EmulatedGpu {
   std::size_t shared_bytes;
   std::size_t used_bytes = 0;
   bool has_context = false;
+  bool has_non_blocking_stream = false;
 };
 
 namespace emulator {

@@ -156,6 +156,13 @@ TEST(Cuda, RunningOutOfMemoryLeaksNothingAndTheNextCallWorks) {
   EXPECT_EQ(in_use(), 0);
 }
 
+TEST(Cuda, ResultsOnTheGpuAreThereWhenTheCallReturns) {
+  const auto from = put(*backend<double>(), noise<double>(1000, 3, 1));
+  const auto to = put(*backend<double>(), Matrix<double>(1000, 3));
+  backend<double>()->download(to, from);
+  EXPECT_EQ(cudaStreamQuery(nullptr), cudaSuccess);
+}
+
 TEST(Cuda, SentNumbersMayChangeAtOnce) {
   const auto card = std::make_shared<gpu::Gpu>(0, nullptr);
   std::vector<double> numbers{1, 2, 3};

@@ -18,6 +18,8 @@ enum cudaError_t {
   cudaErrorNoKernelImageForDevice,
   cudaErrorUnsupportedPtxVersion,
   cudaErrorLaunchFailure,
+  cudaErrorInvalidDevice,
+  cudaErrorNotReady,
 };
 enum cudaDataType { CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F };
 enum cudaDeviceAttr {
@@ -100,6 +102,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int number)
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamQuery(cudaStream_t stream);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes);

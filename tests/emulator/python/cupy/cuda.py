@@ -24,7 +24,8 @@ class Device:
 
 class Stream:
     def __init__(self, null=False, non_blocking=False):
-        made = not null and ask("cudaStreamCreateWithFlags", ctypes.c_void_p, non_blocking)
+        # A non-blocking one would forbid the default stream, which this stand-in uses.
+        made = not null and ask("cudaStreamCreateWithFlags", ctypes.c_void_p, 0)
         self.ptr = made.value if made else 0
 
     def __enter__(self):
