@@ -72,13 +72,14 @@ double least_positive(const std::vector<double>& sizes) {
   return least;
 }
 
+/// Levelling magnifies the rounding of small rows too, which may not bear on the answer.
+constexpr double usual_leeway = 100;
+
 /// Scales down each row and column whose size exceeds `level`, so that none hides the others.
 template <class T>
 bool is_asymmetric_when_levelled(const MapPointer<T>& A, const std::vector<double>& sizes,
                                  double level, const Demand& demand, std::uint64_t seed,
-                                 Budget& budget) {
-  // That magnifies the rounding of the small rows too.
-  constexpr double leeway = 100;
+                                 Budget& budget, double leeway = usual_leeway) {
   // Underflow would look like asymmetry.
   level = std::max<double>(level, std::numeric_limits<Real<T>>::min() / epsilon<T>);
   std::vector<Real<T>> scales(sizes.size());
@@ -211,7 +212,7 @@ void check_hermitian_down_to(double value, const MapPointer<T>& A, double scale,
   const std::vector<double> sizes = diagonal_sizes(*A->entries(), n);
   const double level = std::max(value, least_positive(sizes));
   if (is_dwarfed<T>(level, scale, demand) &&
-      is_asymmetric_when_levelled(A, sizes, level, demand, seed, budget)) {
+      is_asymmetric_when_levelled(A, sizes, level, demand, seed, budget, 1)) {
     refuse_hidden_asymmetry<T>({});
   }
 }

@@ -48,6 +48,13 @@ def test_penalties_hide_no_asymmetry_however_many_they_are(side, form, least):
         least(form(penalised_grid(side, 0.3)))
 
 
+def test_one_wrong_entry_shows_in_single_precision():
+    K = penalised_grid(30, 0.0).astype(np.float32)
+    K[100, 101] = -1.02
+    with pytest.raises(ValueError, match="not symmetric in its smaller rows"):
+        es.eigenpairs(K, 1, "smallest")
+
+
 def test_counts_factors_and_masses_are_checked_beside_many_penalties():
     K = penalised_grid(6, 0.3)
     for call in (
