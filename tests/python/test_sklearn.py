@@ -29,7 +29,8 @@ def test_scikit_learns_checks(name):
     ("X", "options"),
     [
         (DIGITS, {"n_components": 20, "kernel": "rbf", "gamma": 1e-3}),
-        (DIGITS, {"n_components": 5, "kernel": "poly", "fit_inverse_transform": True}),
+        (DIGITS, {"n_components": 5, "kernel": "poly"}),
+        (DIGITS / 16, {"n_components": 5, "kernel": "poly", "fit_inverse_transform": True}),
         (sp.csr_array(DIGITS), {"n_components": 5, "kernel": "cosine"}),
         (DIGITS[:, 1:6] + 1e6, {"n_components": 3}),
         (DIGITS @ DIGITS.T, {"n_components": 3, "kernel": "precomputed"}),
@@ -47,7 +48,7 @@ def test_kernel_pca_agrees_with_the_dense_solver(X, options):
     assert ours.certificate_.ok
     if ours.fit_inverse_transform:
         back = theirs.inverse_transform(expected)
-        np.testing.assert_allclose(ours.inverse_transform(expected), back, atol=1e-3)
+        np.testing.assert_allclose(ours.inverse_transform(expected), back, atol=1e-7)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
