@@ -64,14 +64,6 @@ std::vector<double> diagonal_sizes(const StoredMatrix<T>& A, Index n, Index step
   return sizes;
 }
 
-double least_positive(const std::vector<double>& sizes) {
-  double least = infinity;
-  for (const double size : sizes) {
-    least = size > 0 ? std::min(least, size) : least;
-  }
-  return least;
-}
-
 /// Levelling magnifies the rounding of small rows too, which may not bear on the answer.
 constexpr double usual_leeway = 100;
 
@@ -212,7 +204,7 @@ void check_hermitian_down_to(double value, const MapPointer<T>& A, double scale,
   const std::vector<double> sizes = diagonal_sizes(*A->entries(), n);
   const double level = std::max(value, least_positive(sizes));
   if (is_dwarfed<T>(level, scale, demand) &&
-      is_asymmetric_when_levelled(A, sizes, level, demand, seed, budget, 1)) {
+      is_asymmetric_when_levelled(A, sizes, level, demand, seed, budget, /*leeway=*/1)) {
     refuse_hidden_asymmetry<T>({});
   }
 }

@@ -32,6 +32,15 @@ struct Measured {
   }
 };
 
+/// Infinite if there is none.
+inline double least_positive(const std::vector<double>& sizes) {
+  double least = infinity;
+  for (const double size : sizes) {
+    least = size > 0 ? std::min(least, size) : least;
+  }
+  return least;
+}
+
 /// Checks that the products are finite, in one pass.
 template <Scalar T>
 Measured<T> measure(const MapPointer<T>& A, std::uint64_t seed, Budget& budget, Role role = {});

@@ -51,10 +51,7 @@ constexpr std::string_view without_factors =
 
 /// An empty row counts as much as the least of the others.
 std::vector<double> without_zeros(std::vector<double> sizes) {
-  double least = infinity;
-  for (const double size : sizes) {
-    least = size > 0 ? std::min(least, size) : least;
-  }
+  const double least = least_positive(sizes);
   std::ranges::replace(sizes, 0, std::isfinite(least) ? least : size_of_nothing);
   return sizes;
 }
