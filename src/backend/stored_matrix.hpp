@@ -116,8 +116,7 @@ class StoredMatrix {
   [[nodiscard]] virtual bool is_dense() const = 0;
   /// The matrix itself if the host can read it, which is faster than `visit`.
   [[nodiscard]] virtual HostArrays<T> on_host() const { return {}; }
-  /// Every `step`-th entry on the diagonal, if the matrix is on a device. Zeros at the end may
-  /// be left out.
+  /// Every `step`-th entry on the diagonal, if the matrix is on a device.
   [[nodiscard]] virtual std::vector<T> fetch_diagonal(Index /*step*/) const { return {}; }
   virtual void visit(const EntryVisitor<Wide<T>>& visitor) const = 0;
 };

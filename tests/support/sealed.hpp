@@ -38,7 +38,8 @@ std::span<const T> either(std::span<const T> array) {
 template <class T>
 class SealedMatrix final : public detail::StoredMatrix<T> {
  public:
-  explicit SealedMatrix(detail::StoredPointer<T> plain) : plain_(std::move(plain)) {}
+  SealedMatrix(detail::StoredPointer<T> plain, Index diagonal_length)
+      : plain_(std::move(plain)), diagonal_length_(diagonal_length) {}
 
   void multiply(MatrixRef<T> X, View<T> Y, detail::Fusion fusion, bool hermitian) const override {
     plain_->multiply(opened(X), opened(Y), fusion, hermitian);
@@ -51,15 +52,14 @@ class SealedMatrix final : public detail::StoredMatrix<T> {
     return plain_->multiply_gram(opened(X), opened(Y), either(weights), of_adjoint);
   }
   [[nodiscard]] detail::StoredPointer<T> precise() const override {
-    return std::make_shared<SealedMatrix>(plain_->precise());
+    return std::make_shared<SealedMatrix>(plain_->precise(), diagonal_length_);
   }
   [[nodiscard]] detail::Hints hints() const override { return plain_->hints(); }
   [[nodiscard]] bool is_dense() const override { return plain_->is_dense(); }
   [[nodiscard]] std::vector<T> fetch_diagonal(Index step) const override {
-    std::vector<T> found;
+    std::vector<T> found((diagonal_length_ + step - 1) / step);
     plain_->visit([&](Index i, Index j, detail::Wide<T> entry) {
       if (i == j && i % step == 0) {
-        found.resize(std::max<std::size_t>(found.size(), i / step + 1));
         found[i / step] += static_cast<T>(entry);
       }
     });
@@ -71,6 +71,7 @@ class SealedMatrix final : public detail::StoredMatrix<T> {
 
  private:
   detail::StoredPointer<T> plain_;
+  Index diagonal_length_;
 };
 
 template <class T>
@@ -144,7 +145,7 @@ class SealedBackend final : public detail::Backend<T> {
  private:
   template <class Ref>
   [[nodiscard]] Stored sealed(Ref A) const {
-    return std::make_shared<SealedMatrix<T>>(cpu_->store(A));
+    return std::make_shared<SealedMatrix<T>>(cpu_->store(A), std::min(A.rows, A.cols));
   }
 
   detail::BackendPointer<T> cpu_ = detail::cpu_backend<T>();
